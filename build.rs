@@ -1,0 +1,24 @@
+//! Tells the program which commit it is built from, so that every run can record it.
+
+use std::path::Path;
+use std::process::Command;
+
+fn git(arguments: &[&str]) -> Option<String> {
+    let output = Command::new("git").args(arguments).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=src");
+    // An unpacked package has no repository, but may lie inside somebody else's.
+    let commit = Path::new(".git")
+        .exists()
+        .then(|| git(&["describe", "--always", "--abbrev=12", "--dirty", "--exclude=*"]))
+        .flatten();
+    if commit.is_some()
+        && let Some(log) = git(&["rev-parse", "--git-path", "logs/HEAD"]).filter(|log| Path::new(log).exists())
+    {
+        println!("cargo::rerun-if-changed={log}");
+    }
+    println!("cargo::rustc-env=ZEROKILN_COMMIT={}", commit.as_deref().unwrap_or("unknown"));
+}

@@ -1,0 +1,125 @@
+//! Players against each other: the opening benchmark.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::Result;
+use crate::game::{Action, Position, Rules, Side, Turn};
+use crate::player::{Player, RandomPlayer};
+use crate::random::{self, Purpose, Rng};
+use crate::stats::Tally;
+
+/// Games that one task plays in step, so that a network gets their positions as a batch.
+const GAMES_IN_STEP: usize = 26;
+
+/// The number of random openings for a game that has no benchmark openings of its own, and their moves.
+const RANDOM_OPENINGS: (usize, usize) = (104, 2);
+
+/// A player's results in the benchmark.
+#[derive(Clone, Debug, Serialize)]
+pub struct Benchmark {
+    #[serde(flatten)]
+    pub overall: Score,
+    /// As the side that begins the game.
+    pub as_first: Score,
+    pub as_second: Score,
+    #[serde(flatten)]
+    pub probes: BTreeMap<&'static str, f64>,
+}
+
+/// Results with their win rate and its 95% interval.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Score {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub win_rate: f64,
+    pub win_rate_low: f64,
+    pub win_rate_high: f64,
+}
+
+impl From<Tally> for Score {
+    fn from(tally: Tally) -> Self {
+        let (win_rate_low, win_rate_high) = tally.interval();
+        Self { tally, win_rate: tally.win_rate(), win_rate_low, win_rate_high }
+    }
+}
+
+/// Plays each of the game's benchmark openings with either colour, and runs the game's probes.
+/// The result does not depend on the number of threads.
+pub fn benchmark(rules: &Rules, player: &dyn Player, opponent: &dyn Player, seed: u64) -> Result<Benchmark> {
+    let openings = openings(rules)?;
+    let play_as = |side: Side| {
+        let play = |(number, openings): (usize, &[Vec<Action>])| {
+            let mut rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
+            play_out(openings.iter().map(|opening| rules.after(opening)).collect(), side, [player, opponent], &mut rng)
+        };
+        openings.par_chunks(GAMES_IN_STEP).enumerate().map(play).try_reduce(Tally::default, |a, b| Ok(a + b))
+    };
+    let (first, second) = rayon::join(|| play_as(Side::First), || play_as(Side::Second));
+    let (first, second, mut rng) = (first?, second?, random::generator(seed, Purpose::Match, &[]));
+    let probes = rules.probe(&mut |positions| player.moves(positions, &mut rng))?.into_iter().collect();
+    Ok(Benchmark { overall: (first + second).into(), as_first: first.into(), as_second: second.into(), probes })
+}
+
+/// Without varied openings two deterministic players would repeat one game.
+fn openings(rules: &Rules) -> Result<Vec<Vec<Action>>> {
+    let own = rules.benchmark_openings();
+    if !own.is_empty() {
+        return Ok(own);
+    }
+    let mut rng = random::generator(0, Purpose::Match, &[]);
+    let mut openings = vec![Vec::new(); RANDOM_OPENINGS.0];
+    for _ in 0..RANDOM_OPENINGS.1 {
+        for opening in &mut openings {
+            opening.extend(RandomPlayer.moves(&[rules.after(opening)], &mut rng)?);
+            if rules.after(opening).turn().mover().is_none() {
+                opening.pop();
+            }
+        }
+    }
+    Ok(openings)
+}
+
+/// Finishes games in which the first of the `players` has `side`, and counts its results.
+fn play_out(mut games: Vec<Position>, side: Side, players: [&dyn Player; 2], rng: &mut Rng) -> Result<Tally> {
+    while games.iter().any(|game| game.turn().mover().is_some()) {
+        for (player, side) in players.into_iter().zip([side, !side]) {
+            let (mut due, rest): (Vec<_>, Vec<_>) = games.into_iter().partition(|game| game.turn() == Turn::Move(side));
+            let actions = if due.is_empty() { Vec::new() } else { player.moves(&due, rng)? };
+            due.iter_mut().zip(actions).for_each(|(game, action)| game.play(action));
+            games = due.into_iter().chain(rest).collect();
+        }
+    }
+    let count = |turn| games.iter().filter(|game| game.turn() == turn).count() as u32;
+    Ok(Tally { wins: count(Turn::Won(side)), draws: count(Turn::Drawn), losses: count(Turn::Won(!side)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::game::toy::Pairs;
+    use crate::player::AlphaBetaPlayer;
+
+    const DEPTH_1: AlphaBetaPlayer = AlphaBetaPlayer { depth: 1, prune: true };
+
+    #[test]
+    fn the_baseline_against_itself_gives_the_originals_results() {
+        for (game, overall, by_colour) in
+            [("gomoku:size=9", (99, 10, 99), (52, 47)), ("gomoku", (104, 0, 104), (77, 27))]
+        {
+            let result = benchmark(&crate::games::registry().rules(game).unwrap(), &DEPTH_1, &DEPTH_1, 0).unwrap();
+            let Tally { wins, draws, losses } = result.overall.tally;
+            assert_eq!((wins, draws, losses), overall);
+            assert_eq!((result.as_first.tally.wins, result.as_second.tally.wins), by_colour);
+        }
+    }
+
+    #[test]
+    fn a_game_without_openings_gets_random_ones() {
+        let perfect = AlphaBetaPlayer { depth: 8, prune: true };
+        let tally = benchmark(&Rules::new(Pairs::default()), &perfect, &RandomPlayer, 0).unwrap().overall.tally;
+        assert!(tally.games() == 208 && tally.wins > 2 * tally.losses, "{tally:?}");
+    }
+}

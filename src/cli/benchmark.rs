@@ -1,0 +1,43 @@
+//! `zerokiln benchmark`
+
+use clap::Args;
+use serde_json::json;
+
+use super::output::{percentages, print, print_json_of_both};
+use super::{Context, PLAYER_HELP, no_game};
+use crate::player::PlayerSpec;
+use crate::stats::Tally;
+use crate::{Result, arena};
+
+/// Play the 208 benchmark games against depth-1 alpha-beta
+#[derive(Args)]
+#[command(after_help = "Example: zerokiln benchmark runs/gomoku9:sims=0")]
+pub struct Arguments {
+    #[arg(help = PLAYER_HELP)]
+    player: String,
+    /// The game, such as gomoku:size=9 [default: the model's]
+    #[arg(long)]
+    game: Option<String>,
+    /// Another opponent than the baseline, such as alphabeta:depth=3
+    #[arg(long, value_name = "PLAYER")]
+    opponent: Option<String>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let player = context.player(&arguments.player)?;
+    let rules = context.game(arguments.game.as_deref(), player.rules())?.ok_or_else(no_game)?;
+    let opponent = arguments.opponent.as_ref().map_or(Ok(PlayerSpec::baseline(&rules)), |text| context.player(text))?;
+    let result = arena::benchmark(&rules, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;
+    if context.common.json {
+        return print_json_of_both(json!({"game": rules.name(), "games": result.overall.tally.games()}), result);
+    }
+    let opponent = arguments.opponent.as_deref().unwrap_or("the baseline");
+    print(format!("{} against {opponent} in {}\n", arguments.player, rules.name()))?;
+    print("            games   wins  draws losses   win rate (95% interval)")?;
+    let [first, second] = rules.start().picture().sides.map(|side| format!("As {side}"));
+    for (name, score) in [(first, result.as_first), (second, result.as_second), ("Total".to_owned(), result.overall)] {
+        let Tally { wins, draws, losses } = score.tally;
+        print(format!("{name:10} {:6} {wins:6} {draws:6} {losses:6}  {}", score.tally.games(), percentages(&score)))?;
+    }
+    result.probes.iter().try_for_each(|(name, value)| print(format!("{:10} {value:6.2}", name.to_uppercase())))
+}

@@ -1,0 +1,140 @@
+//! The command line.
+
+mod analyze;
+mod benchmark;
+mod board;
+mod engine;
+mod export;
+mod output;
+mod plot;
+mod progress;
+mod records;
+mod show;
+mod speed;
+mod train;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand, value_parser};
+
+use self::output::note;
+use crate::error::Kind;
+use crate::game::{Registry, Rules};
+use crate::nn::DeviceChoice;
+use crate::pipeline::{Config, MAX_THREADS};
+use crate::player::PlayerSpec;
+use crate::{Error, Result};
+
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
+
+const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, or a MODEL (a run's folder or a .safetensors file) \
+                           with :sims=N; sims=0 is its raw policy, and the default is 400";
+
+/// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
+#[derive(Parser)]
+#[command(name = "zerokiln", version = VERSION, after_help = "Start with: zerokiln train")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Train(train::Arguments),
+    Benchmark(benchmark::Arguments),
+    Plot(plot::Arguments),
+    Export(export::Arguments),
+    Show(show::Arguments),
+    Analyze(analyze::Arguments),
+    Engine(engine::Arguments),
+    Speed(speed::Arguments),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// Print results as JSON Lines
+    #[arg(long, global = true)]
+    json: bool,
+    /// The seed of every random choice [default: 1]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(i64).range(0..))]
+    seed: Option<i64>,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS as u64))]
+    threads: Option<usize>,
+    /// Where the network runs: auto, cpu, gpu or gpu:N [default: auto]
+    #[arg(long, global = true)]
+    device: Option<DeviceChoice>,
+}
+
+/// What every command has at hand.
+struct Context {
+    registry: Registry,
+    common: Common,
+}
+
+/// Runs the `zerokiln` program on the process's arguments, for the games of a `registry`.
+///
+/// The exit code is 0 for success, 2 for bad usage or input and 1 for any other failure.
+pub fn run(registry: Registry) -> ExitCode {
+    let Cli { command, common } = Cli::parse();
+    let context = Context { registry, common };
+    // The panic has been printed by the time it is caught.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(&context)));
+    let Err(error) = outcome.unwrap_or_else(|_| Err(Error::failure("the program has met an internal fault"))) else {
+        return ExitCode::SUCCESS;
+    };
+    let status = match error.kind() {
+        Kind::ClosedPipe => return ExitCode::SUCCESS,
+        Kind::Failure => 1,
+        Kind::Input => 2,
+    };
+    note(format!("error: {error}"));
+    ExitCode::from(status)
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        let threads = context.common.threads.unwrap_or(0);
+        match self {
+            // A run's config has a say in its threads.
+            Self::Train(arguments) => train::run(&arguments, context),
+            Self::Benchmark(arguments) => on_threads(threads, || benchmark::run(&arguments, context)),
+            Self::Plot(arguments) => on_threads(threads, || plot::run(&arguments, context)),
+            Self::Export(arguments) => export::run(&arguments, context),
+            Self::Show(arguments) => show::run(&arguments, context),
+            Self::Analyze(arguments) => on_threads(threads, || analyze::run(&arguments, context)),
+            Self::Engine(arguments) => engine::run(&arguments, context),
+            Self::Speed(arguments) => on_threads(threads, || speed::run(&arguments, context)),
+        }
+    }
+}
+
+impl Context {
+    fn seed(&self) -> u64 {
+        self.common.seed.map_or(Config::default().seed, i64::unsigned_abs)
+    }
+
+    fn player(&self, text: &str) -> Result<PlayerSpec> {
+        PlayerSpec::parse(text, &self.registry, self.common.device.unwrap_or_default(), &mut note)
+    }
+
+    /// The game that `--game` names, or else the one that a model was trained on.
+    fn game(&self, option: Option<&str>, of_model: Option<&Rules>) -> Result<Option<Rules>> {
+        Ok(option.map(|text| self.registry.rules(text)).transpose()?.or_else(|| of_model.cloned()))
+    }
+}
+
+fn no_game() -> Error {
+    Error::input("nothing says which game this is; add --game, such as --game gomoku:size=9")
+}
+
+/// Does `work` in a pool of `threads`, or of one for each core if that is 0.
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::failure(format!("cannot start the threads: {error}")))?.install(work)
+}

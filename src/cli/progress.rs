@@ -1,0 +1,103 @@
+//! What a person sees of a run while it trains: a line for each evaluation, and on a terminal a bar.
+
+use std::io::IsTerminal;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::output::{minutes_and_seconds, note, percentages};
+use crate::pipeline::{Config, Event, Metrics, Progress, Start};
+use crate::store::RunFolder;
+
+const BAR_STEPS: f64 = 1000.0;
+const TEMPLATE: &str = "{bar:24.cyan/blue} {percent:>3}%  {wide_msg}";
+
+pub struct Display<'a> {
+    config: &'a Config,
+    folder: &'a RunFolder,
+    bar: Option<ProgressBar>,
+    /// The run's seconds and the spent share of its budget at this start, from which the time left is estimated.
+    start: (f64, f64),
+    win_rate: Option<f64>,
+}
+
+impl<'a> Display<'a> {
+    pub fn new(config: &'a Config, folder: &'a RunFolder) -> Self {
+        Self { config, folder, bar: None, start: (0.0, 0.0), win_rate: None }
+    }
+
+    pub fn show(&mut self, event: &Event<'_>) {
+        match *event {
+            Event::Started(start) => self.started(start),
+            Event::Advanced(progress) => self.advanced(progress),
+            Event::Evaluated(metrics) => self.evaluated(metrics),
+            Event::Warning(error) => self.line(format!("warning: {error}")),
+        }
+    }
+
+    fn started(&mut self, Start { progress, seed, threads, device, from, .. }: &Start) {
+        let Config { game, network, budget, .. } = self.config;
+        let limits = [
+            budget.minutes.map(|minutes| format!("{minutes} min")),
+            budget.games.map(|games| format!("{games} games")),
+        ];
+        let limits = limits.into_iter().flatten().collect::<Vec<_>>().join(" or ");
+        let verb = if progress.seconds > 0.0 { "Continuing" } else { "Training" };
+        let from = from.as_ref().map_or(String::new(), |from| format!(" from {from}"));
+        self.line(format!(
+            "{verb} {game}{from} in {}, up to {limits}. Ctrl-C saves and stops.",
+            self.folder.path().display()
+        ));
+        self.line(format!(
+            "Network {}×{}, device {device}, threads {threads}, seed {seed}\n",
+            network.blocks, network.channels
+        ));
+        self.line("   time     games    steps   wins against the baseline".to_owned());
+        self.start = (progress.seconds, self.spent(progress));
+        let wants_plain_lines = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        if std::io::stderr().is_terminal() && !wants_plain_lines {
+            let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid").progress_chars("━╸─");
+            self.bar = Some(ProgressBar::new(BAR_STEPS as u64).with_style(style)).filter(|bar| !bar.is_hidden());
+        }
+    }
+
+    fn advanced(&self, progress: &Progress) {
+        let Some(bar) = &self.bar else { return };
+        let win_rate = self.win_rate.map(|rate| format!("wins {:.0}%", 100.0 * rate));
+        let parts = [self.time_left(progress), win_rate, Some(format!("{} games", progress.games))];
+        bar.set_position((self.spent(progress) * BAR_STEPS) as u64);
+        bar.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+    }
+
+    fn evaluated(&mut self, Metrics { progress, benchmark, .. }: &Metrics) {
+        self.win_rate = Some(benchmark.overall.win_rate);
+        let probes: String =
+            benchmark.probes.iter().map(|(name, value)| format!("  {} {value:5.2}", name.to_uppercase())).collect();
+        let left =
+            self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
+        let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
+        self.line(format!("{time:>7} {:>9} {:>8}  {wins:16}{probes}{left}", progress.games, progress.steps));
+    }
+
+    fn spent(&self, progress: &Progress) -> f64 {
+        self.config.budget.spent(progress.games, progress.seconds)
+    }
+
+    fn time_left(&self, progress: &Progress) -> Option<String> {
+        let spent = self.spent(progress);
+        let (seconds, gained) = (progress.seconds - self.start.0, spent - self.start.1);
+        (gained > 0.0 && spent < 1.0).then(|| format!("{} left", minutes_and_seconds(seconds / gained * (1.0 - spent))))
+    }
+
+    fn line(&self, text: String) {
+        match &self.bar {
+            Some(bar) => bar.println(text),
+            None => note(text),
+        }
+    }
+}
+
+impl Drop for Display<'_> {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,59 @@
+//! `zerokiln speed`
+
+use clap::Args;
+use serde_json::json;
+
+use super::Context;
+use super::output::{note, print, print_json_of_both};
+use crate::Result;
+use crate::nn::{Device, Model};
+use crate::pipeline::settings::{self, Setting};
+use crate::pipeline::speed;
+
+/// Measure how fast this machine infers, trains and plays
+#[derive(Args)]
+#[command(after_help = "Example: zerokiln speed --game gomoku:size=15 --blocks 6 --channels 64 --threads 1")]
+pub struct Arguments {
+    /// The game [default: gomoku:size=9]
+    #[arg(long)]
+    game: Option<String>,
+    /// The network's residual blocks [default: 4]
+    #[arg(long, value_name = "B")]
+    blocks: Option<u32>,
+    /// The network's channels [default: 32]
+    #[arg(long, value_name = "C")]
+    channels: Option<u32>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let flags = [
+        arguments.game.as_deref().map(|game| Setting::new("game", game, "--game")),
+        arguments.blocks.map(|blocks| Setting::new("network.blocks", blocks, "--blocks")),
+        arguments.channels.map(|channels| Setting::new("network.channels", channels, "--channels")),
+    ];
+    let config = settings::resolve(&[flags.into_iter().flatten().collect()], &context.registry)?;
+    let model = Model::random(&context.registry.rules(&config.game)?, &config.network, context.seed());
+    let device =
+        Device::open(context.common.device.unwrap_or_default(), &model, |error| note(format!("warning: {error}")))?;
+    let (game, blocks, channels, threads) =
+        (&config.game, config.network.blocks, config.network.channels, rayon::current_num_threads());
+    note(format!("Timing {game}: network {blocks}×{channels}, device {device}, threads {threads}"));
+    let speed = speed::measure(&config, &model, &device)?;
+    if context.common.json {
+        let setting = json!({"game": game, "blocks": blocks, "channels": channels, "threads": threads, "device": device.to_string()});
+        return print_json_of_both(speed, setting);
+    }
+    print(format!(
+        "Inference {:9.0} positions a second, in batches of {}",
+        speed.inference_per_s, config.selfplay.games_per_worker
+    ))?;
+    print(format!(
+        "Training  {:9.0} positions a second, in batches of {}",
+        speed.training_per_s, config.train.batch_size
+    ))?;
+    let share = 100.0 * speed.network_share;
+    print(format!(
+        "Self-play {:9.0} simulations a second, {share:.0}% of the time in the network",
+        speed.simulations_per_s
+    ))
+}

@@ -1,0 +1,144 @@
+//! `zerokiln train`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::{Args, value_parser};
+use serde_json::json;
+
+use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
+use super::progress::Display;
+use super::{Context, on_threads};
+use crate::pipeline::settings::{self, PRESETS, Setting};
+use crate::pipeline::{self, Config, Ending, Event, Request, Summary};
+use crate::store::RunFolder;
+use crate::{Error, Result};
+
+/// Train a network by self-play, or continue a run
+#[derive(Args)]
+#[command(after_help = "Example: zerokiln train gomoku15 --minutes 30 --set network.blocks=6")]
+pub struct Arguments {
+    /// A TOML file or a preset: gomoku9, gomoku15 [default: the run's own config, or gomoku9]
+    config: Option<PathBuf>,
+    /// The run's folder; one that holds a run is continued [default: runs/<the config's name>]
+    #[arg(long, value_name = "DIR")]
+    run: Option<PathBuf>,
+    /// Change a key of the config; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Train until the run has taken this long in total
+    #[arg(long, value_name = "M")]
+    minutes: Option<f64>,
+    /// Train until the run has played this many games in total
+    #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(0..))]
+    games: Option<i64>,
+    /// Start a new run from this model's weights, which may be those of another board size
+    #[arg(long, value_name = "MODEL")]
+    from: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let (folder, config) = configure(arguments, context)?;
+    let interrupted = watch_for_interruption()?;
+    let request = Request {
+        config: config.clone(),
+        folder: folder.clone(),
+        from: arguments.from.as_deref(),
+        registry: &context.registry,
+    };
+    let summary = on_threads(config.threads, || {
+        let (mut display, mut failure) = (Display::new(&config, &folder), None);
+        let summary = pipeline::train(request, &interrupted, &mut |event| {
+            display.show(&event);
+            if let Event::Evaluated(metrics) = event
+                && context.common.json
+                && let Err(error) = print_json_of_both(metrics, json!({}))
+            {
+                // With nobody to read the results, the run saves and stops as after Ctrl-C.
+                interrupted.store(true, Ordering::Relaxed);
+                failure = Some(error);
+            }
+        })?;
+        failure.map_or(Ok(summary), Err)
+    })?;
+    conclude(&summary, &config, &folder, context.common.json)
+}
+
+fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Config)> {
+    let named = arguments.config.as_deref().unwrap_or(Path::new(PRESETS[0].0));
+    let default_folder = || Path::new("runs").join(named.file_stem().unwrap_or_default());
+    let folder = RunFolder::new(arguments.run.clone().unwrap_or_else(default_folder));
+    if arguments.config.is_some()
+        && named.join("config.toml").is_file()
+        && PRESETS.iter().all(|(name, _)| named.as_os_str() != *name)
+    {
+        return Err(Error::input(format!("{0} is a folder; to continue its run, give --run {0}", named.display())));
+    }
+    let base = if arguments.config.is_none() && folder.holds_run() { folder.config() } else { named.to_owned() };
+    let common = &context.common;
+    let flags = [
+        common.seed.map(|seed| Setting::new("seed", seed, "--seed")),
+        common.threads.map(|threads| Setting::new("threads", threads as i64, "--threads")),
+        common.device.map(|device| Setting::new("device", String::from(device), "--device")),
+        arguments.minutes.map(|minutes| Setting::new("budget.minutes", minutes, "--minutes")),
+        arguments.games.map(|games| Setting::new("budget.games", games, "--games")),
+    ];
+    let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
+    let layers = [settings::read(&base)?, assignments, flags.into_iter().flatten().collect()];
+    Ok((folder, settings::resolve(&layers, &context.registry)?))
+}
+
+/// The first Ctrl-C or SIGTERM asks the run to save and stop. The second ends it at once, which loses only the work
+/// since the last checkpoint.
+fn watch_for_interruption() -> Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&interrupted);
+    let handler = move || {
+        if flag.swap(true, Ordering::Relaxed) {
+            std::process::exit(1);
+        }
+    };
+    ctrlc::set_handler(handler).map_err(|error| Error::failure(format!("cannot watch for Ctrl-C: {error}")))?;
+    Ok(interrupted)
+}
+
+fn conclude(
+    Summary { progress, device, ending }: &Summary,
+    config: &Config,
+    folder: &RunFolder,
+    json: bool,
+) -> Result<()> {
+    let (path, time) = (folder.path().display(), minutes_and_seconds(progress.seconds));
+    if json {
+        print_json_of_both(
+            progress,
+            json!({"device": device, "run": path.to_string(), "finished": *ending != Ending::Interrupted}),
+        )?;
+    } else {
+        let state = match ending {
+            Ending::Finished => "Finished",
+            Ending::AlreadyFinished => "Already finished",
+            Ending::Interrupted => "Interrupted and saved",
+        };
+        print(format!(
+            "{state}: {} games, {} positions and {} steps in {time}",
+            progress.games, progress.positions, progress.steps
+        ))?;
+    }
+    let (run, raw) = (quoted(&path), quoted(format!("{path}:sims=0")));
+    let (more, budget) = match (ending, config.budget.games) {
+        (Ending::Interrupted, _) => ("Continue it", String::new()),
+        (_, Some(_)) => ("Train it further", format!(" --games {}", (2 * progress.games).max(1000))),
+        (_, None) => ("Train it further", format!(" --minutes {}", (progress.seconds / 30.0).round().max(1.0))),
+    };
+    note(format!(
+        "\nThe run is in {path}, and its charts are in {}.\n\
+         \x20 {more:18}zerokiln train --run {run}{budget}\n\
+         \x20 Measure it        zerokiln benchmark {raw}\n\
+         \x20 Ask for a move    zerokiln analyze {run} --moves \"\"\n\
+         \x20 Export it         zerokiln export {run} --format safetensors --out model.safetensors",
+        folder.plots().display()
+    ));
+    Ok(())
+}

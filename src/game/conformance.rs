@@ -1,0 +1,237 @@
+//! Tests that a [`Game`] keeps the laws on which search and training rely.
+
+use std::collections::HashMap;
+
+use rand::seq::IndexedRandom;
+
+use super::{Action, Forced, Game, Point, Position, Rules, Symmetry, Turn};
+use crate::random::{self, Purpose, Rng};
+use crate::{Error, Result};
+
+/// A game that has not ended after this many random moves is taken to be endless.
+const LONGEST_GAME: usize = 100_000;
+
+/// `Err` holds the law that is broken.
+type Law = Result<(), &'static str>;
+
+/// Plays seeded random `games` and tests every law of [`Game`] in each position.
+///
+/// ```
+/// use zerokiln::game::conformance;
+/// use zerokiln::games::{Gomoku, GomokuRule};
+///
+/// conformance::check(Gomoku::new(7, 4, GomokuRule::Freestyle)?, 10)?;
+/// # Ok::<(), zerokiln::Error>(())
+/// ```
+///
+/// # Errors
+/// Names the first broken law and the moves that show it.
+pub fn check(game: impl Game, games: usize) -> Result<()> {
+    let mut checker = Checker::new(Rules::new(game));
+    checker.check_all(games).map_err(|law| {
+        let moves = checker.rules.move_names(&checker.moves).join(" ");
+        Error::input(format!("{} breaks the law that {law}, after the moves [{moves}]", checker.rules.name()))
+    })
+}
+
+fn law(holds: bool, statement: &'static str) -> Law {
+    if holds { Ok(()) } else { Err(statement) }
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.sort();
+    items
+}
+
+struct Checker {
+    rules: Rules,
+    /// The game's own, and the identity last.
+    symmetries: Vec<Symmetry>,
+    /// The moves of the game under test.
+    moves: Vec<Action>,
+    /// The input and the legal actions that each key has stood for.
+    keys: HashMap<u64, (Vec<f32>, Vec<Action>)>,
+    rng: Rng,
+}
+
+impl Checker {
+    fn new(rules: Rules) -> Self {
+        let rng = random::generator(0, Purpose::Check, &[]);
+        Self { symmetries: rules.symmetries(), rules, moves: Vec::new(), keys: HashMap::new(), rng }
+    }
+
+    fn check_all(&mut self, games: usize) -> Law {
+        let shape = self.rules.shape();
+        law(shape.inputs() > 0 && shape.action_planes > 0, "a shape has cells, input planes and action planes")?;
+        law(shape.actions() <= 1 << 16, "there are at most 65,536 actions")?;
+        law(self.rules.start().turn().mover().is_some(), "a game does not end before it begins")?;
+        for symmetry in &self.symmetries {
+            let inputs = sorted(symmetry.inputs.iter().copied()).into_iter().eq(0..shape.inputs());
+            let actions =
+                sorted(symmetry.actions.iter().map(|action| action.index())).into_iter().eq(0..shape.actions());
+            law(inputs && actions, "a symmetry's tables are permutations")?;
+        }
+        self.symmetries.push(Symmetry::identity(shape));
+        for opening in self.rules.benchmark_openings() {
+            let unfinished = self.rules.try_after(&opening).is_some_and(|end| end.turn().mover().is_some());
+            law(unfinished, "benchmark openings are legal and unfinished")?;
+        }
+        (0..games).try_for_each(|_| self.check_game())
+    }
+
+    fn check_game(&mut self) -> Law {
+        self.moves.clear();
+        let mut position = self.rules.start();
+        let mut images: Vec<_> = (0..self.symmetries.len()).map(|symmetry| (position.clone(), symmetry)).collect();
+        // A start that is not itself symmetric has no image that play could reach.
+        images.retain(|(image, symmetry)| self.is_image(&position, image, *symmetry));
+        loop {
+            self.check_position(&position)?;
+            let Some(&action) = position.legal_actions().choose(&mut self.rng) else { return self.check_shifts() };
+            law(self.moves.len() < LONGEST_GAME, "every game ends")?;
+            position.play(action);
+            self.moves.push(action);
+            for (image, symmetry) in &mut images {
+                image.play(self.symmetries[*symmetry].action(action));
+                *symmetry = self.symmetry_after(action, &position, image, *symmetry)?;
+            }
+        }
+    }
+
+    fn check_position(&mut self, position: &Position) -> Law {
+        let (legal, input) = (sorted(position.legal_actions()), self.input(position));
+        let over = position.turn().mover().is_none();
+        law(legal.is_empty() == over, "there are legal actions exactly while the game goes on")?;
+        law(legal.is_sorted_by(|a, b| a < b), "no legal action is listed twice")?;
+        law(legal.iter().all(|action| action.index() < self.rules.shape().actions()), "actions lie within the policy")?;
+        law(input.iter().all(|number| number.is_finite()), "the input is finite")?;
+        check_picture(position, &legal)?;
+        if !over {
+            check_names(position, &legal)?;
+            check_advice(position, &legal)?;
+        }
+        if let Some(mover) = position.turn().mover()
+            && let Ok(copy) = self.rules.set_up(&position.picture().pieces, mover)
+        {
+            law(copy.turn() == position.turn() && self.input(&copy) == input, "a position can be set up again")?;
+        }
+        if let Some(key) = position.key() {
+            let meaning = (input, legal);
+            let first = self.keys.entry(key).or_insert_with(|| meaning.clone());
+            law(*first == meaning, "equal keys mean equal input and legal actions")?;
+        }
+        Ok(())
+    }
+
+    /// The symmetry that relates two games after one more move. It is the same as before, except that an action
+    /// which belongs to no cell may change it, as TwixT's swap does by transposing the board.
+    fn symmetry_after(
+        &self,
+        action: Action,
+        position: &Position,
+        image: &Position,
+        before: usize,
+    ) -> Result<usize, &'static str> {
+        let shape = self.rules.shape();
+        let is_extra = action.index() >= shape.actions() - shape.extra_actions;
+        let others = (0..self.symmetries.len()).filter(|_| is_extra);
+        std::iter::once(before)
+            .chain(others)
+            .find(|&symmetry| self.is_image(position, image, symmetry))
+            .ok_or("symmetric moves lead to symmetric input, legal actions and results")
+    }
+
+    fn is_image(&self, position: &Position, image: &Position, symmetry: usize) -> bool {
+        let symmetry = &self.symmetries[symmetry];
+        let mut moved = self.input(position);
+        symmetry.permute_input(&self.input(position), &mut moved);
+        let legal = sorted(position.legal_actions().into_iter().map(|action| symmetry.action(action)));
+        image.turn() == position.turn() && self.input(image) == moved && sorted(image.legal_actions()) == legal
+    }
+
+    fn check_shifts(&self) -> Law {
+        for (dx, dy) in [(1, 0), (0, 1), (-1, -1)] {
+            for &action in &self.moves {
+                let back = self.rules.shift(action, dx, dy).map(|shifted| self.rules.shift(shifted, -dx, -dy));
+                law(back.is_none_or(|back| back == Some(action)), "the opposite shift undoes a shift")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn input(&self, position: &Position) -> Vec<f32> {
+        let mut input = vec![0.0; self.rules.shape().inputs()];
+        position.encode(&mut input);
+        input
+    }
+}
+
+fn check_names(position: &Position, legal: &[Action]) -> Law {
+    for &action in legal {
+        let name = position.action_name(action);
+        law(!name.is_empty() && !name.contains(char::is_whitespace), "an action's name is one word")?;
+        for text in [name.to_ascii_lowercase(), name.to_ascii_uppercase()] {
+            law(position.parse_action(&text) == Ok(action), "an action's name reads back in either letter case")?;
+        }
+    }
+    Ok(())
+}
+
+fn check_picture(position: &Position, legal: &[Action]) -> Law {
+    let picture = position.picture();
+    let inside = |point: Point| point.x < picture.columns.len() && point.y < picture.rows.len();
+    let mut points = (picture.pieces.iter().map(|piece| piece.at))
+        .chain(picture.lines.iter().flat_map(|line| line.ends))
+        .chain(picture.marks.iter().copied())
+        .chain(picture.targets.iter().flat_map(|target| target.from.into_iter().chain([target.at])));
+    law(points.all(inside), "everything in a picture lies on its grid")?;
+    law(picture.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
+}
+
+/// The laws of `candidates` and `forced`. Of a forced loss only the first consequence can be tested cheaply.
+fn check_advice(position: &Position, legal: &[Action]) -> Law {
+    let mut actions = Vec::new();
+    let are_legal = |actions: &[Action]| !actions.is_empty() && actions.iter().all(|action| legal.contains(action));
+    position.candidates(&mut actions);
+    law(are_legal(&actions), "there are candidates, and they are legal")?;
+
+    let won = position.turn().mover().map(Turn::Won);
+    let wins = |&action: &Action| {
+        let mut next = position.clone();
+        next.play(action);
+        Some(next.turn()) == won
+    };
+    let forced = position.forced(&mut actions);
+    let listed = match forced {
+        Forced::Nothing | Forced::Draw => actions.is_empty(),
+        Forced::Choice | Forced::Win | Forced::Loss => are_legal(&actions),
+    };
+    law(listed, "a forced choice, win or loss lists legal actions, and nothing else lists any")?;
+    match forced {
+        Forced::Nothing => Ok(()),
+        Forced::Win => law(actions.iter().all(wins), "each action of a forced win wins at once"),
+        Forced::Choice => {
+            law(!legal.iter().filter(|action| !actions.contains(action)).any(wins), "a forced choice leaves out no win")
+        }
+        Forced::Loss | Forced::Draw => law(!legal.iter().any(wins), "a forced loss or draw has no winning action"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::game::toy::Pairs;
+
+    #[test]
+    fn a_game_with_repeated_turns_on_an_oblong_board_conforms() {
+        check(Pairs::default(), 50).unwrap();
+    }
+
+    #[test]
+    fn a_symmetry_that_moves_the_board_but_not_the_actions_is_reported() {
+        let message = check(Pairs { forgets_to_mirror_actions: true }, 50).unwrap_err().to_string();
+        assert!(message.starts_with("pairs breaks the law that symmetric moves"), "{message}");
+        assert!(!message.ends_with("[]"), "{message}");
+    }
+}

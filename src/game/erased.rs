@@ -1,0 +1,252 @@
+//! [`Game`] and its states with their types erased, so that the upper layers are compiled once for all games.
+//!
+//! A virtual call costs a nanosecond or two; a network evaluation costs tens of thousands.
+
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use super::{Action, Chooser, Forced, Game, Picture, Piece, Shape, Side, Symmetry, Turn};
+use crate::{Error, Result};
+
+/// Any game. It dereferences to the methods of [`Game`] that take no state.
+#[derive(Clone)]
+pub struct Rules(Arc<dyn AnyGame>);
+
+/// A position of any game. It dereferences to the methods of [`Game`] that take a state.
+pub struct Position(Box<dyn AnyState>);
+
+pub trait AnyGame: Send + Sync {
+    fn name(&self) -> String;
+    fn shape(&self) -> Shape;
+    fn start(&self) -> Position;
+    fn symmetries(&self) -> Vec<Symmetry>;
+    fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
+    fn suits_opening(&self, action: Action) -> bool;
+    fn benchmark_openings(&self) -> Vec<Vec<Action>>;
+    fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<Position>;
+    fn probe(&self, choose: &mut Chooser<'_, Position>) -> Result<Vec<(&'static str, f64)>>;
+}
+
+pub trait AnyState: Any + Send + Sync {
+    fn turn(&self) -> Turn;
+    /// Replaces the contents of `actions`, as `forced` and `candidates` do too.
+    fn legal(&self, actions: &mut Vec<Action>);
+    fn forced(&self, actions: &mut Vec<Action>) -> Forced;
+    fn candidates(&self, actions: &mut Vec<Action>);
+    fn play(&mut self, action: Action);
+    /// Overwrites all of `planes`.
+    fn encode(&self, planes: &mut [f32]);
+    fn action_name(&self, action: Action) -> String;
+    fn parse_action(&self, text: &str) -> Result<Action>;
+    fn picture(&self) -> Picture;
+    fn heuristic(&self) -> Option<i32>;
+    fn key(&self) -> Option<u64>;
+    fn duplicate(&self) -> Position;
+    /// Becomes a copy of `other` without allocating, if that belongs to the same game.
+    fn try_copy(&mut self, other: &dyn AnyState) -> bool;
+}
+
+impl Rules {
+    pub fn new(game: impl Game) -> Self {
+        Self(Arc::new(Arc::new(game)))
+    }
+
+    /// The name without its options: `gomoku` for `gomoku:size=9`.
+    pub fn family(&self) -> String {
+        self.name().split(':').next().unwrap_or_default().to_owned()
+    }
+
+    /// The position after `actions`, which are known to be legal.
+    pub fn after(&self, actions: &[Action]) -> Position {
+        let mut position = self.start();
+        actions.iter().for_each(|&action| position.play(action));
+        position
+    }
+
+    /// The position after `actions`, unless one of them is illegal.
+    pub fn try_after(&self, actions: &[Action]) -> Option<Position> {
+        let (mut position, mut legal) = (self.start(), Vec::new());
+        for action in actions {
+            position.legal(&mut legal);
+            legal.contains(action).then(|| position.play(*action))?;
+        }
+        Some(position)
+    }
+
+    /// Reads the moves of a game from its start.
+    pub fn parse_moves(&self, moves: &[impl AsRef<str>]) -> Result<Vec<Action>> {
+        let mut position = self.start();
+        let read = |(text, number): (&str, usize)| {
+            let action = match position.turn() {
+                Turn::Move(_) => position.parse_action(text.trim()),
+                Turn::Won(_) | Turn::Drawn => Err(Error::input(format!("`{text}` comes after the end of the game"))),
+            };
+            action.inspect(|&action| position.play(action)).map_err(|error| error.at(format!("move {number}")))
+        };
+        moves.iter().map(AsRef::as_ref).zip(1..).map(read).collect()
+    }
+
+    /// The names of the legal `actions` of a game from its start.
+    pub fn move_names(&self, actions: &[Action]) -> Vec<String> {
+        let mut position = self.start();
+        let name = |&action: &Action| {
+            let name = position.action_name(action);
+            position.play(action);
+            name
+        };
+        actions.iter().map(name).collect()
+    }
+}
+
+impl Position {
+    /// The legal actions in a new vector, for code off the hot path.
+    pub fn legal_actions(&self) -> Vec<Action> {
+        let mut actions = Vec::new();
+        self.legal(&mut actions);
+        actions
+    }
+
+    fn new<G: Game>(game: &Arc<G>, state: G::State) -> Self {
+        Self(Box::new(Bound { game: Arc::clone(game), state }))
+    }
+}
+
+impl Clone for Position {
+    fn clone(&self) -> Self {
+        self.duplicate()
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        if !self.try_copy(&**source) {
+            *self = source.clone();
+        }
+    }
+}
+
+impl Deref for Rules {
+    type Target = dyn AnyGame;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+impl Deref for Position {
+    type Target = dyn AnyState;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+impl DerefMut for Position {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut *self.0
+    }
+}
+
+impl<G: Game> AnyGame for Arc<G> {
+    fn name(&self) -> String {
+        G::name(self)
+    }
+
+    fn shape(&self) -> Shape {
+        G::shape(self)
+    }
+
+    fn start(&self) -> Position {
+        Position::new(self, G::start(self))
+    }
+
+    fn symmetries(&self) -> Vec<Symmetry> {
+        G::symmetries(self)
+    }
+
+    fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action> {
+        G::shift(self, action, dx, dy)
+    }
+
+    fn suits_opening(&self, action: Action) -> bool {
+        G::suits_opening(self, action)
+    }
+
+    fn benchmark_openings(&self) -> Vec<Vec<Action>> {
+        G::benchmark_openings(self)
+    }
+
+    fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<Position> {
+        G::set_up(self, pieces, mover).map(|state| Position::new(self, state))
+    }
+
+    fn probe(&self, choose: &mut Chooser<'_, Position>) -> Result<Vec<(&'static str, f64)>> {
+        G::probe(self, &mut |states| {
+            choose(&states.iter().map(|state| Position::new(self, state.clone())).collect::<Vec<_>>())
+        })
+    }
+}
+
+/// A state together with its game.
+struct Bound<G: Game> {
+    game: Arc<G>,
+    state: G::State,
+}
+
+impl<G: Game> AnyState for Bound<G> {
+    fn turn(&self) -> Turn {
+        self.game.turn(&self.state)
+    }
+
+    fn legal(&self, actions: &mut Vec<Action>) {
+        actions.clear();
+        self.game.legal(&self.state, actions);
+    }
+
+    fn forced(&self, actions: &mut Vec<Action>) -> Forced {
+        actions.clear();
+        self.game.forced(&self.state, actions)
+    }
+
+    fn candidates(&self, actions: &mut Vec<Action>) {
+        actions.clear();
+        self.game.candidates(&self.state, actions);
+    }
+
+    fn play(&mut self, action: Action) {
+        self.game.play(&mut self.state, action);
+    }
+
+    fn encode(&self, planes: &mut [f32]) {
+        planes.fill(0.0);
+        self.game.encode(&self.state, planes);
+    }
+
+    fn action_name(&self, action: Action) -> String {
+        self.game.action_name(&self.state, action)
+    }
+
+    fn parse_action(&self, text: &str) -> Result<Action> {
+        self.game.parse_action(&self.state, text)
+    }
+
+    fn picture(&self) -> Picture {
+        self.game.picture(&self.state)
+    }
+
+    fn heuristic(&self) -> Option<i32> {
+        self.game.heuristic(&self.state)
+    }
+
+    fn key(&self) -> Option<u64> {
+        self.game.key(&self.state)
+    }
+
+    fn duplicate(&self) -> Position {
+        Position::new(&self.game, self.state.clone())
+    }
+
+    fn try_copy(&mut self, other: &dyn AnyState) -> bool {
+        let other = (other as &dyn Any).downcast_ref::<Self>().filter(|other| Arc::ptr_eq(&self.game, &other.game));
+        other.inspect(|other| self.state.clone_from(&other.state)).is_some()
+    }
+}

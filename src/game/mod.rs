@@ -1,0 +1,137 @@
+//! The [`Game`] trait, which is all that the rest of the program knows about a game.
+
+pub mod conformance;
+mod erased;
+mod options;
+mod picture;
+mod registry;
+mod symmetry;
+#[cfg(test)]
+pub(crate) mod toy;
+mod types;
+
+pub(crate) use erased::{Position, Rules};
+pub use options::Options;
+pub use picture::{Grid, Line, Picture, Piece, Point, Target};
+pub use registry::Registry;
+pub use symmetry::Symmetry;
+pub(crate) use types::Value;
+pub use types::{Action, Forced, Shape, Side, Turn};
+
+use crate::{Error, Result};
+
+/// What a won game scores on the scale of [`Game::heuristic`].
+pub const WIN_SCORE: i32 = 500_000;
+
+/// Picks a move in each of several positions; see [`Game::probe`].
+pub type Chooser<'a, State> = dyn FnMut(&[State]) -> Result<Vec<Action>> + 'a;
+
+/// The rules of a two-player game without chance or hidden information.
+///
+/// A value of the type holds the options, such as the board's size; a [`State`](Game::State) holds a position.
+/// Sides need not alternate. The network's input and the actions are in the mover's frame.
+///
+/// The first nine items are required. The others make training faster or give it an opponent to be measured against.
+/// [`conformance::check`] tests every law that is stated here.
+pub trait Game: Send + Sync + 'static {
+    /// A position. Search clones one for every simulation, so it should be small.
+    type State: Clone + Send + Sync + 'static;
+
+    /// The GAME string from which a [`Registry`] makes this very game, such as `gomoku:size=9`.
+    fn name(&self) -> String;
+
+    /// The sizes of the network's input and policy.
+    fn shape(&self) -> Shape;
+
+    /// The position in which every game begins.
+    fn start(&self) -> Self::State;
+
+    /// Who moves, or how the game has ended.
+    fn turn(&self, state: &Self::State) -> Turn;
+
+    /// Appends each legal action once: at least one while a side is to move, and none after the end.
+    fn legal(&self, state: &Self::State, actions: &mut Vec<Action>);
+
+    /// Plays an action, which the caller has checked to be legal.
+    fn play(&self, state: &mut Self::State, action: Action);
+
+    /// Writes the network's input as `planes[(plane * height + y) * width + x]`. The slice arrives zeroed.
+    fn encode(&self, state: &Self::State, planes: &mut [f32]);
+
+    /// How people write a legal action: one word, unlike that of any other legal action in either letter case.
+    fn action_name(&self, state: &Self::State, action: Action) -> String;
+
+    /// What the position looks like.
+    fn picture(&self, state: &Self::State) -> Picture;
+
+    /// Reads a move in an unfinished game. The default accepts the [name](Game::action_name) of a legal action in
+    /// either letter case.
+    ///
+    /// # Errors
+    /// Says why `text` is not a legal move.
+    fn parse_action(&self, state: &Self::State, text: &str) -> Result<Action> {
+        let mut legal = Vec::new();
+        self.legal(state, &mut legal);
+        let named = |&action: &Action| self.action_name(state, action).eq_ignore_ascii_case(text);
+        legal.into_iter().find(named).ok_or_else(|| Error::input(format!("`{text}` is not a legal move")))
+    }
+
+    /// The transformations of the board that change no result, without the identity.
+    fn symmetries(&self) -> Vec<Symmetry> {
+        Vec::new()
+    }
+
+    /// The same action `dx` columns and `dy` rows away, or `None` if that is off the board. Only for games whose
+    /// rules are alike everywhere on the board.
+    fn shift(&self, _action: Action, _dx: i32, _dy: i32) -> Option<Action> {
+        None
+    }
+
+    /// What the rules alone say about an unfinished position, which spares the network an evaluation.
+    /// The variants of [`Forced`] say which actions to append.
+    fn forced(&self, _state: &Self::State, _actions: &mut Vec<Action>) -> Forced {
+        Forced::Nothing
+    }
+
+    /// A hand-written evaluation of an unfinished position for the side to move, which gives the game an alpha-beta
+    /// player. A clear advantage is a few thousand, a win [`WIN_SCORE`].
+    fn heuristic(&self, _state: &Self::State) -> Option<i32> {
+        None
+    }
+
+    /// Appends the legal actions that alpha-beta should try in an unfinished position, likeliest first.
+    fn candidates(&self, state: &Self::State, actions: &mut Vec<Action>) {
+        self.legal(state, actions);
+    }
+
+    /// A hash that is equal only for positions with equal input and equal legal actions.
+    fn key(&self, _state: &Self::State) -> Option<u64> {
+        None
+    }
+
+    /// Whether a random opening may contain this action.
+    fn suits_opening(&self, _action: Action) -> bool {
+        true
+    }
+
+    /// The unfinished games from which the benchmark starts, each once with either colour.
+    fn benchmark_openings(&self) -> Vec<Vec<Action>> {
+        Vec::new()
+    }
+
+    /// The position with these pieces and this mover, whether or not play could reach it.
+    ///
+    /// # Errors
+    /// Says why there is no such position.
+    fn set_up(&self, _pieces: &[Piece], _mover: Side) -> Result<Self::State> {
+        Err(Error::input(format!("positions of {} cannot be set up from pieces", self.name())))
+    }
+
+    /// Named measurements of a player's skill that are particular to this game, such as Gomoku's `fial`.
+    ///
+    /// # Errors
+    /// Passes on the errors of `choose`.
+    fn probe(&self, _choose: &mut Chooser<'_, Self::State>) -> Result<Vec<(&'static str, f64)>> {
+        Ok(Vec::new())
+    }
+}

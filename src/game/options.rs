@@ -1,0 +1,98 @@
+//! The `name:key=value,key=value` strings that name games and players.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// The options of a GAME string. Whatever the game does not ask for is refused as unknown.
+#[derive(Debug)]
+pub struct Options {
+    given: Vec<(String, String)>,
+    asked: Vec<&'static str>,
+}
+
+impl Options {
+    /// Splits `text` into a name and its options, which start at the last `:` that a `key=` follows.
+    pub(crate) fn split(text: &str) -> Result<(&str, Self)> {
+        let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+        let starts_options =
+            |&colon: &usize| text[colon + 1..].split_once('=').is_some_and(|(key, _)| is_key(key.trim()));
+        let mut options = Self { given: Vec::new(), asked: Vec::new() };
+        let Some(colon) = text.rmatch_indices(':').map(|(colon, _)| colon).find(starts_options) else {
+            return Ok((text.trim(), options));
+        };
+        for option in text[colon + 1..].split(',').filter(|option| !option.trim().is_empty()) {
+            let (key, value) = option
+                .split_once('=')
+                .ok_or_else(|| Error::input(format!("the option `{option}` must be written as key=value")))?;
+            let key = key.trim().to_ascii_lowercase();
+            if options.given.iter().any(|(earlier, _)| *earlier == key) {
+                return Err(Error::input(format!("the option `{key}` is given twice")));
+            }
+            options.given.push((key, value.trim().to_owned()));
+        }
+        Ok((text[..colon].trim(), options))
+    }
+
+    /// The option `key` as it was written, if it was.
+    pub fn text(&mut self, key: &'static str) -> Option<String> {
+        self.asked.push(key);
+        let place = self.given.iter().position(|(given, _)| given == key)?;
+        Some(self.given.remove(place).1)
+    }
+
+    /// The option `key` as a number.
+    ///
+    /// # Errors
+    /// If it is given and is not a number in `range`.
+    pub fn number<T>(&mut self, key: &'static str, default: T, range: RangeInclusive<T>) -> Result<T>
+    where
+        T: FromStr + PartialOrd + Display,
+    {
+        let Some(text) = self.text(key) else { return Ok(default) };
+        text.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+            Error::input(format!("`{key}` is `{text}`, but must be a number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    /// The option `key` as one of the named `choices`, of which the first is the default.
+    ///
+    /// # Errors
+    /// If it is given and names none of them.
+    pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<T> {
+        let text = self.text(key);
+        let chosen = choices.iter().find(|(name, _)| text.as_ref().is_none_or(|text| text.eq_ignore_ascii_case(name)));
+        let unknown =
+            || Error::unknown(key, text.as_deref().unwrap_or_default(), choices.iter().map(|choice| choice.0));
+        chosen.map(|choice| choice.1).ok_or_else(unknown)
+    }
+
+    /// Refuses any option that nobody has asked for.
+    pub(crate) fn finish(self) -> Result<()> {
+        self.given.first().map_or(Ok(()), |(key, _)| Err(Error::unknown("option", key, self.asked)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_start_at_the_last_colon_before_a_key() {
+        let (name, mut options) = Options::split(r"C:\runs\a:sims=0").unwrap();
+        assert_eq!((name, options.number("sims", 400, 0..=999)), (r"C:\runs\a", Ok(0)));
+        assert_eq!(Options::split(r"C:\runs\lr=3").unwrap().0, r"C:\runs\lr=3");
+    }
+
+    #[test]
+    fn a_misspelt_repeated_or_wrong_option_is_named() {
+        let (_, mut options) = Options::split("game:sise=9,row=x").unwrap();
+        assert_eq!(options.number("size", 15, 5..=21), Ok(15));
+        let error = options.number("row", 5, 2..=9).unwrap_err();
+        assert_eq!(error.to_string(), "`row` is `x`, but must be a number from 2 to 9");
+        assert_eq!(options.finish().unwrap_err().to_string(), "unknown option `sise`; did you mean `size`?");
+        assert!(Options::split("game:size=9,SIZE=9").unwrap_err().to_string().contains("twice"));
+    }
+}

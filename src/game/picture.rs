@@ -1,0 +1,108 @@
+//! A position described without pixels, for whatever draws it.
+
+use super::{Action, Side};
+
+/// A place on a picture's grid, counted from 0 at the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Point {
+    /// The column.
+    pub x: usize,
+    /// The row.
+    pub y: usize,
+}
+
+/// What the empty board looks like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Grid {
+    /// Pieces stand where lines cross, as in Gomoku.
+    Lines,
+    /// Pieces stand in cells, as in Connect Four.
+    Cells,
+    /// Light and dark cells, as in chess.
+    Chequered,
+    /// Dots that lines may join, as in TwixT.
+    Dots,
+}
+
+/// Something that a side has on the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Piece {
+    /// Where it stands.
+    pub at: Point,
+    /// Whose it is.
+    pub side: Side,
+    /// Its kind, such as `N` for a knight; `None` for a plain stone.
+    pub kind: Option<char>,
+}
+
+impl Piece {
+    /// A plain stone.
+    pub fn stone(at: Point, side: Side) -> Self {
+        Self { at, side, kind: None }
+    }
+
+    /// A piece of a `kind`.
+    pub fn of_kind(at: Point, side: Side, kind: char) -> Self {
+        Self { at, side, kind: Some(kind) }
+    }
+}
+
+/// A straight line between two points: a link, an edge or a winning row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// Its two ends.
+    pub ends: [Point; 2],
+    /// Whose it is, if anyone's.
+    pub side: Option<Side>,
+}
+
+/// Where to click for an action.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The legal action.
+    pub action: Action,
+    /// The piece to pick up first, for a move from one point to another.
+    pub from: Option<Point>,
+    /// The point to click.
+    pub at: Point,
+}
+
+/// A position as a grid with things on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Picture {
+    /// The empty board.
+    pub grid: Grid,
+    /// A label for each column, from the left.
+    pub columns: Vec<String>,
+    /// A label for each row, from the top.
+    pub rows: Vec<String>,
+    /// What the two sides are called, the first one first.
+    pub sides: [&'static str; 2],
+    /// The pieces.
+    pub pieces: Vec<Piece>,
+    /// The lines.
+    pub lines: Vec<Line>,
+    /// Points to draw attention to, such as the last move.
+    pub marks: Vec<Point>,
+    /// Where to click for the legal actions.
+    pub targets: Vec<Target>,
+}
+
+impl Picture {
+    /// An empty board with columns lettered from `a` and rows numbered from 1.
+    pub fn new(grid: Grid, width: usize, height: usize) -> Self {
+        Self {
+            grid,
+            columns: ('a'..='z').cycle().take(width).map(String::from).collect(),
+            rows: (1..=height).map(|row| row.to_string()).collect(),
+            sides: ["First", "Second"],
+            pieces: Vec::new(),
+            lines: Vec::new(),
+            marks: Vec::new(),
+            targets: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Games by name.
+
+use super::{Game, Options, Rules};
+use crate::{Error, Result};
+
+type Maker = Box<dyn Fn(&mut Options) -> Result<Rules> + Send + Sync>;
+
+/// The games that a program knows, each under the name that begins its GAME strings.
+///
+/// ```
+/// use zerokiln::{Registry, games::Gomoku};
+///
+/// let registry = Registry::default().with("gomoku", Gomoku::from_options);
+/// ```
+#[derive(Default)]
+pub struct Registry {
+    makers: Vec<(&'static str, Maker)>,
+}
+
+impl Registry {
+    /// Adds a game, or replaces the one of that name.
+    #[must_use]
+    pub fn with<G: Game>(
+        mut self,
+        name: &'static str,
+        make: impl Fn(&mut Options) -> Result<G> + Send + Sync + 'static,
+    ) -> Self {
+        self.makers.retain(|(known, _)| *known != name);
+        self.makers.push((name, Box::new(move |options| make(options).map(Rules::new))));
+        self
+    }
+
+    /// The game that a GAME string names.
+    pub(crate) fn rules(&self, text: &str) -> Result<Rules> {
+        let place = |error: Error| error.at(format!("`{text}`"));
+        let (name, mut options) = Options::split(text).map_err(place)?;
+        let Some((_, make)) = self.makers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+            return Err(Error::unknown("game", name, self.makers.iter().map(|maker| maker.0)));
+        };
+        let rules = make(&mut options).map_err(place)?;
+        options.finish().map_err(place)?;
+        Ok(rules)
+    }
+}

@@ -1,0 +1,338 @@
+//! Gomoku: the first to make an unbroken row of its stones wins.
+
+mod baseline;
+mod benchmark;
+mod lines;
+#[cfg(test)]
+mod tests;
+
+use std::ops::{Range, RangeInclusive};
+
+use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, bits, run_starts, run_through, step};
+use crate::game::{
+    Action, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+};
+use crate::{Error, Result, random};
+
+const SIZES: RangeInclusive<usize> = 5..=MAX_SIZE;
+const DEFAULT_ROW: usize = 5;
+
+/// Whether a row that is too long wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GomokuRule {
+    /// Five or more win.
+    Freestyle,
+    /// Exactly five win; a longer row is legal and wins for nobody.
+    Standard,
+}
+
+/// Gomoku on a square board. Action `y * size + x` puts a stone in column `x` of row `y`.
+///
+/// The network sees three planes: the mover's stones, the opponent's, and ones, which show it the edge.
+///
+/// ```
+/// use zerokiln::game::{Game, Side, Turn};
+/// use zerokiln::games::{Gomoku, GomokuRule};
+///
+/// let game = Gomoku::new(5, 3, GomokuRule::Freestyle)?;
+/// let mut state = game.start();
+/// for name in ["a1", "e5", "b2", "e4", "c3"] {
+///     let action = game.parse_action(&state, name)?;
+///     game.play(&mut state, action);
+/// }
+/// assert_eq!(game.turn(&state), Turn::Won(Side::First));
+/// # Ok::<(), zerokiln::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Gomoku {
+    size: usize,
+    row: usize,
+    rule: GomokuRule,
+    geometry: Geometry,
+}
+
+/// A position of [`Gomoku`].
+#[derive(Clone, Debug)]
+pub struct GomokuState {
+    stones: [Stones; 2],
+    count: usize,
+    turn: Turn,
+    last: Option<usize>,
+    /// The Zobrist hash of the stones.
+    hash: u64,
+}
+
+impl GomokuState {
+    fn occupied(&self, line: usize) -> u32 {
+        self.stones[0][line] | self.stones[1][line]
+    }
+}
+
+impl Gomoku {
+    /// A board of `size` × `size` cells on which `row` stones in a line win.
+    ///
+    /// # Errors
+    /// Unless `size` is from 5 to 21 and `row` from 2 to `size`.
+    pub fn new(size: usize, row: usize, rule: GomokuRule) -> Result<Self> {
+        if !SIZES.contains(&size) {
+            return Err(Error::input(format!("`size` is {size}, but must be from 5 to {MAX_SIZE}")));
+        }
+        if !(2..=size).contains(&row) {
+            return Err(Error::input(format!("`row` is {row}, but must be from 2 to the board's size, {size}")));
+        }
+        Ok(Self { size, row, rule, geometry: Geometry::new(size) })
+    }
+
+    /// The game with the options `size`, `row` and `rule` of a GAME string.
+    ///
+    /// # Errors
+    /// If an option is out of range.
+    pub fn from_options(options: &mut Options) -> Result<Self> {
+        let size = options.number("size", 15, SIZES)?;
+        let row = options.number("row", DEFAULT_ROW, 2..=size)?;
+        let rules = [("freestyle", GomokuRule::Freestyle), ("standard", GomokuRule::Standard)];
+        Self::new(size, row, options.choice("rule", &rules)?)
+    }
+
+    pub(crate) fn options(&self) -> (usize, usize, GomokuRule) {
+        (self.size, self.row, self.rule)
+    }
+
+    fn centre(&self) -> usize {
+        self.size / 2 * (self.size + 1)
+    }
+
+    fn point(&self, cell: usize) -> Point {
+        Point { x: cell % self.size, y: cell / self.size }
+    }
+
+    fn empty_in_row(&self, state: &GomokuState, y: usize) -> u32 {
+        self.geometry.lines[y].mask & !state.occupied(y)
+    }
+
+    fn is_empty(&self, state: &GomokuState, at: Point) -> bool {
+        self.empty_in_row(state, at.y) >> at.x & 1 == 1
+    }
+
+    /// Every line with `side`'s stones and the empty cells on it.
+    fn lines<'a>(&'a self, state: &'a GomokuState, side: Side) -> impl Iterator<Item = (&'a lines::Line, u32, u32)> {
+        let stones = state.stones[side.index()].iter().zip(&state.stones[(!side).index()]);
+        self.geometry.lines.iter().zip(stones).map(|(line, (&own, &other))| (line, own, line.mask & !(own | other)))
+    }
+
+    /// The winning row that a stone on `bit` makes with the stones `own` of its line.
+    fn row_through(&self, own: u32, bit: u32) -> Option<Range<u32>> {
+        Some(run_through(own, bit)).filter(|run| match self.rule {
+            GomokuRule::Freestyle => run.len() >= self.row,
+            GomokuRule::Standard => run.len() == self.row,
+        })
+    }
+
+    /// The ends of a winning row through `side`'s stone on `cell`.
+    fn winning_row(&self, state: &GomokuState, side: Side, cell: usize) -> Option<[usize; 2]> {
+        self.geometry.crossings[cell].iter().find_map(|crossing| {
+            let run = self.row_through(state.stones[side.index()][crossing.line], crossing.bit)?;
+            Some([run.start, run.end - 1].map(|bit| self.geometry.lines[crossing.line].cells[bit as usize]))
+        })
+    }
+
+    /// Appends the empty cells on which `side` would win, and counts them.
+    fn winning_cells(&self, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
+        let first = actions.len();
+        // One side of the missing stone holds at least half of the others, which rules out most lines at once.
+        let promising = self.lines(state, side).filter(|&(_, own, _)| run_starts(own, self.row / 2) != 0);
+        for (line, own, empty) in promising {
+            for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| self.row_through(own, bit).is_some()) {
+                let action = Action::new(line.cells[bit as usize]);
+                if !actions[first..].contains(&action) {
+                    actions.push(action);
+                }
+            }
+        }
+        actions.len() - first
+    }
+
+    fn has_room_for_a_row(&self, state: &GomokuState, side: Side) -> bool {
+        self.lines(state, side).any(|(_, own, empty)| run_starts(own | empty, self.row) != 0)
+    }
+
+    fn put(&self, state: &mut GomokuState, side: Side, cell: usize) {
+        for crossing in &self.geometry.crossings[cell] {
+            state.stones[side.index()][crossing.line] |= 1 << crossing.bit;
+        }
+        state.count += 1;
+        state.hash ^= random::mix((2 * cell + side.index()) as u64);
+    }
+
+    fn turn_without_winner(&self, state: &GomokuState, next: Side) -> Turn {
+        if state.count == self.size * self.size { Turn::Drawn } else { Turn::Move(next) }
+    }
+
+    fn cells_of(&self, state: &GomokuState, side: Side) -> impl Iterator<Item = usize> {
+        let rows = state.stones[side.index()][..self.size].iter().enumerate();
+        rows.flat_map(move |(y, &row)| bits(row).map(move |x| y * self.size + x as usize))
+    }
+}
+
+impl Game for Gomoku {
+    type State = GomokuState;
+
+    fn name(&self) -> String {
+        let row = if self.row == DEFAULT_ROW { String::new() } else { format!(",row={}", self.row) };
+        let rule = match self.rule {
+            GomokuRule::Freestyle => "",
+            GomokuRule::Standard => ",rule=standard",
+        };
+        format!("gomoku:size={}{row}{rule}", self.size)
+    }
+
+    fn shape(&self) -> Shape {
+        Shape { height: self.size, width: self.size, input_planes: 3, action_planes: 1, extra_actions: 0 }
+    }
+
+    fn start(&self) -> GomokuState {
+        GomokuState { stones: [[0; MAX_LINES]; 2], count: 0, turn: Turn::Move(Side::First), last: None, hash: 0 }
+    }
+
+    fn turn(&self, state: &GomokuState) -> Turn {
+        state.turn
+    }
+
+    fn legal(&self, state: &GomokuState, actions: &mut Vec<Action>) {
+        if state.turn.mover().is_some() {
+            for y in 0..self.size {
+                actions.extend(bits(self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
+            }
+        }
+    }
+
+    fn play(&self, state: &mut GomokuState, action: Action) {
+        let (side, cell) = (state.turn.mover().expect("no action is legal after the end"), action.index());
+        self.put(state, side, cell);
+        state.last = Some(cell);
+        state.turn = match self.winning_row(state, side, cell) {
+            Some(_) => Turn::Won(side),
+            None => self.turn_without_winner(state, !side),
+        };
+    }
+
+    fn encode(&self, state: &GomokuState, planes: &mut [f32]) {
+        let mover = match state.turn {
+            Turn::Move(side) => side,
+            Turn::Won(side) => !side,
+            Turn::Drawn => Side::BOTH[state.count % 2],
+        };
+        let cells = self.size * self.size;
+        self.cells_of(state, mover).for_each(|cell| planes[cell] = 1.0);
+        self.cells_of(state, !mover).for_each(|cell| planes[cells + cell] = 1.0);
+        planes[2 * cells..].fill(1.0);
+    }
+
+    fn action_name(&self, _: &GomokuState, action: Action) -> String {
+        let Point { x, y } = self.point(action.index());
+        format!("{}{}", char::from(b'a' + x as u8), y + 1)
+    }
+
+    fn picture(&self, state: &GomokuState) -> Picture {
+        let mut picture = Picture::new(Grid::Lines, self.size, self.size);
+        picture.sides = ["Black", "White"];
+        for side in Side::BOTH {
+            picture.pieces.extend(self.cells_of(state, side).map(|cell| Piece::stone(self.point(cell), side)));
+        }
+        picture.marks.extend(state.last.map(|cell| self.point(cell)));
+        if let Turn::Won(side) = state.turn {
+            let row = self.cells_of(state, side).find_map(|cell| self.winning_row(state, side, cell));
+            picture.lines.extend(row.map(|ends| Line { ends: ends.map(|cell| self.point(cell)), side: Some(side) }));
+        }
+        let mut legal = Vec::new();
+        self.legal(state, &mut legal);
+        picture.targets.extend(legal.into_iter().map(|action| Target {
+            action,
+            from: None,
+            at: self.point(action.index()),
+        }));
+        picture
+    }
+
+    fn parse_action(&self, state: &GomokuState, text: &str) -> Result<Action> {
+        let read = || {
+            let (column, row) = text.split_at_checked(1).filter(|(_, row)| !row.starts_with('+'))?;
+            let x = usize::from(column.as_bytes()[0].to_ascii_lowercase().checked_sub(b'a')?);
+            let y = row.parse::<usize>().ok()?.checked_sub(1)?;
+            (x < self.size && y < self.size).then_some(Point { x, y })
+        };
+        match read() {
+            Some(at) if self.is_empty(state, at) => Ok(Action::new(at.y * self.size + at.x)),
+            Some(_) => Err(Error::input(format!("`{text}` is already taken"))),
+            None => {
+                let last = self.action_name(state, Action::new(self.size * self.size - 1));
+                Err(Error::input(format!("`{text}` is not on the board, which runs from a1 to {last}")))
+            }
+        }
+    }
+
+    fn symmetries(&self) -> Vec<Symmetry> {
+        (1..8).map(|index| Symmetry::of_grid(self.shape(), index % 4, index >= 4)).collect()
+    }
+
+    fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action> {
+        step(self.size, action.index(), dx, dy).map(Action::new)
+    }
+
+    fn forced(&self, state: &GomokuState, actions: &mut Vec<Action>) -> Forced {
+        let Some(mover) = state.turn.mover() else { return Forced::Nothing };
+        if self.winning_cells(state, mover, actions) > 0 {
+            return Forced::Win;
+        }
+        match self.winning_cells(state, !mover, actions) {
+            0 if Side::BOTH.iter().any(|&side| self.has_room_for_a_row(state, side)) => Forced::Nothing,
+            0 => Forced::Draw,
+            1 => Forced::Choice,
+            _ => Forced::Loss,
+        }
+    }
+
+    fn heuristic(&self, state: &GomokuState) -> Option<i32> {
+        state.turn.mover().map(|mover| baseline::score(self, state, mover))
+    }
+
+    fn candidates(&self, state: &GomokuState, actions: &mut Vec<Action>) {
+        baseline::candidates(self, state, actions);
+    }
+
+    fn key(&self, state: &GomokuState) -> Option<u64> {
+        Some(if state.turn == Turn::Move(Side::Second) { !state.hash } else { state.hash })
+    }
+
+    /// The central 5×5 cells.
+    fn suits_opening(&self, action: Action) -> bool {
+        let Point { x, y } = self.point(action.index());
+        x.abs_diff(self.size / 2) <= 2 && y.abs_diff(self.size / 2) <= 2
+    }
+
+    fn benchmark_openings(&self) -> Vec<Vec<Action>> {
+        benchmark::openings(self)
+    }
+
+    fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<GomokuState> {
+        let mut state = self.start();
+        for &Piece { at, side, .. } in pieces {
+            if at.x >= self.size || at.y >= self.size {
+                return Err(Error::input(format!("{},{} is not on the {2}x{2} board", at.x, at.y, self.size)));
+            }
+            if !self.is_empty(&state, at) {
+                return Err(Error::input(format!("{},{} is already taken", at.x, at.y)));
+            }
+            self.put(&mut state, side, at.y * self.size + at.x);
+        }
+        let has_won =
+            |&side: &Side| self.cells_of(&state, side).any(|cell| self.winning_row(&state, side, cell).is_some());
+        state.turn = Side::BOTH.into_iter().find(has_won).map_or(self.turn_without_winner(&state, mover), Turn::Won);
+        Ok(state)
+    }
+
+    fn probe(&self, choose: &mut Chooser<'_, GomokuState>) -> Result<Vec<(&'static str, f64)>> {
+        Ok(vec![("fial", benchmark::fial(self, choose)?)])
+    }
+}

@@ -1,0 +1,5 @@
+//! The `zerokiln` program.
+
+fn main() -> std::process::ExitCode {
+    zerokiln::cli::run(zerokiln::games::registry())
+}

@@ -1,0 +1,119 @@
+//! Inference on the CPU: batch norm folded away, channels last, and no allocation once a thread has warmed up.
+
+use std::cell::RefCell;
+
+use super::conv::{ConvShape, Convolution, Finish};
+use super::pool::pool;
+use super::simd::{Buffer, Isa};
+use super::winograd::Winograd;
+use crate::Result;
+use crate::eval::{Batch, Evaluator};
+use crate::game::Shape;
+use crate::nn::graph::{Graph, NodeId, Op};
+use crate::nn::{Model, expected_result};
+
+thread_local! {
+    static BUFFERS: RefCell<Vec<Buffer>> = RefCell::default();
+}
+
+/// A model prepared for the CPU kernels. Any number of threads may use it at once.
+pub struct CpuNetwork {
+    isa: Isa,
+    shape: Shape,
+    graph: Graph,
+    /// The folded weights and the bias of each node that is a convolution.
+    layers: Vec<Option<(Convolution, Vec<f32>)>>,
+    /// The buffer that holds each node's output.
+    homes: Vec<usize>,
+}
+
+impl CpuNetwork {
+    pub fn new(isa: Isa, model: &Model) -> Self {
+        let graph = model.graph().clone();
+        let layers = graph.nodes.iter().map(|node| {
+            let Op::Conv(conv) = &node.op else { return None };
+            let (weights, bias) = model.folded(conv);
+            let (size, padding, inputs) = (conv.size, conv.padding(), graph.nodes[conv.input].channels);
+            let shape =
+                ConvShape { height: node.height, width: node.width, size, padding, inputs, outputs: node.channels };
+            Some((Convolution::new(isa, shape, &weights), bias))
+        });
+        Self { isa, shape: model.rules().shape(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
+    }
+
+    /// Runs a few positions through the whole network, so that their activations never leave the cache.
+    fn run(&self, inputs: &[f32], buffers: &mut [Buffer]) {
+        let count = inputs.len() / self.shape.inputs();
+        for ((node, layer), &home) in self.graph.nodes.iter().zip(&self.layers).zip(&self.homes) {
+            let mut buffer = std::mem::take(&mut buffers[home]);
+            let output = buffer.with_len(count * node.len());
+            let read = |source: NodeId| buffers[self.homes[source]].as_slice();
+            match &node.op {
+                Op::Input => transpose_each(inputs, output, node.channels, node.cells()),
+                Op::Conv(conv) => {
+                    let (convolution, bias) = layer.as_ref().expect("every convolution has been prepared");
+                    let finish = Finish { bias: Some(bias), skip: conv.skip.map(read), relu: conv.relu };
+                    convolution.apply(read(conv.input), output, finish);
+                }
+                Op::Pool(input) => {
+                    let source = &self.graph.nodes[*input];
+                    pool(self.isa, source.cells(), source.channels, read(*input), output);
+                }
+            }
+            buffers[home] = buffer;
+        }
+    }
+
+    fn read_heads(&self, buffers: &[Buffer], logits: &mut [f32], values: &mut [f32]) {
+        let of = |node: NodeId, position: usize| {
+            let len = self.graph.nodes[node].len();
+            &buffers[self.homes[node]].as_slice()[position * len..][..len]
+        };
+        for (position, (logits, value)) in logits.chunks_exact_mut(self.shape.actions()).zip(values).enumerate() {
+            let (on_board, extra) = logits.split_at_mut(self.shape.action_planes * self.shape.cells());
+            transpose_each(of(self.graph.policy, position), on_board, self.shape.cells(), self.shape.action_planes);
+            extra.copy_from_slice(self.graph.extra_policy.map_or(&[], |node| of(node, position)));
+            *value = expected_result(of(self.graph.value, position));
+        }
+    }
+}
+
+impl Evaluator for CpuNetwork {
+    fn evaluate(&self, batch: &mut Batch) -> Result<()> {
+        let (inputs, logits, values) = batch.parts();
+        let block = Winograd::images_in_block(self.shape.height, self.shape.width);
+        let outputs = logits.chunks_mut(block * self.shape.actions()).zip(values.chunks_mut(block));
+        BUFFERS.with_borrow_mut(|buffers| {
+            buffers.resize_with(self.homes.len(), Buffer::default);
+            for (inputs, (logits, values)) in inputs.chunks(block * self.shape.inputs()).zip(outputs) {
+                self.run(inputs, buffers);
+                self.read_heads(buffers, logits, values);
+            }
+        });
+        Ok(())
+    }
+}
+
+/// Gives each node the first buffer whose contents nobody will read again.
+fn assign_buffers(graph: &Graph) -> Vec<usize> {
+    let mut last_reader = vec![usize::MAX; graph.nodes.len()];
+    for (id, node) in graph.nodes.iter().enumerate() {
+        node.op.sources().for_each(|source| last_reader[source] = id);
+    }
+    let mut homes: Vec<usize> = Vec::new();
+    for id in 0..graph.nodes.len() {
+        let is_free =
+            |buffer: &usize| homes.iter().zip(&last_reader).all(|(home, &reader)| home != buffer || reader < id);
+        homes.push((0..id).find(is_free).unwrap_or(id));
+    }
+    homes
+}
+
+/// Transposes each `rows` × `columns` matrix of `from`.
+fn transpose_each(from: &[f32], to: &mut [f32], rows: usize, columns: usize) {
+    for (from, to) in from.chunks_exact(rows * columns).zip(to.chunks_exact_mut(rows * columns)) {
+        for (y, row) in from.chunks_exact(columns).enumerate() {
+            row.iter().enumerate().for_each(|(x, &number)| to[x * rows + y] = number);
+        }
+    }
+}

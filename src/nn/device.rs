@@ -1,0 +1,130 @@
+//! Choosing where the network runs.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::adapter;
+use super::cpu::{CpuNetwork, Isa};
+use super::gpu::Gpu;
+use super::model::Model;
+use crate::eval::Evaluator;
+use crate::{Error, Result};
+
+/// The environment variable that picks a set of vector instructions other than the fastest.
+const KERNEL_VARIABLE: &str = "ZEROKILN_KERNEL";
+
+/// The device that the user asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum DeviceChoice {
+    /// A hardware GPU if one works, and else the CPU.
+    #[default]
+    Auto,
+    Cpu,
+    /// The best adapter, even a software one, or the one with this number.
+    Gpu(Option<usize>),
+}
+
+/// A device that has been found to work.
+#[derive(Clone)]
+pub enum Device {
+    Cpu(Isa),
+    Gpu(Gpu),
+}
+
+impl Device {
+    /// Opens a device for `model`. A GPU must first reproduce the CPU's output; when one fails under
+    /// [`DeviceChoice::Auto`], `warn` hears why.
+    pub fn open(choice: DeviceChoice, model: &Model, warn: impl FnOnce(Error)) -> Result<Self> {
+        let isa = chosen_isa()?;
+        let gpu = |number| Gpu::open(number).and_then(|gpu| gpu.check_against_cpu(model, isa).map(|()| Self::Gpu(gpu)));
+        match choice {
+            DeviceChoice::Gpu(number) => gpu(number),
+            DeviceChoice::Auto if adapter::hardware_exists() => Ok(gpu(None).map_err(warn).unwrap_or(Self::Cpu(isa))),
+            DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Self::Cpu(isa)),
+        }
+    }
+
+    /// Prepares a model for play.
+    pub fn load(&self, model: &Model) -> Arc<dyn Evaluator> {
+        match self {
+            Self::Cpu(isa) => Arc::new(CpuNetwork::new(*isa, model)),
+            Self::Gpu(gpu) => Arc::new(gpu.load(model)),
+        }
+    }
+
+    /// The name of the code that does the arithmetic.
+    pub fn kernel(&self) -> &'static str {
+        self.tuned().map_or("wgpu", Isa::name)
+    }
+
+    pub fn tuned(&self) -> Option<Isa> {
+        match self {
+            Self::Cpu(isa) => Some(*isa),
+            Self::Gpu(_) => None,
+        }
+    }
+
+    pub fn burn(&self) -> burn::tensor::Device {
+        match self {
+            Self::Cpu(_) => burn::tensor::Device::flex(),
+            Self::Gpu(gpu) => gpu.burn(),
+        }
+    }
+}
+
+fn chosen_isa() -> Result<Isa> {
+    let (available, wanted) = (Isa::available(), std::env::var(KERNEL_VARIABLE).unwrap_or_default());
+    available.iter().copied().rfind(|isa| wanted.is_empty() || wanted.eq_ignore_ascii_case(isa.name())).ok_or_else(
+        || {
+            let names: Vec<_> = available.iter().map(|isa| isa.name()).collect();
+            Error::input(format!("{KERNEL_VARIABLE} is `{wanted}`, but this processor has only: {}", names.join(", ")))
+        },
+    )
+}
+
+impl Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu(isa) => write!(f, "cpu ({})", isa.name()),
+            Self::Gpu(gpu) => write!(f, "gpu ({})", gpu.name()),
+        }
+    }
+}
+
+impl FromStr for DeviceChoice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "gpu" => Ok(Self::Gpu(None)),
+            other => (other.strip_prefix("gpu:").and_then(|number| number.parse().ok()))
+                .map(|number| Self::Gpu(Some(number)))
+                .ok_or_else(|| Error::input(format!("unknown device `{text}`; expected auto, cpu, gpu or gpu:N"))),
+        }
+    }
+}
+
+impl TryFrom<String> for DeviceChoice {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<DeviceChoice> for String {
+    fn from(choice: DeviceChoice) -> Self {
+        match choice {
+            DeviceChoice::Auto => "auto".to_owned(),
+            DeviceChoice::Cpu => "cpu".to_owned(),
+            DeviceChoice::Gpu(None) => "gpu".to_owned(),
+            DeviceChoice::Gpu(Some(number)) => format!("gpu:{number}"),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Models and checkpoints as safetensors files; `docs/formats.md` has the layout.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use safetensors::tensor::{Dtype, SafeTensors, TensorView};
+use serde::{Deserialize, Serialize};
+
+use super::graph::{NetworkConfig, Parameter};
+use super::model::Model;
+use crate::game::Registry;
+use crate::store::{self, Build};
+use crate::{Error, Result};
+
+const VERSION: u64 = 1;
+
+/// The one key of the file's metadata. Several keys would be written in a different order each time.
+const HEADER_KEY: &str = "zerokiln";
+
+/// Tensors by name.
+pub type Tensors = BTreeMap<String, Array>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub shape: Vec<usize>,
+    pub numbers: Vec<f32>,
+}
+
+/// How a model came about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub games: u64,
+    pub steps: u64,
+    pub seed: u64,
+    pub device: String,
+    #[serde(flatten)]
+    pub build: Build,
+}
+
+/// A model, and in a checkpoint also what training needs to go on.
+pub struct ModelFile {
+    pub model: Model,
+    pub origin: Origin,
+    /// The tensors that are not the model's own.
+    pub extras: Tensors,
+    /// The state of the run, which only the pipeline understands.
+    pub run: Option<serde_json::Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format_version: u64,
+    game: String,
+    network: NetworkConfig,
+    origin: Origin,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    run: Option<serde_json::Value>,
+    /// CRC-32 of the tensors' bytes, in the order of their names.
+    checksum: u32,
+}
+
+impl ModelFile {
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut tensors = self.extras.clone();
+        for (parameter, numbers) in self.model.graph().parameters.iter().zip(self.model.weights()) {
+            tensors.insert(parameter.name.clone(), Array { shape: parameter.shape.clone(), numbers: numbers.clone() });
+        }
+        let header = Header {
+            format_version: VERSION,
+            game: self.model.rules().name(),
+            network: self.model.config().clone(),
+            origin: self.origin.clone(),
+            run: self.run.clone(),
+            checksum: checksum(&tensors),
+        };
+        let encode = || -> Result<_, Box<dyn std::error::Error>> {
+            let mut views = Vec::new();
+            for (name, Array { shape, numbers }) in &tensors {
+                views.push((name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(numbers))?));
+            }
+            let metadata = HashMap::from([(HEADER_KEY.to_owned(), serde_json::to_string(&header)?)]);
+            Ok(safetensors::serialize(views, Some(metadata))?)
+        };
+        store::write_atomically(path, &encode().map_err(|error| Error::unwritable(path, error))?)
+    }
+
+    pub fn read(path: &Path, registry: &Registry) -> Result<Self> {
+        Self::from_bytes(&store::read(path)?, registry).map_err(|error| error.at(path.display()))
+    }
+
+    pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self> {
+        let damaged = |error| Error::input(format!("not a safetensors file, or a damaged one ({error})"));
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let header = metadata.metadata().as_ref().and_then(|metadata| metadata.get(HEADER_KEY));
+        let header =
+            parse_header(header.ok_or_else(|| Error::input("this safetensors file is not a zerokiln model"))?)?;
+        let mut tensors = Tensors::new();
+        for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
+            if view.dtype() != Dtype::F32 {
+                return Err(Error::input(format!("the tensor `{name}` holds {}, but must hold F32", view.dtype())));
+            }
+            let array = Array { shape: view.shape().to_vec(), numbers: bytemuck::pod_collect_to_vec(view.data()) };
+            tensors.insert(name.to_owned(), array);
+        }
+        if checksum(&tensors) != header.checksum {
+            return Err(Error::input("the file is damaged: its tensors do not match its checksum"));
+        }
+        let rules = registry.rules(&header.game)?;
+        let model = Model::from_parameters(&rules, &header.network, |parameter| take(&mut tensors, "", parameter))?;
+        Ok(Self { model, origin: header.origin, extras: tensors, run: header.run })
+    }
+}
+
+/// Removes the tensor that is named and shaped like `parameter`, with a `prefix` to its name.
+pub fn take(tensors: &mut Tensors, prefix: &str, parameter: &Parameter) -> Result<Vec<f32>> {
+    let name = format!("{prefix}{}", parameter.name);
+    let array = tensors.remove(&name).filter(|array| array.shape == parameter.shape);
+    array
+        .map(|array| array.numbers)
+        .ok_or_else(|| Error::input(format!("there is no tensor `{name}` of shape {:?}", parameter.shape)))
+}
+
+fn parse_header(text: &str) -> Result<Header> {
+    let damaged = |error| Error::input(format!("the model's description is damaged ({error})"));
+    let header: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
+    store::check_version(header["format_version"].as_u64(), VERSION)?;
+    let header: Header = serde_json::from_value(header).map_err(damaged)?;
+    header.network.check().map_err(|bad| Error::input(format!("`{}` {}", bad.key, bad.problem)))?;
+    Ok(header)
+}
+
+fn checksum(tensors: &Tensors) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    tensors.values().for_each(|array| hasher.update(bytemuck::cast_slice(&array.numbers)));
+    hasher.finalize()
+}

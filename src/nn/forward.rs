@@ -1,0 +1,141 @@
+//! The graph run through Burn, on any device. Activations are `[position, y, x, channel]`.
+
+use burn::tensor::module::{batch_norm, batch_norm_train, conv2d};
+use burn::tensor::ops::ConvOptions;
+use burn::tensor::{Device, Tensor, TensorData, activation};
+
+use super::cpu::{Isa, autodiff as tuned};
+use super::graph::{Conv, Graph, NORM_EPSILON, OUTCOMES, Op, ParameterId};
+use crate::{Error, Result};
+
+/// Which statistics batch norm uses.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// Those of the batch.
+    Train,
+    /// The running ones.
+    Play,
+}
+
+/// One pass of a batch through the network.
+pub struct Forward<'a> {
+    pub graph: &'a Graph,
+    /// A flat tensor for each of the graph's parameters.
+    pub parameters: &'a [Tensor<1>],
+    pub mode: Mode,
+    /// The tuned CPU kernels to use in place of Burn's own operations.
+    pub tuned: Option<Isa>,
+}
+
+pub struct Outputs {
+    /// Logits, `[position, action]`.
+    pub policy: Tensor<2>,
+    /// Logits, `[position, outcome]`.
+    pub value: Tensor<2>,
+    /// In training, what this batch measured for each running mean and variance.
+    pub statistics: Vec<(ParameterId, Tensor<1>)>,
+}
+
+/// Batch norm's output with the batch's statistics.
+pub struct Normalised {
+    pub output: Tensor<4>,
+    pub mean: Tensor<1>,
+    pub variance: Tensor<1>,
+}
+
+impl Forward<'_> {
+    /// `inputs` is `[position, plane, y, x]`, as games encode it.
+    pub fn run(&self, inputs: &[f32]) -> Outputs {
+        let (mut values, mut statistics) = (Vec::<Tensor<4>>::new(), Vec::new());
+        let count = inputs.len() / self.graph.nodes[0].len();
+        for node in &self.graph.nodes {
+            values.push(match &node.op {
+                Op::Input => {
+                    let planes = TensorData::new(inputs.to_vec(), [count, node.channels, node.height, node.width]);
+                    channels_last(Tensor::from_data(planes, &self.parameters[0].device()))
+                }
+                Op::Conv(conv) => {
+                    let sums = self.convolve(conv, values[conv.input].clone());
+                    self.finish(conv, sums, conv.skip.map(|skip| values[skip].clone()), &mut statistics)
+                }
+                Op::Pool(input) => self.pool(values[*input].clone()),
+            });
+        }
+        let flat = |node: usize| channels_first(values[node].clone()).reshape([count, self.graph.nodes[node].len()]);
+        let policy = match self.graph.extra_policy {
+            Some(extra) => Tensor::cat(vec![flat(self.graph.policy), flat(extra)], 1),
+            None => flat(self.graph.policy),
+        };
+        Outputs { policy, value: values[self.graph.value].clone().reshape([count, OUTCOMES]), statistics }
+    }
+
+    fn convolve(&self, conv: &Conv, x: Tensor<4>) -> Tensor<4> {
+        let shape = &self.graph.parameters[conv.weights].shape;
+        let weights = self.parameters[conv.weights].clone().reshape([shape[0], shape[1], shape[2], shape[3]]);
+        if let Some(isa) = self.tuned {
+            return tuned::convolve(isa, x, weights, conv.padding());
+        }
+        let padding = (conv.padding(), conv.size - 1 - conv.padding());
+        let options = ConvOptions::new_with_padding([1, 1], [padding; 2], [1, 1], 1);
+        channels_last(conv2d(channels_first(x), weights.permute([3, 2, 0, 1]), None, options))
+    }
+
+    /// Batch norm or the bias, the skip connection and the ReLU.
+    fn finish(
+        &self,
+        conv: &Conv,
+        x: Tensor<4>,
+        skip: Option<Tensor<4>>,
+        statistics: &mut Vec<(ParameterId, Tensor<1>)>,
+    ) -> Tensor<4> {
+        let get = |id: ParameterId| self.parameters[id].clone();
+        let (bias, epsilon) = (get(conv.bias), f64::from(NORM_EPSILON));
+        let add_and_rectify = |x: Tensor<4>, skip: Option<Tensor<4>>| {
+            let x = skip.into_iter().fold(x, |x, skip| x + skip);
+            if conv.relu { activation::relu(x) } else { x }
+        };
+        let Some(norm) = conv.norm else { return add_and_rectify(x + bias.unsqueeze(), skip) };
+        if self.mode == Mode::Play {
+            let x = batch_norm(channels_first(x), get(norm.scale), bias, get(norm.mean), get(norm.variance), epsilon);
+            return add_and_rectify(channels_last(x), skip);
+        }
+        let Normalised { output, mean, variance } = match self.tuned {
+            Some(isa) => tuned::normalise(isa, x, get(norm.scale), bias, skip, conv.relu),
+            None => {
+                let stock = batch_norm_train(channels_first(x), get(norm.scale), bias, epsilon);
+                Normalised {
+                    output: add_and_rectify(channels_last(stock.output), skip),
+                    mean: stock.mean,
+                    variance: stock.variance,
+                }
+            }
+        };
+        statistics.extend([(norm.mean, mean), (norm.variance, variance)]);
+        output
+    }
+
+    fn pool(&self, x: Tensor<4>) -> Tensor<4> {
+        if let Some(isa) = self.tuned {
+            return tuned::pool(isa, x);
+        }
+        let [count, height, width, channels] = x.dims();
+        let x = x.reshape([count, 1, height * width, channels]);
+        Tensor::cat(vec![x.clone().mean_dim(2), x.max_dim(2)], 3)
+    }
+}
+
+fn channels_first(x: Tensor<4>) -> Tensor<4> {
+    x.permute([0, 3, 1, 2])
+}
+
+fn channels_last(x: Tensor<4>) -> Tensor<4> {
+    x.permute([0, 2, 3, 1])
+}
+
+pub fn upload(numbers: &[f32], device: &Device) -> Tensor<1> {
+    Tensor::from_data(TensorData::new(numbers.to_vec(), [numbers.len()]), device)
+}
+
+pub fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
+    tensor.try_into_vec_as().map_err(|error| Error::failure(format!("the device failed: {error}")))
+}

@@ -1,0 +1,225 @@
+//! The network, described once as a list of operations. Burn and the CPU kernels both run this list.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{BadValue, in_range};
+use crate::game::Shape;
+
+/// Added to a variance before its root is taken.
+pub const NORM_EPSILON: f32 = 1e-5;
+
+/// The value head's logits: win, draw and loss for the mover.
+pub const OUTCOMES: usize = 3;
+
+/// The `[network]` section: a residual tower with a policy head and a win/draw/loss head.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NetworkConfig {
+    /// Residual blocks, of two 3×3 convolutions each.
+    pub blocks: usize,
+    /// Channels throughout the tower. Multiples of 16 suit the CPU kernels best.
+    pub channels: usize,
+    /// The height and width of the first layer's kernels.
+    pub first_kernel: usize,
+    /// Hidden units in the value head.
+    pub value_units: usize,
+}
+
+impl Default for NetworkConfig {
+    fn default() -> Self {
+        Self { blocks: 4, channels: 32, first_kernel: 5, value_units: 32 }
+    }
+}
+
+impl NetworkConfig {
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("network.blocks", self.blocks, 0..=64)?;
+        in_range("network.channels", self.channels, 1..=512)?;
+        in_range("network.first_kernel", self.first_kernel, 1..=11)?;
+        in_range("network.value_units", self.value_units, 1..=1024)
+    }
+}
+
+/// An index into [`Graph::nodes`].
+pub type NodeId = usize;
+
+/// An index into [`Graph::parameters`].
+pub type ParameterId = usize;
+
+/// The operations in the order in which they run. No parameter depends on the board's size.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub parameters: Vec<Parameter>,
+    /// The logits of the actions that belong to cells, one channel for each plane of them.
+    pub policy: NodeId,
+    /// The logits of the other actions, if the game has any.
+    pub extra_policy: Option<NodeId>,
+    /// The logits of the [`OUTCOMES`].
+    pub value: NodeId,
+}
+
+/// An operation and the shape of its output, `[height, width, channels]` for each position.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    pub height: usize,
+    pub width: usize,
+    pub channels: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// The encoded position.
+    Input,
+    Conv(Conv),
+    /// The mean of each channel over the board, and then the maximum of each.
+    Pool(NodeId),
+}
+
+/// A convolution that keeps the board's size, then batch norm or a bias, a skip connection and a ReLU.
+/// On a pooled, 1×1 board it is a dense layer.
+#[derive(Clone, Debug)]
+pub struct Conv {
+    pub input: NodeId,
+    pub size: usize,
+    /// `[y, x, input, output]`
+    pub weights: ParameterId,
+    /// Added last, after batch norm if there is one.
+    pub bias: ParameterId,
+    pub norm: Option<Norm>,
+    pub skip: Option<NodeId>,
+    pub relu: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Norm {
+    pub scale: ParameterId,
+    pub mean: ParameterId,
+    pub variance: ParameterId,
+}
+
+/// A named tensor of a model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    pub shape: Vec<usize>,
+    pub role: Role,
+}
+
+/// What a parameter is for, which decides how it starts and how it is trained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The weights of a convolution inside the tower.
+    Tower,
+    /// The weights of the first layer or of a head's hidden layer.
+    Outer,
+    /// The weights that make logits.
+    Output,
+    Bias,
+    Scale,
+    /// Batch norm's running mean and variance, which are measured and not learned.
+    Mean,
+    Variance,
+}
+
+impl Node {
+    pub fn cells(&self) -> usize {
+        self.height * self.width
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells() * self.channels
+    }
+}
+
+impl Op {
+    /// The nodes that it reads.
+    pub fn sources(&self) -> impl Iterator<Item = NodeId> {
+        let sources = match self {
+            Self::Input => [None, None],
+            Self::Conv(conv) => [Some(conv.input), conv.skip],
+            Self::Pool(input) => [Some(*input), None],
+        };
+        sources.into_iter().flatten()
+    }
+}
+
+impl Conv {
+    /// Rows of zeros above the board, and columns to its left. An even kernel gets one more on the other side.
+    pub fn padding(&self) -> usize {
+        (self.size - 1) / 2
+    }
+}
+
+impl Parameter {
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+}
+
+impl Graph {
+    pub fn new(config: &NetworkConfig, shape: Shape) -> Self {
+        let input = Node { op: Op::Input, height: shape.height, width: shape.width, channels: shape.input_planes };
+        let mut net = Builder { nodes: vec![input], parameters: Vec::new() };
+        let tower = Layer { size: 3, channels: config.channels, role: Role::Tower, norm: true, skip: None, relu: true };
+        let output = |channels| Layer { size: 1, channels, role: Role::Output, norm: false, skip: None, relu: false };
+
+        let mut x = net.conv("stem", 0, Layer { size: config.first_kernel, role: Role::Outer, ..tower });
+        for block in 0..config.blocks {
+            let inner = net.conv(&format!("blocks.{block}.first"), x, tower);
+            x = net.conv(&format!("blocks.{block}.second"), inner, Layer { skip: Some(x), ..tower });
+        }
+        let policy = net.conv("policy", x, output(shape.action_planes));
+        let pooled = net.pool(x);
+        let extra_policy =
+            (shape.extra_actions > 0).then(|| net.conv("extra_policy", pooled, output(shape.extra_actions)));
+        let hidden =
+            net.conv("value.hidden", pooled, Layer { role: Role::Outer, relu: true, ..output(config.value_units) });
+        let value = net.conv("value.output", hidden, output(OUTCOMES));
+        Self { nodes: net.nodes, parameters: net.parameters, policy, extra_policy, value }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Layer {
+    size: usize,
+    channels: usize,
+    role: Role,
+    norm: bool,
+    skip: Option<NodeId>,
+    relu: bool,
+}
+
+struct Builder {
+    nodes: Vec<Node>,
+    parameters: Vec<Parameter>,
+}
+
+impl Builder {
+    fn conv(&mut self, name: &str, input: NodeId, layer: Layer) -> NodeId {
+        let Layer { size, channels, role, norm, skip, relu } = layer;
+        let Node { height, width, channels: inputs, .. } = self.nodes[input];
+        let mut parameter = |part: &str, shape: &[usize], role| {
+            self.parameters.push(Parameter { name: format!("{name}.{part}"), shape: shape.to_vec(), role });
+            self.parameters.len() - 1
+        };
+        let weights = parameter("weight", &[size, size, inputs, channels], role);
+        let bias = parameter("bias", &[channels], Role::Bias);
+        let norm = norm.then(|| Norm {
+            scale: parameter("scale", &[channels], Role::Scale),
+            mean: parameter("mean", &[channels], Role::Mean),
+            variance: parameter("variance", &[channels], Role::Variance),
+        });
+        self.push(Node { op: Op::Conv(Conv { input, size, weights, bias, norm, skip, relu }), height, width, channels })
+    }
+
+    fn pool(&mut self, input: NodeId) -> NodeId {
+        self.push(Node { op: Op::Pool(input), height: 1, width: 1, channels: 2 * self.nodes[input].channels })
+    }
+
+    fn push(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+}

@@ -1,0 +1,170 @@
+//! Every tuned path that this processor has, against Burn's own operations.
+
+use burn::tensor::{Device, Tensor};
+use rand::RngExt;
+
+use super::adapter::Adapter;
+use super::cpu::{CpuNetwork, Isa};
+use super::forward::{Forward, Mode, download, upload};
+use super::gpu::{Gpu, lively};
+use super::*;
+use crate::eval::{Batch, Evaluator};
+use crate::game::{Action, Game, Picture, Rules, Shape, Side, Turn};
+use crate::random::{self, Purpose};
+
+/// A game that is nothing but a shape. Its state seeds a random input.
+struct Noise(Shape);
+
+impl Game for Noise {
+    type State = u64;
+
+    fn name(&self) -> String {
+        "noise".to_owned()
+    }
+    fn shape(&self) -> Shape {
+        self.0
+    }
+    fn start(&self) -> u64 {
+        0
+    }
+    fn turn(&self, _: &u64) -> Turn {
+        Turn::Move(Side::First)
+    }
+    fn legal(&self, _: &u64, actions: &mut Vec<Action>) {
+        actions.push(Action::new(0));
+    }
+    fn play(&self, state: &mut u64, _: Action) {
+        *state += 1;
+    }
+    fn encode(&self, state: &u64, planes: &mut [f32]) {
+        let mut rng = random::generator(*state, Purpose::Check, &[]);
+        planes.fill_with(|| rng.random());
+    }
+    fn action_name(&self, _: &u64, _: Action) -> String {
+        unreachable!()
+    }
+    fn picture(&self, _: &u64) -> Picture {
+        unreachable!()
+    }
+}
+
+/// Boards that tiles cover and boards that they overhang; channels that fill vectors and channels that do not.
+fn models() -> impl Iterator<Item = Model> {
+    let cases = [
+        ((9, 9, 3, 1, 0), (2, 32, 5)),
+        ((15, 15, 3, 1, 0), (1, 64, 3)),
+        ((6, 7, 2, 2, 1), (1, 21, 6)),
+        ((4, 11, 9, 19, 2), (1, 8, 3)),
+        ((5, 5, 3, 1, 0), (1, 5, 1)),
+        ((1, 2, 1, 1, 0), (0, 16, 2)),
+    ];
+    cases.into_iter().map(
+        |((height, width, input_planes, action_planes, extra_actions), (blocks, channels, first_kernel))| {
+            let rules = Rules::new(Noise(Shape { height, width, input_planes, action_planes, extra_actions }));
+            lively(&Model::random(&rules, &NetworkConfig { blocks, channels, first_kernel, value_units: 13 }, 0))
+        },
+    )
+}
+
+fn batch(model: &Model, positions: std::ops::Range<usize>) -> Batch {
+    let positions: Vec<_> = positions.map(|moves| model.rules().after(&vec![Action::new(0); moves])).collect();
+    Batch::of(model.rules().shape(), &positions)
+}
+
+fn outputs(evaluator: &dyn Evaluator, mut batch: Batch) -> Vec<f32> {
+    evaluator.evaluate(&mut batch).unwrap();
+    batch.evaluations().flat_map(|evaluation| [evaluation.logits, &[evaluation.value]].concat()).collect()
+}
+
+/// The path that a GPU takes, on Burn's CPU backend.
+fn stock_burn() -> Gpu {
+    Gpu::serve(Adapter { device: Device::flex(), name: "flex".to_owned() }).unwrap()
+}
+
+#[track_caller]
+fn assert_close(expected: &[f32], found: &[f32], tolerance: f32, what: &str) {
+    let scale = expected.iter().fold(1e-3, |scale: f32, number| scale.max(number.abs()));
+    assert_eq!(expected.len(), found.len(), "{what}");
+    for (a, b) in expected.iter().zip(found) {
+        assert!((a - b).abs() <= tolerance * scale, "{what}: expected {a}, found {b}, on a scale of {scale}");
+    }
+}
+
+#[test]
+fn every_kernel_infers_what_burn_infers() {
+    for model in models() {
+        let expected = outputs(&stock_burn().load(&model), batch(&model, 0..13));
+        for isa in Isa::available() {
+            let found = outputs(&CpuNetwork::new(isa, &model), batch(&model, 0..13));
+            assert_close(&expected, &found, 2e-5, &format!("{} on {:?}", isa.name(), model.config()));
+            stock_burn().check_against_cpu(&model, isa).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_positions_output_does_not_depend_on_its_batch() {
+    for (model, isa) in models().flat_map(|model| Isa::available().into_iter().map(move |isa| (model.clone(), isa))) {
+        let network = CpuNetwork::new(isa, &model);
+        let alone: Vec<_> = (0..9).flat_map(|index| outputs(&network, batch(&model, index..index + 1))).collect();
+        assert_eq!(outputs(&network, batch(&model, 0..9)), alone);
+    }
+}
+
+/// The outputs, batch statistics and gradients of one training pass, by name.
+fn training_pass(model: &Model, tuned: Option<Isa>) -> Vec<(String, Vec<f32>)> {
+    let (device, graph) = (Device::flex().autodiff(), model.graph());
+    let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &device).require_grad()).collect();
+    let outputs =
+        Forward { graph, parameters: &parameters, mode: Mode::Train, tuned }.run(batch(model, 0..7).parts().0);
+    let logits = Tensor::cat(vec![outputs.policy, outputs.value], 1);
+    let gradients = (logits.clone() + 0.3).sin().sum().backward();
+    let learned = parameters.iter().enumerate().filter_map(|(id, tensor)| Some((id, tensor.grad(&gradients)?)));
+    let named = learned
+        .chain(outputs.statistics)
+        .map(|(id, tensor)| (graph.parameters[id].name.clone(), download(tensor).unwrap()));
+    named.chain([("logits".to_owned(), download(logits).unwrap())]).collect()
+}
+
+#[test]
+fn every_kernel_has_burns_gradients_on_any_number_of_threads() {
+    for model in models() {
+        let expected = training_pass(&model, None);
+        assert_eq!(expected.len(), model.weights().len() + 1);
+        for (isa, threads) in Isa::available().into_iter().flat_map(|isa| [(isa, 1), (isa, 3)]) {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let found = pool.install(|| training_pass(&model, Some(isa)));
+            assert_eq!(expected.len(), found.len());
+            for ((name, expected), (_, found)) in expected.iter().zip(&found) {
+                assert_close(expected, found, 1e-3, &format!("{name} with {} on {:?}", isa.name(), model.config()));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_model_file_reads_back_and_damage_is_found() {
+    let (registry, folder) = (crate::games::registry(), tempfile::tempdir().unwrap());
+    let model = Model::random(&registry.rules("gomoku:size=7,row=4").unwrap(), &NetworkConfig::default(), 3);
+    let path = folder.path().join("model.safetensors");
+    let origin = Origin { games: 12, ..Origin::default() };
+    ModelFile { model: model.clone(), origin: origin.clone(), extras: file::Tensors::new(), run: None }
+        .write(&path)
+        .unwrap();
+
+    let read = ModelFile::read(&path, &registry).unwrap();
+    assert_eq!(
+        (read.model.weights(), read.model.rules().name(), read.origin),
+        (model.weights(), model.rules().name(), origin)
+    );
+
+    let bytes = std::fs::read(&path).unwrap();
+    let error = |bytes: &[u8]| ModelFile::from_bytes(bytes, &registry).err().unwrap().to_string();
+    assert!(error(&bytes[..bytes.len() - 1]).contains("damaged"));
+    let mut flipped = bytes.clone();
+    flipped[bytes.len() - 9] ^= 1;
+    assert!(error(&flipped).contains("checksum"));
+    let (mut newer, key) = (bytes.clone(), br#"format_version\":"#);
+    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len()] = b'9';
+    assert!(error(&newer).contains("upgrade"));
+}

@@ -1,0 +1,141 @@
+//! A run's whole configuration. Each stage owns the struct of its section.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{BadValue, in_range};
+use crate::game::{Registry, Rules};
+use crate::nn::{Device, DeviceChoice, Model, NetworkConfig};
+use crate::replay::{AugmentConfig, ReplayConfig, Sampler};
+use crate::search::SearchConfig;
+use crate::selfplay::{SelfPlay, SelfPlayConfig, Setup};
+use crate::train::{TrainConfig, Trainer};
+
+pub const MAX_THREADS: usize = 1024;
+
+/// The default of every key is its value in the preset `gomoku9`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// A GAME string.
+    pub game: String,
+    pub seed: u64,
+    /// 0 means one for each core.
+    pub threads: usize,
+    pub device: DeviceChoice,
+    pub budget: Budget,
+    pub network: NetworkConfig,
+    pub search: SearchConfig,
+    pub selfplay: SelfPlayConfig,
+    pub augment: AugmentConfig,
+    pub replay: ReplayConfig,
+    pub train: TrainConfig,
+    pub evaluation: EvaluationConfig,
+}
+
+/// The `[budget]` section: totals for the run, over all its starts. The first limit to be reached ends it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    pub minutes: Option<f64>,
+    pub games: Option<u64>,
+}
+
+/// The `[evaluation]` section.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EvaluationConfig {
+    /// The self-play games from one checkpoint, with its benchmark, to the next.
+    pub every_games: u64,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            game: "gomoku:size=9".to_owned(),
+            seed: 1,
+            threads: 0,
+            device: DeviceChoice::Auto,
+            budget: Budget { minutes: Some(5.0), games: None },
+            network: NetworkConfig::default(),
+            search: SearchConfig::default(),
+            selfplay: SelfPlayConfig::default(),
+            augment: AugmentConfig::default(),
+            replay: ReplayConfig::default(),
+            train: TrainConfig::default(),
+            evaluation: EvaluationConfig::default(),
+        }
+    }
+}
+
+impl Default for EvaluationConfig {
+    fn default() -> Self {
+        Self { every_games: 500 }
+    }
+}
+
+impl Config {
+    pub fn check(&self, registry: &Registry) -> Result<(), BadValue> {
+        registry.rules(&self.game).map_err(|error| BadValue { key: "game", problem: format!("is wrong: {error}") })?;
+        in_range("threads", self.threads, 0..=MAX_THREADS)?;
+        in_range("budget.minutes", self.budget.minutes.unwrap_or_default(), 0.0..=1e7)?;
+        in_range("evaluation.every_games", self.evaluation.every_games, 1..=1_000_000_000)?;
+        self.network.check()?;
+        self.search.check()?;
+        self.selfplay.check()?;
+        self.augment.check()?;
+        self.replay.check()?;
+        self.train.check()
+    }
+
+    /// Self-play for a run that already has `games_before`.
+    pub fn self_play(&self, rules: &Rules, games_before: u64) -> SelfPlay {
+        let (config, search, shift_max) = (self.selfplay.clone(), self.search, self.augment.shift_max);
+        SelfPlay::new(Setup { rules: rules.clone(), config, search, shift_max, seed: self.seed, games_before })
+    }
+
+    pub fn trainer(&self, device: &Device, model: Model) -> Trainer {
+        Trainer::new(&self.train, device, Sampler::new(model.rules(), &self.augment), self.seed, model)
+    }
+
+    /// Every key that has a value, as `section.name`.
+    pub fn entries(&self) -> Vec<(String, toml::Value)> {
+        let entries_of = |(name, value): (String, toml::Value)| match value {
+            toml::Value::Table(section) => {
+                section.into_iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect()
+            }
+            value => vec![(name, value)],
+        };
+        self.to_table().into_iter().flat_map(entries_of).collect()
+    }
+
+    /// The keys that have one value here and another in `other`, in words.
+    pub fn differences_from(&self, other: &Self) -> Vec<String> {
+        let before = other.entries();
+        let difference = |(key, value): (String, toml::Value)| {
+            let (_, old) = before.iter().find(|(other, old)| *other == key && *old != value)?;
+            Some(format!("`{key}` = {value} instead of {old}"))
+        };
+        self.entries().into_iter().filter_map(difference).collect()
+    }
+
+    pub fn to_table(&self) -> toml::Table {
+        toml::Table::try_from(self).expect("every value came from TOML, and so fits it")
+    }
+}
+
+impl Budget {
+    /// The share that has gone, 1 or more once the run is over.
+    pub fn spent(self, games: u64, seconds: f64) -> f64 {
+        let share = |used: f64, limit: f64| if used >= limit { 1.0 } else { used / limit };
+        let of_games = self.games.map_or(0.0, |limit| share(games as f64, limit as f64));
+        of_games.max(self.minutes.map_or(0.0, |minutes| share(seconds, 60.0 * minutes)))
+    }
+
+    pub fn is_out_of_time(self, seconds: f64) -> bool {
+        self.minutes.is_some_and(|minutes| seconds >= 60.0 * minutes)
+    }
+
+    pub fn games_left(self, games: u64) -> u64 {
+        self.games.map_or(u64::MAX, |limit| limit.saturating_sub(games))
+    }
+}

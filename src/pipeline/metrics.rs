@@ -1,0 +1,79 @@
+//! The lines of `metrics.jsonl`; `docs/formats.md` explains each field.
+
+use serde::Serialize;
+
+use super::checkpoint::Progress;
+use crate::arena::Benchmark;
+use crate::game::{Side, Value};
+use crate::replay::PlayedGame;
+use crate::train::Losses;
+
+/// One evaluation of a run. Rates and means cover the time since the one before, and are absent if nothing happened.
+#[derive(Clone, Debug, Serialize)]
+pub struct Metrics {
+    #[serde(flatten)]
+    pub progress: Progress,
+    #[serde(flatten)]
+    pub benchmark: Benchmark,
+    pub policy_loss: Option<f64>,
+    pub value_loss: Option<f64>,
+    pub game_length: Option<f64>,
+    pub draw_share: Option<f64>,
+    pub first_side_share: Option<f64>,
+    pub games_per_s: Option<f64>,
+    pub evaluations_per_s: Option<f64>,
+    pub learning_rate: f64,
+    pub window: u64,
+    pub evaluation_seconds: f64,
+    pub checkpoint: usize,
+}
+
+/// What has happened since the last evaluation.
+#[derive(Default)]
+pub struct Interval {
+    /// Where the run stood when the interval began.
+    pub start: Progress,
+    losses: Losses,
+    moves: u64,
+    draws: u64,
+    first_side_wins: u64,
+}
+
+impl Interval {
+    pub fn starting_at(start: Progress) -> Self {
+        Self { start, ..Self::default() }
+    }
+
+    pub fn add_losses(&mut self, more: Losses) {
+        let Losses { steps, policy, value } = self.losses;
+        self.losses = Losses { steps: steps + more.steps, policy: policy + more.policy, value: value + more.value };
+    }
+
+    pub fn add_game(&mut self, game: &PlayedGame) {
+        self.moves += game.actions.len() as u64;
+        self.draws += u64::from(game.result == Value::DRAW);
+        self.first_side_wins += u64::from(game.result.to(Side::First) > 0.0);
+    }
+
+    /// The line for an evaluation at the interval's end, with the fields that only the run knows still zero.
+    pub fn metrics(&self, progress: Progress, benchmark: Benchmark) -> Metrics {
+        let (games, evaluations) = (progress.games - self.start.games, progress.evaluations - self.start.evaluations);
+        let mean = |sum: f64, count: u64| (count > 0).then(|| sum / count as f64);
+        let rate = |count: u64| (evaluations > 0).then(|| count as f64 / (progress.seconds - self.start.seconds));
+        Metrics {
+            progress,
+            benchmark,
+            policy_loss: mean(self.losses.policy, self.losses.steps),
+            value_loss: mean(self.losses.value, self.losses.steps),
+            game_length: mean(self.moves as f64, games),
+            draw_share: mean(self.draws as f64, games),
+            first_side_share: mean(self.first_side_wins as f64, games),
+            games_per_s: rate(games),
+            evaluations_per_s: rate(evaluations),
+            learning_rate: 0.0,
+            window: 0,
+            evaluation_seconds: 0.0,
+            checkpoint: 0,
+        }
+    }
+}

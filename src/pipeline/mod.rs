@@ -1,0 +1,211 @@
+//! The training loop: self-play, replay, training, evaluation.
+
+mod archive;
+mod checkpoint;
+mod clock;
+mod config;
+mod metrics;
+pub mod settings;
+pub mod speed;
+mod start;
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use checkpoint::Progress;
+pub use config::{Config, MAX_THREADS};
+pub use metrics::Metrics;
+pub use start::{Request, Start};
+
+use self::archive::Archive;
+use self::checkpoint::RunState;
+use self::clock::Clock;
+use self::metrics::Interval;
+use crate::game::Rules;
+use crate::nn::{Device, ModelFile, Origin};
+use crate::player::{NetworkPlayer, PlayerSpec};
+use crate::replay::PlayedGame;
+use crate::report::{self, Against};
+use crate::selfplay::SelfPlay;
+use crate::store::{Build, RunFolder};
+use crate::train::Trainer;
+use crate::{Error, Result, arena};
+
+/// The least time between two drawings of the plots while a run goes on.
+const PLOT_SECONDS: f64 = 30.0;
+
+/// What a run has to tell while it works.
+pub enum Event<'a> {
+    Started(&'a Start),
+    /// After every round.
+    Advanced(&'a Progress),
+    Evaluated(&'a Metrics),
+    Warning(&'a Error),
+}
+
+/// How a call to [`train`] ended.
+pub struct Summary {
+    pub progress: Progress,
+    pub device: String,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Finished,
+    /// The budget had been spent before this call, which therefore changed nothing.
+    AlreadyFinished,
+    Interrupted,
+}
+
+/// Trains on the current rayon pool until the budget is spent or `interrupted` is set, and ends with a checkpoint.
+pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn FnMut(Event<'_>)) -> Result<Summary> {
+    let mut run = Run::open(request, report)?;
+    if run.is_finished() && !run.has_news() {
+        return Ok(run.summary(Ending::AlreadyFinished));
+    }
+    while !run.is_finished() && !interrupted.load(Ordering::Relaxed) {
+        if run.evaluation_is_due() {
+            report(Event::Evaluated(&run.evaluate_and_save()?));
+            run.refresh_plots()?;
+        }
+        run.round(interrupted)?;
+        report(Event::Advanced(&run.ledger.progress));
+    }
+    if run.has_news() {
+        report(Event::Evaluated(&run.evaluate_and_save()?));
+    }
+    run.draw_plots()?;
+    Ok(run.summary(if run.is_finished() { Ending::Finished } else { Ending::Interrupted }))
+}
+
+struct Run {
+    config: Config,
+    folder: RunFolder,
+    rules: Rules,
+    device: Device,
+    trainer: Trainer,
+    self_play: SelfPlay,
+    archive: Archive,
+    ledger: Ledger,
+    clock: Clock,
+    /// The run's seconds when the plots were last drawn.
+    plotted: Option<f64>,
+    _lock: File,
+}
+
+/// The run's bookkeeping.
+#[derive(Default)]
+struct Ledger {
+    progress: Progress,
+    samples_due: f64,
+    checkpoints: usize,
+    interval: Interval,
+}
+
+impl Ledger {
+    fn count(&mut self, game: &PlayedGame, reuse: f64) {
+        self.progress.games += 1;
+        self.progress.positions += game.notes.len() as u64;
+        self.samples_due += reuse * game.notes.len() as f64;
+        self.interval.add_game(game);
+    }
+}
+
+impl Run {
+    /// Trains on the games of the rounds before while self-play goes on with the weights from before. Neither sees
+    /// the other's result until both are done, so nothing depends on which is quicker.
+    fn round(&mut self, interrupted: &AtomicBool) -> Result<()> {
+        let (budget, steps_due, spent) = (self.config.budget, self.steps_due(), self.spent());
+        let stop = || interrupted.load(Ordering::Relaxed) || budget.is_out_of_time(self.clock.seconds());
+        let (network, progress) = (self.device.load(self.trainer.model()), self.ledger.progress);
+        let (losses, played) = rayon::join(
+            || self.trainer.train(self.archive.window(), steps_due, spent, &stop),
+            || self.self_play.round(&*network, progress.steps, budget.games_left(progress.games), &stop),
+        );
+        let (losses, played) = (losses?, played?);
+
+        self.ledger.samples_due -= (losses.steps * self.config.train.batch_size as u64) as f64;
+        self.ledger.interval.add_losses(losses);
+        for game in played.games {
+            self.ledger.count(&game, self.config.train.reuse);
+            self.archive.add(game)?;
+        }
+        self.ledger.progress.evaluations += played.evaluations;
+        self.ledger.progress.steps = self.trainer.steps();
+        self.ledger.progress.seconds = self.clock.seconds();
+        Ok(())
+    }
+
+    /// The line of metrics goes first: if the checkpoint never follows, resuming trims it away.
+    fn evaluate_and_save(&mut self) -> Result<Metrics> {
+        let (model, progress, number) = (self.trainer.model(), self.ledger.progress, self.ledger.checkpoints);
+        let began = self.clock.seconds();
+        let raw_policy = NetworkPlayer { network: self.device.load(model), shape: self.rules.shape(), simulations: 0 };
+        let baseline = PlayerSpec::baseline(&self.rules).for_game(&self.rules)?;
+        let benchmark = arena::benchmark(&self.rules, &raw_policy, &*baseline, self.config.seed)?;
+        let metrics = Metrics {
+            learning_rate: self.config.train.learning_rate * self.config.train.rate_share(progress.steps, self.spent()),
+            window: self.archive.window().positions(),
+            evaluation_seconds: self.clock.seconds() - began,
+            checkpoint: number,
+            ..self.ledger.interval.metrics(progress, benchmark)
+        };
+        let (optimiser, shards) = (self.config.train.optimiser, self.archive.save()?.to_vec());
+        let state = RunState { number, progress, samples_due: self.ledger.samples_due, optimiser, shards };
+        let (seed, device) = (self.config.seed, self.device.to_string());
+        let checkpoint = ModelFile {
+            model: model.clone(),
+            origin: Origin { games: progress.games, steps: progress.steps, seed, device, build: Build::current() },
+            extras: self.trainer.state()?,
+            run: Some(serde_json::to_value(state).map_err(Error::failure)?),
+        };
+        self.folder.add_metrics(&metrics)?;
+        checkpoint.write(&self.folder.checkpoint(number))?;
+        (self.ledger.checkpoints, self.ledger.interval) = (number + 1, Interval::starting_at(progress));
+        Ok(metrics)
+    }
+
+    fn refresh_plots(&mut self) -> Result<()> {
+        // A single point makes no chart worth its time.
+        let is_due =
+            self.ledger.checkpoints > 1 && self.plotted.is_none_or(|then| self.clock.seconds() - then >= PLOT_SECONDS);
+        if is_due { self.draw_plots() } else { Ok(()) }
+    }
+
+    fn draw_plots(&mut self) -> Result<()> {
+        report::plot(std::slice::from_ref(&self.folder), Against::Games, &self.folder.plots())?;
+        self.plotted = Some(self.clock.seconds());
+        Ok(())
+    }
+
+    fn steps_due(&self) -> u64 {
+        (self.ledger.samples_due / self.config.train.batch_size as f64) as u64
+    }
+
+    fn spent(&self) -> f64 {
+        self.config.budget.spent(self.ledger.progress.games, self.ledger.progress.seconds)
+    }
+
+    /// A budget in games is not spent until training has caught up with the last of them.
+    fn is_finished(&self) -> bool {
+        let (budget, progress) = (self.config.budget, self.ledger.progress);
+        budget.is_out_of_time(progress.seconds) || (budget.games_left(progress.games) == 0 && self.steps_due() == 0)
+    }
+
+    fn evaluation_is_due(&self) -> bool {
+        let (games, every) = (self.ledger.progress.games, self.config.evaluation.every_games);
+        let is_periodic =
+            games / every > self.ledger.interval.start.games / every && self.config.budget.games_left(games) > 0;
+        self.ledger.checkpoints == 0 || is_periodic
+    }
+
+    /// Whether anything has happened that no checkpoint records.
+    fn has_news(&self) -> bool {
+        self.ledger.checkpoints == 0 || self.ledger.progress != self.ledger.interval.start
+    }
+
+    fn summary(&self, ending: Ending) -> Summary {
+        Summary { progress: self.ledger.progress, device: self.device.to_string(), ending }
+    }
+}

@@ -1,0 +1,125 @@
+//! Beginning a run, or taking it up where its latest checkpoint left it.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::archive::Archive;
+use super::checkpoint::{Checkpoint, Progress};
+use super::clock::Clock;
+use super::metrics::Interval;
+use super::{Config, Event, Ledger, Run};
+use crate::game::{Registry, Rules};
+use crate::nn::{Device, Model};
+use crate::player::load_model;
+use crate::store::{self, Build, RunFolder};
+use crate::{Error, Result};
+
+/// What to train, and where.
+pub struct Request<'a> {
+    pub config: Config,
+    pub folder: RunFolder,
+    /// A MODEL whose weights a new run starts from.
+    pub from: Option<&'a Path>,
+    pub registry: &'a Registry,
+}
+
+/// A line of `starts.jsonl`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Start {
+    #[serde(flatten)]
+    pub progress: Progress,
+    pub seed: u64,
+    pub threads: usize,
+    pub device: String,
+    #[serde(flatten)]
+    pub build: Build,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+}
+
+impl Run {
+    /// Everything that the request can get wrong is refused before anything is written.
+    pub(super) fn open(
+        Request { config, folder, from, registry }: Request<'_>,
+        report: &mut dyn FnMut(Event<'_>),
+    ) -> Result<Self> {
+        let rules = registry.rules(&config.game)?;
+        let early_lock = folder.holds_run().then(|| folder.claim()).transpose()?;
+        let latest = if folder.holds_run() { folder.latest_checkpoint()? } else { None };
+        let checkpoint = latest.as_ref().map(|path| Checkpoint::read(path, registry)).transpose()?;
+        let from = from.filter(|_| checkpoint.is_none());
+        let model = match (&checkpoint, from) {
+            (Some(checkpoint), _) => {
+                checkpoint.check_continues_as(&config).map_err(|error| error.at(folder.path().display()))?;
+                checkpoint.model.clone()
+            }
+            (None, Some(path)) => {
+                borrow_weights(path, &config, &rules, registry).map_err(|error| error.at("--from"))?
+            }
+            (None, None) => Model::random(&rules, &config.network, config.seed),
+        };
+        let device = Device::open(config.device, &model, |error| report(Event::Warning(&error)))?;
+        let lock = early_lock.map_or_else(|| folder.claim(), Ok)?;
+
+        let mut trainer = config.trainer(&device, model);
+        let (mut ledger, mut shards) = (Ledger::default(), Vec::new());
+        if let Some((Checkpoint { training, state, .. }, path)) = checkpoint.zip(latest) {
+            trainer.restore(training, state.progress.steps).map_err(|error| error.at(path.display()))?;
+            let interval = Interval::starting_at(state.progress);
+            ledger = Ledger {
+                progress: state.progress,
+                samples_due: state.samples_due,
+                checkpoints: state.number + 1,
+                interval,
+            };
+            shards = state.shards;
+        }
+        let clock = Clock::starting_at(ledger.progress.seconds);
+        let mut archive = Archive::open(&folder, &rules, &config.replay, shards)?;
+        archive.adopt_new_shards(|game| ledger.count(game, config.train.reuse))?;
+        folder.trim_metrics(ledger.checkpoints)?;
+
+        let self_play = config.self_play(&rules, ledger.progress.games);
+        let run = Self {
+            config,
+            folder,
+            rules,
+            device,
+            trainer,
+            self_play,
+            archive,
+            ledger,
+            clock,
+            plotted: None,
+            _lock: lock,
+        };
+        if !run.is_finished() || run.has_news() {
+            report(Event::Started(&run.record_start(from)?));
+        }
+        Ok(run)
+    }
+
+    fn record_start(&self, from: Option<&Path>) -> Result<Start> {
+        let start = Start {
+            progress: self.ledger.progress,
+            seed: self.config.seed,
+            threads: rayon::current_num_threads(),
+            device: self.device.to_string(),
+            build: Build::current(),
+            from: from.map(|path| path.display().to_string()),
+        };
+        store::write_atomically(&self.folder.config(), self.config.to_table().to_string().as_bytes())?;
+        self.folder.add_start(&start)?;
+        Ok(start)
+    }
+}
+
+fn borrow_weights(path: &Path, config: &Config, rules: &Rules, registry: &Registry) -> Result<Model> {
+    let model = load_model(path, registry)?.0.model.for_game(rules)?;
+    let needed = Config { network: model.config().clone(), ..config.clone() }.differences_from(config);
+    if needed.is_empty() {
+        return Ok(model);
+    }
+    Err(Error::input(format!("{} needs {}; change that with --set", path.display(), needed.join(" and "))))
+}

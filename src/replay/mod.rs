@@ -1,0 +1,55 @@
+//! Played games, on disk and in the window from which training draws its samples.
+
+mod augment;
+mod samples;
+pub mod shard;
+#[cfg(test)]
+mod tests;
+mod window;
+
+pub use augment::{AugmentConfig, shift_randomly};
+pub use samples::{Sampler, Samples};
+pub use window::{ReplayConfig, Window};
+
+use crate::game::{Action, Value};
+
+/// A finished game with what search thought of its positions. Inputs and targets are made from it only when a batch
+/// is drawn, so that it stays small and suits any network.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlayedGame {
+    /// Every move from the game's start.
+    pub actions: Vec<Action>,
+    /// One for each move after the opening, about the position before that move.
+    pub notes: Vec<Note>,
+    /// A game that nobody can win any more is a draw without being played out.
+    pub result: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    /// The search's policy without its negligible moves.
+    pub policy: Vec<(Action, f32)>,
+    /// The search's value; `None` for a move that was forced and therefore not searched.
+    pub value: Option<Value>,
+    /// The training steps behind the weights that played.
+    pub steps: u64,
+}
+
+impl PlayedGame {
+    /// The number of moves that were made without search.
+    pub fn opening(&self) -> usize {
+        self.actions.len() - self.notes.len()
+    }
+
+    /// The value target of each noted position: TD(λ) (Sutton 1988) from the result backwards. The result alone is
+    /// one noisy number for a whole game; the search's values are steadier, but only as good as the network.
+    fn value_targets(&self, lambda: f32) -> Vec<Value> {
+        let mut targets = vec![self.result; self.notes.len()];
+        let mut later = self.result;
+        for (target, note) in targets.iter_mut().zip(&self.notes).rev() {
+            later = note.value.map_or(later, |value| value.towards(later, lambda));
+            *target = later;
+        }
+        targets
+    }
+}

@@ -1,0 +1,161 @@
+//! Games as HDF5 files; `docs/formats.md` has the layout.
+
+use std::ops::Range;
+use std::path::Path;
+
+use hdf5_pure::{AttrValue, DatasetBuilder, File, FileBuilder};
+
+use super::{Note, PlayedGame};
+use crate::game::{Action, Rules, Side, Value};
+use crate::{Error, Result, store};
+
+const VERSION: u64 = 1;
+
+/// The most numbers that are compressed together.
+const CHUNK: usize = 1 << 16;
+
+pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame]) -> Result<()> {
+    let bytes = Columns::of(games).encode(&rules.name()).map_err(|error| Error::unwritable(path, error))?;
+    store::write_atomically(path, &bytes)
+}
+
+/// Reads a shard of `rules`, and checks that every game in it is legal.
+pub fn read(path: &Path, rules: &Rules) -> Result<Vec<PlayedGame>> {
+    let bytes = store::read(path)?;
+    decode(bytes, rules).map_err(|error| error.at(path.display()))
+}
+
+fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Vec<PlayedGame>> {
+    let damaged = |error: hdf5_pure::Error| Error::input(format!("not an HDF5 shard, or a damaged one ({error})"));
+    let file = File::from_bytes(bytes).map_err(damaged)?;
+    if file.file_size() < file.superblock().eof_address {
+        return Err(Error::input("the shard is damaged: its end is missing"));
+    }
+    let attributes = file.root().attrs().map_err(damaged)?;
+    store::check_version(attributes.get("format_version").and_then(AttrValue::as_u64), VERSION)?;
+    let game = attributes.get("game").and_then(AttrValue::as_str).unwrap_or("an unnamed game");
+    if game != rules.name() {
+        return Err(Error::input(format!("the shard holds {game}, but the run plays {}", rules.name())));
+    }
+    let columns = Columns::decode(&file).map_err(damaged)?;
+    let game = |index| {
+        let game = columns.game(index).filter(|game| is_sound(game, rules));
+        game.ok_or_else(|| Error::input(format!("the shard is damaged: its game {index} is not a legal one")))
+    };
+    (0..columns.results.len()).map(game).collect()
+}
+
+fn is_sound(game: &PlayedGame, rules: &Rules) -> bool {
+    let is_value = |value: Value| value.to(Side::First).abs() <= 1.001;
+    let is_share =
+        |&(action, share): &(Action, f32)| action.index() < rules.shape().actions() && (0.0..=1.001).contains(&share);
+    let is_note = |note: &Note| note.value.is_none_or(is_value) && note.policy.iter().all(is_share);
+    is_value(game.result) && game.notes.iter().all(is_note) && rules.try_after(&game.actions).is_some()
+}
+
+/// The datasets of a shard, each a flat list.
+#[derive(Default)]
+struct Columns {
+    move_offsets: Vec<u64>,
+    opening_lengths: Vec<u32>,
+    results: Vec<i8>,
+    actions: Vec<u16>,
+    values: Vec<f32>,
+    steps: Vec<u64>,
+    policy_offsets: Vec<u64>,
+    policy_actions: Vec<u16>,
+    policy_probabilities: Vec<f32>,
+}
+
+/// Calls the macro `$each` with every dataset's name and the library's methods to write and to read it.
+macro_rules! datasets {
+    ($each:ident) => {
+        $each!(move_offsets, with_u64_data, read_u64);
+        $each!(opening_lengths, with_u32_data, read_u32);
+        $each!(results, with_i8_data, read_i8);
+        $each!(actions, with_u16_data, read_u16);
+        $each!(values, with_f32_data, read_f32);
+        $each!(steps, with_u64_data, read_u64);
+        $each!(policy_offsets, with_u64_data, read_u64);
+        $each!(policy_actions, with_u16_data, read_u16);
+        $each!(policy_probabilities, with_f32_data, read_f32);
+    };
+}
+
+impl Columns {
+    fn of(games: &[PlayedGame]) -> Self {
+        let mut columns = Self { move_offsets: vec![0], policy_offsets: vec![0], ..Self::default() };
+        let unsearched = Note { policy: Vec::new(), value: None, steps: 0 };
+        for game in games {
+            columns.actions.extend(game.actions.iter().map(|action| action.0));
+            columns.move_offsets.push(columns.actions.len() as u64);
+            columns.opening_lengths.push(game.opening() as u32);
+            columns.results.push(game.result.to(Side::First) as i8);
+            for note in std::iter::repeat_n(&unsearched, game.opening()).chain(&game.notes) {
+                columns.values.push(note.value.map_or(f32::NAN, |value| value.to(Side::First)));
+                columns.steps.push(note.steps);
+                columns.policy_actions.extend(note.policy.iter().map(|(action, _)| action.0));
+                columns.policy_probabilities.extend(note.policy.iter().map(|&(_, share)| share));
+                columns.policy_offsets.push(columns.policy_actions.len() as u64);
+            }
+        }
+        columns
+    }
+
+    /// `None` if the columns contradict each other.
+    fn game(&self, index: usize) -> Option<PlayedGame> {
+        let moves = span(&self.move_offsets, index)?;
+        let actions = self.actions.get(moves.clone())?.iter().copied().map(Action).collect();
+        let notes = moves.skip(*self.opening_lengths.get(index)? as usize).map(|index| self.note(index));
+        let result = Value::of(Side::First, f32::from(*self.results.get(index)?));
+        Some(PlayedGame { actions, notes: notes.collect::<Option<_>>()?, result })
+    }
+
+    fn note(&self, index: usize) -> Option<Note> {
+        let entries = span(&self.policy_offsets, index)?;
+        let (actions, shares) = (self.policy_actions.get(entries.clone())?, self.policy_probabilities.get(entries)?);
+        Some(Note {
+            policy: actions.iter().zip(shares).map(|(&action, &share)| (Action(action), share)).collect(),
+            value: Some(*self.values.get(index)?)
+                .filter(|value| !value.is_nan())
+                .map(|value| Value::of(Side::First, value)),
+            steps: *self.steps.get(index)?,
+        })
+    }
+
+    fn encode(&self, game: &str) -> Result<Vec<u8>, hdf5_pure::Error> {
+        let mut file = FileBuilder::new();
+        file.set_attr("format_version", AttrValue::U64(VERSION));
+        // Fixed-length strings lie inside the checksummed header; variable-length ones do not.
+        file.set_attr("game", AttrValue::String(game.to_owned()));
+        macro_rules! write_one {
+            ($name:ident, $write:ident, $read:ident) => {
+                compress(file.create_dataset(stringify!($name)).$write(&self.$name), self.$name.len())
+            };
+        }
+        datasets!(write_one);
+        file.finish()
+    }
+
+    fn decode(file: &File) -> Result<Self, hdf5_pure::Error> {
+        let mut columns = Self::default();
+        macro_rules! read_one {
+            ($name:ident, $write:ident, $read:ident) => {
+                columns.$name = file.dataset(stringify!($name))?.$read()?
+            };
+        }
+        datasets!(read_one);
+        Ok(columns)
+    }
+}
+
+fn compress(dataset: &mut DatasetBuilder, len: usize) {
+    dataset.with_shape(&[len as u64]);
+    if len > 0 {
+        dataset.with_chunks(&[len.min(CHUNK) as u64]).with_shuffle().with_deflate(1).with_fletcher32();
+    }
+}
+
+fn span(offsets: &[u64], index: usize) -> Option<Range<usize>> {
+    Some(usize::try_from(*offsets.get(index)?).ok()?..usize::try_from(*offsets.get(index + 1)?).ok()?)
+}

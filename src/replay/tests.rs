@@ -1,0 +1,123 @@
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::game::toy::Pairs;
+use crate::game::{Rules, Side};
+use crate::random::{self, Purpose, Rng};
+
+const PLAIN: AugmentConfig = AugmentConfig { rotations: false, flip: false, shift_max: 0, translate: false };
+
+fn rng() -> Rng {
+    random::generator(0, Purpose::Check, &[])
+}
+
+fn gomoku() -> Rules {
+    crate::games::registry().rules("gomoku:size=7,row=3").unwrap()
+}
+
+/// A game won by the first side, in which search put all its weight on the moves after the `opening`.
+fn game(rules: &Rules, moves: &str, opening: usize) -> PlayedGame {
+    let actions = rules.parse_moves(&moves.split(' ').collect::<Vec<_>>()).unwrap();
+    let notes = actions[opening..].iter().map(|&action| Note { policy: vec![(action, 1.0)], value: None, steps: 7 });
+    PlayedGame { notes: notes.collect(), actions, result: Value::of(Side::First, 1.0) }
+}
+
+fn window_of(game: PlayedGame) -> Window {
+    let mut window = Window::new(&ReplayConfig::default(), 0);
+    window.add(game);
+    window
+}
+
+/// The distinct boards among many samples of one position, in which the target must complete the mover's row.
+fn distinct_boards(config: &AugmentConfig) -> usize {
+    let (rules, mut boards) = (gomoku(), BTreeSet::new());
+    let window = window_of(game(&rules, "b2 b3 c2 e3 d2", 4));
+    let mut sampler = Sampler::new(&rules, config);
+    let samples = sampler.draw(&window, 600, &mut rng());
+    for ((input, policy), legal) in
+        samples.inputs.chunks(147).zip(samples.policy.chunks(49)).zip(samples.legal.chunks(49))
+    {
+        let cells = |numbers: &[f32]| (0..numbers.len()).filter(|&cell| numbers[cell] > 0.5).collect::<Vec<_>>();
+        let (own, target) = (cells(&input[..49]), cells(policy));
+        assert!(target == [(2 * own[0]).wrapping_sub(own[1])] || target == [2 * own[1] - own[0]], "{own:?} {target:?}");
+        assert!((0..49).all(|cell| legal[cell] == 1.0 - input[cell] - input[49 + cell]));
+        boards.insert(cells(input));
+    }
+    boards.len()
+}
+
+#[test]
+fn each_switch_moves_the_board_and_the_policy_together() {
+    assert_eq!(distinct_boards(&PLAIN), 1);
+    assert_eq!(distinct_boards(&AugmentConfig { flip: true, ..PLAIN }), 2);
+    assert_eq!(distinct_boards(&AugmentConfig { rotations: true, ..PLAIN }), 4);
+    assert_eq!(distinct_boards(&AugmentConfig { rotations: true, flip: true, ..PLAIN }), 8);
+    assert_eq!(distinct_boards(&AugmentConfig { translate: true, ..PLAIN }), 4 * 6, "the stones span 4×2 of 7×7");
+}
+
+#[test]
+fn a_shift_stays_within_its_reach_and_on_the_board() {
+    let (rules, mut rng) = (gomoku(), rng());
+    let actions = game(&rules, "a4 b4", 0).actions;
+    let draw = |_| shift_randomly(&rules, &actions, 2, &mut rng).map(|shifted| (shifted.dx, shifted.dy)).unwrap();
+    let expected = (0..=2).flat_map(|dx| (-2..=2).map(move |dy| (dx, dy)));
+    assert_eq!((0..300).map(draw).collect::<BTreeSet<_>>(), expected.collect());
+}
+
+#[test]
+fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
+    let rules = Rules::new(Pairs::default());
+    // The first side fills cell 0; the second completes that column and so moves twice.
+    let window = window_of(game(&rules, "0 4 1", 0));
+    let mut sampler = Sampler::new(&rules, &PLAIN);
+    let samples = sampler.draw(&window, 30, &mut rng());
+    for (policy, outcome) in samples.policy.chunks(8).zip(samples.outcome.chunks(3)) {
+        assert_eq!(outcome, if policy[0] == 1.0 { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] });
+    }
+}
+
+#[test]
+fn value_targets_blend_backwards_and_pass_over_forced_moves() {
+    let mut game = game(&gomoku(), "b2 b3 c2", 0);
+    game.notes[0].value = Some(Value::of(Side::First, -0.5));
+    game.notes[2].value = Some(Value::DRAW);
+    let targets: Vec<_> = game.value_targets(0.75).iter().map(|target| target.to(Side::First)).collect();
+    assert_eq!(targets, [0.25 * -0.5 + 0.75 * 0.75, 0.75, 0.75]);
+}
+
+#[test]
+fn the_window_grows_ever_more_slowly_up_to_its_limit() {
+    let config = ReplayConfig { min_window: 100, max_window: 600, ..ReplayConfig::default() };
+    assert_eq!([0, 100, 1600, 1_000_000].map(|played| config.window(played)), [100, 100, 473, 600]);
+    let (mut window, game) = (Window::new(&config, 0), game(&gomoku(), "b2 b3 c2 e3 d2", 0));
+    for played in (5..5000).step_by(5) {
+        window.add(game.clone());
+        assert_eq!(window.positions(), config.window(played).next_multiple_of(5).min(played));
+    }
+}
+
+#[test]
+fn a_shard_reads_back_and_damage_is_never_read_as_games() {
+    let (rules, folder) = (gomoku(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("shard.h5");
+    let mut games = vec![game(&rules, "b2 b3 c2 e3 d2", 2), game(&rules, "a1", 1), game(&rules, "g7 f6", 0)];
+    games[0].notes[1] = Note {
+        policy: vec![(Action(3), 0.25), (Action(18), 0.75)],
+        value: Some(Value::of(Side::Second, 0.5)),
+        steps: 9,
+    };
+    shard::write(&path, &rules, &games).unwrap();
+    assert_eq!(shard::read(&path, &rules).unwrap(), games);
+    let other_game = shard::read(&path, &Rules::new(Pairs::default())).unwrap_err().to_string();
+    assert!(other_game.contains("holds gomoku:size=7,row=3"), "{other_game}");
+
+    let bytes = std::fs::read(&path).unwrap();
+    for at in (0..bytes.len()).step_by(7) {
+        std::fs::write(&path, &bytes[..at]).unwrap();
+        assert!(shard::read(&path, &rules).is_err(), "cut at {at}");
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 4;
+        std::fs::write(&path, flipped).unwrap();
+        assert!(shard::read(&path, &rules).ok().is_none_or(|read| read == games), "flipped at {at}");
+    }
+}

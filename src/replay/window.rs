@@ -1,0 +1,107 @@
+//! The most recent games, in memory.
+
+use std::collections::VecDeque;
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::PlayedGame;
+use crate::error::{BadValue, in_range};
+use crate::game::Value;
+use crate::random::Rng;
+
+/// The window grows with this power of the positions played.
+const GROWTH_POWER: f64 = 0.75;
+
+/// The `[replay]` section.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReplayConfig {
+    /// The positions in the window when it begins to drop old ones.
+    pub min_window: u64,
+    /// The most positions that it ever holds.
+    pub max_window: u64,
+    /// By how many positions it grows for each new one at first; the growth then slows.
+    pub growth: f64,
+    /// The share of a value target that comes from the next position's target instead of this one's search.
+    /// With 1 the target is the game's result.
+    pub td_lambda: f64,
+    /// A shard is written after this many games, and with every checkpoint.
+    pub shard_games: usize,
+}
+
+impl Default for ReplayConfig {
+    fn default() -> Self {
+        Self { min_window: 4000, max_window: 250_000, growth: 0.4, td_lambda: 0.8, shard_games: 1000 }
+    }
+}
+
+impl ReplayConfig {
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("replay.min_window", self.min_window, 1..=1_000_000_000)?;
+        in_range("replay.max_window", self.max_window, 1..=1_000_000_000)?;
+        in_range("replay.growth", self.growth, 0.0..=1.0)?;
+        in_range("replay.td_lambda", self.td_lambda, 0.0..=1.0)?;
+        in_range("replay.shard_games", self.shard_games, 1..=1_000_000)
+    }
+
+    /// The size of the window after `played` positions. It starts small, because the first games are soon outgrown
+    /// (Wu 2019, "Accelerating Self-Play Learning in Go").
+    pub fn window(&self, played: u64) -> u64 {
+        let least = self.min_window as f64;
+        let age = (played as f64 / least).max(1.0);
+        let size = least * (1.0 + self.growth * (age.powf(GROWTH_POWER) - 1.0) / GROWTH_POWER);
+        (size as u64).min(self.max_window)
+    }
+}
+
+/// The fewest recent games that hold a window's worth of positions. Which those are depends only on the games that
+/// were added, so a resumed run has the window that it left.
+pub struct Window {
+    config: ReplayConfig,
+    games: VecDeque<Entry>,
+    played: u64,
+}
+
+struct Entry {
+    game: PlayedGame,
+    targets: Vec<Value>,
+    /// The number of the game's first position among all that were ever played.
+    first: u64,
+}
+
+/// One position of a game in the window.
+pub(super) struct Drawn<'a> {
+    pub game: &'a PlayedGame,
+    pub note: usize,
+    pub target: Value,
+}
+
+impl Window {
+    /// An empty window, for a run that has `played` positions before those that will be added.
+    pub fn new(config: &ReplayConfig, played: u64) -> Self {
+        Self { config: config.clone(), games: VecDeque::new(), played }
+    }
+
+    pub fn add(&mut self, game: PlayedGame) {
+        let (first, targets) = (self.played, game.value_targets(self.config.td_lambda as f32));
+        self.played += targets.len() as u64;
+        self.games.push_back(Entry { game, targets, first });
+        let size = self.config.window(self.played);
+        while self.games.get(1).is_some_and(|second| self.played - second.first >= size) {
+            self.games.pop_front();
+        }
+    }
+
+    pub fn positions(&self) -> u64 {
+        self.games.front().map_or(0, |oldest| self.played - oldest.first)
+    }
+
+    /// A uniformly random position of a window that is not empty.
+    pub(super) fn draw(&self, rng: &mut Rng) -> Drawn<'_> {
+        let number = rng.random_range(self.played - self.positions()..self.played);
+        let entry = &self.games[self.games.partition_point(|entry| entry.first <= number) - 1];
+        let note = (number - entry.first) as usize;
+        Drawn { game: &entry.game, note, target: entry.targets[note] }
+    }
+}

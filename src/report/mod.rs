@@ -1,0 +1,142 @@
+//! Charts of runs, made from their metrics alone.
+
+mod chart;
+mod render;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use self::chart::{Axis, Chart, Curves, Points};
+use crate::store::{self, RunFolder};
+use crate::{Error, Result};
+
+/// What runs along the horizontal axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Against {
+    Games,
+    Time,
+}
+
+/// A field of the metrics, and how to show it.
+#[derive(Clone, Copy)]
+struct Quantity {
+    key: &'static str,
+    name: &'static str,
+    unit: &'static str,
+}
+
+const PERCENT: &str = "%";
+
+/// Each chart's file name, its title, and the quantities on its left and right axes.
+const CHARTS: [(&str, &str, [Quantity; 2]); 4] = [
+    (
+        "strength",
+        "Raw policy against the baseline",
+        [
+            Quantity { key: "win_rate", name: "Win rate", unit: PERCENT },
+            Quantity { key: "fial", name: "FIAL", unit: "stones to five in a line" },
+        ],
+    ),
+    (
+        "losses",
+        "Training losses",
+        [
+            Quantity { key: "policy_loss", name: "Policy loss", unit: "nats" },
+            Quantity { key: "value_loss", name: "Value loss", unit: "nats" },
+        ],
+    ),
+    (
+        "games",
+        "Self-play games",
+        [
+            Quantity { key: "game_length", name: "Game length", unit: "moves" },
+            Quantity { key: "draw_share", name: "Draws", unit: PERCENT },
+        ],
+    ),
+    (
+        "throughput",
+        "Throughput",
+        [
+            Quantity { key: "evaluations_per_s", name: "Network evaluations", unit: "per second" },
+            Quantity { key: "games_per_s", name: "Games", unit: "per second" },
+        ],
+    ),
+];
+
+/// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
+pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<PathBuf>> {
+    let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let names = short_names(runs);
+    store::create_folder(out)?;
+    let draw = |&(file, title, quantities): &(&str, &str, [Quantity; 2])| {
+        let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
+        let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
+        let axes = quantities.map(|Quantity { name, unit, .. }| Axis { name, unit, is_percent: unit == PERCENT });
+        let chart = Chart { title, x_label, axes, curves };
+        let (png, svg) = (out.join(format!("{file}.png")), out.join(format!("{file}.svg")));
+        store::write_atomically(&png, &render::png(&chart).map_err(|error| Error::unwritable(&png, error))?)?;
+        store::write_atomically(&svg, render::svg(&chart).map_err(|error| Error::unwritable(&svg, error))?.as_bytes())?;
+        Ok([png, svg])
+    };
+    Ok(CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn read(run: &RunFolder) -> Result<Vec<Value>> {
+    let lines = run.read_metrics()?;
+    if lines.is_empty() {
+        return Err(Error::input(format!(
+            "{} is not a run's folder: it has no metrics.jsonl to plot",
+            run.path().display()
+        )));
+    }
+    Ok(lines)
+}
+
+fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantity; 2]) -> Curves {
+    let points = |quantity: Quantity, suffix: &str| -> Points {
+        let (key, scale) = (format!("{}{suffix}", quantity.key), if quantity.unit == PERCENT { 100.0 } else { 1.0 });
+        let x = |line: &Value| match against {
+            Against::Games => line["games"].as_f64(),
+            Against::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),
+        };
+        lines.iter().filter_map(|line| Some((x(line)?, scale * line[&key].as_f64()?))).collect()
+    };
+    let band = points(left, "_low").into_iter().chain(points(left, "_high").into_iter().rev()).collect();
+    Curves { name: name.to_owned(), sides: [points(left, ""), points(right, "")], band }
+}
+
+/// The runs' paths without the folders that all of them start with.
+fn short_names(runs: &[RunFolder]) -> Vec<String> {
+    let paths: Vec<Vec<_>> =
+        runs.iter().map(|run| run.path().iter().map(|part| part.to_string_lossy()).collect()).collect();
+    let is_shared = |&depth: &usize| paths.iter().all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth]);
+    let shared = (0..paths.first().map_or(0, Vec::len)).take_while(is_shared).count();
+    paths.iter().map(|path| path[shared..].join("/")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_are_overlaid_under_names_that_stay_text() {
+        let root = tempfile::tempdir().unwrap();
+        let runs = ["a&b/seed-1", "c/seed-1"].map(|name| RunFolder::new(root.path().join(name)));
+        for run in &runs {
+            store::create_folder(run.path()).unwrap();
+            run.add_metrics(&serde_json::json!({"games": 0, "seconds": 0, "win_rate": 0.0, "policy_loss": null}))
+                .unwrap();
+        }
+        runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "fial": 5})).unwrap();
+        let files = plot(&runs, Against::Time, root.path()).unwrap();
+        assert_eq!(files.len(), 8);
+        assert!(std::fs::read(&files[0]).unwrap().starts_with(b"\x89PNG"));
+        let svg = std::fs::read_to_string(&files[1]).unwrap();
+        assert!(
+            ["a&amp;b/seed-1", "c/seed-1", "Win rate (%)", "(minutes)"].iter().all(|text| svg.contains(text)),
+            "{svg}"
+        );
+    }
+}

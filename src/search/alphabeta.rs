@@ -1,0 +1,48 @@
+//! Depth-limited minimax over a game's hand-written evaluation.
+
+use crate::game::{Action, Position, Side, Turn, WIN_SCORE};
+
+/// The first of the best candidates in an unfinished position, and its score for the mover.
+/// A near win and a far one score the same. Pruning changes neither result.
+pub fn search(position: &Position, depth: usize, prune: bool) -> (Action, i32) {
+    let mover = position.turn().mover().expect("the game is not over");
+    let mut frames = vec![(position.clone(), Vec::new()); depth.max(1)];
+    let (action, score) = best_move(position, mover, (-i32::MAX, i32::MAX), prune, &mut frames);
+    (action.expect("an unfinished game has candidates"), score)
+}
+
+/// Room for one ply: the position after a candidate, and the candidates.
+type Frame = (Position, Vec<Action>);
+
+fn best_move(
+    position: &Position,
+    mover: Side,
+    (alpha, beta): (i32, i32),
+    prune: bool,
+    frames: &mut [Frame],
+) -> (Option<Action>, i32) {
+    let Some(((next, candidates), deeper)) = frames.split_first_mut() else {
+        return (None, position.heuristic().unwrap_or(0));
+    };
+    position.candidates(candidates);
+    let mut best = (None, -i32::MAX);
+    for &action in candidates.iter() {
+        next.clone_from(position);
+        next.play(action);
+        let alpha = alpha.max(best.1);
+        let score = match next.turn() {
+            Turn::Move(side) if side == mover => best_move(next, side, (alpha, beta), prune, deeper).1,
+            Turn::Move(side) => -best_move(next, side, (-beta, -alpha), prune, deeper).1,
+            Turn::Won(side) if side == mover => WIN_SCORE,
+            Turn::Won(_) => -WIN_SCORE,
+            Turn::Drawn => 0,
+        };
+        if score > best.1 {
+            best = (Some(action), score);
+        }
+        if prune && best.1 >= beta {
+            break;
+        }
+    }
+    best
+}

@@ -1,0 +1,74 @@
+//! The settings of tree search.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{BadValue, in_range};
+
+/// A tree of this many simulations takes half a gigabyte on the largest Gomoku board.
+pub const MAX_SIMULATIONS: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Algorithm {
+    Gumbel,
+    Puct,
+}
+
+/// The `[search]` section.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchConfig {
+    pub algorithm: Algorithm,
+    /// New simulations for each move.
+    pub simulations: usize,
+    /// Keep what is known below the move that is played.
+    pub reuse_tree: bool,
+    /// Gumbel: the moves that sequential halving starts with.
+    pub root_moves: usize,
+    /// Gumbel: how much a value counts against a logit, the paper's `c_scale`.
+    pub value_scale: f64,
+    /// PUCT: how much the prior counts against the value.
+    pub cpuct: f64,
+    /// PUCT: the share of the root's priors that is Dirichlet noise.
+    pub noise: f64,
+    /// PUCT: the noise's concentration on each move; the smaller, the fewer moves it favours.
+    pub dirichlet_alpha: f64,
+    /// PUCT: moves are drawn in proportion to `visits ^ (1 / temperature)`; 0 plays the most visited.
+    pub temperature: f64,
+    /// PUCT: the searched moves of a game after which the temperature is 0.
+    pub temperature_moves: usize,
+}
+
+impl Default for SearchConfig {
+    fn default() -> Self {
+        Self {
+            algorithm: Algorithm::Gumbel,
+            simulations: 16,
+            reuse_tree: true,
+            root_moves: 4,
+            value_scale: 0.3,
+            cpuct: 1.5,
+            noise: 0.25,
+            dirichlet_alpha: 0.15,
+            temperature: 1.0,
+            temperature_moves: 8,
+        }
+    }
+}
+
+impl SearchConfig {
+    /// Search that plays its best, with nothing left to chance.
+    pub fn for_play(simulations: usize) -> Self {
+        Self { algorithm: Algorithm::Puct, simulations, noise: 0.0, temperature: 0.0, ..Self::default() }
+    }
+
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("search.simulations", self.simulations, 1..=MAX_SIMULATIONS)?;
+        in_range("search.root_moves", self.root_moves, 1..=1024)?;
+        in_range("search.value_scale", self.value_scale, 0.0..=10.0)?;
+        in_range("search.cpuct", self.cpuct, 0.0..=100.0)?;
+        in_range("search.noise", self.noise, 0.0..=1.0)?;
+        in_range("search.dirichlet_alpha", self.dirichlet_alpha, 0.001..=100.0)?;
+        in_range("search.temperature", self.temperature, 0.0..=100.0)
+    }
+}

@@ -1,0 +1,113 @@
+//! A group of games that advance together, one batch of evaluations at a time.
+
+use super::{Setup, opening};
+use crate::Result;
+use crate::eval::{Batch, Evaluator};
+use crate::game::{Action, Forced, Value};
+use crate::random::{self, Purpose};
+use crate::replay::{Note, PlayedGame};
+use crate::search::{Conclusion, Leaf, Search, Step};
+
+/// Moves with less of the policy than this are not stored.
+const NEGLIGIBLE: f32 = 1e-4;
+
+/// Nothing in a lane depends on another lane, or on the thread that advances it.
+pub struct Lane {
+    number: u64,
+    /// The games that it has begun.
+    begun: u64,
+    games: Vec<Ongoing>,
+    leaves: Vec<Leaf>,
+    batch: Batch,
+    /// The games that it may yet begin, and the batches that it may yet evaluate, in this round.
+    pub games_allowed: u64,
+    pub batches_allowed: usize,
+    /// What it has to show for this round.
+    pub finished: Vec<PlayedGame>,
+    pub evaluations: u64,
+}
+
+impl Lane {
+    pub fn new(setup: &Setup, number: u64) -> Self {
+        let batch = Batch::new(setup.rules.shape());
+        let (games, leaves, finished) = (Vec::new(), Vec::new(), Vec::new());
+        Self { number, begun: 0, games, leaves, batch, games_allowed: 0, batches_allowed: 0, finished, evaluations: 0 }
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.games.len()
+    }
+
+    /// Takes every game to its next evaluation, and makes those as one batch. Returns whether it has more to do.
+    pub fn advance(&mut self, setup: &Setup, network: &dyn Evaluator, steps: u64) -> Result<bool> {
+        self.batch.clear();
+        while self.leaves.len() < self.games.len() || self.begin_game(setup) {
+            let index = self.leaves.len();
+            match self.games[index].play_on(&mut self.batch, steps) {
+                Pause::Waiting(leaf) => self.leaves.push(leaf),
+                Pause::Over(result) => {
+                    let Ongoing { actions, notes, .. } = self.games.swap_remove(index);
+                    self.finished.push(PlayedGame { actions, notes, result });
+                }
+            }
+        }
+        if self.games.is_empty() {
+            return Ok(false);
+        }
+        network.evaluate(&mut self.batch)?;
+        for ((game, leaf), evaluation) in self.games.iter_mut().zip(self.leaves.drain(..)).zip(self.batch.evaluations())
+        {
+            game.search.apply(leaf, evaluation);
+        }
+        self.evaluations += self.batch.len() as u64;
+        self.batches_allowed -= 1;
+        Ok(self.batches_allowed > 0)
+    }
+
+    fn begin_game(&mut self, setup: &Setup) -> bool {
+        if self.games_allowed == 0 || self.games.len() == setup.config.games_per_worker {
+            return false;
+        }
+        let mut rng = random::generator(setup.seed, Purpose::SelfPlay, &[setup.games_before, self.number, self.begun]);
+        let actions = opening::draw(&setup.rules, setup.config.opening_moves, setup.shift_max, &mut rng);
+        let search = Search::new(setup.search, &setup.rules.after(&actions), rng);
+        self.games.push(Ongoing { search, actions, notes: Vec::new() });
+        (self.begun, self.games_allowed) = (self.begun + 1, self.games_allowed - 1);
+        true
+    }
+}
+
+struct Ongoing {
+    search: Search,
+    actions: Vec<Action>,
+    notes: Vec<Note>,
+}
+
+enum Pause {
+    Waiting(Leaf),
+    Over(Value),
+}
+
+impl Ongoing {
+    /// Searches and moves until the game ends or has put a position into `batch`.
+    fn play_on(&mut self, batch: &mut Batch, steps: u64) -> Pause {
+        loop {
+            let is_dead = self.search.forced() == Forced::Draw;
+            if let Some(result) = self.search.position().turn().result().or(is_dead.then_some(Value::DRAW)) {
+                return Pause::Over(result);
+            }
+            if self.search.has_choice()
+                && let Step::Evaluate(leaf, position) = self.search.next_leaf()
+            {
+                batch.push(position);
+                return Pause::Waiting(leaf);
+            }
+            let Conclusion { action, mut policy, value } = self.search.conclude();
+            policy.retain(|&(_, share)| share >= NEGLIGIBLE);
+            policy.shrink_to_fit();
+            self.notes.push(Note { policy, value, steps });
+            self.actions.push(action);
+            self.search.play(action);
+        }
+    }
+}

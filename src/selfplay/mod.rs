@@ -1,0 +1,170 @@
+//! The network plays itself, on every core, with many games in flight so that its batches stay full.
+
+mod lane;
+mod opening;
+
+use crossbeam::queue::ArrayQueue;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use self::lane::Lane;
+use crate::Result;
+use crate::error::{BadValue, in_range};
+use crate::eval::Evaluator;
+use crate::game::Rules;
+use crate::replay::PlayedGame;
+use crate::search::SearchConfig;
+
+/// The `[selfplay]` section.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SelfPlayConfig {
+    /// The games that each thread keeps in flight, which is the size of its batches.
+    pub games_per_worker: usize,
+    /// The evaluations, over all threads, after which self-play gets new weights.
+    pub round_evaluations: usize,
+    /// A game begins with from 0 to this many random moves.
+    pub opening_moves: usize,
+}
+
+impl Default for SelfPlayConfig {
+    fn default() -> Self {
+        Self { games_per_worker: 30, round_evaluations: 8000, opening_moves: 14 }
+    }
+}
+
+impl SelfPlayConfig {
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("selfplay.games_per_worker", self.games_per_worker, 1..=8192)?;
+        in_range("selfplay.round_evaluations", self.round_evaluations, 1..=100_000_000)?;
+        in_range("selfplay.opening_moves", self.opening_moves, 0..=1000)
+    }
+}
+
+/// All that decides which games are played, apart from the network.
+pub struct Setup {
+    pub rules: Rules,
+    pub config: SelfPlayConfig,
+    pub search: SearchConfig,
+    pub shift_max: usize,
+    pub seed: u64,
+    /// The games that the run already has. It enters every game's seed, so that a resumed run repeats none.
+    pub games_before: u64,
+}
+
+/// What a round has produced.
+#[derive(Default)]
+pub struct Round {
+    pub games: Vec<PlayedGame>,
+    pub evaluations: u64,
+}
+
+/// One lane of games for each thread of the current rayon pool.
+pub struct SelfPlay {
+    setup: Setup,
+    lanes: Vec<Lane>,
+}
+
+impl SelfPlay {
+    pub fn new(setup: Setup) -> Self {
+        let lanes = (0..rayon::current_num_threads() as u64).map(|number| Lane::new(&setup, number)).collect();
+        Self { setup, lanes }
+    }
+
+    /// Plays a fixed number of batches with a network that has had `steps` of training, unless told to `stop`.
+    /// Unfinished games carry over, and no game is begun beyond the `games_wanted`.
+    pub fn round(
+        &mut self,
+        network: &dyn Evaluator,
+        steps: u64,
+        games_wanted: u64,
+        stop: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Round> {
+        let (setup, lanes) = (&self.setup, self.lanes.len());
+        let new_games = games_wanted.saturating_sub(self.lanes.iter().map(|lane| lane.in_flight() as u64).sum());
+        let batches = setup.config.round_evaluations.div_ceil(lanes * setup.config.games_per_worker);
+        // A thread takes a lane for one batch at a time. So the lanes finish together however late a thread joins in,
+        // as the one that has been training does, and no core idles at the end of a round.
+        let waiting = ArrayQueue::new(lanes);
+        for (lane, number) in self.lanes.iter_mut().zip(0..) {
+            lane.games_allowed = new_games / lanes as u64 + u64::from(number < new_games % lanes as u64);
+            lane.batches_allowed = batches;
+            waiting.force_push(lane);
+        }
+        (0..lanes).into_par_iter().with_max_len(1).try_for_each(|_| {
+            while let Some(lane) = waiting.pop() {
+                if !stop() && lane.advance(setup, network, steps)? {
+                    waiting.force_push(lane);
+                }
+            }
+            Ok(())
+        })?;
+        drop(waiting);
+        let mut round = Round::default();
+        for lane in &mut self.lanes {
+            round.games.append(&mut lane.finished);
+            round.evaluations += std::mem::take(&mut lane.evaluations);
+        }
+        Ok(round)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::eval::{Batch, Ignorant};
+    use crate::game::toy::Pairs;
+    use crate::game::{Forced, Value};
+
+    fn play(rules: &Rules, games_before: u64, wanted: usize, network: &dyn Evaluator) -> Result<Vec<PlayedGame>> {
+        let config = SelfPlayConfig { games_per_worker: 4, round_evaluations: 100, opening_moves: 3 };
+        let setup = Setup {
+            rules: rules.clone(),
+            config,
+            search: SearchConfig::default(),
+            shift_max: 1,
+            seed: 5,
+            games_before,
+        };
+        rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
+            let (mut self_play, mut games) = (SelfPlay::new(setup), Vec::new());
+            while games.len() < wanted {
+                games.extend(self_play.round(network, 0, (wanted - games.len()) as u64, &|| false)?.games);
+            }
+            assert!(self_play.lanes.iter().all(|lane| lane.in_flight() == 0));
+            Ok(games)
+        })
+    }
+
+    #[test]
+    fn exactly_the_wanted_games_are_played_legally_and_to_their_result() {
+        for rules in [crate::games::registry().rules("gomoku:size=5,row=4").unwrap(), Rules::new(Pairs::default())] {
+            let games = play(&rules, 0, 29, &Ignorant).unwrap();
+            assert_eq!(games.len(), 29);
+            for game in games {
+                let end = rules.try_after(&game.actions).unwrap();
+                let dead_draw = (end.forced(&mut Vec::new()) == Forced::Draw).then_some(Value::DRAW);
+                assert_eq!(end.turn().result().or(dead_draw), Some(game.result));
+            }
+        }
+    }
+
+    #[test]
+    fn a_seed_repeats_its_games_but_a_resumed_run_plays_new_ones() {
+        let rules = crate::games::registry().rules("gomoku:size=7,row=4").unwrap();
+        let [first, again, resumed] = [0, 0, 20].map(|before| play(&rules, before, 20, &Ignorant).unwrap());
+        assert_eq!(first, again);
+        assert!(resumed.iter().all(|game| !first.contains(game)));
+    }
+
+    #[test]
+    fn a_failing_network_ends_the_round_with_its_error() {
+        struct Broken;
+        impl Evaluator for Broken {
+            fn evaluate(&self, _: &mut Batch) -> Result<()> {
+                Err(crate::Error::failure("broken"))
+            }
+        }
+        assert_eq!(play(&Rules::new(Pairs::default()), 0, 9, &Broken).unwrap_err().to_string(), "broken");
+    }
+}

@@ -1,0 +1,48 @@
+//! Random openings, which make every game different before search has a say.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use crate::game::{Action, Forced, Rules};
+use crate::random::Rng;
+use crate::replay::shift_randomly;
+
+/// From 0 to `most_moves` random moves, shifted by up to `shift_max` cells. The opening stops before a move that would
+/// end the game or force the reply.
+pub fn draw(rules: &Rules, most_moves: usize, shift_max: usize, rng: &mut Rng) -> Vec<Action> {
+    let (mut position, mut opening, mut actions) = (rules.start(), Vec::new(), Vec::new());
+    for _ in 0..rng.random_range(0..=most_moves) {
+        position.legal(&mut actions);
+        actions.retain(|&action| rules.suits_opening(action));
+        let Some(&action) = actions.choose(rng) else { break };
+        position.play(action);
+        if position.turn().mover().is_none() || position.forced(&mut actions) != Forced::Nothing {
+            break;
+        }
+        opening.push(action);
+    }
+    let shifted = shift_randomly(rules, &opening, shift_max, rng);
+    shifted.filter(|shifted| shifted.position.turn().mover().is_some()).map_or(opening, |shifted| shifted.actions)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::random::{self, Purpose};
+
+    #[test]
+    fn shifting_widens_the_patch_in_which_openings_lie() {
+        let rules = crate::games::registry().rules("gomoku:size=15").unwrap();
+        let mut rng = random::generator(0, Purpose::Check, &[]);
+        for (shift_max, columns) in [(0, 5..=9), (2, 3..=11), (9, 0..=14)] {
+            let openings: Vec<_> = (0..400).map(|_| draw(&rules, 6, shift_max, &mut rng)).collect();
+            assert_eq!(openings.iter().map(Vec::len).collect::<BTreeSet<_>>(), (0..=6).collect());
+            assert_eq!(
+                openings.iter().flatten().map(|action| action.index() % 15).collect::<BTreeSet<_>>(),
+                columns.collect()
+            );
+        }
+    }
+}

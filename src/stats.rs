@@ -1,0 +1,58 @@
+//! Counts of results and their uncertainty.
+
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+/// The standard normal quantile of a two-sided 95% interval.
+const Z_95: f64 = 1.959_964;
+
+/// Results of games, from one player's view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub wins: u32,
+    pub draws: u32,
+    pub losses: u32,
+}
+
+impl Tally {
+    pub fn games(self) -> u32 {
+        self.wins + self.draws + self.losses
+    }
+
+    /// The share of games won; a draw is no win.
+    pub fn win_rate(self) -> f64 {
+        f64::from(self.wins) / f64::from(self.games().max(1))
+    }
+
+    /// Wilson's 95% score interval for the win rate, which stays sensible at 0% and 100%.
+    pub fn interval(self) -> (f64, f64) {
+        let (rate, games) = (self.win_rate(), f64::from(self.games().max(1)));
+        let prior = Z_95 * Z_95 / games;
+        let centre = rate + prior / 2.0;
+        let spread = Z_95 * ((rate * (1.0 - rate) + prior / 4.0) / games).sqrt();
+        let bound = |x: f64| (x / (1.0 + prior)).clamp(0.0, 1.0);
+        (bound(centre - spread).min(rate), bound(centre + spread).max(rate))
+    }
+}
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { wins: self.wins + other.wins, draws: self.draws + other.draws, losses: self.losses + other.losses }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_is_wilsons() {
+        let (low, high) = Tally { wins: 8, draws: 1, losses: 1 }.interval();
+        assert!((low - 0.4902).abs() < 1e-4 && (high - 0.9433).abs() < 1e-4, "{low} {high}");
+        let (low, high) = Tally { wins: 0, draws: 0, losses: 208 }.interval();
+        assert!(low == 0.0 && (high - 0.01813).abs() < 1e-4, "{low} {high}");
+    }
+}

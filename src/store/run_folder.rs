@@ -1,0 +1,153 @@
+//! The folder that holds the whole state of a run.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{UNFINISHED, create_folder, read_text, write_atomically};
+use crate::{Error, Result};
+
+const LOCK: &str = ".lock";
+
+/// Where each file of a run lies.
+#[derive(Clone, Debug)]
+pub struct RunFolder {
+    path: PathBuf,
+}
+
+impl RunFolder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.path.join("config.toml")
+    }
+
+    pub fn metrics(&self) -> PathBuf {
+        self.path.join("metrics.jsonl")
+    }
+
+    pub fn starts(&self) -> PathBuf {
+        self.path.join("starts.jsonl")
+    }
+
+    pub fn plots(&self) -> PathBuf {
+        self.path.join("plots")
+    }
+
+    pub fn checkpoint(&self, number: usize) -> PathBuf {
+        self.checkpoints().join(format!("{number:06}.safetensors"))
+    }
+
+    pub fn shard(&self, name: &str) -> PathBuf {
+        self.replay().join(name)
+    }
+
+    /// Other programs have a `config.toml` too, so that alone makes no run.
+    pub fn holds_run(&self) -> bool {
+        self.config().is_file() && self.checkpoints().is_dir()
+    }
+
+    pub fn latest_checkpoint(&self) -> Result<Option<PathBuf>> {
+        let names = list(&self.checkpoints(), ".safetensors")?.into_iter();
+        let numbered = names.filter_map(|name| Some((name.strip_suffix(".safetensors")?.parse::<u64>().ok()?, name)));
+        Ok(numbered.max().map(|(_, name)| self.checkpoints().join(name)))
+    }
+
+    pub fn shard_names(&self) -> Result<Vec<String>> {
+        list(&self.replay(), ".h5")
+    }
+
+    /// Makes the folder ready for one trainer, which owns it until it drops the returned file.
+    pub fn claim(&self) -> Result<File> {
+        let (shown, lock) = (self.path.display(), self.path.join(LOCK));
+        let is_foreign =
+            !self.holds_run() && !lock.exists() && list(&self.path, "")?.iter().any(|name| !name.starts_with('.'));
+        if is_foreign {
+            return Err(Error::input(format!("{shown} holds files but no run; choose another folder with --run")));
+        }
+        create_folder(&self.path)?;
+        let file = File::create(&lock).map_err(|error| Error::unwritable(&lock, error))?;
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::input(format!("another process is training {shown}")),
+            TryLockError::Error(error) => Error::failure(format!("cannot lock {}: {error}", lock.display())),
+        })?;
+        for folder in [self.checkpoints(), self.replay()] {
+            create_folder(&folder)?;
+            for leftover in list(&folder, UNFINISHED)?.into_iter().map(|name| folder.join(name)) {
+                fs::remove_file(&leftover).map_err(|error| Error::unwritable(&leftover, error))?;
+            }
+        }
+        Ok(file)
+    }
+
+    pub fn read_metrics(&self) -> Result<Vec<serde_json::Value>> {
+        let path = self.metrics();
+        let parse = |(line, number): (&String, usize)| {
+            serde_json::from_str(line)
+                .map_err(|error| Error::input(format!("{}, line {number}: {error}", path.display())))
+        };
+        read_lines(&path)?.iter().zip(1..).map(parse).collect()
+    }
+
+    /// Keeps the first `lines` of the metrics.
+    pub fn trim_metrics(&self, lines: usize) -> Result<()> {
+        let mut kept = read_lines(&self.metrics())?;
+        if kept.len() <= lines {
+            return Ok(());
+        }
+        kept.truncate(lines);
+        write_lines(&self.metrics(), &kept)
+    }
+
+    pub fn add_metrics(&self, record: &impl Serialize) -> Result<()> {
+        append(&self.metrics(), record)
+    }
+
+    pub fn add_start(&self, record: &impl Serialize) -> Result<()> {
+        append(&self.starts(), record)
+    }
+
+    fn checkpoints(&self) -> PathBuf {
+        self.path.join("checkpoints")
+    }
+
+    fn replay(&self) -> PathBuf {
+        self.path.join("replay")
+    }
+}
+
+/// The sorted names in a folder that end in `suffix`; none if there is no such folder.
+fn list(folder: &Path, suffix: &str) -> Result<Vec<String>> {
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let entries = entries.map_err(|error| Error::unreadable(folder, error))?;
+    let mut names: Vec<_> = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.retain(|name| name.ends_with(suffix));
+    names.sort();
+    Ok(names)
+}
+
+fn read_lines(path: &Path) -> Result<Vec<String>> {
+    let text = if path.exists() { read_text(path)? } else { String::new() };
+    Ok(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect())
+}
+
+fn write_lines(path: &Path, lines: &[String]) -> Result<()> {
+    write_atomically(path, lines.iter().flat_map(|line| [line, "\n"]).collect::<String>().as_bytes())
+}
+
+/// These files are small, and writing them afresh means that no reader ever meets half a line.
+fn append(path: &Path, record: &impl Serialize) -> Result<()> {
+    let mut lines = read_lines(path)?;
+    lines.push(serde_json::to_string(record).map_err(|error| Error::unwritable(path, error))?);
+    write_lines(path, &lines)
+}

@@ -1,0 +1,99 @@
+//! The settings of training, and the learning rate that follows from them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{BadValue, in_range};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Optimiser {
+    /// Muon for the tower's convolutions, and AdamW for the rest.
+    Muon,
+    AdamW,
+}
+
+/// The `[train]` section.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TrainConfig {
+    pub batch_size: usize,
+    /// How often a position is drawn on average.
+    pub reuse: f64,
+    pub optimiser: Optimiser,
+    /// AdamW's peak learning rate.
+    pub learning_rate: f64,
+    /// Muon's peak learning rate, for an update whose root mean square is 0.2.
+    pub muon_learning_rate: f64,
+    /// Each step shrinks the convolutions' weights by this times the learning rate.
+    pub weight_decay: f64,
+    /// The steps over which the learning rate rises from zero.
+    pub warmup_steps: u64,
+    /// The last share of the budget, over which the learning rate falls linearly. With 0 it stays constant.
+    pub decay_share: f64,
+    /// The share of its peak at which the learning rate ends.
+    pub final_rate: f64,
+    /// The weight of the value loss against the policy loss.
+    pub value_weight: f64,
+    /// The weights that play are a moving average over about this many steps. With 1 they are the trained ones.
+    pub average_steps: u64,
+}
+
+impl Default for TrainConfig {
+    fn default() -> Self {
+        Self {
+            batch_size: 128,
+            reuse: 4.0,
+            optimiser: Optimiser::Muon,
+            learning_rate: 0.002,
+            muon_learning_rate: 0.004,
+            weight_decay: 0.02,
+            warmup_steps: 20,
+            decay_share: 0.4,
+            final_rate: 0.1,
+            value_weight: 1.5,
+            average_steps: 100,
+        }
+    }
+}
+
+impl TrainConfig {
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("train.batch_size", self.batch_size, 2..=16_384)?;
+        in_range("train.reuse", self.reuse, 0.0..=1000.0)?;
+        in_range("train.learning_rate", self.learning_rate, 0.0..=1.0)?;
+        in_range("train.muon_learning_rate", self.muon_learning_rate, 0.0..=1.0)?;
+        in_range("train.weight_decay", self.weight_decay, 0.0..=1.0)?;
+        in_range("train.decay_share", self.decay_share, 0.0..=1.0)?;
+        in_range("train.final_rate", self.final_rate, 0.0..=1.0)?;
+        in_range("train.value_weight", self.value_weight, 0.0..=100.0)?;
+        in_range("train.average_steps", self.average_steps, 1..=1_000_000)
+    }
+
+    /// The share of their peaks that the learning rates have at a `step`, counted from 1, when the share `spent` of
+    /// the budget has gone. A run whose budget is raised therefore goes back to a higher rate and decays again.
+    pub fn rate_share(&self, step: u64, spent: f64) -> f64 {
+        let warmth = (step as f64 / self.warmup_steps.max(1) as f64).min(1.0);
+        let left = if self.decay_share > 0.0 { ((1.0 - spent) / self.decay_share).clamp(0.0, 1.0) } else { 1.0 };
+        warmth * (self.final_rate + (1.0 - self.final_rate) * left)
+    }
+
+    /// How far the playing weights move towards the trained ones in a `step`. Early on they follow closely, because the
+    /// trained ones are still improving fast.
+    pub fn average_share(&self, step: u64) -> f64 {
+        (10.0 / (step + 9) as f64).max(1.0 / self.average_steps as f64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rate_warms_up_holds_and_decays() {
+        let config = TrainConfig { warmup_steps: 10, decay_share: 0.5, final_rate: 0.25, ..TrainConfig::default() };
+        let shares =
+            [(5, 0.0), (10, 0.1), (99, 0.5), (99, 0.75), (99, 1.2)].map(|(step, spent)| config.rate_share(step, spent));
+        assert_eq!(shares, [0.5, 1.0, 1.0, 0.625, 0.25]);
+        assert_eq!(TrainConfig { decay_share: 0.0, ..config }.rate_share(99, 1.0), 1.0);
+    }
+}

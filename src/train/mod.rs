@@ -1,0 +1,119 @@
+//! The one trainer, for the CPU and the GPU.
+
+mod config;
+mod group;
+mod loss;
+mod optimiser;
+
+use burn::tensor::Tensor;
+pub use config::{Optimiser, TrainConfig};
+
+use self::group::Group;
+use self::loss::Loss;
+use crate::nn::file::Tensors;
+use crate::nn::forward::{Forward, Mode, download};
+use crate::nn::{Device, Model};
+use crate::random::{self, Purpose};
+use crate::replay::{Sampler, Window};
+use crate::{Error, Result};
+
+/// The losses of some steps, summed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Losses {
+    pub steps: u64,
+    pub policy: f64,
+    pub value: f64,
+}
+
+/// The weights in training, their moving average and the optimiser's memory, all on the device.
+pub struct Trainer {
+    config: TrainConfig,
+    device: Device,
+    sampler: Sampler,
+    seed: u64,
+    /// The averaged weights as of the last call to [`Self::train`].
+    model: Model,
+    groups: Vec<Group>,
+    steps: u64,
+}
+
+impl Trainer {
+    /// A trainer that starts from `model`'s weights.
+    pub fn new(config: &TrainConfig, device: &Device, sampler: Sampler, seed: u64, model: Model) -> Self {
+        let groups = Group::all(&model, config.optimiser, &device.burn());
+        Self { config: config.clone(), device: device.clone(), sampler, seed, model, groups, steps: 0 }
+    }
+
+    /// Goes on from a [`state`](Self::state) that was taken after `steps`, when the model was the one that this
+    /// trainer has been given.
+    pub fn restore(&mut self, mut state: Tensors, steps: u64) -> Result<()> {
+        self.steps = steps;
+        self.groups.iter_mut().try_for_each(|group| group.restore(&mut state))
+    }
+
+    /// Every tensor that is needed, beside the model, to go on training.
+    pub fn state(&self) -> Result<Tensors> {
+        let mut state = Tensors::new();
+        self.groups.iter().try_for_each(|group| group.save(&mut state))?;
+        Ok(state)
+    }
+
+    /// The averaged weights, which are the ones that play.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// Takes `steps` steps, unless told to `stop`, at the learning rate for the share `spent` of the budget.
+    pub fn train(&mut self, window: &Window, steps: u64, spent: f64, stop: &dyn Fn() -> bool) -> Result<Losses> {
+        // The losses stay on the device until the end, so that a GPU never waits for the host between steps.
+        let losses: Vec<_> = (0..steps).take_while(|_| !stop()).map(|_| self.step(window, spent)).collect();
+        let steps = losses.len() as u64;
+        let Some(sum) = losses.into_iter().reduce(|sum, losses| sum + losses) else { return Ok(Losses::default()) };
+        let sum = download(sum)?;
+        let mut weights = self.model.weights().clone();
+        self.groups.iter().try_for_each(|group| group.read_average(&mut weights))?;
+        let model = self.model.with_weights(weights);
+        if !model.is_finite() || !sum.iter().all(|loss| loss.is_finite()) {
+            let advice = "the last checkpoint is intact; continue from it with a lower learning rate";
+            return Err(Error::failure(format!("training has diverged by step {}; {advice}", self.steps)));
+        }
+        self.model = model;
+        Ok(Losses { steps, policy: f64::from(sum[0]), value: f64::from(sum[1]) })
+    }
+
+    /// Returns the policy loss and the value loss.
+    fn step(&mut self, window: &Window, spent: f64) -> Tensor<1> {
+        self.steps += 1;
+        let mut rng = random::generator(self.seed, Purpose::Batch, &[self.steps]);
+        let samples = self.sampler.draw(window, self.config.batch_size, &mut rng);
+
+        let mut parameters: Vec<_> = self.groups.iter().flat_map(Group::members).collect();
+        parameters.sort_by_key(|&(id, _)| id);
+        let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
+        let forward = Forward {
+            graph: self.model.graph(),
+            parameters: &parameters,
+            mode: Mode::Train,
+            tuned: self.device.tuned(),
+        };
+        let outputs = forward.run(&samples.inputs);
+        let loss = Loss::new(&outputs, samples);
+        let mut gradients = loss.total(self.config.value_weight).backward();
+
+        let mut signals: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut gradients)).collect();
+        for (id, measured) in outputs.statistics {
+            signals[id] = Some(measured.without_autodiff());
+        }
+        for group in &mut self.groups {
+            group.update(&mut signals, &self.config, self.steps, spent);
+        }
+        Tensor::cat(vec![loss.policy.without_autodiff(), loss.value.without_autodiff()], 0)
+    }
+}
+
+#[cfg(test)]
+mod tests;
