@@ -7,15 +7,16 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::game::{Action, Position, Rules, Side, Turn};
-use crate::player::{Player, RandomPlayer};
+use crate::player::Player;
 use crate::random::{self, Purpose, Rng};
 use crate::stats::Tally;
 
 /// Games that one task plays in step, so that a network gets their positions as a batch.
 const GAMES_IN_STEP: usize = 26;
 
-/// The number of random openings for a game that has no benchmark openings of its own, and their moves.
-const RANDOM_OPENINGS: (usize, usize) = (104, 2);
+/// The number of random openings for a game that has no benchmark openings of its own.
+const DEFAULT_OPENINGS: usize = 104;
+const RANDOM_OPENING_MOVES: usize = 3;
 
 /// A player's results in the benchmark.
 #[derive(Clone, Debug, Serialize)]
@@ -46,10 +47,15 @@ impl From<Tally> for Score {
     }
 }
 
-/// Plays each of the game's benchmark openings with either colour, and runs the game's probes.
+/// Plays each of the `openings` with either colour, and runs the game's probes.
 /// The result does not depend on the number of threads.
-pub fn benchmark(rules: &Rules, player: &dyn Player, opponent: &dyn Player, seed: u64) -> Result<Benchmark> {
-    let openings = openings(rules)?;
+pub fn benchmark(
+    rules: &Rules,
+    openings: &[Vec<Action>],
+    player: &dyn Player,
+    opponent: &dyn Player,
+    seed: u64,
+) -> Result<Benchmark> {
     let play_as = |side: Side| {
         let play = |(number, openings): (usize, &[Vec<Action>])| {
             let mut rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
@@ -63,23 +69,15 @@ pub fn benchmark(rules: &Rules, player: &dyn Player, opponent: &dyn Player, seed
     Ok(Benchmark { overall: (first + second).into(), as_first: first.into(), as_second: second.into(), probes })
 }
 
-/// Without varied openings two deterministic players would repeat one game.
-fn openings(rules: &Rules) -> Result<Vec<Vec<Action>>> {
+/// The game's benchmark openings, or else fixed random ones: two deterministic players would otherwise repeat one game.
+pub fn standard_openings(rules: &Rules) -> Vec<Vec<Action>> {
     let own = rules.benchmark_openings();
-    if !own.is_empty() {
-        return Ok(own);
-    }
-    let mut rng = random::generator(0, Purpose::Match, &[]);
-    let mut openings = vec![Vec::new(); RANDOM_OPENINGS.0];
-    for _ in 0..RANDOM_OPENINGS.1 {
-        for opening in &mut openings {
-            opening.extend(RandomPlayer.moves(&[rules.after(opening)], &mut rng)?);
-            if rules.after(opening).turn().mover().is_none() {
-                opening.pop();
-            }
-        }
-    }
-    Ok(openings)
+    if own.is_empty() { random_openings(rules, DEFAULT_OPENINGS, 0) } else { own }
+}
+
+pub fn random_openings(rules: &Rules, count: usize, seed: u64) -> Vec<Vec<Action>> {
+    let mut rng = random::generator(seed, Purpose::Match, &[0]);
+    (0..count).map(|_| rules.random_opening(RANDOM_OPENING_MOVES, &mut rng)).collect()
 }
 
 /// Finishes games in which the first of the `players` has `side`, and counts its results.
@@ -100,7 +98,7 @@ fn play_out(mut games: Vec<Position>, side: Side, players: [&dyn Player; 2], rng
 mod tests {
     use super::*;
     use crate::game::toy::Pairs;
-    use crate::player::AlphaBetaPlayer;
+    use crate::player::{AlphaBetaPlayer, RandomPlayer};
 
     const DEPTH_1: AlphaBetaPlayer = AlphaBetaPlayer { depth: 1, prune: true };
 
@@ -109,7 +107,8 @@ mod tests {
         for (game, overall, by_colour) in
             [("gomoku:size=9", (99, 10, 99), (52, 47)), ("gomoku", (104, 0, 104), (77, 27))]
         {
-            let result = benchmark(&crate::games::registry().rules(game).unwrap(), &DEPTH_1, &DEPTH_1, 0).unwrap();
+            let rules = crate::games::registry().rules(game).unwrap();
+            let result = benchmark(&rules, &standard_openings(&rules), &DEPTH_1, &DEPTH_1, 0).unwrap();
             let Tally { wins, draws, losses } = result.overall.tally;
             assert_eq!((wins, draws, losses), overall);
             assert_eq!((result.as_first.tally.wins, result.as_second.tally.wins), by_colour);
@@ -119,7 +118,8 @@ mod tests {
     #[test]
     fn a_game_without_openings_gets_random_ones() {
         let perfect = AlphaBetaPlayer { depth: 8, prune: true };
-        let tally = benchmark(&Rules::new(Pairs::default()), &perfect, &RandomPlayer, 0).unwrap().overall.tally;
+        let rules = Rules::new(Pairs::default());
+        let tally = benchmark(&rules, &standard_openings(&rules), &perfect, &RandomPlayer, 0).unwrap().overall.tally;
         assert!(tally.games() == 208 && tally.wins > 2 * tally.losses, "{tally:?}");
     }
 }

@@ -1,6 +1,6 @@
 //! `zerokiln benchmark`
 
-use clap::Args;
+use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::output::{percentages, print, print_json_of_both};
@@ -21,13 +21,21 @@ pub struct Arguments {
     /// Another opponent than the baseline, such as alphabeta:depth=3
     #[arg(long, value_name = "PLAYER")]
     opponent: Option<String>,
+    /// Play N random openings with either colour instead, for a narrower interval
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    random_openings: Option<u32>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let player = context.player(&arguments.player)?;
     let rules = context.game(arguments.game.as_deref(), player.rules())?.ok_or_else(no_game)?;
     let opponent = arguments.opponent.as_ref().map_or(Ok(PlayerSpec::baseline(&rules)), |text| context.player(text))?;
-    let result = arena::benchmark(&rules, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;
+    let openings = match arguments.random_openings {
+        Some(count) => arena::random_openings(&rules, count as usize, context.seed()),
+        None => arena::standard_openings(&rules),
+    };
+    let result =
+        arena::benchmark(&rules, &openings, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;
     if context.common.json {
         return print_json_of_both(json!({"game": rules.name(), "games": result.overall.tally.games()}), result);
     }

@@ -109,7 +109,7 @@ impl Checker {
         check_picture(position, &legal)?;
         if !over {
             check_names(position, &legal)?;
-            check_advice(position, &legal)?;
+            (1..=2).try_for_each(|depth| check_advice(position, &legal, depth))?;
         }
         if let Some(mover) = position.turn().mover()
             && let Ok(copy) = self.rules.set_up(&position.picture().pieces, mover)
@@ -189,8 +189,8 @@ fn check_picture(position: &Position, legal: &[Action]) -> Law {
     law(picture.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
 }
 
-/// The laws of `candidates` and `forced`. Of a forced loss only the first consequence can be tested cheaply.
-fn check_advice(position: &Position, legal: &[Action]) -> Law {
+/// The laws of `candidates` and `forced`. What is claimed beyond the next move cannot be tested cheaply.
+fn check_advice(position: &Position, legal: &[Action], depth: usize) -> Law {
     let mut actions = Vec::new();
     let are_legal = |actions: &[Action]| !actions.is_empty() && actions.iter().all(|action| legal.contains(action));
     position.candidates(&mut actions);
@@ -202,19 +202,21 @@ fn check_advice(position: &Position, legal: &[Action]) -> Law {
         next.play(action);
         Some(next.turn()) == won
     };
-    let forced = position.forced(&mut actions);
+    let forced = position.forced(depth, &mut actions);
     let listed = match forced {
         Forced::Nothing | Forced::Draw => actions.is_empty(),
-        Forced::Choice | Forced::Win | Forced::Loss => are_legal(&actions),
+        Forced::Choice | Forced::Win { .. } | Forced::Loss { .. } => are_legal(&actions),
     };
     law(listed, "a forced choice, win or loss lists legal actions, and nothing else lists any")?;
     match forced {
-        Forced::Nothing => Ok(()),
-        Forced::Win => law(actions.iter().all(wins), "each action of a forced win wins at once"),
+        Forced::Nothing | Forced::Win { plies: 2.. } => Ok(()),
+        Forced::Win { .. } => law(actions.iter().all(wins), "each action of a forced win in one ply wins at once"),
         Forced::Choice => {
             law(!legal.iter().filter(|action| !actions.contains(action)).any(wins), "a forced choice leaves out no win")
         }
-        Forced::Loss | Forced::Draw => law(!legal.iter().any(wins), "a forced loss or draw has no winning action"),
+        Forced::Loss { .. } | Forced::Draw => {
+            law(!legal.iter().any(wins), "a forced loss or draw has no winning action")
+        }
     }
 }
 

@@ -6,7 +6,10 @@ use std::any::Any;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use rand::seq::IndexedRandom;
+
 use super::{Action, Chooser, Forced, Game, Picture, Piece, Shape, Side, Symmetry, Turn};
+use crate::random::Rng;
 use crate::{Error, Result};
 
 /// Any game. It dereferences to the methods of [`Game`] that take no state.
@@ -32,7 +35,8 @@ pub trait AnyState: Any + Send + Sync {
     fn turn(&self) -> Turn;
     /// Replaces the contents of `actions`, as `forced` and `candidates` do too.
     fn legal(&self, actions: &mut Vec<Action>);
-    fn forced(&self, actions: &mut Vec<Action>) -> Forced;
+    /// Finds nothing at `depth` 0.
+    fn forced(&self, depth: usize, actions: &mut Vec<Action>) -> Forced;
     fn candidates(&self, actions: &mut Vec<Action>);
     fn play(&mut self, action: Action);
     /// Overwrites all of `planes`.
@@ -72,6 +76,22 @@ impl Rules {
             legal.contains(action).then(|| position.play(*action))?;
         }
         Some(position)
+    }
+
+    /// Up to `moves` random moves that suit an opening. It stops before one that would end the game or force the reply.
+    pub fn random_opening(&self, moves: usize, rng: &mut Rng) -> Vec<Action> {
+        let (mut position, mut opening, mut actions) = (self.start(), Vec::new(), Vec::new());
+        while opening.len() < moves {
+            position.legal(&mut actions);
+            actions.retain(|&action| self.suits_opening(action));
+            let Some(&action) = actions.choose(rng) else { break };
+            position.play(action);
+            if position.turn().mover().is_none() || position.forced(1, &mut actions) != Forced::Nothing {
+                break;
+            }
+            opening.push(action);
+        }
+        opening
     }
 
     /// Reads the moves of a game from its start.
@@ -202,9 +222,9 @@ impl<G: Game> AnyState for Bound<G> {
         self.game.legal(&self.state, actions);
     }
 
-    fn forced(&self, actions: &mut Vec<Action>) -> Forced {
+    fn forced(&self, depth: usize, actions: &mut Vec<Action>) -> Forced {
         actions.clear();
-        self.game.forced(&self.state, actions)
+        if depth == 0 { Forced::Nothing } else { self.game.forced(&self.state, depth, actions) }
     }
 
     fn candidates(&self, actions: &mut Vec<Action>) {

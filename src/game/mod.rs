@@ -87,9 +87,10 @@ pub trait Game: Send + Sync + 'static {
         None
     }
 
-    /// What the rules alone say about an unfinished position, which spares the network an evaluation.
+    /// What the rules alone prove about an unfinished position, which spares the network evaluations. It looks for wins
+    /// that take either side at most `depth` of its own moves, at least 1, and may always find less.
     /// The variants of [`Forced`] say which actions to append.
-    fn forced(&self, _state: &Self::State, _actions: &mut Vec<Action>) -> Forced {
+    fn forced(&self, _state: &Self::State, _depth: usize, _actions: &mut Vec<Action>) -> Forced {
         Forced::Nothing
     }
 

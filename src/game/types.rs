@@ -154,10 +154,16 @@ pub enum Forced {
     Nothing,
     /// Every action but the appended ones loses.
     Choice,
-    /// Each appended action wins at once.
-    Win,
+    /// Each appended action wins.
+    Win {
+        /// The moves, of both sides, within which the game ends.
+        plies: u32,
+    },
     /// The mover loses whatever it does; the appended actions resist best.
-    Loss,
+    Loss {
+        /// The moves, of both sides, within which the game ends.
+        plies: u32,
+    },
     /// Neither side can win any more. No action is appended.
     Draw,
 }

@@ -143,7 +143,8 @@ impl Run {
         let began = self.clock.seconds();
         let raw_policy = NetworkPlayer { network: self.device.load(model), shape: self.rules.shape(), simulations: 0 };
         let baseline = PlayerSpec::baseline(&self.rules).for_game(&self.rules)?;
-        let benchmark = arena::benchmark(&self.rules, &raw_policy, &*baseline, self.config.seed)?;
+        let openings = arena::standard_openings(&self.rules);
+        let benchmark = arena::benchmark(&self.rules, &openings, &raw_policy, &*baseline, self.config.seed)?;
         let metrics = Metrics {
             learning_rate: self.config.train.learning_rate * self.config.train.rate_share(progress.steps, self.spent()),
             window: self.archive.window().positions(),

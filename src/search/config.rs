@@ -23,6 +23,9 @@ pub struct SearchConfig {
     pub simulations: usize,
     /// Keep what is known below the move that is played.
     pub reuse_tree: bool,
+    /// The game's own code proves wins that take up to this many of a side's moves, without the network.
+    /// With 0 search knows only the rules for legal moves and finished games, as AlphaZero did.
+    pub rule_depth: usize,
     /// Gumbel: the moves that sequential halving starts with.
     pub root_moves: usize,
     /// Gumbel: how much a value counts against a logit, the paper's `c_scale`.
@@ -45,6 +48,7 @@ impl Default for SearchConfig {
             algorithm: Algorithm::Gumbel,
             simulations: 16,
             reuse_tree: true,
+            rule_depth: 2,
             root_moves: 4,
             value_scale: 0.3,
             cpuct: 1.5,
@@ -64,6 +68,7 @@ impl SearchConfig {
 
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("search.simulations", self.simulations, 1..=MAX_SIMULATIONS)?;
+        in_range("search.rule_depth", self.rule_depth, 0..=8)?;
         in_range("search.root_moves", self.root_moves, 1..=1024)?;
         in_range("search.value_scale", self.value_scale, 0.0..=10.0)?;
         in_range("search.cpuct", self.cpuct, 0.0..=100.0)?;

@@ -57,14 +57,14 @@ pub struct Search {
 
 impl Search {
     pub fn new(config: SearchConfig, position: &Position, rng: Rng) -> Self {
-        let (root, cursor, mut tree) = (position.clone(), position.clone(), Tree::default());
+        let (root, cursor, mut tree) = (position.clone(), position.clone(), Tree::new(config.rule_depth));
         tree.reset(position);
         Self {
             config,
             root,
             cursor,
             tree,
-            spare: Tree::default(),
+            spare: Tree::new(config.rule_depth),
             halving: Halving::default(),
             rng,
             simulations: None,

@@ -91,7 +91,7 @@ fn pruning_changes_neither_move_nor_score() {
 fn an_open_three_is_proven_to_win_and_the_rest_needs_no_network() {
     let (rules, position) = gomoku("d5 a1 e5 a9 f5 i1");
     for algorithm in ALGORITHMS {
-        let config = SearchConfig { algorithm, root_moves: 81, ..SearchConfig::for_play(600) };
+        let config = SearchConfig { algorithm, root_moves: 81, rule_depth: 1, ..SearchConfig::for_play(600) };
         let mut search = Search::new(config, &position, rng(1));
         run(&mut search, &rules, 1, &Ignorant);
         for _ in 0..3 {
@@ -123,7 +123,7 @@ fn sequential_halving_gives_two_visits_to_four_moves_and_four_more_to_two() {
 #[test]
 fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
     let rules = Rules::new(Pairs::default());
-    let (mut tree, mut position) = (Tree::default(), rules.start());
+    let (mut tree, mut position) = (Tree::new(0), rules.start());
     tree.reset(&position);
     tree.reserve(ROOT);
     tree.expand(ROOT, Evaluation { logits: &[0.0; 8], value: 0.1 });

@@ -62,8 +62,9 @@ impl Node {
 }
 
 /// Nodes and edges in two arrays, whose memory is used again from move to move.
-#[derive(Default)]
 pub struct Tree {
+    /// How far [`Game::forced`](crate::Game::forced) may look.
+    rule_depth: usize,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
     actions: Vec<Action>,
@@ -71,6 +72,11 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// A tree without even a root, until it is [`reset`](Self::reset).
+    pub fn new(rule_depth: usize) -> Self {
+        Self { rule_depth, nodes: Vec::new(), edges: Vec::new(), actions: Vec::new(), priors: Vec::new() }
+    }
+
     pub fn reset(&mut self, position: &Position) {
         self.nodes.clear();
         self.edges.clear();
@@ -166,15 +172,15 @@ impl Tree {
     fn add(&mut self, parent: NodeId, position: &Position) -> NodeId {
         let turn = position.turn();
         let (mover, forced) = match turn {
-            Turn::Move(mover) => (mover, position.forced(&mut self.actions)),
+            Turn::Move(mover) => (mover, position.forced(self.rule_depth, &mut self.actions)),
             Turn::Won(_) | Turn::Drawn => (Side::First, Forced::Nothing),
         };
         if matches!(forced, Forced::Nothing | Forced::Draw) {
             position.legal(&mut self.actions);
         }
         let proof = match forced {
-            Forced::Win => Some(Proof { value: Value::of(mover, 1.0), plies: 1 }),
-            Forced::Loss => Some(Proof { value: Value::of(mover, -1.0), plies: 2 }),
+            Forced::Win { plies } => Some(Proof { value: Value::of(mover, 1.0), plies }),
+            Forced::Loss { plies } => Some(Proof { value: Value::of(mover, -1.0), plies }),
             Forced::Draw => Some(Proof { value: Value::DRAW, plies: 0 }),
             Forced::Nothing | Forced::Choice => turn.result().map(|value| Proof { value, plies: 0 }),
         };

@@ -143,7 +143,7 @@ mod tests {
             assert_eq!(games.len(), 29);
             for game in games {
                 let end = rules.try_after(&game.actions).unwrap();
-                let dead_draw = (end.forced(&mut Vec::new()) == Forced::Draw).then_some(Value::DRAW);
+                let dead_draw = (end.forced(1, &mut Vec::new()) == Forced::Draw).then_some(Value::DRAW);
                 assert_eq!(end.turn().result().or(dead_draw), Some(game.result));
             }
         }

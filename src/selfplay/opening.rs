@@ -1,26 +1,14 @@
 //! Random openings, which make every game different before search has a say.
 
 use rand::RngExt;
-use rand::seq::IndexedRandom;
 
-use crate::game::{Action, Forced, Rules};
+use crate::game::{Action, Rules};
 use crate::random::Rng;
 use crate::replay::shift_randomly;
 
-/// From 0 to `most_moves` random moves, shifted by up to `shift_max` cells. The opening stops before a move that would
-/// end the game or force the reply.
+/// From 0 to `most_moves` random moves, shifted by up to `shift_max` cells.
 pub fn draw(rules: &Rules, most_moves: usize, shift_max: usize, rng: &mut Rng) -> Vec<Action> {
-    let (mut position, mut opening, mut actions) = (rules.start(), Vec::new(), Vec::new());
-    for _ in 0..rng.random_range(0..=most_moves) {
-        position.legal(&mut actions);
-        actions.retain(|&action| rules.suits_opening(action));
-        let Some(&action) = actions.choose(rng) else { break };
-        position.play(action);
-        if position.turn().mover().is_none() || position.forced(&mut actions) != Forced::Nothing {
-            break;
-        }
-        opening.push(action);
-    }
+    let opening = rules.random_opening(rng.random_range(0..=most_moves), rng);
     let shifted = shift_randomly(rules, &opening, shift_max, rng);
     shifted.filter(|shifted| shifted.position.turn().mover().is_some()).map_or(opening, |shifted| shifted.actions)
 }

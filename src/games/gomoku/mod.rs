@@ -5,10 +5,11 @@ mod benchmark;
 mod lines;
 #[cfg(test)]
 mod tests;
+mod threats;
 
 use std::ops::{Range, RangeInclusive};
 
-use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, bits, run_starts, run_through, step};
+use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, bits, run_through, step};
 use crate::game::{
     Action, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
@@ -137,26 +138,6 @@ impl Gomoku {
         })
     }
 
-    /// Appends the empty cells on which `side` would win, and counts them.
-    fn winning_cells(&self, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
-        let first = actions.len();
-        // One side of the missing stone holds at least half of the others, which rules out most lines at once.
-        let promising = self.lines(state, side).filter(|&(_, own, _)| run_starts(own, self.row / 2) != 0);
-        for (line, own, empty) in promising {
-            for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| self.row_through(own, bit).is_some()) {
-                let action = Action::new(line.cells[bit as usize]);
-                if !actions[first..].contains(&action) {
-                    actions.push(action);
-                }
-            }
-        }
-        actions.len() - first
-    }
-
-    fn has_room_for_a_row(&self, state: &GomokuState, side: Side) -> bool {
-        self.lines(state, side).any(|(_, own, empty)| run_starts(own | empty, self.row) != 0)
-    }
-
     fn put(&self, state: &mut GomokuState, side: Side, cell: usize) {
         for crossing in &self.geometry.crossings[cell] {
             state.stones[side.index()][crossing.line] |= 1 << crossing.bit;
@@ -280,17 +261,8 @@ impl Game for Gomoku {
         step(self.size, action.index(), dx, dy).map(Action::new)
     }
 
-    fn forced(&self, state: &GomokuState, actions: &mut Vec<Action>) -> Forced {
-        let Some(mover) = state.turn.mover() else { return Forced::Nothing };
-        if self.winning_cells(state, mover, actions) > 0 {
-            return Forced::Win;
-        }
-        match self.winning_cells(state, !mover, actions) {
-            0 if Side::BOTH.iter().any(|&side| self.has_room_for_a_row(state, side)) => Forced::Nothing,
-            0 => Forced::Draw,
-            1 => Forced::Choice,
-            _ => Forced::Loss,
-        }
+    fn forced(&self, state: &GomokuState, depth: usize, actions: &mut Vec<Action>) -> Forced {
+        state.turn.mover().map_or(Forced::Nothing, |mover| threats::forced(self, state, mover, depth, actions))
     }
 
     fn heuristic(&self, state: &GomokuState) -> Option<i32> {

@@ -37,39 +37,65 @@ fn a_row_does_not_wrap_round_the_edge() {
     assert_eq!(position("gomoku:size=5,row=3", "d1 a5 e1 c5 a2").turn(), Turn::Move(Side::Second));
 }
 
+/// The position after `side` has played `action`, whoever's turn it was.
+fn after(game: &Gomoku, state: &GomokuState, side: Side, action: Action) -> GomokuState {
+    let mut next = state.clone();
+    next.turn = Turn::Move(side);
+    game.play(&mut next, action);
+    next
+}
+
+fn moves_where(game: &Gomoku, state: &GomokuState, side: Side, test: impl Fn(&GomokuState) -> bool) -> Vec<Action> {
+    let mut legal = Vec::new();
+    game.legal(state, &mut legal);
+    legal.retain(|&action| test(&after(game, state, side, action)));
+    legal
+}
+
+/// What is forced, by trying every move. A dead draw counts as nothing.
+fn forced_by_trial(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize) -> (Forced, Vec<Action>) {
+    let wins = |state: &GomokuState, side| moves_where(game, state, side, |next| next.turn == Turn::Won(side));
+    let forks = |state: &GomokuState, side| moves_where(game, state, side, |next| wins(next, side).len() > 1);
+    let holds = |next: &GomokuState| !wins(next, mover).is_empty() || forks(next, !mover).is_empty();
+    match (wins(state, mover), wins(state, !mover)) {
+        (own, _) if !own.is_empty() => (Forced::Win { plies: 1 }, own),
+        (_, threats) if threats.len() > 1 => (Forced::Loss { plies: 2 }, threats),
+        (_, threats) if threats.len() == 1 => (Forced::Choice, threats),
+        _ if depth == 1 => (Forced::Nothing, Vec::new()),
+        _ => match (forks(state, mover), forks(state, !mover)) {
+            (own, _) if !own.is_empty() => (Forced::Win { plies: 3 }, own),
+            (_, threats) if threats.is_empty() => (Forced::Nothing, threats),
+            (_, threats) => match moves_where(game, state, mover, holds) {
+                defences if defences.is_empty() => (Forced::Loss { plies: 4 }, threats),
+                defences => (Forced::Choice, defences),
+            },
+        },
+    }
+}
+
 #[test]
 fn forced_moves_are_those_that_trying_every_move_finds() {
-    let mut rng = random::generator(0, Purpose::Check, &[]);
-    for game in variants() {
-        for _ in 0..20 {
+    let (mut rng, mut seen) = (random::generator(0, Purpose::Check, &[]), std::collections::BTreeSet::new());
+    for (game, depth) in variants().flat_map(|game| [(game.options(), 1), (game.options(), 2)]) {
+        let game = Gomoku::new(game.0, game.1, game.2).unwrap();
+        // With rows of two, an empty board has more pairs than are ever examined.
+        for _ in (0..8).filter(|_| game.row > 2 || depth == 1) {
             let (mut state, mut dead) = (game.start(), false);
             while let Turn::Move(mover) = state.turn {
-                let (mut legal, mut found) = (Vec::new(), Vec::new());
-                game.legal(&state, &mut legal);
-                let wins_of = |side| -> Vec<_> {
-                    let wins = |&action: &Action| {
-                        let mut next = state.clone();
-                        next.turn = Turn::Move(side);
-                        game.play(&mut next, action);
-                        next.turn == Turn::Won(side)
-                    };
-                    legal.iter().copied().filter(wins).collect()
-                };
-                let forced = game.forced(&state, &mut found);
+                let mut found = Vec::new();
+                let forced = game.forced(&state, depth, &mut found);
                 found.sort();
+                seen.insert(format!("{forced:?}"));
                 dead |= forced == Forced::Draw;
-                let expected = match (wins_of(mover), wins_of(!mover)) {
-                    (own, _) if !own.is_empty() => (Forced::Win, own),
-                    (_, threats) if threats.len() > 1 => (Forced::Loss, threats),
-                    (_, threats) if threats.len() == 1 => (Forced::Choice, threats),
-                    (_, none) => (if dead { Forced::Draw } else { Forced::Nothing }, none),
-                };
-                assert_eq!((forced, found), expected);
-                game.play(&mut state, *legal.choose(&mut rng).unwrap());
+                let expected = forced_by_trial(&game, &state, mover, depth);
+                assert_eq!((if dead { Forced::Nothing } else { forced }, found), expected, "{}", game.name());
+                let action = *moves_where(&game, &state, mover, |_| true).choose(&mut rng).unwrap();
+                game.play(&mut state, action);
             }
             assert!(!dead || state.turn == Turn::Drawn);
         }
     }
+    assert_eq!(seen.len(), 7, "every kind of answer has been met: {seen:?}");
 }
 
 #[test]

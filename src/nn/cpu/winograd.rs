@@ -292,8 +292,12 @@ impl Winograd {
     /// The number within the block, the top row and the left column of each tile of an image.
     #[inline(always)]
     fn tiles_of(&self, image: usize) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
-        let (first, across) = (image * self.tiles(), self.across);
-        (0..self.down).flat_map(move |y| (0..across).map(move |x| (first + y * across + x, 3 * y, 3 * x)))
+        let (width, mut next) = (3 * self.across, (0, 0));
+        (image * self.tiles()..(image + 1) * self.tiles()).map(move |tile| {
+            let (top, left) = next;
+            next = if left + 3 < width { (top, left + 3) } else { (top + 3, 0) };
+            (tile, top, left)
+        })
     }
 }
 

@@ -1,0 +1,91 @@
+//! What follows from the rules within one or two moves. Everything here is exact, not a judgement.
+//!
+//! A *four* is a move after which its player has a winning cell. A *fork* is a move after which it has two, of which
+//! the opponent can take only one.
+
+use super::lines::{bits, run_starts};
+use super::{Gomoku, GomokuState};
+use crate::game::{Action, Forced, Side};
+
+/// Two empty cells of one line that together complete a row.
+type Pair = (Action, Action);
+
+/// Pairs beyond this many are rare enough to be left to search, and a fixed number needs no allocation.
+const MAX_PAIRS: usize = 128;
+
+pub fn forced(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize, actions: &mut Vec<Action>) -> Forced {
+    if winning_cells(game, state, mover, actions) > 0 {
+        return Forced::Win { plies: 1 };
+    }
+    let has_room = |side| game.lines(state, side).any(|(_, own, empty)| run_starts(own | empty, game.row) != 0);
+    match winning_cells(game, state, !mover, actions) {
+        0 if !has_room(mover) && !has_room(!mover) => Forced::Draw,
+        0 if depth >= 2 => forced_by_forks(game, state, mover, actions).unwrap_or(Forced::Nothing),
+        0 => Forced::Nothing,
+        1 => Forced::Choice,
+        _ => Forced::Loss { plies: 2 },
+    }
+}
+
+/// Appends the empty cells on which `side` would win, and counts them.
+fn winning_cells(game: &Gomoku, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
+    let first = actions.len();
+    // One side of the missing stone holds at least half of the others, which rules out most lines at once.
+    for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| run_starts(own, game.row / 2) != 0) {
+        for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| game.row_through(own, bit).is_some()) {
+            push_new(actions, first, Action::new(line.cells[bit as usize]));
+        }
+    }
+    actions.len() - first
+}
+
+/// In a position without winning cells: a fork wins. Against one, only a four or a move that spoils every fork holds.
+fn forced_by_forks(game: &Gomoku, state: &GomokuState, mover: Side, actions: &mut Vec<Action>) -> Option<Forced> {
+    let (first, mut room) = (actions.len(), [[(Action::new(0), Action::new(0)); MAX_PAIRS]; 2]);
+    let [own, other] = &mut room;
+    let own = pairs(game, state, mover, own)?;
+    actions.extend(forks(own).map(|fork| fork[0].0));
+    if actions.len() > first {
+        return Some(Forced::Win { plies: 3 });
+    }
+    let other = pairs(game, state, !mover, other)?;
+    let fork = forks(other).next()?;
+    let spoils =
+        |cell: Action, fork: &[Pair]| cell == fork[0].0 || fork.iter().filter(|pair| pair.1 != cell).count() < 2;
+    let cells = std::iter::once(fork[0].0).chain(fork.iter().map(|pair| pair.1));
+    let defences = cells.filter(|&cell| forks(other).all(|fork| spoils(cell, fork)));
+    defences.chain(own.iter().map(|pair| pair.0)).for_each(|action| push_new(actions, first, action));
+    if actions.len() > first {
+        return Some(Forced::Choice);
+    }
+    actions.extend(forks(other).map(|fork| fork[0].0));
+    Some(Forced::Loss { plies: 4 })
+}
+
+/// Each four of `side` with each winning cell that it makes, sorted. `None` if there is no `room` for them all.
+fn pairs<'a>(game: &Gomoku, state: &GomokuState, side: Side, room: &'a mut [Pair]) -> Option<&'a [Pair]> {
+    let mut count = 0;
+    for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| own.count_ones() as usize + 2 >= game.row) {
+        // Nothing but own stones lies between the two cells, so they follow each other among the empty ones.
+        for (low, high) in bits(empty).zip(bits(empty).skip(1)) {
+            if game.row_through(own | 1 << low, high).is_some_and(|run| run.contains(&low)) {
+                let [low, high] = [low, high].map(|bit| Action::new(line.cells[bit as usize]));
+                room.get_mut(count..count + 2)?.copy_from_slice(&[(low, high), (high, low)]);
+                count += 2;
+            }
+        }
+    }
+    room[..count].sort_unstable();
+    Some(&room[..count])
+}
+
+/// The pairs of each four that has several.
+fn forks(pairs: &[Pair]) -> impl Iterator<Item = &[Pair]> {
+    pairs.chunk_by(|a, b| a.0 == b.0).filter(|four| four.len() >= 2)
+}
+
+fn push_new(actions: &mut Vec<Action>, first: usize, action: Action) {
+    if !actions[first..].contains(&action) {
+        actions.push(action);
+    }
+}

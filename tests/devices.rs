@@ -1,0 +1,43 @@
+//! Choosing a device, and training on one through wgpu.
+
+mod common;
+
+use common::{Sandbox, TINY, json_lines, number, succeeded};
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_an_adapter_auto_is_the_cpu_and_gpu_is_an_error() {
+    let sandbox = Sandbox::new();
+    let train = |device: &str| {
+        let mut command = sandbox.command(&format!("train --run {device} {TINY} --games 5 --device {device} --json"));
+        let drivers = ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"];
+        command.envs(drivers.map(|name| (name, "/missing.json"))).output().unwrap()
+    };
+    let (auto, gpu) = (train("auto"), train("gpu"));
+    assert!(String::from_utf8_lossy(&auto.stderr).starts_with("Training"), "{auto:?}");
+    assert!(json_lines(&succeeded(auto)).pop().unwrap()["device"].as_str().unwrap().starts_with("cpu"));
+    assert!(gpu.status.code() == Some(1) && String::from_utf8_lossy(&gpu.stderr).contains("--device cpu"), "{gpu:?}");
+    assert_eq!(sandbox.list("."), ["auto"]);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software Vulkan driver"]
+fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
+    let sandbox = Sandbox::new();
+    // One round finishes all games before any training, so both devices learn from the same ones.
+    let settings = format!("{TINY} --set selfplay.round_evaluations=100000 --device cpu");
+    sandbox.json(&format!("train --run cpu {settings} --games 12"));
+    sandbox.json(&format!("train --run gpu {settings} --games 0"));
+    std::fs::copy(sandbox.path("cpu/replay/main-000000.h5"), sandbox.path("gpu/replay/main-000000.h5")).unwrap();
+    let summary = sandbox.last_json("train --run gpu --games 12 --device gpu");
+    assert!(summary["device"].as_str().unwrap().starts_with("gpu") && number(&summary["steps"]) >= 4.0, "{summary}");
+
+    let [cpu, gpu] =
+        ["cpu", "gpu"].map(|run| sandbox.last_json(&format!("analyze {run}:sims=0 --moves 'c3 d4' --device {run}")));
+    assert!((number(&cpu["value"]) - number(&gpu["value"])).abs() < 1e-3, "{cpu} {gpu}");
+    for (name, share) in cpu["policy"].as_object().unwrap() {
+        assert!((number(share) / number(&gpu["policy"][name]) - 1.0).abs() < 1e-3, "{cpu} {gpu}");
+    }
+    assert_eq!(sandbox.last_json("train --run gpu --games 16 --device gpu:0")["games"], 16);
+    assert_eq!(sandbox.last_json("train --run gpu --games 30 --device cpu")["games"], 30);
+}

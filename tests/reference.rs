@@ -1,0 +1,70 @@
+//! The rules and the baseline against cases that other programs have labelled; see `tests/data/README.md`.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use common::{Sandbox, json_lines, number, strings};
+use serde_json::Value;
+use zerokiln::game::{Game, Side, Turn};
+use zerokiln::games::{Gomoku, GomokuRule};
+
+fn cases(name: &str) -> Vec<Value> {
+    let samples = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/data");
+    let folder = std::env::var_os("ZEROKILN_REFERENCE").map_or_else(samples, PathBuf::from);
+    json_lines(&std::fs::read(folder.join(name)).unwrap())
+}
+
+/// Pairs each case with what a command says about it.
+fn answers<'a>(command: &str, cases: impl Iterator<Item = &'a Value>) -> Vec<(&'a Value, Value)> {
+    let (sandbox, cases) = (Sandbox::new(), cases.collect::<Vec<_>>());
+    sandbox.write("cases.jsonl", cases.iter().map(|case| format!("{case}\n")).collect::<String>());
+    let answers = sandbox.json(&format!("{command} cases.jsonl"));
+    assert_eq!(answers.len(), cases.len());
+    cases.into_iter().zip(answers).collect()
+}
+
+#[test]
+fn the_rules_agree() {
+    let cases = cases("rules/gomoku.jsonl");
+    for (case, answer) in answers("show", cases.iter().filter(|case| case["illegal_at"].is_null())) {
+        assert_eq!((&answer["turn"], &answer["result"]), (&case["turn"], &case["result"]), "{case}");
+        let legal = BTreeSet::from_iter(strings(&answer["legal"]));
+        assert_eq!(legal.len() as f64, number(&case["legal_count"]), "{case}");
+        assert!(case["legal"].is_null() || legal == BTreeSet::from_iter(strings(&case["legal"])), "{case}");
+    }
+    let sandbox = Sandbox::new();
+    for case in cases.iter().filter(|case| !case["illegal_at"].is_null()) {
+        sandbox.write("case.jsonl", case.to_string());
+        sandbox.refuses("show case.jsonl", &format!("line 1: move {}:", number(&case["illegal_at"]) + 1.0));
+    }
+}
+
+#[test]
+fn the_baseline_evaluates_as_the_original_does() {
+    for size in [9, 15] {
+        let game = Gomoku::new(size, 5, GomokuRule::Freestyle).unwrap();
+        for case in cases(&format!("baseline/size{size}.jsonl")) {
+            let mut state = game.start();
+            for name in strings(&case["moves"]) {
+                let action = game.parse_action(&state, name).unwrap();
+                game.play(&mut state, action);
+            }
+            let sign = if game.turn(&state) == Turn::Move(Side::First) { 1.0 } else { -1.0 };
+            let value = sign * f64::from(game.heuristic(&state).unwrap()) / 50.0;
+            assert!((value - number(&case["eval"])).abs() < 1e-6, "{value} for {case}");
+        }
+    }
+}
+
+#[test]
+fn the_baseline_moves_as_the_original_does() {
+    let cases = [cases("baseline/size9.jsonl"), cases("baseline/size15.jsonl")].concat();
+    for (depth, key) in [(1, "best"), (2, "best2"), (3, "best3")] {
+        let labelled = cases.iter().filter(|case| !case[key].is_null());
+        for (case, answer) in answers(&format!("analyze alphabeta:depth={depth}"), labelled) {
+            assert_eq!(answer["move"], case[key][0], "depth {depth}: {case}");
+        }
+    }
+}
