@@ -12,7 +12,7 @@
 //! }
 //! ```
 
-// Each group of modules uses only the groups above it; see docs/architecture.md.
+// No module uses one from a group below its own; see docs/architecture.md.
 mod error;
 pub mod game;
 mod random;

@@ -1,9 +1,11 @@
 //! A group of games that advance together, one batch of evaluations at a time.
 
+use rand::RngExt;
+
 use super::{Setup, opening};
 use crate::Result;
 use crate::eval::{Batch, Evaluator};
-use crate::game::{Action, Forced, Value};
+use crate::game::{Action, Forced, Side, Value};
 use crate::random::{self, Purpose};
 use crate::replay::{Note, PlayedGame};
 use crate::search::{Conclusion, Leaf, Search, Step};
@@ -11,12 +13,17 @@ use crate::search::{Conclusion, Leaf, Search, Step};
 /// Moves with less of the policy than this are not stored.
 const NEGLIGIBLE: f32 = 1e-4;
 
+/// A position whose value is nearer to zero than this counts as level.
+const LEVEL: f32 = 0.2;
+
 /// Nothing in a lane depends on another lane, or on the thread that advances it.
 pub struct Lane {
     number: u64,
     /// The games that it has begun.
     begun: u64,
     games: Vec<Ongoing>,
+    /// The moves of the game that finished last.
+    latest: Vec<Action>,
     leaves: Vec<Leaf>,
     batch: Batch,
     /// The games that it may yet begin, and the batches that it may yet evaluate, in this round.
@@ -31,7 +38,18 @@ impl Lane {
     pub fn new(setup: &Setup, number: u64) -> Self {
         let batch = Batch::new(setup.rules.shape());
         let (games, leaves, finished) = (Vec::new(), Vec::new(), Vec::new());
-        Self { number, begun: 0, games, leaves, batch, games_allowed: 0, batches_allowed: 0, finished, evaluations: 0 }
+        Self {
+            number,
+            begun: 0,
+            latest: Vec::new(),
+            games,
+            leaves,
+            batch,
+            games_allowed: 0,
+            batches_allowed: 0,
+            finished,
+            evaluations: 0,
+        }
     }
 
     pub fn in_flight(&self) -> usize {
@@ -43,10 +61,11 @@ impl Lane {
         self.batch.clear();
         while self.leaves.len() < self.games.len() || self.begin_game(setup) {
             let index = self.leaves.len();
-            match self.games[index].play_on(&mut self.batch, steps) {
+            match self.games[index].play_on(&mut self.batch, steps, setup.config.draw_after) {
                 Pause::Waiting(leaf) => self.leaves.push(leaf),
                 Pause::Over(result) => {
                     let Ongoing { actions, notes, .. } = self.games.swap_remove(index);
+                    self.latest.clone_from(&actions);
                     self.finished.push(PlayedGame { actions, notes, result });
                 }
             }
@@ -69,7 +88,11 @@ impl Lane {
             return false;
         }
         let mut rng = random::generator(setup.seed, Purpose::SelfPlay, &[setup.games_before, self.number, self.begun]);
-        let actions = opening::draw(&setup.rules, setup.config.opening_moves, setup.shift_max, &mut rng);
+        let restart =
+            rng.random_bool(setup.config.restart_share).then(|| opening::branch(&setup.rules, &self.latest, &mut rng));
+        let actions = restart
+            .flatten()
+            .unwrap_or_else(|| opening::draw(&setup.rules, setup.config.opening_moves, setup.shift_max, &mut rng));
         let search = Search::new(setup.search, &setup.rules.after(&actions), rng);
         self.games.push(Ongoing { search, actions, notes: Vec::new() });
         (self.begun, self.games_allowed) = (self.begun + 1, self.games_allowed - 1);
@@ -89,10 +112,17 @@ enum Pause {
 }
 
 impl Ongoing {
+    /// Whether the searches of the last two moves both found nothing to play for.
+    fn is_level(&self) -> bool {
+        let is_level = |note: &Note| note.value.is_some_and(|value| value.to(Side::First).abs() < LEVEL);
+        self.notes.last_chunk::<2>().is_some_and(|notes| notes.iter().all(is_level))
+    }
+
     /// Searches and moves until the game ends or has put a position into `batch`.
-    fn play_on(&mut self, batch: &mut Batch, steps: u64) -> Pause {
+    fn play_on(&mut self, batch: &mut Batch, steps: u64, draw_after: usize) -> Pause {
         loop {
-            let is_dead = self.search.forced() == Forced::Draw;
+            let is_dead = self.search.forced() == Forced::Draw
+                || (draw_after > 0 && self.actions.len() >= draw_after && self.is_level());
             if let Some(result) = self.search.position().turn().result().or(is_dead.then_some(Value::DRAW)) {
                 return Pause::Over(result);
             }

@@ -25,11 +25,15 @@ pub struct SelfPlayConfig {
     pub round_evaluations: usize,
     /// A game begins with from 0 to this many random moves.
     pub opening_moves: usize,
+    /// The share of games that begin instead in a position of an earlier game, with one random move.
+    pub restart_share: f64,
+    /// A game of this many moves is a draw as soon as search finds it level. With 0 every game is played out.
+    pub draw_after: usize,
 }
 
 impl Default for SelfPlayConfig {
     fn default() -> Self {
-        Self { games_per_worker: 30, round_evaluations: 8000, opening_moves: 14 }
+        Self { games_per_worker: 30, round_evaluations: 8000, opening_moves: 14, restart_share: 0.0, draw_after: 0 }
     }
 }
 
@@ -37,6 +41,7 @@ impl SelfPlayConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("selfplay.games_per_worker", self.games_per_worker, 1..=8192)?;
         in_range("selfplay.round_evaluations", self.round_evaluations, 1..=100_000_000)?;
+        in_range("selfplay.restart_share", self.restart_share, 0.0..=1.0)?;
         in_range("selfplay.opening_moves", self.opening_moves, 0..=1000)
     }
 }
@@ -117,7 +122,13 @@ mod tests {
     use crate::game::{Forced, Value};
 
     fn play(rules: &Rules, games_before: u64, wanted: usize, network: &dyn Evaluator) -> Result<Vec<PlayedGame>> {
-        let config = SelfPlayConfig { games_per_worker: 4, round_evaluations: 100, opening_moves: 3 };
+        let config = SelfPlayConfig {
+            games_per_worker: 4,
+            round_evaluations: 100,
+            opening_moves: 3,
+            restart_share: 0.3,
+            draw_after: 0,
+        };
         let setup = Setup {
             rules: rules.clone(),
             config,
