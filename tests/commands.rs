@@ -133,12 +133,14 @@ fn bad_input_names_its_cause() {
     sandbox.write("junk.safetensors", "junk");
     sandbox.write("games.jsonl", "{\"game\": \"gomoku\", \"moves\": []}\n[1]\n");
     for (arguments, message) in [
+        ("show", "--moves"),
+        ("show --game gomoku:9", "key=value"),
         ("show --moves e5", "add --game"),
         ("show --game gomoko", "unknown game `gomoko`; did you mean `gomoku`?"),
         ("show --game gomoku:size=22", "`size` is `22`, but must be a number from 5 to 21"),
         ("show --game gomoku:rule=caro", "expected one of: freestyle, standard"),
         ("show --game gomoku --moves 'h8 h8'", "move 2: `h8` is already taken"),
-        ("show games.jsonl", "games.jsonl, line 2: not a JSON game record"),
+        ("show games.jsonl", "games.jsonl, line 2: expected one JSON object on each line"),
         ("benchmark alphabeta:deep=2 --game gomoku", "unknown option `deep`"),
         ("benchmark alphabeta:depth=0 --game gomoku", "`depth` is `0`"),
         ("benchmark nowhere", "there is no player or path `nowhere`"),

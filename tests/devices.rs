@@ -38,6 +38,10 @@ fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
     for (name, share) in cpu["policy"].as_object().unwrap() {
         assert!((number(share) / number(&gpu["policy"][name]) - 1.0).abs() < 1e-3, "{cpu} {gpu}");
     }
+    assert_eq!(
+        sandbox.last_json("benchmark gpu:sims=0 --opponent cpu:sims=0 --random-openings 2 --device gpu")["games"],
+        4
+    );
     assert_eq!(sandbox.last_json("train --run gpu --games 16 --device gpu:0")["games"], 16);
     assert_eq!(sandbox.last_json("train --run gpu --games 30 --device cpu")["games"], 30);
 }

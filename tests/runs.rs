@@ -22,7 +22,7 @@ fn a_run_plays_exactly_its_games_and_leaves_a_complete_folder() {
     let summary =
         sandbox.last_json(&format!("train {TINY} --device cpu --games 101 --seed 5 --set evaluation.every_games=40"));
     assert_eq!((&summary["games"], &summary["finished"]), (&101.into(), &true.into()));
-    assert_eq!(number(&summary["steps"]), (4.0 * number(&summary["positions"]) / 32.0).floor());
+    assert_eq!(number(&summary["steps"]), (3.0 * number(&summary["positions"]) / 32.0).floor());
     assert!(summary["device"].as_str().unwrap().starts_with("cpu"));
 
     let metrics = sandbox.read_json("runs/gomoku9/metrics.jsonl");
@@ -65,7 +65,7 @@ fn a_finished_run_changes_nothing_until_its_budget_grows() {
 
     let summary = sandbox.last_json("train --run run --games 200 --set evaluation.every_games=80");
     let metrics = sandbox.read_json("run/metrics.jsonl");
-    assert_eq!(number(&summary["steps"]), (4.0 * number(&summary["positions"]) / 32.0).floor());
+    assert_eq!(number(&summary["steps"]), (3.0 * number(&summary["positions"]) / 32.0).floor());
     assert_eq!(metrics.last().unwrap()["window"], summary["positions"], "the first games are back in the window");
     assert!(column(&metrics, "seconds").is_sorted());
     let rates = column(&metrics, "learning_rate");
@@ -149,6 +149,24 @@ fn a_mistake_is_refused_before_anything_is_written() {
         (sandbox.list("."), sandbox.read("run/config.toml")),
         (vec!["my.toml".to_owned(), "run".to_owned()], config)
     );
+}
+
+#[test]
+fn the_remains_of_a_run_are_not_overwritten() {
+    let (no_config, no_checkpoints) = (Sandbox::with_run(10), Sandbox::with_run(10));
+    std::fs::remove_file(no_config.path("run/config.toml")).unwrap();
+    no_config.refuses("train --run run --games 0", "has lost its config.toml");
+    std::fs::remove_dir_all(no_checkpoints.path("run/checkpoints")).unwrap();
+    no_checkpoints.refuses("train --run run --games 0", "has lost its checkpoints");
+}
+
+#[test]
+fn a_changed_setting_is_recorded_and_unwritable_plots_stop_nothing() {
+    let sandbox = Sandbox::with_run(10);
+    std::fs::remove_dir_all(sandbox.path("run/plots")).unwrap();
+    sandbox.write("run/plots", "");
+    assert_eq!(sandbox.last_json("train --run run --games 20 --set train.reuse=2")["games"], 20);
+    assert_eq!(sandbox.read_json("run/starts.jsonl")[1]["changes"][1], "`train.reuse` = 2.0 instead of 3.0");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use clap::{Args, value_parser};
 use serde_json::json;
 
-use super::output::{percentages, print, print_json_of_both};
+use super::output::{note, percentages, print, print_json_of_both};
 use super::{Context, PLAYER_HELP, no_game};
 use crate::player::PlayerSpec;
 use crate::stats::Tally;
@@ -29,18 +29,29 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let player = context.player(&arguments.player)?;
     let rules = context.game(arguments.game.as_deref(), player.rules())?.ok_or_else(no_game)?;
-    let opponent = arguments.opponent.as_ref().map_or(Ok(PlayerSpec::baseline(&rules)), |text| context.player(text))?;
+    let (opponent_name, opponent) = match &arguments.opponent {
+        Some(text) => (text.as_str(), context.player(text)?),
+        None => PlayerSpec::baseline(&rules),
+    };
     let openings = match arguments.random_openings {
         Some(count) => arena::random_openings(&rules, count as usize, context.seed()),
         None => arena::standard_openings(&rules),
     };
+    if let PlayerSpec::Network { simulations: simulations @ 1.., .. } = player {
+        note(format!(
+            "Playing {} games at {simulations} simulations a move; training reports the raw policy, :sims=0",
+            2 * openings.len()
+        ));
+    }
     let result =
         arena::benchmark(&rules, &openings, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;
     if context.common.json {
-        return print_json_of_both(json!({"game": rules.name(), "games": result.overall.tally.games()}), result);
+        return print_json_of_both(
+            json!({"game": rules.name(), "opponent": opponent_name, "games": result.overall.tally.games()}),
+            result,
+        );
     }
-    let opponent = arguments.opponent.as_deref().unwrap_or("the baseline");
-    print(format!("{} against {opponent} in {}\n", arguments.player, rules.name()))?;
+    print(format!("{} against {opponent_name} in {}\n", arguments.player, rules.name()))?;
     print("            games   wins  draws losses   win rate (95% interval)")?;
     let [first, second] = rules.start().picture().sides.map(|side| format!("As {side}"));
     for (name, score) in [(first, result.as_first), (second, result.as_second), ("Total".to_owned(), result.overall)] {

@@ -6,11 +6,11 @@ use std::time::Instant;
 use clap::Args;
 
 use super::{Context, PLAYER_HELP};
-use crate::Result;
 use crate::formats::{self, Brain};
 use crate::game::{Action, Position, Rules};
 use crate::player::{Player, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
+use crate::{Error, Result};
 
 /// Speak the Gomocup protocol on standard input and output
 #[derive(Args)]
@@ -24,6 +24,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    if context.common.json {
+        return Err(Error::input(
+            "the engine speaks its protocol and has no --json; `analyze --json` judges a file of games",
+        ));
+    }
     let spec = context.player(&arguments.player)?;
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
     let mut engine = Engine { spec, player: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };

@@ -10,7 +10,7 @@ use super::output::{note, print};
 use crate::nn::ModelFile;
 use crate::nn::file::Tensors;
 use crate::player::load_model;
-use crate::{Error, Result};
+use crate::{Error, Result, store};
 
 /// Write a model as one self-describing file
 #[derive(Args)]
@@ -41,6 +41,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if arguments.out.exists() && !arguments.force {
         return Err(Error::input(format!("{out} exists; add --force to replace it")));
     }
+    arguments.out.parent().map_or(Ok(()), store::create_folder)?;
     match arguments.format {
         Format::Safetensors => ModelFile { extras: Tensors::new(), run: None, ..file }.write(&arguments.out)?,
     }

@@ -34,7 +34,7 @@ impl<'a> Display<'a> {
         }
     }
 
-    fn started(&mut self, Start { progress, seed, threads, device, from, .. }: &Start) {
+    fn started(&mut self, Start { progress, seed, threads, device, from, changes, .. }: &Start) {
         let Config { game, network, budget, .. } = self.config;
         let limits = [
             budget.minutes.map(|minutes| format!("{minutes} min")),
@@ -47,11 +47,12 @@ impl<'a> Display<'a> {
             "{verb} {game}{from} in {}, up to {limits}. Ctrl-C saves and stops.",
             self.folder.path().display()
         ));
+        changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
             "Network {}×{}, device {device}, threads {threads}, seed {seed}\n",
             network.blocks, network.channels
         ));
-        self.line("   time     games    steps   wins against the baseline".to_owned());
+        self.line("   time    games   steps   win rate (95%)  first second".to_owned());
         self.start = (progress.seconds, self.spent(progress));
         let wants_plain_lines = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         if std::io::stderr().is_terminal() && !wants_plain_lines {
@@ -75,7 +76,11 @@ impl<'a> Display<'a> {
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
-        self.line(format!("{time:>7} {:>9} {:>8}  {wins:16}{probes}{left}", progress.games, progress.steps));
+        let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
+        self.line(format!(
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{left}",
+            progress.games, progress.steps
+        ));
     }
 
     fn spent(&self, progress: &Progress) -> f64 {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Context, no_game};
-use crate::Result;
 use crate::formats::record::{self, Record};
 use crate::game::Rules;
+use crate::{Error, Result};
 
 #[derive(Args)]
 pub struct Records {
     /// Files with a game on each line: {"game": "gomoku:size=9", "moves": ["e5", "e6"]}
-    #[arg(value_name = "FILE", required_unless_present_any = ["moves", "game"])]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The moves of one game, such as "e5 e6 f5"
     #[arg(long, conflicts_with = "files")]
@@ -26,7 +26,9 @@ impl Records {
     pub fn read(&self, context: &Context, of_model: Option<&Rules>) -> Result<Vec<Record>> {
         let rules = context.game(self.game.as_deref(), of_model)?;
         if self.files.is_empty() {
-            let moves = self.moves.as_deref().unwrap_or_default();
+            let moves = self.moves.as_deref().or(self.game.as_ref().map(|_| ""));
+            let moves = moves
+                .ok_or_else(|| Error::input(r#"give a FILE of games, or the moves of one, such as --moves "e5 e6""#))?;
             return Ok(vec![
                 Record::from_moves(&rules.ok_or_else(no_game)?, moves).map_err(|error| error.at("--moves"))?,
             ]);

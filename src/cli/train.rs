@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, value_parser};
 use serde_json::json;
+use signal_hook::consts::SIGTERM;
 
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
 use super::progress::Display;
@@ -89,17 +90,14 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
     Ok((folder, settings::resolve(&layers, &context.registry)?))
 }
 
-/// The first Ctrl-C or SIGTERM asks the run to save and stop. The second ends it at once, which loses only the work
-/// since the last checkpoint.
+/// A flag that Ctrl-C and SIGTERM set. A repeated signal changes nothing, as `timeout` and schedulers send several.
 fn watch_for_interruption() -> Result<Arc<AtomicBool>> {
     let interrupted = Arc::new(AtomicBool::new(false));
+    let failed = |error: &dyn std::error::Error| Error::failure(format!("cannot watch for interruptions: {error}"));
     let flag = Arc::clone(&interrupted);
-    let handler = move || {
-        if flag.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    };
-    ctrlc::set_handler(handler).map_err(|error| Error::failure(format!("cannot watch for Ctrl-C: {error}")))?;
+    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)).map_err(|error| failed(&error))?;
+    // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
+    signal_hook::flag::register(SIGTERM, Arc::clone(&interrupted)).map_err(|error| failed(&error))?;
     Ok(interrupted)
 }
 

@@ -34,7 +34,10 @@ pub fn read(path: &Path, registry: &Registry, default: Option<&Rules>) -> Result
     let mut known: Option<(String, Rules)> = None;
     let mut parse = |text: &str| {
         let line: Line = serde_json::from_str(text).map_err(|error| {
-            Error::input(format!("not a JSON game record: {}", error.to_string().replace("line 1 column", "column")))
+            Error::input(format!(
+                "expected one JSON object on each line: {}",
+                error.to_string().replace("line 1 column", "column")
+            ))
         })?;
         let rules = match (line.game, &known) {
             (Some(game), Some((name, rules))) if game == *name => rules.clone(),

@@ -14,7 +14,7 @@ const LONGEST_GAME: usize = 100_000;
 /// `Err` holds the law that is broken.
 type Law = Result<(), &'static str>;
 
-/// Plays seeded random `games` and tests every law of [`Game`] in each position.
+/// Plays seeded random `games` and tests the laws of [`Game`] in each position.
 ///
 /// ```
 /// use zerokiln::game::conformance;
@@ -109,6 +109,11 @@ impl Checker {
         check_picture(position, &legal)?;
         if !over {
             check_names(position, &legal)?;
+            let always = self.rules.start().heuristic().is_some();
+            law(
+                position.heuristic().is_some() == always,
+                "there is a heuristic in every unfinished position or in none",
+            )?;
             (1..=2).try_for_each(|depth| check_advice(position, &legal, depth))?;
         }
         if let Some(mover) = position.turn().mover()

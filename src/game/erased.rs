@@ -25,7 +25,6 @@ pub trait AnyGame: Send + Sync {
     fn start(&self) -> Position;
     fn symmetries(&self) -> Vec<Symmetry>;
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
-    fn suits_opening(&self, action: Action) -> bool;
     fn benchmark_openings(&self) -> Vec<Vec<Action>>;
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<Position>;
     fn probe(&self, choose: &mut Chooser<'_, Position>) -> Result<Vec<(&'static str, f64)>>;
@@ -46,6 +45,7 @@ pub trait AnyState: Any + Send + Sync {
     fn picture(&self) -> Picture;
     fn heuristic(&self) -> Option<i32>;
     fn key(&self) -> Option<u64>;
+    fn suits_opening(&self, action: Action) -> bool;
     fn duplicate(&self) -> Position;
     /// Becomes a copy of `other` without allocating, if that belongs to the same game.
     fn try_copy(&mut self, other: &dyn AnyState) -> bool;
@@ -83,7 +83,7 @@ impl Rules {
         let (mut position, mut opening, mut actions) = (self.start(), Vec::new(), Vec::new());
         while opening.len() < moves {
             position.legal(&mut actions);
-            actions.retain(|&action| self.suits_opening(action));
+            actions.retain(|&action| position.suits_opening(action));
             let Some(&action) = actions.choose(rng) else { break };
             position.play(action);
             if position.turn().mover().is_none() || position.forced(1, &mut actions) != Forced::Nothing {
@@ -187,10 +187,6 @@ impl<G: Game> AnyGame for Arc<G> {
         G::shift(self, action, dx, dy)
     }
 
-    fn suits_opening(&self, action: Action) -> bool {
-        G::suits_opening(self, action)
-    }
-
     fn benchmark_openings(&self) -> Vec<Vec<Action>> {
         G::benchmark_openings(self)
     }
@@ -259,6 +255,10 @@ impl<G: Game> AnyState for Bound<G> {
 
     fn key(&self) -> Option<u64> {
         self.game.key(&self.state)
+    }
+
+    fn suits_opening(&self, action: Action) -> bool {
+        self.game.suits_opening(&self.state, action)
     }
 
     fn duplicate(&self) -> Position {

@@ -32,7 +32,7 @@ pub type Chooser<'a, State> = dyn FnMut(&[State]) -> Result<Vec<Action>> + 'a;
 /// Sides need not alternate. The network's input and the actions are in the mover's frame.
 ///
 /// The first nine items are required. The others make training faster or give it an opponent to be measured against.
-/// [`conformance::check`] tests every law that is stated here.
+/// [`conformance::check`] tests the laws that are stated here, as far as random games can.
 pub trait Game: Send + Sync + 'static {
     /// A position. Search clones one for every simulation, so it should be small.
     type State: Clone + Send + Sync + 'static;
@@ -95,7 +95,7 @@ pub trait Game: Send + Sync + 'static {
     }
 
     /// A hand-written evaluation of an unfinished position for the side to move, which gives the game an alpha-beta
-    /// player. A clear advantage is a few thousand, a win [`WIN_SCORE`].
+    /// player. It is `Some` in all of them or in none. A clear advantage is a few thousand, a win [`WIN_SCORE`].
     fn heuristic(&self, _state: &Self::State) -> Option<i32> {
         None
     }
@@ -110,8 +110,8 @@ pub trait Game: Send + Sync + 'static {
         None
     }
 
-    /// Whether a random opening may contain this action.
-    fn suits_opening(&self, _action: Action) -> bool {
+    /// Whether a random opening may go on with this legal action.
+    fn suits_opening(&self, _state: &Self::State, _action: Action) -> bool {
         true
     }
 

@@ -51,6 +51,7 @@ impl Piece {
 
 /// A straight line between two points: a link, an edge or a winning row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Line {
     /// Its two ends.
     pub ends: [Point; 2],
@@ -58,8 +59,17 @@ pub struct Line {
     pub side: Option<Side>,
 }
 
-/// Where to click for an action.
+impl Line {
+    /// The line between two `ends`.
+    pub fn new(ends: [Point; 2], side: Option<Side>) -> Self {
+        Self { ends, side }
+    }
+}
+
+/// Where to click for an action. Actions that share a target, such as promotions, or that have none, such as a pass,
+/// are chosen by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Target {
     /// The legal action.
     pub action: Action,
@@ -67,6 +77,18 @@ pub struct Target {
     pub from: Option<Point>,
     /// The point to click.
     pub at: Point,
+}
+
+impl Target {
+    /// An action that takes one click.
+    pub fn at(at: Point, action: Action) -> Self {
+        Self { action, from: None, at }
+    }
+
+    /// An action that moves a piece.
+    pub fn from_to(from: Point, to: Point, action: Action) -> Self {
+        Self { action, from: Some(from), at: to }
+    }
 }
 
 /// A position as a grid with things on it.

@@ -35,6 +35,9 @@ impl Registry {
         let place = |error: Error| error.at(format!("`{text}`"));
         let (name, mut options) = Options::split(text).map_err(place)?;
         let Some((_, make)) = self.makers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+            if name.contains(':') {
+                return Err(place(Error::input("options must be written as key=value, as in gomoku:size=9")));
+            }
             return Err(Error::unknown("game", name, self.makers.iter().map(|maker| maker.0)));
         };
         let rules = make(&mut options).map_err(place)?;

@@ -15,6 +15,12 @@ pub struct Adapter {
 pub fn hardware_exists() -> bool {
     use burn::tensor::wgpu::wgpu::{Backends, DeviceType, Instance, InstanceDescriptor};
 
+    // Loading Mesa's drivers takes memory and prints complaints, for nothing if the kernel offers no GPU.
+    if cfg!(target_os = "linux")
+        && !["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+    {
+        return false;
+    }
     let backends = Backends::PRIMARY;
     let instance = Instance::new(InstanceDescriptor { backends, ..InstanceDescriptor::new_without_display_handle() });
     let adapters = pollster::block_on(instance.enumerate_adapters(backends));

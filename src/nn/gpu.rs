@@ -1,6 +1,7 @@
 //! Inference on a GPU. One thread serves all workers, and joins the batches that are waiting into one.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use burn::tensor::Tensor;
 use crossbeam::channel::{Receiver, Sender, bounded};
@@ -48,8 +49,11 @@ pub struct GpuNetwork {
 }
 
 impl Gpu {
+    /// Burn can open an adapter only once in a process, so all models share the first outcome.
     pub fn open(number: Option<usize>) -> Result<Self> {
-        Self::serve(adapter::open(number)?)
+        static OPENED: Mutex<BTreeMap<Option<usize>, Result<Gpu>>> = Mutex::new(BTreeMap::new());
+        let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+        opened.entry(number).or_insert_with(|| Self::serve(adapter::open(number)?)).clone()
     }
 
     pub(super) fn serve(adapter: Adapter) -> Result<Self> {

@@ -12,6 +12,8 @@ pub const NORM_EPSILON: f32 = 1e-5;
 pub const OUTCOMES: usize = 3;
 
 /// The `[network]` section: a residual tower with a policy head and a win/draw/loss head.
+///
+/// Model files hold it too, so the default of a new key must describe the networks that were saved without it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct NetworkConfig {

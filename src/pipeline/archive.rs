@@ -31,7 +31,10 @@ impl Archive {
         }
         let mut window = Window::new(config, skipped);
         for entry in needed {
-            shard::read(&folder.shard(&entry.name), rules)?.into_iter().for_each(|game| window.add(game));
+            shard::read(&folder.shard(&entry.name), rules)
+                .map_err(|error| error.at("the replay window cannot be restored"))?
+                .into_iter()
+                .for_each(|game| window.add(game));
         }
         Ok(Self {
             folder: folder.clone(),

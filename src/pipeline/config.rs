@@ -46,6 +46,8 @@ pub struct Budget {
 pub struct EvaluationConfig {
     /// The self-play games from one checkpoint, with its benchmark, to the next.
     pub every_games: u64,
+    /// The longest time between two, which bounds what a crash can cost when games are slow.
+    pub every_minutes: f64,
 }
 
 impl Default for Config {
@@ -69,7 +71,7 @@ impl Default for Config {
 
 impl Default for EvaluationConfig {
     fn default() -> Self {
-        Self { every_games: 500 }
+        Self { every_games: 1000, every_minutes: 5.0 }
     }
 }
 
@@ -79,6 +81,7 @@ impl Config {
         in_range("threads", self.threads, 0..=MAX_THREADS)?;
         in_range("budget.minutes", self.budget.minutes.unwrap_or_default(), 0.0..=1e7)?;
         in_range("evaluation.every_games", self.evaluation.every_games, 1..=1_000_000_000)?;
+        in_range("evaluation.every_minutes", self.evaluation.every_minutes, 0.01..=1e7)?;
         self.network.check()?;
         self.search.check()?;
         self.selfplay.check()?;

@@ -8,24 +8,33 @@ use crate::game::{Side, Value};
 use crate::replay::PlayedGame;
 use crate::train::Losses;
 
-/// One evaluation of a run. Rates and means cover the time since the one before, and are absent if nothing happened.
+/// One evaluation of a run.
 #[derive(Clone, Debug, Serialize)]
 pub struct Metrics {
     #[serde(flatten)]
     pub progress: Progress,
+    /// The PLAYER that the benchmark was played against.
+    pub opponent: &'static str,
     #[serde(flatten)]
     pub benchmark: Benchmark,
-    pub policy_loss: Option<f64>,
-    pub value_loss: Option<f64>,
-    pub game_length: Option<f64>,
-    pub draw_share: Option<f64>,
-    pub first_side_share: Option<f64>,
-    pub games_per_s: Option<f64>,
-    pub evaluations_per_s: Option<f64>,
+    #[serde(flatten)]
+    pub recent: Recent,
     pub learning_rate: f64,
     pub window: u64,
     pub evaluation_seconds: f64,
     pub checkpoint: usize,
+}
+
+/// Means and rates over an [`Interval`], absent where there was nothing to measure.
+#[derive(Clone, Debug, Serialize)]
+pub struct Recent {
+    policy_loss: Option<f64>,
+    value_loss: Option<f64>,
+    game_length: Option<f64>,
+    draw_share: Option<f64>,
+    first_side_share: Option<f64>,
+    games_per_s: Option<f64>,
+    evaluations_per_s: Option<f64>,
 }
 
 /// What has happened since the last evaluation.
@@ -55,14 +64,12 @@ impl Interval {
         self.first_side_wins += u64::from(game.result.to(Side::First) > 0.0);
     }
 
-    /// The line for an evaluation at the interval's end, with the fields that only the run knows still zero.
-    pub fn metrics(&self, progress: Progress, benchmark: Benchmark) -> Metrics {
+    /// Sums up the interval that ends at `progress`.
+    pub fn summary(&self, progress: Progress) -> Recent {
         let (games, evaluations) = (progress.games - self.start.games, progress.evaluations - self.start.evaluations);
         let mean = |sum: f64, count: u64| (count > 0).then(|| sum / count as f64);
         let rate = |count: u64| (evaluations > 0).then(|| count as f64 / (progress.seconds - self.start.seconds));
-        Metrics {
-            progress,
-            benchmark,
+        Recent {
             policy_loss: mean(self.losses.policy, self.losses.steps),
             value_loss: mean(self.losses.value, self.losses.steps),
             game_length: mean(self.moves as f64, games),
@@ -70,10 +77,6 @@ impl Interval {
             first_side_share: mean(self.first_side_wins as f64, games),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),
-            learning_rate: 0.0,
-            window: 0,
-            evaluation_seconds: 0.0,
-            checkpoint: 0,
         }
     }
 }

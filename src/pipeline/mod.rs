@@ -34,6 +34,9 @@ use crate::{Error, Result, arena};
 /// The least time between two drawings of the plots while a run goes on.
 const PLOT_SECONDS: f64 = 30.0;
 
+/// An evaluation that falls due this close to the end of the budget is left to the final one.
+const LAST_SECONDS: f64 = 2.0;
+
 /// What a run has to tell while it works.
 pub enum Event<'a> {
     Started(&'a Start),
@@ -67,7 +70,9 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
     while !run.is_finished() && !interrupted.load(Ordering::Relaxed) {
         if run.evaluation_is_due() {
             report(Event::Evaluated(&run.evaluate_and_save()?));
-            run.refresh_plots()?;
+            if run.plots_are_due() {
+                run.draw_plots(report);
+            }
         }
         run.round(interrupted)?;
         report(Event::Advanced(&run.ledger.progress));
@@ -75,7 +80,7 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
     if run.has_news() {
         report(Event::Evaluated(&run.evaluate_and_save()?));
     }
-    run.draw_plots()?;
+    run.draw_plots(report);
     Ok(run.summary(if run.is_finished() { Ending::Finished } else { Ending::Interrupted }))
 }
 
@@ -142,15 +147,19 @@ impl Run {
         let (model, progress, number) = (self.trainer.model(), self.ledger.progress, self.ledger.checkpoints);
         let began = self.clock.seconds();
         let raw_policy = NetworkPlayer { network: self.device.load(model), shape: self.rules.shape(), simulations: 0 };
-        let baseline = PlayerSpec::baseline(&self.rules).for_game(&self.rules)?;
+        let (opponent, baseline) = PlayerSpec::baseline(&self.rules);
         let openings = arena::standard_openings(&self.rules);
-        let benchmark = arena::benchmark(&self.rules, &openings, &raw_policy, &*baseline, self.config.seed)?;
+        let benchmark =
+            arena::benchmark(&self.rules, &openings, &raw_policy, &*baseline.for_game(&self.rules)?, self.config.seed)?;
         let metrics = Metrics {
+            progress,
+            opponent,
+            benchmark,
+            recent: self.ledger.interval.summary(progress),
             learning_rate: self.config.train.learning_rate * self.config.train.rate_share(progress.steps, self.spent()),
             window: self.archive.window().positions(),
             evaluation_seconds: self.clock.seconds() - began,
             checkpoint: number,
-            ..self.ledger.interval.metrics(progress, benchmark)
         };
         let (optimiser, shards) = (self.config.train.optimiser, self.archive.save()?.to_vec());
         let state = RunState { number, progress, samples_due: self.ledger.samples_due, optimiser, shards };
@@ -167,17 +176,17 @@ impl Run {
         Ok(metrics)
     }
 
-    fn refresh_plots(&mut self) -> Result<()> {
-        // A single point makes no chart worth its time.
-        let is_due =
-            self.ledger.checkpoints > 1 && self.plotted.is_none_or(|then| self.clock.seconds() - then >= PLOT_SECONDS);
-        if is_due { self.draw_plots() } else { Ok(()) }
+    /// A single point makes no chart worth its time.
+    fn plots_are_due(&self) -> bool {
+        self.ledger.checkpoints > 1 && self.plotted.is_none_or(|then| self.clock.seconds() - then >= PLOT_SECONDS)
     }
 
-    fn draw_plots(&mut self) -> Result<()> {
-        report::plot(std::slice::from_ref(&self.folder), Against::Games, &self.folder.plots())?;
+    /// Charts can be drawn again at any time, so a failure is no reason to stop training.
+    fn draw_plots(&mut self, report: &mut dyn FnMut(Event<'_>)) {
+        if let Err(error) = report::plot(std::slice::from_ref(&self.folder), Against::Games, &self.folder.plots()) {
+            report(Event::Warning(&error));
+        }
         self.plotted = Some(self.clock.seconds());
-        Ok(())
     }
 
     fn steps_due(&self) -> u64 {
@@ -190,15 +199,18 @@ impl Run {
 
     /// A budget in games is not spent until training has caught up with the last of them.
     fn is_finished(&self) -> bool {
-        let (budget, progress) = (self.config.budget, self.ledger.progress);
-        budget.is_out_of_time(progress.seconds) || (budget.games_left(progress.games) == 0 && self.steps_due() == 0)
+        let (budget, Progress { games, seconds, .. }) = (self.config.budget, self.ledger.progress);
+        let has_enough = |limit| games > limit || (games == limit && self.steps_due() == 0);
+        budget.is_out_of_time(seconds) || budget.games.is_some_and(has_enough)
     }
 
     fn evaluation_is_due(&self) -> bool {
-        let (games, every) = (self.ledger.progress.games, self.config.evaluation.every_games);
-        let is_periodic =
-            games / every > self.ledger.interval.start.games / every && self.config.budget.games_left(games) > 0;
-        self.ledger.checkpoints == 0 || is_periodic
+        let (Config { budget, evaluation, .. }, now, then) =
+            (&self.config, self.ledger.progress, self.ledger.interval.start);
+        let is_time = now.games / evaluation.every_games > then.games / evaluation.every_games
+            || now.seconds - then.seconds >= 60.0 * evaluation.every_minutes;
+        let end_is_near = budget.games_left(now.games) == 0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
+        self.ledger.checkpoints == 0 || (is_time && !end_is_near)
     }
 
     /// Whether anything has happened that no checkpoint records.

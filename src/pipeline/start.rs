@@ -8,7 +8,7 @@ use super::archive::Archive;
 use super::checkpoint::{Checkpoint, Progress};
 use super::clock::Clock;
 use super::metrics::Interval;
-use super::{Config, Event, Ledger, Run};
+use super::{Config, Event, Ledger, Run, settings};
 use crate::game::{Registry, Rules};
 use crate::nn::{Device, Model};
 use crate::player::load_model;
@@ -36,19 +36,29 @@ pub struct Start {
     pub build: Build,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// How the config differs from that of the start before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
 }
 
 impl Run {
     /// Everything that the request can get wrong is refused before anything is written.
     pub(super) fn open(
-        Request { config, folder, from, registry }: Request<'_>,
+        Request { config, folder, mut from, registry }: Request<'_>,
         report: &mut dyn FnMut(Event<'_>),
     ) -> Result<Self> {
         let rules = registry.rules(&config.game)?;
         let early_lock = folder.holds_run().then(|| folder.claim()).transpose()?;
         let latest = if folder.holds_run() { folder.latest_checkpoint()? } else { None };
-        let checkpoint = latest.as_ref().map(|path| Checkpoint::read(path, registry)).transpose()?;
-        let from = from.filter(|_| checkpoint.is_none());
+        let advise =
+            |error| Error::input(format!("{error}\nMove it out of the folder to continue from the checkpoint before."));
+        let checkpoint = latest.as_ref().map(|path| Checkpoint::read(path, registry).map_err(advise)).transpose()?;
+        if let Some(path) = from.take_if(|_| checkpoint.is_some()) {
+            report(Event::Warning(&Error::input(format!(
+                "the run continues with its own weights, not those of {}",
+                path.display()
+            ))));
+        }
         let model = match (&checkpoint, from) {
             (Some(checkpoint), _) => {
                 checkpoint.check_continues_as(&config).map_err(|error| error.at(folder.path().display()))?;
@@ -95,12 +105,14 @@ impl Run {
             _lock: lock,
         };
         if !run.is_finished() || run.has_news() {
-            report(Event::Started(&run.record_start(from)?));
+            report(Event::Started(&run.record_start(from, registry)?));
         }
         Ok(run)
     }
 
-    fn record_start(&self, from: Option<&Path>) -> Result<Start> {
+    fn record_start(&self, from: Option<&Path>, registry: &Registry) -> Result<Start> {
+        let before =
+            settings::read(&self.folder.config()).and_then(|settings| settings::resolve(&[settings], registry));
         let start = Start {
             progress: self.ledger.progress,
             seed: self.config.seed,
@@ -108,6 +120,7 @@ impl Run {
             device: self.device.to_string(),
             build: Build::current(),
             from: from.map(|path| path.display().to_string()),
+            changes: before.map(|before| self.config.differences_from(&before)).unwrap_or_default(),
         };
         store::write_atomically(&self.folder.config(), self.config.to_table().to_string().as_bytes())?;
         self.folder.add_start(&start)?;

@@ -33,7 +33,7 @@ impl PlayerSpec {
             "alphabeta" => minimax(1, true)?,
             "minimax" => minimax(2, false)?,
             _ if !Path::new(name).exists() => {
-                let players = "random, alphabeta, minimax, a run's folder or a model's file";
+                let players = "random, alphabeta:depth=N, minimax:depth=N, or a run's folder or model's file with an optional :sims=N";
                 return Err(Error::input(format!("there is no player or path `{name}`; a player is {players}")));
             }
             _ => {
@@ -49,11 +49,11 @@ impl PlayerSpec {
         Ok(spec)
     }
 
-    /// The opponent that a game is measured against: depth 1, or chance if it has no hand-written evaluation.
-    pub fn baseline(rules: &Rules) -> Self {
+    /// The opponent that a game is measured against, with its PLAYER string.
+    pub fn baseline(rules: &Rules) -> (&'static str, Self) {
         match rules.start().heuristic() {
-            Some(_) => Self::AlphaBeta(AlphaBetaPlayer { depth: 1, prune: true }),
-            None => Self::Random,
+            Some(_) => ("alphabeta:depth=1", Self::AlphaBeta(AlphaBetaPlayer { depth: 1, prune: true })),
+            None => ("random", Self::Random),
         }
     }
 

@@ -21,7 +21,7 @@ pub struct PlayedGame {
     pub actions: Vec<Action>,
     /// One for each move after the opening, about the position before that move.
     pub notes: Vec<Note>,
-    /// A game that nobody can win any more is a draw without being played out.
+    /// A draw may have been declared before the end.
     pub result: Value,
 }
 

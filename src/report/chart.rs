@@ -1,7 +1,5 @@
 //! A line chart with two vertical axes, on any of plotters' backends.
 
-use std::ops::Range;
-
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -37,11 +35,22 @@ pub struct Chart<'a> {
     pub curves: Vec<Curves>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Axis<'a> {
     pub name: &'a str,
     pub unit: &'a str,
-    /// Whether it runs from 0 to 100 whatever the data.
-    pub is_percent: bool,
+    pub span: Span,
+}
+
+/// What an axis covers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Span {
+    /// 0 to 100.
+    Percent,
+    /// Zero and the data.
+    FromZero,
+    /// Only the data.
+    Data,
 }
 
 /// One run's part of a chart.
@@ -61,7 +70,7 @@ enum Mark {
 
 impl Chart<'_> {
     pub fn size(&self) -> (u32, u32) {
-        (SIZE.0, SIZE.1 + 10 + LEGEND_ROW * self.legend().len().div_ceil(LEGEND_COLUMNS) as u32)
+        (SIZE.0, SIZE.1 + 10 + LEGEND_ROW * self.legend().len() as u32)
     }
 
     /// Draws on an area that is `scale` times [`Self::size`].
@@ -85,14 +94,15 @@ impl Chart<'_> {
             .flat_map(|curves| curves.sides.iter().flatten())
             .fold(0.0, |last, point| point.0.max(last));
         let x = 0.0..if last > 0.0 { 1.01 * last } else { 1.0 };
-        let mut plot = ChartBuilder::on(area)
-            .caption(title, font(20))
+        let area = area.margin(8 * scale, 0, 0, 0).titled(&title, font(20))?;
+        let mut plot = ChartBuilder::on(&area)
             .margin(12 * scale)
             .x_label_area_size(46 * scale)
             .y_label_area_size(72 * scale)
             .right_y_label_area_size(62 * scale)
-            .build_cartesian_2d(x.clone(), self.range(0))?
-            .set_secondary_coord(x, self.range(1));
+            .build_cartesian_2d(x.clone(), 0.0..STEPS)?
+            .set_secondary_coord(x, 0.0..STEPS);
+        let rulers = [0, 1].map(|side| self.ruler(side));
         let [left, right] = self.axes.each_ref().map(|axis| format!("{} ({})", axis.name, axis.unit));
         let (line, tick) = (INK.stroke_width(scale), 4 * scale);
         plot.configure_mesh()
@@ -105,9 +115,9 @@ impl Chart<'_> {
             .x_desc(self.x_label)
             .y_desc(left)
             .x_labels(9)
-            .y_labels(TICKS + 1)
+            .y_labels(STEPS as usize + 1)
             .x_label_formatter(&number)
-            .y_label_formatter(&number)
+            .y_label_formatter(&|&steps| rulers[0].label(steps))
             .draw()?;
         if self.has_points(1) {
             plot.configure_secondary_axes()
@@ -116,14 +126,15 @@ impl Chart<'_> {
                 .label_style(font(14))
                 .axis_desc_style(font(16))
                 .y_desc(right)
-                .y_labels(TICKS + 1)
-                .y_label_formatter(&number)
+                .y_labels(STEPS as usize + 1)
+                .y_label_formatter(&|&steps| rulers[1].label(steps))
                 .draw()?;
         }
         for (run, curves) in self.curves.iter().enumerate() {
-            plot.draw_series([Polygon::new(curves.band.clone(), self.colour(run, 0).mix(0.13))])?;
+            plot.draw_series([Polygon::new(rulers[0].place(&curves.band), self.colour(run, 0).mix(0.13))])?;
         }
         for (run, Curves { sides: [left, right], .. }) in self.curves.iter().enumerate() {
+            let (left, right) = (rulers[0].place(left), rulers[1].place(right));
             let [solid, dashed] = [0, 1].map(|side| self.colour(run, side).stroke_width(2 * scale));
             plot.draw_secondary_series(DashedLineSeries::new(right.iter().copied(), 6 * scale, 4 * scale, dashed))?;
             plot.draw_series(LineSeries::new(left.iter().copied(), solid))?;
@@ -137,11 +148,10 @@ impl Chart<'_> {
     /// The legend lies below the plot, where it can hide no data.
     fn draw_legend<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
         let font = (FONT, 14 * scale).into_font().color(&INK).pos(Pos::new(HPos::Left, VPos::Center));
-        for (index, (mark, colour, text)) in self.legend().into_iter().enumerate() {
-            let (left, middle) = (
-                84 + 230 * (index % LEGEND_COLUMNS) as i32,
-                10 + (LEGEND_ROW as usize * (index / LEGEND_COLUMNS)) as i32,
-            );
+        let rows = self.legend().into_iter().zip((10..).step_by(LEGEND_ROW as usize));
+        for (((mark, colour, text), left), middle) in
+            rows.flat_map(|(row, y)| row.into_iter().zip((84..).step_by(230)).zip(std::iter::repeat(y)))
+        {
             let at = |dx: i32, dy: i32| ((left + dx) * scale as i32, (middle + dy) * scale as i32);
             let (spans, half_height, opacity): (&[_], _, _) = match mark {
                 Mark::Solid => (&[(0, 26)], 1, 1.0),
@@ -164,7 +174,8 @@ impl Chart<'_> {
         PALETTE[if self.curves.len() == 1 { side } else { run % PALETTE.len() }]
     }
 
-    fn legend(&self) -> Vec<(Mark, RGBColor, String)> {
+    /// The rows of the legend: one for the kinds of curve, and then the runs.
+    fn legend(&self) -> Vec<Vec<(Mark, RGBColor, String)>> {
         let several = self.curves.len() > 1;
         let colour = |side| if several { INK } else { self.colour(0, side) };
         let has_band = self.curves.iter().any(|curves| !curves.band.is_empty());
@@ -178,31 +189,53 @@ impl Chart<'_> {
             .iter()
             .enumerate()
             .map(|(run, curves)| (Mark::Solid, self.colour(run, 0), shorten(&curves.name)));
-        marks.into_iter().flatten().chain(runs.filter(|_| several)).collect()
+        let runs: Vec<_> = runs.filter(|_| several).collect();
+        std::iter::once(marks.into_iter().flatten().collect())
+            .chain(runs.chunks(LEGEND_COLUMNS).map(<[_]>::to_vec))
+            .collect()
     }
 
     fn has_points(&self, side: usize) -> bool {
         self.curves.iter().any(|curves| !curves.sides[side].is_empty())
     }
 
-    fn range(&self, side: usize) -> Range<f64> {
-        let greatest = self
-            .curves
-            .iter()
-            .flat_map(|curves| &curves.sides[side])
-            .fold(0.0, |greatest, point| point.1.max(greatest));
-        0.0..if self.axes[side].is_percent { 100.0 } else { round_up(greatest) }
+    fn ruler(&self, side: usize) -> Ruler {
+        let values = || self.curves.iter().flat_map(|curves| &curves.sides[side]).map(|point| point.1);
+        let greatest = values().fold(0.0, f64::max);
+        match self.axes[side].span {
+            Span::Percent => Ruler::covering(0.0, 100.0),
+            Span::FromZero => Ruler::covering(0.0, greatest),
+            Span::Data => Ruler::covering(values().fold(greatest, f64::min), greatest),
+        }
     }
 }
 
-/// The most steps on a vertical axis.
-const TICKS: usize = 10;
+/// Both vertical axes have this many steps, so that their ticks share the grid.
+const STEPS: f64 = 5.0;
 
-/// The end of an axis: a round number a little above `greatest`.
-fn round_up(greatest: f64) -> f64 {
-    let greatest = if greatest > 0.0 { 1.03 * greatest } else { 1.0 };
-    let step = 10_f64.powf(greatest.log10().floor()) / 2.0;
-    (greatest / step).ceil() * step
+/// The scale of a vertical axis.
+struct Ruler {
+    start: f64,
+    step: f64,
+}
+
+impl Ruler {
+    /// The finest one with round ticks.
+    fn covering(least: f64, greatest: f64) -> Self {
+        let magnitude = if greatest > least { ((greatest - least) / STEPS).log10().floor() } else { -1.0 };
+        let powers = (0..).map(|more| 10_f64.powf(magnitude + f64::from(more)));
+        let steps = powers.flat_map(|power| [1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0].map(|digits| digits * power));
+        let mut rulers = steps.map(|step| Self { start: (least / step).floor() * step, step });
+        rulers.find(|ruler| ruler.start + STEPS * ruler.step >= greatest).expect("the steps grow without end")
+    }
+
+    fn place(&self, points: &Points) -> Points {
+        points.iter().map(|&(x, y)| (x, (y - self.start) / self.step)).collect()
+    }
+
+    fn label(&self, steps: f64) -> String {
+        number(&(self.start + steps * self.step))
+    }
 }
 
 fn number(value: &f64) -> String {

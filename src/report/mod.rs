@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use self::chart::{Axis, Chart, Curves, Points};
+use self::chart::{Axis, Chart, Curves, Points, Span};
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
 
@@ -20,49 +20,27 @@ pub enum Against {
 }
 
 /// A field of the metrics, and how to show it.
-#[derive(Clone, Copy)]
-struct Quantity {
-    key: &'static str,
-    name: &'static str,
-    unit: &'static str,
-}
-
-const PERCENT: &str = "%";
+type Quantity = (&'static str, Axis<'static>);
 
 /// Each chart's file name, its title, and the quantities on its left and right axes.
+#[rustfmt::skip]
 const CHARTS: [(&str, &str, [Quantity; 2]); 4] = [
-    (
-        "strength",
-        "Raw policy against the baseline",
-        [
-            Quantity { key: "win_rate", name: "Win rate", unit: PERCENT },
-            Quantity { key: "fial", name: "FIAL", unit: "stones to five in a line" },
-        ],
-    ),
-    (
-        "losses",
-        "Training losses",
-        [
-            Quantity { key: "policy_loss", name: "Policy loss", unit: "nats" },
-            Quantity { key: "value_loss", name: "Value loss", unit: "nats" },
-        ],
-    ),
-    (
-        "games",
-        "Self-play games",
-        [
-            Quantity { key: "game_length", name: "Game length", unit: "moves" },
-            Quantity { key: "draw_share", name: "Draws", unit: PERCENT },
-        ],
-    ),
-    (
-        "throughput",
-        "Throughput",
-        [
-            Quantity { key: "evaluations_per_s", name: "Network evaluations", unit: "per second" },
-            Quantity { key: "games_per_s", name: "Games", unit: "per second" },
-        ],
-    ),
+    ("strength", "Raw policy against the baseline", [
+        ("win_rate", Axis { name: "Win rate", unit: "%", span: Span::Percent }),
+        ("fial", Axis { name: "FIAL", unit: "stones to five in a line", span: Span::FromZero }),
+    ]),
+    ("losses", "Training losses", [
+        ("policy_loss", Axis { name: "Policy loss", unit: "nats", span: Span::Data }),
+        ("value_loss", Axis { name: "Value loss", unit: "nats", span: Span::Data }),
+    ]),
+    ("games", "Self-play games", [
+        ("game_length", Axis { name: "Game length", unit: "moves", span: Span::FromZero }),
+        ("draw_share", Axis { name: "Draws", unit: "%", span: Span::Percent }),
+    ]),
+    ("throughput", "Throughput", [
+        ("evaluations_per_s", Axis { name: "Network evaluations", unit: "per second", span: Span::FromZero }),
+        ("games_per_s", Axis { name: "Games", unit: "per second", span: Span::FromZero }),
+    ]),
 ];
 
 /// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
@@ -73,7 +51,7 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
     let draw = |&(file, title, quantities): &(&str, &str, [Quantity; 2])| {
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
         let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
-        let axes = quantities.map(|Quantity { name, unit, .. }| Axis { name, unit, is_percent: unit == PERCENT });
+        let axes = quantities.map(|(_, axis)| axis);
         let chart = Chart { title, x_label, axes, curves };
         let (png, svg) = (out.join(format!("{file}.png")), out.join(format!("{file}.svg")));
         store::write_atomically(&png, &render::png(&chart).map_err(|error| Error::unwritable(&png, error))?)?;
@@ -95,8 +73,8 @@ fn read(run: &RunFolder) -> Result<Vec<Value>> {
 }
 
 fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantity; 2]) -> Curves {
-    let points = |quantity: Quantity, suffix: &str| -> Points {
-        let (key, scale) = (format!("{}{suffix}", quantity.key), if quantity.unit == PERCENT { 100.0 } else { 1.0 });
+    let points = |(key, axis): Quantity, suffix: &str| -> Points {
+        let (key, scale) = (format!("{key}{suffix}"), if axis.span == Span::Percent { 100.0 } else { 1.0 });
         let x = |line: &Value| match against {
             Against::Games => line["games"].as_f64(),
             Against::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),

@@ -46,11 +46,11 @@ impl Default for SearchConfig {
     fn default() -> Self {
         Self {
             algorithm: Algorithm::Gumbel,
-            simulations: 16,
+            simulations: 8,
             reuse_tree: true,
             rule_depth: 2,
             root_moves: 4,
-            value_scale: 0.3,
+            value_scale: 0.1,
             cpuct: 1.5,
             noise: 0.25,
             dirichlet_alpha: 0.15,

@@ -1,7 +1,5 @@
 //! A group of games that advance together, one batch of evaluations at a time.
 
-use rand::RngExt;
-
 use super::{Setup, opening};
 use crate::Result;
 use crate::eval::{Batch, Evaluator};
@@ -22,8 +20,6 @@ pub struct Lane {
     /// The games that it has begun.
     begun: u64,
     games: Vec<Ongoing>,
-    /// The moves of the game that finished last.
-    latest: Vec<Action>,
     leaves: Vec<Leaf>,
     batch: Batch,
     /// The games that it may yet begin, and the batches that it may yet evaluate, in this round.
@@ -38,18 +34,7 @@ impl Lane {
     pub fn new(setup: &Setup, number: u64) -> Self {
         let batch = Batch::new(setup.rules.shape());
         let (games, leaves, finished) = (Vec::new(), Vec::new(), Vec::new());
-        Self {
-            number,
-            begun: 0,
-            latest: Vec::new(),
-            games,
-            leaves,
-            batch,
-            games_allowed: 0,
-            batches_allowed: 0,
-            finished,
-            evaluations: 0,
-        }
+        Self { number, begun: 0, games, leaves, batch, games_allowed: 0, batches_allowed: 0, finished, evaluations: 0 }
     }
 
     pub fn in_flight(&self) -> usize {
@@ -58,14 +43,15 @@ impl Lane {
 
     /// Takes every game to its next evaluation, and makes those as one batch. Returns whether it has more to do.
     pub fn advance(&mut self, setup: &Setup, network: &dyn Evaluator, steps: u64) -> Result<bool> {
+        let draw_after = setup.draw_after_moves();
         self.batch.clear();
         while self.leaves.len() < self.games.len() || self.begin_game(setup) {
             let index = self.leaves.len();
-            match self.games[index].play_on(&mut self.batch, steps, setup.config.draw_after) {
+            match self.games[index].play_on(&mut self.batch, steps, draw_after) {
                 Pause::Waiting(leaf) => self.leaves.push(leaf),
                 Pause::Over(result) => {
                     let Ongoing { actions, notes, .. } = self.games.swap_remove(index);
-                    self.latest.clone_from(&actions);
+
                     self.finished.push(PlayedGame { actions, notes, result });
                 }
             }
@@ -88,11 +74,7 @@ impl Lane {
             return false;
         }
         let mut rng = random::generator(setup.seed, Purpose::SelfPlay, &[setup.games_before, self.number, self.begun]);
-        let restart =
-            rng.random_bool(setup.config.restart_share).then(|| opening::branch(&setup.rules, &self.latest, &mut rng));
-        let actions = restart
-            .flatten()
-            .unwrap_or_else(|| opening::draw(&setup.rules, setup.config.opening_moves, setup.shift_max, &mut rng));
+        let actions = opening::draw(&setup.rules, setup.config.opening_moves, setup.shift_max, &mut rng);
         let search = Search::new(setup.search, &setup.rules.after(&actions), rng);
         self.games.push(Ongoing { search, actions, notes: Vec::new() });
         (self.begun, self.games_allowed) = (self.begun + 1, self.games_allowed - 1);
@@ -121,8 +103,7 @@ impl Ongoing {
     /// Searches and moves until the game ends or has put a position into `batch`.
     fn play_on(&mut self, batch: &mut Batch, steps: u64, draw_after: usize) -> Pause {
         loop {
-            let is_dead = self.search.forced() == Forced::Draw
-                || (draw_after > 0 && self.actions.len() >= draw_after && self.is_level());
+            let is_dead = self.search.forced() == Forced::Draw || (self.actions.len() >= draw_after && self.is_level());
             if let Some(result) = self.search.position().turn().result().or(is_dead.then_some(Value::DRAW)) {
                 return Pause::Over(result);
             }

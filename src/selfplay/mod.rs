@@ -25,15 +25,14 @@ pub struct SelfPlayConfig {
     pub round_evaluations: usize,
     /// A game begins with from 0 to this many random moves.
     pub opening_moves: usize,
-    /// The share of games that begin instead in a position of an earlier game, with one random move.
-    pub restart_share: f64,
-    /// A game of this many moves is a draw as soon as search finds it level. With 0 every game is played out.
-    pub draw_after: usize,
+    /// Once a game has this many moves for each cell of the board, it is a draw as soon as search finds it level.
+    /// With 0 every game is played out.
+    pub draw_after: f64,
 }
 
 impl Default for SelfPlayConfig {
     fn default() -> Self {
-        Self { games_per_worker: 30, round_evaluations: 8000, opening_moves: 14, restart_share: 0.0, draw_after: 0 }
+        Self { games_per_worker: 30, round_evaluations: 8000, opening_moves: 14, draw_after: 0.45 }
     }
 }
 
@@ -41,7 +40,7 @@ impl SelfPlayConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("selfplay.games_per_worker", self.games_per_worker, 1..=8192)?;
         in_range("selfplay.round_evaluations", self.round_evaluations, 1..=100_000_000)?;
-        in_range("selfplay.restart_share", self.restart_share, 0.0..=1.0)?;
+        in_range("selfplay.draw_after", self.draw_after, 0.0..=1000.0)?;
         in_range("selfplay.opening_moves", self.opening_moves, 0..=1000)
     }
 }
@@ -55,6 +54,14 @@ pub struct Setup {
     pub seed: u64,
     /// The games that the run already has. It enters every game's seed, so that a resumed run repeats none.
     pub games_before: u64,
+}
+
+impl Setup {
+    /// The number of moves from which a level game is drawn.
+    fn draw_after_moves(&self) -> usize {
+        let moves = self.config.draw_after * self.rules.shape().cells() as f64;
+        if moves > 0.0 { moves.round() as usize } else { usize::MAX }
+    }
 }
 
 /// What a round has produced.
@@ -122,13 +129,17 @@ mod tests {
     use crate::game::{Forced, Value};
 
     fn play(rules: &Rules, games_before: u64, wanted: usize, network: &dyn Evaluator) -> Result<Vec<PlayedGame>> {
-        let config = SelfPlayConfig {
-            games_per_worker: 4,
-            round_evaluations: 100,
-            opening_moves: 3,
-            restart_share: 0.3,
-            draw_after: 0,
-        };
+        play_until(0.0, rules, games_before, wanted, network)
+    }
+
+    fn play_until(
+        draw_after: f64,
+        rules: &Rules,
+        games_before: u64,
+        wanted: usize,
+        network: &dyn Evaluator,
+    ) -> Result<Vec<PlayedGame>> {
+        let config = SelfPlayConfig { games_per_worker: 4, round_evaluations: 100, opening_moves: 3, draw_after };
         let setup = Setup {
             rules: rules.clone(),
             config,
@@ -158,6 +169,13 @@ mod tests {
                 assert_eq!(end.turn().result().or(dead_draw), Some(game.result));
             }
         }
+    }
+
+    #[test]
+    fn a_level_game_is_drawn_once_it_is_long_enough() {
+        let rules = crate::games::registry().rules("gomoku:size=10,row=8").unwrap();
+        let games = play_until(0.12, &rules, 0, 5, &Ignorant).unwrap();
+        assert!(games.iter().all(|game| game.actions.len() == 12 && game.result == Value::DRAW));
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Random openings, which make every game different before search has a say.
 
 use rand::RngExt;
-use rand::seq::IndexedRandom;
 
 use crate::game::{Action, Rules};
 use crate::random::Rng;
@@ -12,16 +11,6 @@ pub fn draw(rules: &Rules, most_moves: usize, shift_max: usize, rng: &mut Rng) -
     let opening = rules.random_opening(rng.random_range(0..=most_moves), rng);
     let shifted = shift_randomly(rules, &opening, shift_max, rng);
     shifted.filter(|shifted| shifted.position.turn().mover().is_some()).map_or(opening, |shifted| shifted.actions)
-}
-
-/// The start of an earlier `game`, up to a random point in its first half, and then one random move.
-pub fn branch(rules: &Rules, game: &[Action], rng: &mut Rng) -> Option<Vec<Action>> {
-    let mut opening = game[..rng.random_range(0..=game.len() / 2)].to_vec();
-    let mut position = rules.after(&opening);
-    let action = *position.legal_actions().choose(rng)?;
-    position.play(action);
-    opening.push(action);
-    position.turn().mover().map(|_| opening)
 }
 
 #[cfg(test)]

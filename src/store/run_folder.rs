@@ -51,7 +51,7 @@ impl RunFolder {
 
     /// Other programs have a `config.toml` too, so that alone makes no run.
     pub fn holds_run(&self) -> bool {
-        self.config().is_file() && self.checkpoints().is_dir()
+        self.config().is_file() && (self.checkpoints().is_dir() || self.path.join(LOCK).exists())
     }
 
     pub fn latest_checkpoint(&self) -> Result<Option<PathBuf>> {
@@ -72,7 +72,20 @@ impl RunFolder {
         if is_foreign {
             return Err(Error::input(format!("{shown} holds files but no run; choose another folder with --run")));
         }
-        create_folder(&self.path)?;
+        // Starting afresh among the remains of a run would overwrite them.
+        match self.latest_checkpoint()? {
+            Some(_) if !self.holds_run() => {
+                return Err(Error::input(format!(
+                    "{shown} has checkpoints but has lost its config.toml; restore it or choose another folder"
+                )));
+            }
+            None if read_lines(&self.metrics())?.len() > 1 => {
+                return Err(Error::input(format!(
+                    "{shown} has metrics but has lost its checkpoints; restore them or choose another folder"
+                )));
+            }
+            _ => create_folder(&self.path)?,
+        }
         let file = File::create(&lock).map_err(|error| Error::unwritable(&lock, error))?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::input(format!("another process is training {shown}")),

@@ -42,16 +42,16 @@ impl Default for TrainConfig {
     fn default() -> Self {
         Self {
             batch_size: 128,
-            reuse: 4.0,
+            reuse: 3.0,
             optimiser: Optimiser::Muon,
-            learning_rate: 0.002,
-            muon_learning_rate: 0.004,
+            learning_rate: 0.005,
+            muon_learning_rate: 0.008,
             weight_decay: 0.02,
             warmup_steps: 20,
             decay_share: 0.4,
             final_rate: 0.1,
             value_weight: 1.5,
-            average_steps: 100,
+            average_steps: 50,
         }
     }
 }

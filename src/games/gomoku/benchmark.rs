@@ -15,10 +15,13 @@ const OPENINGS: [(Offset, [Offset; 13]); 2] = [
     ((1, -1), [(2, -2), (2, -1), (2, 0), (2, 1), (2, 2), (1, 0), (1, 1), (1, 2), (0, 1), (0, 2), (-1, 1), (-1, 2), (-2, 2)]),
 ];
 
+fn from_centre(game: &Gomoku, (dx, dy): Offset) -> Option<Action> {
+    step(game.size, game.centre(), dx, dy).map(Action::new)
+}
+
 /// The 26 openings in 4 rotations, less those that a row of two has already won.
 pub fn openings(game: &Gomoku) -> Vec<Vec<Action>> {
     let quarter_turn = |stones: &[Offset; 3]| Some(stones.map(|(dx, dy)| (dy, -dx)));
-    let place = |(dx, dy)| step(game.size, game.centre(), dx, dy).map(Action::new);
     let is_unfinished = |opening: &Vec<Action>| {
         let mut state = game.start();
         opening.iter().for_each(|&action| game.play(&mut state, action));
@@ -28,7 +31,7 @@ pub fn openings(game: &Gomoku) -> Vec<Vec<Action>> {
         .into_iter()
         .flat_map(|(second, thirds)| thirds.map(|third| [(0, 0), second, third]))
         .flat_map(|stones| std::iter::successors(Some(stones), quarter_turn).take(4))
-        .filter_map(|stones| stones.into_iter().map(place).collect())
+        .filter_map(|stones| stones.into_iter().map(|stone| from_centre(game, stone)).collect())
         .filter(is_unfinished)
         .collect()
 }
@@ -43,7 +46,7 @@ pub fn fial(game: &Gomoku, choose: &mut Chooser<'_, GomokuState>) -> Result<f64>
         state.turn = Turn::Move(side);
         Some(state)
     };
-    let central = (0..game.size * game.size).map(Action::new).filter(|&cell| game.suits_opening(cell));
+    let central = (-2..=2).flat_map(|dy| (-2..=2).filter_map(move |dx| from_centre(game, (dx, dy))));
     let mut trials: Vec<_> =
         central.flat_map(|cell| Side::BOTH.map(|side| place(game.start(), side, cell))).flatten().collect();
     let count = trials.len();

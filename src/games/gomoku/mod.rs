@@ -224,15 +224,11 @@ impl Game for Gomoku {
         picture.marks.extend(state.last.map(|cell| self.point(cell)));
         if let Turn::Won(side) = state.turn {
             let row = self.cells_of(state, side).find_map(|cell| self.winning_row(state, side, cell));
-            picture.lines.extend(row.map(|ends| Line { ends: ends.map(|cell| self.point(cell)), side: Some(side) }));
+            picture.lines.extend(row.map(|ends| Line::new(ends.map(|cell| self.point(cell)), Some(side))));
         }
         let mut legal = Vec::new();
         self.legal(state, &mut legal);
-        picture.targets.extend(legal.into_iter().map(|action| Target {
-            action,
-            from: None,
-            at: self.point(action.index()),
-        }));
+        picture.targets.extend(legal.into_iter().map(|action| Target::at(self.point(action.index()), action)));
         picture
     }
 
@@ -278,7 +274,7 @@ impl Game for Gomoku {
     }
 
     /// The central 5×5 cells.
-    fn suits_opening(&self, action: Action) -> bool {
+    fn suits_opening(&self, _: &GomokuState, action: Action) -> bool {
         let Point { x, y } = self.point(action.index());
         x.abs_diff(self.size / 2) <= 2 && y.abs_diff(self.size / 2) <= 2
     }
