@@ -1,0 +1,35 @@
+//! Files that a released version wrote still open, play as they did, and continue.
+
+mod common;
+
+use std::path::Path;
+
+use common::{Sandbox, number};
+
+fn copy(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
+}
+
+#[test]
+fn format_version_1_plays_and_continues() {
+    let sandbox = Sandbox::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/version-1"), &sandbox.path(""));
+    let then = &sandbox.read_json("analysis.jsonl")[0];
+    for model in ["run", "export.safetensors"] {
+        let now = sandbox.last_json(&format!("analyze {model}:sims=0 analysis.jsonl --device cpu"));
+        assert!((number(&now["value"]) - number(&then["value"])).abs() < 1e-4, "{model}");
+        for (name, share) in then["policy"].as_object().unwrap() {
+            assert!((number(&now["policy"][name]) - number(share)).abs() < 1e-4, "{model}: {name}");
+        }
+    }
+    let summary = sandbox.last_json("train --run run --games 40");
+    let metrics = sandbox.read_json("run/metrics.jsonl");
+    assert_eq!((metrics.len(), &metrics[2]["games"], &metrics[2]["window"]), (3, &40.into(), &summary["positions"]));
+}
