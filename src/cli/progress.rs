@@ -43,13 +43,10 @@ impl<'a> Display<'a> {
         let limits = limits.into_iter().flatten().collect::<Vec<_>>().join(" or ");
         let verb = if progress.seconds > 0.0 { "Continuing" } else { "Training" };
         let from = from.as_ref().map_or(String::new(), |from| format!(" from {from}"));
-        self.line(format!(
-            "{verb} {game}{from} in {}, up to {limits}. Ctrl-C saves and stops.",
-            self.folder.path().display()
-        ));
+        self.line(format!("{verb} {game}{from} in {}, up to {limits}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
-            "Network {}×{}, device {device}, threads {threads}, seed {seed}\n",
+            "Network {}×{}, device {device}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
             network.blocks, network.channels
         ));
         self.line("   time    games   steps   win rate (95%)  first second".to_owned());
