@@ -11,8 +11,8 @@ use crate::{Error, Result, store};
 
 const VERSION: u64 = 1;
 
-/// The most numbers that are compressed together.
-const CHUNK: usize = 1 << 16;
+/// The most numbers that are compressed together. From 65,536 on, `hdf5-pure` writes the size in a way that h5py refuses.
+const CHUNK: usize = 1 << 15;
 
 pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame]) -> Result<()> {
     let bytes = Columns::of(games).encode(&rules.name()).map_err(|error| Error::unwritable(path, error))?;

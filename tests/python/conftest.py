@@ -25,5 +25,5 @@ def zerokiln(program):
 def run(zerokiln, tmp_path_factory):
     """A 9x9 run that is just long enough to win some games."""
     folder = tmp_path_factory.mktemp("run")
-    zerokiln("train", "--run", folder, "--games", 300, "--set", "network.blocks=1", "--set", "replay.shard_games=120")
+    zerokiln("train", "--run", folder, "--games", 900, "--set", "network.blocks=1", "--set", "replay.shard_games=400")
     return folder

@@ -31,7 +31,7 @@ def test_h5py_reads_the_shards(zerokiln, run):
             assert abs(shard["policy_probabilities"][entries].sum() - (not in_opening)) < 0.01
             assert not set(shard["policy_actions"][entries]) & set(shard["actions"][start:move])
     last = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])
-    assert (games, positions) == (300, last["positions"])
+    assert (games, positions) == (900, last["positions"])
 
 
 def forward(tensors, blocks, planes):
@@ -62,7 +62,7 @@ def test_an_export_alone_is_enough_to_compute_the_network(zerokiln, run, tmp_pat
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["zerokiln"])
         tensors = {key: file.get_tensor(key) for key in sorted(file.keys())}
-    assert (header["format_version"], header["game"], header["origin"]["games"]) == (1, "gomoku:size=9", 300)
+    assert (header["format_version"], header["game"], header["origin"]["games"]) == (1, "gomoku:size=9", 900)
     assert header["checksum"] == zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors.values()))
 
     planes = zerokiln("show", "--model", path, "--moves", moves, "--planes")["planes"]
