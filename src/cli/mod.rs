@@ -29,8 +29,8 @@ use crate::{Error, Result};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
-const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, or a MODEL (a run's folder or a .safetensors file) \
-                           with :sims=N; sims=0 is its raw policy, and the default is 400";
+const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, or a MODEL (a run's folder or a .safetensors \
+                           file) with :sims=N; sims=0 is its raw policy, and the default is 400";
 
 /// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
 #[derive(Parser)]
@@ -64,11 +64,15 @@ struct Common {
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(i64).range(0..))]
     seed: Option<i64>,
     /// Threads to use [default: one for each core]
-    #[arg(long, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS as u64))]
+    #[arg(long, global = true, value_name = "N", value_parser = thread_count())]
     threads: Option<usize>,
     /// Where the network runs: auto, cpu, gpu or gpu:N [default: auto]
     #[arg(long, global = true)]
     device: Option<DeviceChoice>,
+}
+
+fn thread_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_THREADS as u64)
 }
 
 /// What every command has at hand.

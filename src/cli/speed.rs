@@ -40,7 +40,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     note(format!("Timing {game}: network {blocks}×{channels}, device {device}, threads {threads}"));
     let speed = speed::measure(&config, &model, &device)?;
     if context.common.json {
-        let setting = json!({"game": game, "blocks": blocks, "channels": channels, "threads": threads, "device": device.to_string()});
+        let device = device.to_string();
+        let setting =
+            json!({"game": game, "blocks": blocks, "channels": channels, "threads": threads, "device": device});
         return print_json_of_both(speed, setting);
     }
     print(format!(

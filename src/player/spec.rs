@@ -33,7 +33,7 @@ impl PlayerSpec {
             "alphabeta" => minimax(1, true)?,
             "minimax" => minimax(2, false)?,
             _ if !Path::new(name).exists() => {
-                let players = "random, alphabeta:depth=N, minimax:depth=N, or a run's folder or model's file with an optional :sims=N";
+                let players = "random, alphabeta:depth=N, minimax:depth=N, or the path of a model with :sims=N";
                 return Err(Error::input(format!("there is no player or path `{name}`; a player is {players}")));
             }
             _ => {

@@ -11,7 +11,7 @@ use crate::{Error, Result, store};
 
 const VERSION: u64 = 1;
 
-/// The most numbers that are compressed together. From 65,536 on, `hdf5-pure` writes the size in a way that h5py refuses.
+/// The most numbers that are compressed together. From 65,536 on, h5py refuses the size as `hdf5-pure` writes it.
 const CHUNK: usize = 1 << 15;
 
 pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame]) -> Result<()> {

@@ -85,12 +85,12 @@ impl Norm {
     pub fn apply(&self, x: &[f32], skip: Option<&[f32]>, y: &mut [f32]) {
         let (channels, floor) = (self.gain.len(), self.floor);
         let (gain, offset) = (&self.gain[..channels], &self.offset[..channels]);
-        vectorised!(self.isa, |simd| for (index, (x, y)) in
-            x.chunks_exact(channels).zip(y.chunks_exact_mut(channels)).enumerate()
-        {
+        let cells = x.chunks_exact(channels).zip(y.chunks_exact_mut(channels));
+        vectorised!(self.isa, |simd| for (index, (x, y)) in cells.enumerate() {
             let skip = skip.map(|skip| &skip[index * channels..][..channels]);
             for_lanes!(simd, at in channels, {
-                let mut sum = Vector::load(simd, x, at).mul_add(Vector::load(simd, gain, at), Vector::load(simd, offset, at));
+                let (gain, offset) = (Vector::load(simd, gain, at), Vector::load(simd, offset, at));
+                let mut sum = Vector::load(simd, x, at).mul_add(gain, offset);
                 if let Some(skip) = skip {
                     sum = sum + Vector::load(simd, skip, at);
                 }
@@ -110,7 +110,8 @@ impl Norm {
                 let cell = cell..cell + channels;
                 let (x, y, dy, g) = (&x[cell.clone()], &y[cell.clone()], &dy[cell.clone()], &mut g[cell]);
                 for_lanes!(simd, at in channels, {
-                    let passed = Vector::load(simd, dy, at).where_greater(Vector::load(simd, y, at), Vector::splat(simd, floor));
+                    let (dy, y) = (Vector::load(simd, dy, at), Vector::load(simd, y, at));
+                    let passed = dy.where_greater(y, Vector::splat(simd, floor));
                     passed.store(g, at);
                     (passed + Vector::load(simd, sum, at)).store(sum, at);
                     let centred = Vector::load(simd, x, at) - Vector::load(simd, mean, at);
@@ -144,7 +145,8 @@ impl Norm {
         let cells = x.chunks_exact(channels).zip(g.chunks_exact(channels)).zip(dx.chunks_exact_mut(channels));
         vectorised!(self.isa, |simd| for ((x, g), dx) in cells {
             for_lanes!(simd, at in channels, {
-                let line = Vector::load(simd, x, at).mul_add(Vector::load(simd, slope, at), Vector::load(simd, intercept, at));
+                let (slope, intercept) = (Vector::load(simd, slope, at), Vector::load(simd, intercept, at));
+                let line = Vector::load(simd, x, at).mul_add(slope, intercept);
                 Vector::load(simd, g, at).mul_add(Vector::load(simd, gain, at), line).store(dx, at);
             });
         });
