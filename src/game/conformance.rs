@@ -52,13 +52,16 @@ struct Checker {
     moves: Vec<Action>,
     /// The input and the legal actions that each key has stood for.
     keys: HashMap<u64, (Vec<f32>, Vec<Action>)>,
+    /// Whether the starting position has one.
+    has_heuristic: bool,
     rng: Rng,
 }
 
 impl Checker {
     fn new(rules: Rules) -> Self {
         let rng = random::generator(0, Purpose::Check, &[]);
-        Self { symmetries: rules.symmetries(), rules, moves: Vec::new(), keys: HashMap::new(), rng }
+        let has_heuristic = rules.start().heuristic().is_some();
+        Self { symmetries: rules.symmetries(), has_heuristic, rules, moves: Vec::new(), keys: HashMap::new(), rng }
     }
 
     fn check_all(&mut self, games: usize) -> Law {
@@ -109,9 +112,8 @@ impl Checker {
         check_picture(position, &legal)?;
         if !over {
             check_names(position, &legal)?;
-            let always = self.rules.start().heuristic().is_some();
             law(
-                position.heuristic().is_some() == always,
+                position.heuristic().is_some() == self.has_heuristic,
                 "there is a heuristic in every unfinished position or in none",
             )?;
             (1..=2).try_for_each(|depth| check_advice(position, &legal, depth))?;

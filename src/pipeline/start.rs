@@ -49,7 +49,7 @@ impl Run {
     ) -> Result<Self> {
         let rules = registry.rules(&config.game)?;
         let early_lock = folder.holds_run().then(|| folder.claim()).transpose()?;
-        let latest = if folder.holds_run() { folder.latest_checkpoint()? } else { None };
+        let latest = if early_lock.is_some() { folder.latest_checkpoint()? } else { None };
         let advise =
             |error| Error::input(format!("{error}\nMove it out of the folder to continue from the checkpoint before."));
         let checkpoint = latest.as_ref().map(|path| Checkpoint::read(path, registry).map_err(advise)).transpose()?;

@@ -51,7 +51,6 @@ impl Lane {
                 Pause::Waiting(leaf) => self.leaves.push(leaf),
                 Pause::Over(result) => {
                     let Ongoing { actions, notes, .. } = self.games.swap_remove(index);
-
                     self.finished.push(PlayedGame { actions, notes, result });
                 }
             }
@@ -103,8 +102,9 @@ impl Ongoing {
     /// Searches and moves until the game ends or has put a position into `batch`.
     fn play_on(&mut self, batch: &mut Batch, steps: u64, draw_after: usize) -> Pause {
         loop {
-            let is_dead = self.search.forced() == Forced::Draw || (self.actions.len() >= draw_after && self.is_level());
-            if let Some(result) = self.search.position().turn().result().or(is_dead.then_some(Value::DRAW)) {
+            let is_drawn =
+                self.search.forced() == Forced::Draw || (self.actions.len() >= draw_after && self.is_level());
+            if let Some(result) = self.search.position().turn().result().or(is_drawn.then_some(Value::DRAW)) {
                 return Pause::Over(result);
             }
             if self.search.has_choice()
