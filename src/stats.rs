@@ -1,6 +1,7 @@
-//! Counts of results and their uncertainty.
+//! Counts of results, timings and their uncertainty.
 
 use std::ops::Add;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +43,19 @@ impl Add for Tally {
     fn add(self, other: Self) -> Self {
         Self { wins: self.wins + other.wins, draws: self.draws + other.draws, losses: self.losses + other.losses }
     }
+}
+
+/// The seconds of the fastest call to `work` in a `span` of time, after one that warms up. Other programs can only
+/// slow a call down, so the fastest says the most.
+pub fn fastest_call(span: Duration, mut work: impl FnMut() -> crate::Result<()>) -> crate::Result<f64> {
+    work()?;
+    let (start, mut fastest) = (Instant::now(), Duration::MAX);
+    while fastest == Duration::MAX || start.elapsed() < span {
+        let call = Instant::now();
+        work()?;
+        fastest = fastest.min(call.elapsed());
+    }
+    Ok(fastest.as_secs_f64())
 }
 
 #[cfg(test)]

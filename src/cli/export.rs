@@ -16,7 +16,7 @@ use crate::{Error, Result, store};
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln export runs/gomoku9 --format safetensors --out gomoku9.safetensors")]
 pub struct Arguments {
-    /// A run's folder, for its latest checkpoint, or a .safetensors file
+    /// A run's folder, for its latest checkpoint, a .safetensors file or a built-in model
     model: PathBuf,
     /// The file's format
     #[arg(long, value_enum, default_value_t = Format::Safetensors)]
@@ -37,7 +37,7 @@ enum Format {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (file, source) = load_model(&arguments.model, &context.registry)?;
     let (game, out) = (file.model.rules().name(), arguments.out.display().to_string());
-    note(format!("Loaded {} ({game})", source.display()));
+    note(format!("Loaded {source} ({game})"));
     if arguments.out.exists() && !arguments.force {
         return Err(Error::input(format!("{out} exists; add --force to replace it")));
     }

@@ -29,8 +29,9 @@ use crate::{Error, Result};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
-const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, or a MODEL (a run's folder or a .safetensors \
-                           file) with :sims=N; sims=0 is its raw policy, and the default is 400";
+const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, or a MODEL (gomoku9, gomoku15, a run's \
+                           folder or a .safetensors file) with :sims=N; sims=0 is its raw policy, and \
+                           the default is 400";
 
 /// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
 #[derive(Parser)]

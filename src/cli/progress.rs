@@ -34,7 +34,7 @@ impl<'a> Display<'a> {
         }
     }
 
-    fn started(&mut self, Start { progress, seed, threads, device, from, changes, .. }: &Start) {
+    fn started(&mut self, Start { progress, seed, threads, device, precision, from, changes, .. }: &Start) {
         let Config { game, network, budget, .. } = self.config;
         let limits = [
             budget.minutes.map(|minutes| format!("{minutes} min")),
@@ -46,7 +46,7 @@ impl<'a> Display<'a> {
         self.line(format!("{verb} {game}{from} in {}, up to {limits}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
-            "Network {}×{}, device {device}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
+            "Network {}×{}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
             network.blocks, network.channels
         ));
         self.line("   time    games   steps   win rate (95%)  first second".to_owned());

@@ -1,5 +1,7 @@
 //! `zerokiln speed`
 
+use std::path::PathBuf;
+
 use clap::Args;
 use serde_json::json;
 
@@ -23,6 +25,12 @@ pub struct Arguments {
     /// The network's channels [default: 32]
     #[arg(long, value_name = "C")]
     channels: Option<u32>,
+    /// A TOML file or a preset whose sizes to time, such as gomoku15-gpu [default: gomoku9]
+    #[arg(long)]
+    config: Option<PathBuf>,
+    /// Change a key of the config, such as selfplay.precision=f32; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -30,11 +38,15 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         arguments.game.as_deref().map(|game| Setting::new("game", game, "--game")),
         arguments.blocks.map(|blocks| Setting::new("network.blocks", blocks, "--blocks")),
         arguments.channels.map(|channels| Setting::new("network.channels", channels, "--channels")),
+        context.common.device.map(|device| Setting::new("device", String::from(device), "--device")),
+        Some(Setting::new("selfplay.cache_mb", 0, "speed")),
     ];
-    let config = settings::resolve(&[flags.into_iter().flatten().collect()], &context.registry)?;
+    let base = arguments.config.as_deref().map(settings::read).transpose()?.unwrap_or_default();
+    let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
+    let config = settings::resolve(&[base, assignments, flags.into_iter().flatten().collect()], &context.registry)?;
     let model = Model::random(&context.registry.rules(&config.game)?, &config.network, context.seed());
-    let device =
-        Device::open(context.common.device.unwrap_or_default(), &model, |error| note(format!("warning: {error}")))?;
+    let seconds = |device: &Device| speed::per_position(&config, &model, device);
+    let device = Device::open_for(config.device, &model, seconds, |error| note(format!("warning: {error}")))?;
     let (game, blocks, channels, threads) =
         (&config.game, config.network.blocks, config.network.channels, rayon::current_num_threads());
     note(format!("Timing {game}: network {blocks}×{channels}, device {device}, threads {threads}"));
@@ -46,9 +58,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         return print_json_of_both(speed, setting);
     }
     print(format!(
-        "Inference {:9.0} positions a second, in batches of {}",
-        speed.inference_per_s, config.selfplay.games_per_worker
+        "Inference {:9.0} positions a second, in batches of {} in {}",
+        speed.inference_per_s,
+        config.selfplay.lane_games(),
+        speed.precision
     ))?;
+    print(format!("          {:9.0} one at a time, on one thread in f32", speed.single_per_s))?;
     print(format!(
         "Training  {:9.0} positions a second, in batches of {}",
         speed.training_per_s, config.train.batch_size

@@ -20,7 +20,7 @@ use crate::{Error, Result};
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln train gomoku15 --minutes 30 --set network.blocks=6")]
 pub struct Arguments {
-    /// A TOML file or a preset: gomoku9, gomoku15 [default: the run's own config, or gomoku9]
+    /// A TOML file or a preset: gomoku9, gomoku15, gomoku15-gpu [default: the run's own config, or gomoku9]
     config: Option<PathBuf>,
     /// The run's folder; one that holds a run is continued [default: runs/<the config's name>]
     #[arg(long, value_name = "DIR")]

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,22 +11,40 @@ use super::adapter;
 use super::cpu::{CpuNetwork, Isa};
 use super::gpu::Gpu;
 use super::model::Model;
-use crate::eval::Evaluator;
+use crate::eval::{Batch, Evaluator};
+use crate::stats::fastest_call;
 use crate::{Error, Result};
 
 /// The environment variable that picks a set of vector instructions other than the fastest.
 const KERNEL_VARIABLE: &str = "ZEROKILN_KERNEL";
 
+/// The positions that a searching player evaluates at a time.
+const PLAY_BATCH: usize = 8;
+
+/// How long each device is timed for play.
+const TRIAL: Duration = Duration::from_millis(50);
+
 /// The device that the user asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum DeviceChoice {
-    /// A hardware GPU if one works, and else the CPU.
+    /// A hardware GPU if one works and is faster, and else the CPU.
     #[default]
     Auto,
     Cpu,
     /// The best adapter, even a software one, or the one with this number.
     Gpu(Option<usize>),
+}
+
+/// The numbers in which a network is evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    F32,
+    /// For the 3×3 convolutions, on AVX2.
+    Int16,
+    /// On a GPU that has them.
+    F16,
 }
 
 /// A device that has been found to work.
@@ -36,23 +55,59 @@ pub enum Device {
 }
 
 impl Device {
-    /// Opens a device for `model`. A GPU must first reproduce the CPU's output; when one fails under
-    /// [`DeviceChoice::Auto`], `warn` hears why.
+    /// Opens a device for playing with `model`.
     pub fn open(choice: DeviceChoice, model: &Model, warn: impl FnOnce(Error)) -> Result<Self> {
+        let mut batch = Batch::of(model.rules().shape(), [&model.rules().start(); PLAY_BATCH]);
+        let play = |device: &Self| {
+            let network = device.load(model);
+            fastest_call(TRIAL, || network.evaluate(&mut batch))
+        };
+        Self::open_for(choice, model, play, warn)
+    }
+
+    /// Opens a device for work with `model` that takes `seconds` on each. A GPU must first reproduce the CPU's output;
+    /// when one fails under [`DeviceChoice::Auto`], `warn` hears why.
+    pub fn open_for(
+        choice: DeviceChoice,
+        model: &Model,
+        seconds: impl FnMut(&Self) -> Result<f64>,
+        warn: impl FnOnce(Error),
+    ) -> Result<Self> {
         let isa = chosen_isa()?;
-        let gpu = |number| Gpu::open(number).and_then(|gpu| gpu.check_against_cpu(model, isa).map(|()| Self::Gpu(gpu)));
+        let gpu = |number| Gpu::open(number).and_then(|gpu| gpu.check(model, Precision::F32).map(|()| Self::Gpu(gpu)));
         match choice {
             DeviceChoice::Gpu(number) => gpu(number),
-            DeviceChoice::Auto if adapter::hardware_exists() => Ok(gpu(None).map_err(warn).unwrap_or(Self::Cpu(isa))),
+            DeviceChoice::Auto if adapter::hardware_exists() => {
+                let faster = gpu(None).and_then(|gpu| Self::Cpu(isa).or_faster(gpu, seconds));
+                Ok(faster.map_err(warn).unwrap_or(Self::Cpu(isa)))
+            }
             DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Self::Cpu(isa)),
         }
     }
 
+    pub(super) fn or_faster(self, other: Self, mut seconds: impl FnMut(&Self) -> Result<f64>) -> Result<Self> {
+        Ok(if seconds(&other)? < seconds(&self)? { other } else { self })
+    }
+
+    /// The precision in which this device evaluates `model` when another is `wanted`. On a GPU it is checked.
+    pub fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
+        Ok(match (self, wanted) {
+            (Self::Cpu(isa), Precision::Int16) if isa.has_int16() => wanted,
+            (Self::Gpu(gpu), Precision::F16) if gpu.has_f16() => gpu.check(model, wanted).map(|()| wanted)?,
+            _ => Precision::F32,
+        })
+    }
+
     /// Prepares a model for play.
     pub fn load(&self, model: &Model) -> Arc<dyn Evaluator> {
+        self.load_in(Precision::F32, model)
+    }
+
+    /// Prepares a model for play in a [`precision`](Self::precision) that this device has.
+    pub fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {
         match self {
-            Self::Cpu(isa) => Arc::new(CpuNetwork::new(*isa, model)),
-            Self::Gpu(gpu) => Arc::new(gpu.load(model)),
+            Self::Cpu(isa) => Arc::new(CpuNetwork::new(*isa, model, precision)),
+            Self::Gpu(gpu) => Arc::new(gpu.load(model, precision)),
         }
     }
 
@@ -92,6 +147,12 @@ impl Display for Device {
             Self::Cpu(isa) => write!(f, "cpu ({})", isa.name()),
             Self::Gpu(gpu) => write!(f, "gpu ({})", gpu.name()),
         }
+    }
+}
+
+impl Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -52,7 +52,8 @@ impl Forward<'_> {
             values.push(match &node.op {
                 Op::Input => {
                     let planes = TensorData::new(inputs.to_vec(), [count, node.channels, node.height, node.width]);
-                    channels_last(Tensor::from_data(planes, &self.parameters[0].device()))
+                    let like = &self.parameters[0];
+                    channels_last(Tensor::from_data(planes, (&like.device(), like.dtype())))
                 }
                 Op::Conv(conv) => {
                     let sums = self.convolve(conv, values[conv.input].clone());

@@ -1,19 +1,19 @@
-//! Inference on a GPU. One thread serves all workers, and joins the batches that are waiting into one.
+//! Inference on a GPU. One thread joins the batches that are waiting into one and submits it; another waits for the
+//! results. So the next batch is uploaded while the device computes.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Device, FloatDType, Tensor};
 use crossbeam::channel::{Receiver, Sender, bounded};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::adapter::{self, Adapter};
 use super::cpu::{CpuNetwork, Isa};
-use super::expected_result;
 use super::forward::{Forward, Mode, download, upload};
 use super::graph::{OUTCOMES, Role};
-use super::model::Model;
+use super::{Model, Precision, expected_result};
 use crate::eval::{Batch, Evaluator};
 use crate::random::{self, Purpose};
 use crate::{Error, Result};
@@ -28,7 +28,7 @@ const SMALLEST_BATCH: usize = 16;
 /// with the reduced precision of tensor cores; a wrong kernel lands far above it.
 const TOLERANCE: f32 = 0.02;
 
-/// An open adapter and the thread that serves it, which ends with the last clone.
+/// An open adapter and the threads that serve it, which end with the last clone.
 #[derive(Clone)]
 pub struct Gpu {
     adapter: Arc<Adapter>,
@@ -36,15 +36,23 @@ pub struct Gpu {
 }
 
 struct Request {
-    model: Arc<Model>,
+    network: Arc<Network>,
     inputs: Vec<f32>,
     /// Each position's policy logits followed by its value logits.
     reply: Sender<Result<Vec<f32>>>,
 }
 
+struct Network {
+    model: Model,
+    dtype: FloatDType,
+}
+
+/// Requests that the device is working on, and their outputs one after the other.
+type Submitted = (Vec<Request>, Tensor<2>);
+
 /// A model that a [`Gpu`] evaluates.
 pub struct GpuNetwork {
-    model: Arc<Model>,
+    network: Arc<Network>,
     requests: Sender<Request>,
 }
 
@@ -57,12 +65,11 @@ impl Gpu {
     }
 
     pub(super) fn serve(adapter: Adapter) -> Result<Self> {
-        let (requests, queue) = bounded(QUEUE);
+        // With no room between the two threads, requests gather into a large batch while two are under way.
+        let ((requests, queue), (submitted, under_way)) = (bounded(QUEUE), bounded(0));
         let device = adapter.device.clone();
-        let thread = std::thread::Builder::new().name("gpu".to_owned());
-        thread
-            .spawn(move || serve(&device, &queue))
-            .map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
+        spawn("gpu-submit", move || submit(&device, &queue, &submitted))?;
+        spawn("gpu-collect", move || under_way.into_iter().for_each(answer))?;
         Ok(Self { adapter: Arc::new(adapter), requests })
     }
 
@@ -70,16 +77,21 @@ impl Gpu {
         &self.adapter.name
     }
 
-    pub fn burn(&self) -> burn::tensor::Device {
+    pub fn burn(&self) -> Device {
         self.adapter.device.clone()
     }
 
-    pub fn load(&self, model: &Model) -> GpuNetwork {
-        GpuNetwork { model: Arc::new(model.clone()), requests: self.requests.clone() }
+    pub fn has_f16(&self) -> bool {
+        self.adapter.device.supports_dtype(DType::F16)
+    }
+
+    pub fn load(&self, model: &Model, precision: Precision) -> GpuNetwork {
+        let dtype = if precision == Precision::F16 { FloatDType::F16 } else { FloatDType::F32 };
+        GpuNetwork { network: Arc::new(Network { model: model.clone(), dtype }), requests: self.requests.clone() }
     }
 
     /// Fails unless this GPU and the CPU agree on positions from a random game, for a network shaped like `model`.
-    pub fn check_against_cpu(&self, model: &Model, isa: Isa) -> Result<()> {
+    pub fn check(&self, model: &Model, precision: Precision) -> Result<()> {
         let (model, rules) = (lively(model), model.rules());
         let mut rng = random::generator(0, Purpose::Check, &[]);
         let (mut position, mut on_cpu) = (rules.start(), Batch::new(rules.shape()));
@@ -91,14 +103,17 @@ impl Gpu {
             on_cpu.push(&position);
         }
         let mut on_gpu = on_cpu.clone();
-        CpuNetwork::new(isa, &model).evaluate(&mut on_cpu)?;
-        self.load(&model).evaluate(&mut on_gpu)?;
+        CpuNetwork::new(Isa::fastest(), &model, Precision::F32).evaluate(&mut on_cpu)?;
+        self.load(&model, precision).evaluate(&mut on_gpu)?;
         let ((_, logits, values), (_, gpu_logits, gpu_values)) = (on_cpu.parts(), on_gpu.parts());
         if agree(logits, gpu_logits) && agree(values, gpu_values) {
             return Ok(());
         }
         let advice = "update its driver or use --device cpu";
-        Err(Error::failure(format!("the GPU {} computes other results than the CPU; {advice}", self.name())))
+        Err(Error::failure(format!(
+            "the GPU {} computes other results in {precision} than the CPU; {advice}",
+            self.name()
+        )))
     }
 }
 
@@ -128,9 +143,9 @@ impl Evaluator for GpuNetwork {
         let stopped = || Error::failure("the GPU has stopped working");
         let (reply, answer) = bounded(1);
         self.requests
-            .send(Request { model: Arc::clone(&self.model), inputs: inputs.to_vec(), reply })
+            .send(Request { network: Arc::clone(&self.network), inputs: inputs.to_vec(), reply })
             .map_err(|_| stopped())?;
-        let (outputs, actions) = (answer.recv().map_err(|_| stopped())??, self.model.rules().shape().actions());
+        let (outputs, actions) = (answer.recv().map_err(|_| stopped())??, self.network.model.rules().shape().actions());
         for ((output, logits), value) in
             outputs.chunks_exact(actions + OUTCOMES).zip(logits.chunks_exact_mut(actions)).zip(values)
         {
@@ -141,34 +156,49 @@ impl Evaluator for GpuNetwork {
     }
 }
 
-fn serve(device: &burn::tensor::Device, queue: &Receiver<Request>) {
-    let mut uploaded: Option<(Arc<Model>, Vec<Tensor<1>>)> = None;
-    while let Ok(first) = queue.recv() {
-        let waiting: Vec<_> = std::iter::once(first).chain(queue.try_iter()).collect();
-        for requests in waiting.chunk_by(|a, b| Arc::ptr_eq(&a.model, &b.model)) {
-            let model = &requests[0].model;
-            uploaded.take_if(|(held, _)| !Arc::ptr_eq(held, model));
-            let (_, parameters) = uploaded.get_or_insert_with(|| {
-                (Arc::clone(model), model.weights().iter().map(|numbers| upload(numbers, device)).collect())
-            });
-            answer(model, parameters, requests);
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let spawned = std::thread::Builder::new().name(name.to_owned()).spawn(work);
+    spawned.map(drop).map_err(|error| Error::failure(format!("cannot start a thread: {error}")))
+}
+
+fn submit(device: &Device, queue: &Receiver<Request>, submitted: &Sender<Submitted>) {
+    let mut uploaded: Option<(Arc<Network>, Vec<Tensor<1>>)> = None;
+    let mut waiting = Vec::new();
+    loop {
+        if waiting.is_empty() {
+            let Ok(first) = queue.recv() else { return };
+            waiting.push(first);
+        }
+        waiting.extend(queue.try_iter());
+        let network = Arc::clone(&waiting[0].network);
+        let requests: Vec<_> = waiting.extract_if(.., |request| Arc::ptr_eq(&request.network, &network)).collect();
+        uploaded.take_if(|(held, _)| !Arc::ptr_eq(held, &network));
+        let (_, parameters) = uploaded.get_or_insert_with(|| {
+            let weights = network.model.weights().iter();
+            (Arc::clone(&network), weights.map(|numbers| upload(numbers, device).cast(network.dtype)).collect())
+        });
+        let outputs = evaluate(&network.model, parameters, &requests);
+        if submitted.send((requests, outputs)).is_err() {
+            return;
         }
     }
 }
 
-fn answer(model: &Model, parameters: &[Tensor<1>], requests: &[Request]) {
-    let shape = model.rules().shape();
-    let mut inputs: Vec<_> = requests.iter().flat_map(|request| request.inputs.iter().copied()).collect();
-    let padded = (inputs.len() / shape.inputs()).next_power_of_two().max(SMALLEST_BATCH);
-    inputs.resize(padded * shape.inputs(), 0.0);
+/// Returns as soon as the work is queued on the device.
+fn evaluate(model: &Model, parameters: &[Tensor<1>], requests: &[Request]) -> Tensor<2> {
+    let mut inputs = requests.iter().map(|request| &request.inputs[..]).collect::<Vec<_>>().concat();
+    let len = model.graph().nodes[0].len();
+    inputs.resize((inputs.len() / len).next_power_of_two().max(SMALLEST_BATCH) * len, 0.0);
     let outputs = Forward { graph: model.graph(), parameters, mode: Mode::Play, tuned: None }.run(&inputs);
-    let outputs = download(Tensor::cat(vec![outputs.policy, outputs.value], 1));
-    let mut start = 0;
-    for request in requests {
-        let len = request.inputs.len() / shape.inputs() * (shape.actions() + OUTCOMES);
-        let part = outputs.as_ref().map(|outputs| outputs[start..start + len].to_vec()).map_err(Error::clone);
+    Tensor::cat(vec![outputs.policy, outputs.value], 1).cast(FloatDType::F32)
+}
+
+fn answer((requests, outputs): Submitted) {
+    let ([_, width], outputs, mut start) = (outputs.dims(), download(outputs), 0);
+    for Request { network, inputs, reply } in requests {
+        let len = inputs.len() / network.model.graph().nodes[0].len() * width;
         // Sending fails only if the worker has gone, and then nobody needs the answer.
-        request.reply.send(part).ok();
+        reply.send(outputs.as_ref().map(|outputs| outputs[start..start + len].to_vec()).map_err(Error::clone)).ok();
         start += len;
     }
 }

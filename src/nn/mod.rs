@@ -11,7 +11,7 @@ mod model;
 #[cfg(test)]
 mod tests;
 
-pub use device::{Device, DeviceChoice};
+pub use device::{Device, DeviceChoice, Precision};
 pub use file::{ModelFile, Origin};
 pub use graph::NetworkConfig;
 pub use model::{Model, Weights};

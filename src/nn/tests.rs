@@ -54,6 +54,7 @@ fn models() -> impl Iterator<Item = Model> {
         ((9, 9, 3, 1, 0), (2, 32, 5)),
         ((15, 15, 3, 1, 0), (1, 64, 3)),
         ((6, 7, 2, 2, 1), (1, 21, 6)),
+        ((7, 5, 3, 1, 0), (1, 48, 3)),
         ((4, 11, 9, 19, 2), (1, 8, 3)),
         ((5, 5, 3, 1, 0), (1, 5, 1)),
         ((1, 2, 1, 1, 0), (0, 16, 2)),
@@ -93,21 +94,52 @@ fn assert_close(expected: &[f32], found: &[f32], tolerance: f32, what: &str) {
 #[test]
 fn every_kernel_infers_what_burn_infers() {
     for model in models() {
-        let expected = outputs(&stock_burn().load(&model), batch(&model, 0..13));
+        let expected = outputs(&stock_burn().load(&model, Precision::F32), batch(&model, 0..13));
         for isa in Isa::available() {
-            let found = outputs(&CpuNetwork::new(isa, &model), batch(&model, 0..13));
+            let found = outputs(&CpuNetwork::new(isa, &model, Precision::F32), batch(&model, 0..13));
             assert_close(&expected, &found, 2e-5, &format!("{} on {:?}", isa.name(), model.config()));
-            stock_burn().check_against_cpu(&model, isa).unwrap();
+            let rounded = outputs(&CpuNetwork::new(isa, &model, Precision::Int16), batch(&model, 0..13));
+            assert_close(&expected, &rounded, 5e-3, &format!("int16 on {:?}", model.config()));
+            assert_eq!(
+                rounded != found,
+                isa.has_int16() && model.config().blocks > 0 && model.config().channels % 16 == 0
+            );
         }
+        stock_burn().check(&model, Precision::F32).unwrap();
     }
 }
 
 #[test]
 fn a_positions_output_does_not_depend_on_its_batch() {
     for (model, isa) in models().flat_map(|model| Isa::available().into_iter().map(move |isa| (model.clone(), isa))) {
-        let network = CpuNetwork::new(isa, &model);
-        let alone: Vec<_> = (0..9).flat_map(|index| outputs(&network, batch(&model, index..index + 1))).collect();
-        assert_eq!(outputs(&network, batch(&model, 0..9)), alone);
+        for network in [Precision::F32, Precision::Int16].map(|precision| CpuNetwork::new(isa, &model, precision)) {
+            let alone: Vec<_> = (0..9).flat_map(|index| outputs(&network, batch(&model, index..index + 1))).collect();
+            assert_eq!(outputs(&network, batch(&model, 0..9)), alone);
+        }
+    }
+}
+
+#[test]
+fn a_gpu_gives_each_of_many_workers_its_own_answers() {
+    let (gpu, models) = (stock_burn(), models().skip(2).collect::<Vec<_>>());
+    let networks: Vec<_> = models.iter().map(|model| gpu.load(model, Precision::F32)).collect();
+    std::thread::scope(|scope| {
+        for (worker, (model, network)) in models.iter().zip(&networks).cycle().take(12).enumerate() {
+            scope.spawn(move || {
+                let (cpu, own) = (CpuNetwork::new(Isa::Portable, model, Precision::F32), worker..2 * worker + 1);
+                let expected = outputs(&cpu, batch(model, own.clone()));
+                assert_close(&expected, &outputs(network, batch(model, own)), 2e-5, "a joined batch");
+            });
+        }
+    });
+}
+
+#[test]
+fn of_two_devices_the_faster_is_taken() {
+    for (on_gpu, kernel) in [(0.5, "wgpu"), (2.0, "portable")] {
+        let seconds = |device: &super::Device| Ok(if device.tuned().is_some() { 1.0 } else { on_gpu });
+        let chosen = super::Device::Cpu(Isa::Portable).or_faster(super::Device::Gpu(stock_burn()), seconds);
+        assert_eq!(chosen.unwrap().kernel(), kernel);
     }
 }
 

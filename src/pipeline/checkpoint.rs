@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::config::Config;
 use crate::game::Registry;
 use crate::nn::file::Tensors;
-use crate::nn::{Model, ModelFile};
+use crate::nn::{Model, ModelFile, Origin};
 use crate::train::Optimiser;
 use crate::{Error, Result};
 
@@ -44,16 +44,17 @@ pub struct RunState {
 
 pub struct Checkpoint {
     pub model: Model,
+    pub origin: Origin,
     pub training: Tensors,
     pub state: RunState,
 }
 
 impl Checkpoint {
     pub fn read(path: &Path, registry: &Registry) -> Result<Self> {
-        let ModelFile { model, extras, run, .. } = ModelFile::read(path, registry)?;
+        let ModelFile { model, origin, extras, run } = ModelFile::read(path, registry)?;
         let state = serde_json::from_value(run.unwrap_or_default())
             .map_err(|error| Error::input(format!("{} holds no state of a run ({error})", path.display())))?;
-        Ok(Self { model, training: extras, state })
+        Ok(Self { model, origin, training: extras, state })
     }
 
     /// Refuses a config under which these tensors would mean something else.

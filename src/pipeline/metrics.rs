@@ -35,6 +35,7 @@ pub struct Recent {
     first_side_share: Option<f64>,
     games_per_s: Option<f64>,
     evaluations_per_s: Option<f64>,
+    cache_share: Option<f64>,
 }
 
 /// What has happened since the last evaluation.
@@ -42,6 +43,7 @@ pub struct Recent {
 pub struct Interval {
     /// Where the run stood when the interval began.
     pub start: Progress,
+    pub cache_hits: u64,
     losses: Losses,
     moves: u64,
     draws: u64,
@@ -77,6 +79,7 @@ impl Interval {
             first_side_share: mean(self.first_side_wins as f64, games),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),
+            cache_share: mean(self.cache_hits as f64, self.cache_hits + evaluations),
         }
     }
 }

@@ -22,7 +22,7 @@ use self::checkpoint::RunState;
 use self::clock::Clock;
 use self::metrics::Interval;
 use crate::game::Rules;
-use crate::nn::{Device, ModelFile, Origin};
+use crate::nn::{Device, ModelFile, Origin, Precision};
 use crate::player::{NetworkPlayer, PlayerSpec};
 use crate::replay::PlayedGame;
 use crate::report::{self, Against};
@@ -89,6 +89,8 @@ struct Run {
     folder: RunFolder,
     rules: Rules,
     device: Device,
+    /// That of self-play.
+    precision: Precision,
     trainer: Trainer,
     self_play: SelfPlay,
     archive: Archive,
@@ -123,7 +125,7 @@ impl Run {
     fn round(&mut self, interrupted: &AtomicBool) -> Result<()> {
         let (budget, steps_due, spent) = (self.config.budget, self.steps_due(), self.spent());
         let stop = || interrupted.load(Ordering::Relaxed) || budget.is_out_of_time(self.clock.seconds());
-        let (network, progress) = (self.device.load(self.trainer.model()), self.ledger.progress);
+        let (network, progress) = (self.device.load_in(self.precision, self.trainer.model()), self.ledger.progress);
         let (losses, played) = rayon::join(
             || self.trainer.train(self.archive.window(), steps_due, spent, &stop),
             || self.self_play.round(&*network, progress.steps, budget.games_left(progress.games), &stop),
@@ -137,6 +139,7 @@ impl Run {
             self.archive.add(game)?;
         }
         self.ledger.progress.evaluations += played.evaluations;
+        self.ledger.interval.cache_hits += played.cache_hits;
         self.ledger.progress.steps = self.trainer.steps();
         self.ledger.progress.seconds = self.clock.seconds();
         Ok(())

@@ -11,9 +11,10 @@ use crate::game::Registry;
 use crate::{Error, Result, store};
 
 /// The configs that are built into the program.
-pub const PRESETS: [(&str, &str); 2] = [
+pub const PRESETS: [(&str, &str); 3] = [
     ("gomoku9", include_str!("../../configs/gomoku9.toml")),
     ("gomoku15", include_str!("../../configs/gomoku15.toml")),
+    ("gomoku15-gpu", include_str!("../../configs/gomoku15-gpu.toml")),
 ];
 
 /// One key with its value, and the place to name if either is wrong.

@@ -4,65 +4,77 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rand::seq::IndexedRandom;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Config;
 use crate::Result;
 use crate::eval::{Batch, Evaluator};
 use crate::game::{Rules, Value};
-use crate::nn::{Device, Model};
+use crate::nn::{Device, Model, Precision};
 use crate::random::{self, Purpose};
 use crate::replay::{Note, PlayedGame, Window};
+use crate::stats::fastest_call;
 
-/// How long each of the three measurements takes.
+/// How long each of the main measurements takes.
 const SPAN: Duration = Duration::from_secs(2);
 
 /// Training steps that are timed together, because a round takes several and reads the weights back only once.
 const STEPS: u64 = 4;
 
+/// The games from which the timed steps draw.
+const WINDOW_GAMES: usize = 30;
+
 /// Rates over all threads. Inference and training count their fastest call, which other work disturbs least.
 #[derive(Serialize)]
 pub struct Speed {
     pub inference_per_s: f64,
+    /// One position at a time on one thread, as a player evaluates them.
+    pub single_per_s: f64,
     pub training_per_s: f64,
     /// Self-play's simulations that end in a network evaluation.
     pub simulations_per_s: f64,
     /// The share of self-play's time that it spends in the network.
     pub network_share: f64,
     pub kernel: &'static str,
+    /// That of batched inference and of self-play.
+    pub precision: Precision,
 }
 
 /// Times an untrained model on the current rayon pool.
 pub fn measure(config: &Config, model: &Model, device: &Device) -> Result<Speed> {
-    let (rules, network) = (model.rules(), device.load(model));
-    let games = random_games(rules, config.selfplay.games_per_worker);
-    let positions: Vec<_> = games.iter().map(|game| rules.after(&game.actions[..game.actions.len() / 2])).collect();
-    let infer = |_: rayon::BroadcastContext<'_>| {
-        let mut batch = Batch::of(rules.shape(), &positions);
-        fastest_rate(positions.len(), || network.evaluate(&mut batch))
-    };
-    let inference_per_s = rayon::broadcast(infer).into_iter().sum::<Result<_>>()?;
-
-    let mut window = Window::new(&config.replay, 0);
-    games.into_iter().for_each(|game| window.add(game));
-    let mut trainer = config.trainer(device, model.clone());
-    let samples = STEPS as usize * config.train.batch_size;
-    let training_per_s = fastest_rate(samples, || trainer.train(&window, STEPS, 0.0, &|| false).map(drop))?;
-
+    let precision = device.precision(config.selfplay.precision, model)?;
+    let (rules, network) = (model.rules(), device.load_in(precision, model));
+    let inference_per_s = inference(config, rules, &*network, SPAN)?;
+    let (exact, mut single) = (device.load(model), Batch::of(rules.shape(), [&rules.start()]));
+    let single_per_s = fastest_call(SPAN / 4, || exact.evaluate(&mut single))?.recip();
+    let training_per_s = training(config, model, device, STEPS, SPAN)?;
     let (simulations_per_s, network_share) = self_play(config, rules, &*network)?;
-    Ok(Speed { inference_per_s, training_per_s, simulations_per_s, network_share, kernel: device.kernel() })
+    let kernel = device.kernel();
+    Ok(Speed { inference_per_s, single_per_s, training_per_s, simulations_per_s, network_share, kernel, precision })
 }
 
-/// `items` a second in the fastest of repeated calls, after one that warms up.
-fn fastest_rate(items: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-    work()?;
-    let (start, mut fastest) = (Instant::now(), Duration::MAX);
-    while start.elapsed() < SPAN {
-        let call = Instant::now();
-        work()?;
-        fastest = fastest.min(call.elapsed());
-    }
-    Ok(items as f64 / fastest.as_secs_f64())
+/// A quick estimate of the seconds that a run needs on `device` to search one position and to learn from it.
+pub fn per_position(config: &Config, model: &Model, device: &Device) -> Result<f64> {
+    let network = device.load_in(device.precision(config.selfplay.precision, model)?, model);
+    let searching = config.search.simulations as f64 / inference(config, model.rules(), &*network, SPAN / 10)?;
+    Ok(searching + config.train.reuse / training(config, model, device, 1, SPAN / 10)?)
+}
+
+fn inference(config: &Config, rules: &Rules, network: &dyn Evaluator, span: Duration) -> Result<f64> {
+    let games = random_games(rules, config.selfplay.lane_games());
+    let positions: Vec<_> = games.iter().map(|game| rules.after(&game.actions[..game.actions.len() / 2])).collect();
+    let mut batches = vec![Batch::of(rules.shape(), &positions); rayon::current_num_threads()];
+    let seconds = fastest_call(span, || batches.par_iter_mut().try_for_each(|batch| network.evaluate(batch)))?;
+    Ok((batches.len() * positions.len()) as f64 / seconds)
+}
+
+fn training(config: &Config, model: &Model, device: &Device, steps: u64, span: Duration) -> Result<f64> {
+    let mut window = Window::new(&config.replay, 0);
+    random_games(model.rules(), WINDOW_GAMES).into_iter().for_each(|game| window.add(game));
+    let mut trainer = config.trainer(device, model.clone());
+    let seconds = fastest_call(span, || trainer.train(&window, steps, 0.0, &|| false).map(drop))?;
+    Ok((steps as usize * config.train.batch_size) as f64 / seconds)
 }
 
 fn self_play(config: &Config, rules: &Rules, network: &dyn Evaluator) -> Result<(f64, f64)> {

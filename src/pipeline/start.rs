@@ -8,9 +8,9 @@ use super::archive::Archive;
 use super::checkpoint::{Checkpoint, Progress};
 use super::clock::Clock;
 use super::metrics::Interval;
-use super::{Config, Event, Ledger, Run, settings};
+use super::{Config, Event, Ledger, Run, settings, speed};
 use crate::game::{Registry, Rules};
-use crate::nn::{Device, Model};
+use crate::nn::{Device, DeviceChoice, Model, Precision};
 use crate::player::load_model;
 use crate::store::{self, Build, RunFolder};
 use crate::{Error, Result};
@@ -32,6 +32,7 @@ pub struct Start {
     pub seed: u64,
     pub threads: usize,
     pub device: String,
+    pub precision: Precision,
     #[serde(flatten)]
     pub build: Build,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,7 +70,9 @@ impl Run {
             }
             (None, None) => Model::random(&rules, &config.network, config.seed),
         };
-        let device = Device::open(config.device, &model, |error| report(Event::Warning(&error)))?;
+        let before = checkpoint.as_ref().map(|checkpoint| checkpoint.origin.device.as_str());
+        let device = open_device(&config, &model, before, |error| report(Event::Warning(&error)))?;
+        let precision = device.precision(config.selfplay.precision, &model)?;
         let lock = early_lock.map_or_else(|| folder.claim(), Ok)?;
 
         let mut trainer = config.trainer(&device, model);
@@ -96,6 +99,7 @@ impl Run {
             folder,
             rules,
             device,
+            precision,
             trainer,
             self_play,
             archive,
@@ -118,6 +122,7 @@ impl Run {
             seed: self.config.seed,
             threads: rayon::current_num_threads(),
             device: self.device.to_string(),
+            precision: self.precision,
             build: Build::current(),
             from: from.map(|path| path.display().to_string()),
             changes: before.map(|before| self.config.differences_from(&before)).unwrap_or_default(),
@@ -125,6 +130,16 @@ impl Run {
         store::write_atomically(&self.folder.config(), self.config.to_table().to_string().as_bytes())?;
         self.folder.add_start(&start)?;
         Ok(start)
+    }
+}
+
+/// Under `auto` a new run times both devices at its own work, and one that continues keeps the device from `before`.
+fn open_device(config: &Config, model: &Model, before: Option<&str>, warn: impl FnOnce(Error)) -> Result<Device> {
+    match (config.device, before) {
+        (DeviceChoice::Auto, Some(before)) if before.starts_with("cpu") => Device::open(DeviceChoice::Cpu, model, warn),
+        // Counting the GPU as the faster keeps it for as long as it works.
+        (choice, Some(_)) => Device::open_for(choice, model, |device| Ok(f64::from(device.tuned().is_some())), warn),
+        (choice, None) => Device::open_for(choice, model, |device| speed::per_position(config, model, device), warn),
     }
 }
 

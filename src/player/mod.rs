@@ -1,15 +1,17 @@
 //! Anything that picks a move.
 
 mod bot;
+mod models;
 mod network;
 mod spec;
 
 use std::time::Instant;
 
 pub use bot::Bot;
+pub use models::load_model;
 pub use network::NetworkPlayer;
 use rand::seq::IndexedRandom;
-pub use spec::{PlayerSpec, load_model};
+pub use spec::PlayerSpec;
 
 use crate::Result;
 use crate::game::{Action, Position, WIN_SCORE};

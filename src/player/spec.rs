@@ -1,12 +1,12 @@
-//! PLAYER and MODEL strings.
+//! PLAYER strings.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::models::{self, load_model};
 use super::{AlphaBetaPlayer, NetworkPlayer, Player, RandomPlayer};
 use crate::game::{Options, Registry, Rules};
 use crate::nn::{Device, DeviceChoice, Model, ModelFile};
 use crate::search::MAX_SIMULATIONS;
-use crate::store::RunFolder;
 use crate::{Error, Result};
 
 const DEFAULT_SIMULATIONS: usize = 400;
@@ -32,16 +32,19 @@ impl PlayerSpec {
             "random" => Self::Random,
             "alphabeta" => minimax(1, true)?,
             "minimax" => minimax(2, false)?,
-            _ if !Path::new(name).exists() => {
-                let players = "random, alphabeta:depth=N, minimax:depth=N, or the path of a model with :sims=N";
+            _ if !models::exists(Path::new(name)) => {
+                let players = format!(
+                    "random, alphabeta:depth=N, minimax:depth=N, or a model with :sims=N: {} or a path",
+                    models::built_in_names()
+                );
                 return Err(Error::input(format!("there is no player or path `{name}`; a player is {players}")));
             }
             _ => {
                 let simulations = options.number("sims", DEFAULT_SIMULATIONS, 0..=MAX_SIMULATIONS).map_err(place)?;
                 options.finish().map_err(place)?;
-                let (ModelFile { model, .. }, path) = load_model(Path::new(name), registry)?;
+                let (ModelFile { model, .. }, source) = load_model(Path::new(name), registry)?;
                 let device = Device::open(device, &model, |error| note(format!("warning: {error}")))?;
-                note(format!("Loaded {} ({}) on {device}", path.display(), model.rules().name()));
+                note(format!("Loaded {source} ({}) on {device}", model.rules().name()));
                 return Ok(Self::Network { model: Box::new(model), device, simulations });
             }
         };
@@ -78,15 +81,4 @@ impl PlayerSpec {
             }
         })
     }
-}
-
-/// Reads a MODEL, which is a file or a run's latest checkpoint, and says which file that was.
-pub fn load_model(path: &Path, registry: &Registry) -> Result<(ModelFile, PathBuf)> {
-    let no_checkpoint = || Error::input(format!("{} is not a run's folder: it holds no checkpoint", path.display()));
-    let file = if path.is_dir() {
-        RunFolder::new(path).latest_checkpoint()?.ok_or_else(no_checkpoint)?
-    } else {
-        path.to_owned()
-    };
-    Ok((ModelFile::read(&file, registry)?, file))
 }

@@ -1,8 +1,8 @@
 //! A group of games that advance together, one batch of evaluations at a time.
 
-use super::{Setup, opening};
+use super::{Round, Setup, opening};
 use crate::Result;
-use crate::eval::{Batch, Evaluator};
+use crate::eval::{Batch, Cache, Evaluator};
 use crate::game::{Action, Forced, Side, Value};
 use crate::random::{self, Purpose};
 use crate::replay::{Note, PlayedGame};
@@ -22,19 +22,33 @@ pub struct Lane {
     games: Vec<Ongoing>,
     leaves: Vec<Leaf>,
     batch: Batch,
+    cache: Cache,
     /// The games that it may yet begin, and the batches that it may yet evaluate, in this round.
-    pub games_allowed: u64,
-    pub batches_allowed: usize,
+    games_allowed: u64,
+    batches_allowed: usize,
     /// What it has to show for this round.
-    pub finished: Vec<PlayedGame>,
-    pub evaluations: u64,
+    pub round: Round,
 }
 
 impl Lane {
     pub fn new(setup: &Setup, number: u64) -> Self {
-        let batch = Batch::new(setup.rules.shape());
-        let (games, leaves, finished) = (Vec::new(), Vec::new(), Vec::new());
-        Self { number, begun: 0, games, leaves, batch, games_allowed: 0, batches_allowed: 0, finished, evaluations: 0 }
+        Self {
+            number,
+            begun: 0,
+            games: Vec::new(),
+            leaves: Vec::new(),
+            batch: Batch::new(setup.rules.shape()),
+            cache: Cache::new(setup.rules.shape(), setup.config.cache_mb),
+            games_allowed: 0,
+            batches_allowed: 0,
+            round: Round::default(),
+        }
+    }
+
+    /// Gets ready for new weights.
+    pub fn begin_round(&mut self, games_allowed: u64, batches_allowed: usize) {
+        (self.games_allowed, self.batches_allowed) = (games_allowed, batches_allowed);
+        self.cache.clear();
     }
 
     pub fn in_flight(&self) -> usize {
@@ -47,11 +61,12 @@ impl Lane {
         self.batch.clear();
         while self.leaves.len() < self.games.len() || self.begin_game(setup) {
             let index = self.leaves.len();
-            match self.games[index].play_on(&mut self.batch, steps, draw_after) {
+            match self.games[index].play_on(&mut self.batch, &self.cache, steps, draw_after) {
                 Pause::Waiting(leaf) => self.leaves.push(leaf),
+                Pause::Recalled => self.round.cache_hits += 1,
                 Pause::Over(result) => {
                     let Ongoing { actions, notes, .. } = self.games.swap_remove(index);
-                    self.finished.push(PlayedGame { actions, notes, result });
+                    self.round.games.push(PlayedGame { actions, notes, result });
                 }
             }
         }
@@ -63,13 +78,14 @@ impl Lane {
         {
             game.search.apply(leaf, evaluation);
         }
-        self.evaluations += self.batch.len() as u64;
+        self.cache.remember(&self.batch);
+        self.round.evaluations += self.batch.len() as u64;
         self.batches_allowed -= 1;
         Ok(self.batches_allowed > 0)
     }
 
     fn begin_game(&mut self, setup: &Setup) -> bool {
-        if self.games_allowed == 0 || self.games.len() == setup.config.games_per_worker {
+        if self.games_allowed == 0 || self.games.len() == setup.config.lane_games() {
             return false;
         }
         let mut rng = random::generator(setup.seed, Purpose::SelfPlay, &[setup.games_before, self.number, self.begun]);
@@ -89,6 +105,8 @@ struct Ongoing {
 
 enum Pause {
     Waiting(Leaf),
+    /// The cache had the evaluation.
+    Recalled,
     Over(Value),
 }
 
@@ -99,8 +117,8 @@ impl Ongoing {
         self.notes.last_chunk::<2>().is_some_and(|notes| notes.iter().all(is_level))
     }
 
-    /// Searches and moves until the game ends or has put a position into `batch`.
-    fn play_on(&mut self, batch: &mut Batch, steps: u64, draw_after: usize) -> Pause {
+    /// Searches and moves until the game ends or needs an evaluation, which it takes from `cache` or asks `batch` for.
+    fn play_on(&mut self, batch: &mut Batch, cache: &Cache, steps: u64, draw_after: usize) -> Pause {
         loop {
             let is_drawn =
                 self.search.forced() == Forced::Draw || (self.actions.len() >= draw_after && self.is_level());
@@ -110,8 +128,12 @@ impl Ongoing {
             if self.search.has_choice()
                 && let Step::Evaluate(leaf, position) = self.search.next_leaf()
             {
-                batch.push(position);
-                return Pause::Waiting(leaf);
+                let Some(evaluation) = cache.get(position) else {
+                    batch.push(position);
+                    return Pause::Waiting(leaf);
+                };
+                self.search.apply(leaf, evaluation);
+                return Pause::Recalled;
             }
             let Conclusion { action, mut policy, value } = self.search.conclude();
             policy.retain(|&(_, share)| share >= NEGLIGIBLE);

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::error::{BadValue, in_range};
 use crate::eval::Evaluator;
 use crate::game::Rules;
+use crate::nn::Precision;
 use crate::replay::PlayedGame;
 use crate::search::SearchConfig;
 
@@ -21,6 +22,8 @@ use crate::search::SearchConfig;
 pub struct SelfPlayConfig {
     /// The games that each thread keeps in flight, which is the size of its batches.
     pub games_per_worker: usize,
+    /// The games that all threads together keep in flight, whatever their number. 0 leaves it to `games_per_worker`.
+    pub games_in_flight: usize,
     /// The evaluations, over all threads, after which self-play gets new weights.
     pub round_evaluations: usize,
     /// A game begins with from 0 to this many random moves.
@@ -28,11 +31,23 @@ pub struct SelfPlayConfig {
     /// Once a game has this many moves for each cell of the board, it is a draw as soon as search finds it level.
     /// With 0 every game is played out.
     pub draw_after: f64,
+    /// A device that lacks it uses 32-bit floats.
+    pub precision: Precision,
+    /// The megabytes of evaluations that each thread keeps until the weights change.
+    pub cache_mb: usize,
 }
 
 impl Default for SelfPlayConfig {
     fn default() -> Self {
-        Self { games_per_worker: 30, round_evaluations: 8000, opening_moves: 14, draw_after: 0.45 }
+        Self {
+            games_per_worker: 30,
+            games_in_flight: 0,
+            round_evaluations: 8000,
+            opening_moves: 14,
+            draw_after: 0.45,
+            precision: Precision::Int16,
+            cache_mb: 4,
+        }
     }
 }
 
@@ -40,8 +55,18 @@ impl SelfPlayConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("selfplay.games_per_worker", self.games_per_worker, 1..=8192)?;
         in_range("selfplay.round_evaluations", self.round_evaluations, 1..=100_000_000)?;
+        in_range("selfplay.games_in_flight", self.games_in_flight, 0..=65_536)?;
+        in_range("selfplay.cache_mb", self.cache_mb, 0..=4096)?;
         in_range("selfplay.draw_after", self.draw_after, 0.0..=1000.0)?;
         in_range("selfplay.opening_moves", self.opening_moves, 0..=1000)
+    }
+
+    /// The games of each thread of the current rayon pool.
+    pub fn lane_games(&self) -> usize {
+        match self.games_in_flight {
+            0 => self.games_per_worker,
+            total => total.div_ceil(rayon::current_num_threads()),
+        }
     }
 }
 
@@ -69,6 +94,8 @@ impl Setup {
 pub struct Round {
     pub games: Vec<PlayedGame>,
     pub evaluations: u64,
+    /// The evaluations that the cache has spared.
+    pub cache_hits: u64,
 }
 
 /// One lane of games for each thread of the current rayon pool.
@@ -94,13 +121,12 @@ impl SelfPlay {
     ) -> Result<Round> {
         let (setup, lanes) = (&self.setup, self.lanes.len());
         let new_games = games_wanted.saturating_sub(self.lanes.iter().map(|lane| lane.in_flight() as u64).sum());
-        let batches = setup.config.round_evaluations.div_ceil(lanes * setup.config.games_per_worker);
+        let batches = setup.config.round_evaluations.div_ceil(lanes * setup.config.lane_games());
         // A thread takes a lane for one batch at a time. So the lanes finish together however late a thread joins in,
         // as the one that has been training does, and no core idles at the end of a round.
         let waiting = ArrayQueue::new(lanes);
         for (lane, number) in self.lanes.iter_mut().zip(0..) {
-            lane.games_allowed = new_games / lanes as u64 + u64::from(number < new_games % lanes as u64);
-            lane.batches_allowed = batches;
+            lane.begin_round(new_games / lanes as u64 + u64::from(number < new_games % lanes as u64), batches);
             waiting.force_push(lane);
         }
         (0..lanes).into_par_iter().with_max_len(1).try_for_each(|_| {
@@ -114,8 +140,10 @@ impl SelfPlay {
         drop(waiting);
         let mut round = Round::default();
         for lane in &mut self.lanes {
-            round.games.append(&mut lane.finished);
-            round.evaluations += std::mem::take(&mut lane.evaluations);
+            let Round { games, evaluations, cache_hits } = std::mem::take(&mut lane.round);
+            round.games.extend(games);
+            round.evaluations += evaluations;
+            round.cache_hits += cache_hits;
         }
         Ok(round)
     }
@@ -139,7 +167,13 @@ mod tests {
         wanted: usize,
         network: &dyn Evaluator,
     ) -> Result<Vec<PlayedGame>> {
-        let config = SelfPlayConfig { games_per_worker: 4, round_evaluations: 100, opening_moves: 3, draw_after };
+        let config = SelfPlayConfig {
+            games_per_worker: 4,
+            round_evaluations: 100,
+            opening_moves: 3,
+            draw_after,
+            ..SelfPlayConfig::default()
+        };
         let setup = Setup {
             rules: rules.clone(),
             config,

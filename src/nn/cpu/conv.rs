@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 
 use super::direct::Direct;
+#[cfg(target_arch = "x86_64")]
+use super::quantised::Quantised;
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
 
@@ -101,6 +103,8 @@ thread_local! {
 pub enum Convolution {
     Direct(Direct),
     Winograd(Winograd),
+    #[cfg(target_arch = "x86_64")]
+    Quantised(Quantised),
 }
 
 impl Convolution {
@@ -113,10 +117,21 @@ impl Convolution {
         }
     }
 
+    /// The same in 16-bit integers, if there is a kernel for these instructions and this shape.
+    pub fn quantised(isa: Isa, shape: ConvShape, weights: &[f32]) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(quantised) = isa.avx2().and_then(|avx2| Quantised::new(avx2, shape, weights)) {
+            return Self::Quantised(quantised);
+        }
+        Self::new(isa, shape, weights)
+    }
+
     pub fn apply(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>) {
         SCRATCH.with_borrow_mut(|scratch| match self {
             Self::Direct(direct) => direct.apply(input, output, finish, scratch),
             Self::Winograd(winograd) => winograd.apply(input, output, finish, scratch),
+            #[cfg(target_arch = "x86_64")]
+            Self::Quantised(quantised) => quantised.apply(input, output, finish, scratch),
         });
     }
 }

@@ -8,6 +8,8 @@ mod gemm;
 mod network;
 mod norm;
 mod pool;
+#[cfg(target_arch = "x86_64")]
+mod quantised;
 mod simd;
 mod winograd;
 

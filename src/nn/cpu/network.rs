@@ -10,7 +10,7 @@ use crate::Result;
 use crate::eval::{Batch, Evaluator};
 use crate::game::Shape;
 use crate::nn::graph::{Graph, NodeId, Op};
-use crate::nn::{Model, expected_result};
+use crate::nn::{Model, Precision, expected_result};
 
 thread_local! {
     static BUFFERS: RefCell<Vec<Buffer>> = RefCell::default();
@@ -28,7 +28,8 @@ pub struct CpuNetwork {
 }
 
 impl CpuNetwork {
-    pub fn new(isa: Isa, model: &Model) -> Self {
+    pub fn new(isa: Isa, model: &Model, precision: Precision) -> Self {
+        let prepare = if precision == Precision::Int16 { Convolution::quantised } else { Convolution::new };
         let graph = model.graph().clone();
         let layers = graph.nodes.iter().map(|node| {
             let Op::Conv(conv) = &node.op else { return None };
@@ -36,7 +37,7 @@ impl CpuNetwork {
             let (size, padding, inputs) = (conv.size, conv.padding(), graph.nodes[conv.input].channels);
             let shape =
                 ConvShape { height: node.height, width: node.width, size, padding, inputs, outputs: node.channels };
-            Some((Convolution::new(isa, shape, &weights), bias))
+            Some((prepare(isa, shape, &weights), bias))
         });
         Self { isa, shape: model.rules().shape(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
     }

@@ -34,6 +34,24 @@ impl Isa {
         sets.into_iter().flatten().collect()
     }
 
+    pub fn fastest() -> Self {
+        Self::available().pop().expect("the portable set is always there")
+    }
+
+    /// The token of AVX2, if that is the set.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn avx2(self) -> Option<pulp::x86::V3> {
+        if let Self::Avx2(token) = self { Some(token) } else { None }
+    }
+
+    /// Whether there is a convolution in 16-bit integers for this set.
+    pub fn has_int16(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.avx2().is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",

@@ -11,7 +11,10 @@ use super::conv::{ConvShape, Finish, Scratch, floor};
 use super::gemm::{Matrix, Write, gemm};
 use super::simd::{Buffer, Isa, LINE, Vector, for_lanes, vectorised};
 
-const POINTS: usize = 25;
+pub(super) const POINTS: usize = 25;
+
+/// A plane has room for a whole number of strips of this many tiles.
+pub(super) const STRIP: usize = 5;
 
 /// About this many tiles are transformed together: enough to pay for loading the weights, few enough for the L2 cache.
 const BLOCK_TILES: usize = 48;
@@ -79,23 +82,24 @@ macro_rules! on_both_axes {
 
 pub struct Winograd {
     isa: Isa,
-    shape: ConvShape,
+    pub(super) shape: ConvShape,
     /// `[point, input, output]`
-    weights: Buffer,
+    pub(super) weights: Buffer,
     /// Tiles down and across an image; the last ones may hang over its edge.
     down: usize,
     across: usize,
     /// Images in a block.
-    block: usize,
+    pub(super) block: usize,
     /// The distance between planes: an odd number of cache lines, so that the 25 do not compete for the same sets.
-    stride: usize,
+    pub(super) stride: usize,
 }
 
 impl Winograd {
     pub fn new(isa: Isa, shape: ConvShape, weights: &[f32]) -> Self {
         let (down, across) = (shape.height.div_ceil(3), shape.width.div_ceil(3));
         let block = Self::images_in_block(shape.height, shape.width);
-        let stride = ((block * down * across * shape.inputs.max(shape.outputs)).div_ceil(LINE) | 1) * LINE;
+        let rows = (block * down * across).next_multiple_of(STRIP);
+        let stride = ((rows * shape.inputs.max(shape.outputs)).div_ceil(LINE) | 1) * LINE;
         let mut points = Buffer::default();
         let room = points.with_len(POINTS * shape.inputs * shape.outputs);
         vectorised!(isa, |simd| sandwich(simd, G, weights, room));
@@ -115,6 +119,7 @@ impl Winograd {
             self.multiply(images, planes);
             self.gather_tiles(
                 planes,
+                None,
                 &mut output[start..][..images * self.shape.output_len()],
                 finish.starting_at(start),
             );
@@ -145,7 +150,7 @@ impl Winograd {
             }
             if let Some(output) = &mut output {
                 self.multiply(images, planes);
-                self.gather_tiles(planes, &mut output[part], Finish::default());
+                self.gather_tiles(planes, None, &mut output[part], Finish::default());
             }
         }
         let mut gradient = vec![0.0; self.shape.weights_len()];
@@ -154,15 +159,15 @@ impl Winograd {
         gradient
     }
 
-    fn tiles(&self) -> usize {
+    pub(super) fn tiles(&self) -> usize {
         self.down * self.across
     }
 
-    fn padded_width(&self) -> usize {
+    pub(super) fn padded_width(&self) -> usize {
         3 * self.across + 2
     }
 
-    fn padded_len(&self) -> usize {
+    pub(super) fn padded_len(&self) -> usize {
         (3 * self.down + 2) * self.padded_width() * self.shape.inputs
     }
 
@@ -222,13 +227,14 @@ impl Winograd {
         }
     }
 
-    /// `Aᵀ m A` for every tile, finished and stored.
+    /// `Aᵀ m A` for every tile, times its image's `unit` if there are any, finished and stored.
     #[inline(never)]
-    fn gather_tiles(&self, planes: &[f32], images: &mut [f32], finish: Finish<'_>) {
+    pub(super) fn gather_tiles(&self, planes: &[f32], units: Option<&[f32]>, images: &mut [f32], finish: Finish<'_>) {
         let ConvShape { height, width, outputs: channels, .. } = self.shape;
         let (count, stride, floor) = (images.len() / self.shape.output_len(), self.stride, floor(finish.relu));
         assert!(self.has_room(planes, count, channels) && finish.skip.is_none_or(|skip| skip.len() >= images.len()));
         vectorised!(self.isa, |simd| for index in 0..count {
+            let unit = units.map_or(1.0, |units| units[index]);
             for (tile, top, left) in self.tiles_of(index) {
                 let (from, to) = (tile * channels, ((index * height + top) * width + left) * channels);
                 for_lanes!(simd, at in channels, {
@@ -243,7 +249,8 @@ impl Winograd {
                         |y, x| unsafe { Vector::load_unchecked(simd, planes, (5 * y + x) * stride + from + at) },
                         |sum| {
                             if top + y < height && left + x < width {
-                                let (place, mut sum) = (to + (y * width + x) * channels + at, sum + bias);
+                                let place = to + (y * width + x) * channels + at;
+                                let mut sum = sum.times_plus(unit, bias);
                                 // SAFETY: the cell is on the board, its image is one of the `count` whole ones in
                                 // `images`, and `skip` is no shorter.
                                 unsafe {
@@ -291,7 +298,7 @@ impl Winograd {
 
     /// The number within the block, the top row and the left column of each tile of an image.
     #[inline(always)]
-    fn tiles_of(&self, image: usize) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
+    pub(super) fn tiles_of(&self, image: usize) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
         let (width, mut next) = (3 * self.across, (0, 0));
         (image * self.tiles()..(image + 1) * self.tiles()).map(move |tile| {
             let (top, left) = next;

@@ -1,5 +1,9 @@
 //! The boundary between search and the network: positions in, policy and value out.
 
+mod cache;
+
+pub use cache::Cache;
+
 use crate::Result;
 use crate::game::{Position, Shape};
 
@@ -22,6 +26,7 @@ pub struct Evaluation<'a> {
 #[derive(Clone)]
 pub struct Batch {
     shape: Shape,
+    keys: Vec<Option<u64>>,
     inputs: Vec<f32>,
     logits: Vec<f32>,
     values: Vec<f32>,
@@ -29,7 +34,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, inputs: Vec::new(), logits: Vec::new(), values: Vec::new() }
+        Self { shape, keys: Vec::new(), inputs: Vec::new(), logits: Vec::new(), values: Vec::new() }
     }
 
     pub fn of<'a>(shape: Shape, positions: impl IntoIterator<Item = &'a Position>) -> Self {
@@ -43,12 +48,14 @@ impl Batch {
     }
 
     pub fn clear(&mut self) {
+        self.keys.clear();
         self.resize(0);
     }
 
     pub fn push(&mut self, position: &Position) {
         let start = self.inputs.len();
         self.resize(self.len() + 1);
+        self.keys.push(position.key());
         position.encode(&mut self.inputs[start..]);
     }
 
