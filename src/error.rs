@@ -90,6 +90,13 @@ pub(crate) struct BadValue {
     pub problem: String,
 }
 
+impl BadValue {
+    /// The `problem` goes on a sentence that begins with the key.
+    pub fn new(key: &'static str, problem: impl Display) -> Self {
+        Self { key, problem: problem.to_string() }
+    }
+}
+
 /// Refuses a config value that is not in `range`, NaN included.
 pub(crate) fn in_range<T: PartialOrd + Display>(
     key: &'static str,
@@ -99,5 +106,5 @@ pub(crate) fn in_range<T: PartialOrd + Display>(
     if range.contains(&value) {
         return Ok(());
     }
-    Err(BadValue { key, problem: format!("is {value}, but must be from {} to {}", range.start(), range.end()) })
+    Err(BadValue::new(key, format!("is {value}, but must be from {} to {}", range.start(), range.end())))
 }

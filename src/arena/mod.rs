@@ -1,5 +1,7 @@
 //! Players against each other: the opening benchmark.
 
+pub mod puzzles;
+
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;

@@ -8,6 +8,7 @@ mod export;
 mod output;
 mod plot;
 mod progress;
+mod puzzles;
 mod records;
 mod show;
 mod speed;
@@ -52,6 +53,7 @@ enum Command {
     Show(show::Arguments),
     Analyze(analyze::Arguments),
     Engine(engine::Arguments),
+    Puzzles(puzzles::Arguments),
     Speed(speed::Arguments),
 }
 
@@ -114,6 +116,7 @@ impl Command {
             Self::Show(arguments) => show::run(&arguments, context),
             Self::Analyze(arguments) => on_threads(threads, || analyze::run(&arguments, context)),
             Self::Engine(arguments) => engine::run(&arguments, context),
+            Self::Puzzles(arguments) => on_threads(threads, || puzzles::run(&arguments, context)),
             Self::Speed(arguments) => on_threads(threads, || speed::run(&arguments, context)),
         }
     }

@@ -1,8 +1,10 @@
 //! Results go to standard output, everything else to standard error.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use console::{Alignment, measure_text_width, pad_str, style};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::arena::Score;
@@ -27,6 +29,34 @@ pub fn print_json_of_both(first: impl Serialize, second: impl Serialize) -> Resu
 /// Work goes on when nobody is listening.
 pub fn note(text: String) {
     writeln!(io::stderr(), "{text}").ok();
+}
+
+/// A bar that is hidden unless a person is watching.
+pub fn bar(steps: u64) -> ProgressBar {
+    const TEMPLATE: &str = "{bar:24.cyan/blue} {percent:>3}%  {wide_msg}";
+    let wants_plain_lines = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    if wants_plain_lines || !io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid").progress_chars("━╸─");
+    ProgressBar::new(steps).with_style(style)
+}
+
+/// Aligned columns: those that hold words to the left, those of numbers to the right.
+pub fn table(headings: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let headings = headings.iter().map(|heading| style(heading.as_ref()).bold().to_string()).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(headings).chain(rows).collect();
+    let layout = |column: usize| {
+        let width = rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
+        let has_words = rows[1..].iter().any(|row| row[column].starts_with(char::is_alphabetic));
+        (width, if has_words { Alignment::Left } else { Alignment::Right })
+    };
+    let layouts: Vec<_> = (0..rows[0].len()).map(layout).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&layouts).map(|(cell, &(width, side))| pad_str(cell, width, side, None));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// A win rate with its interval.

@@ -1,15 +1,12 @@
 //! What a person sees of a run while it trains: a line for each evaluation, and on a terminal a bar.
 
-use std::io::IsTerminal;
+use indicatif::ProgressBar;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::output::{minutes_and_seconds, note, percentages};
-use crate::pipeline::{Config, Event, Metrics, Progress, Start};
+use super::output::{bar, minutes_and_seconds, note, percentages};
+use crate::pipeline::{Config, Event, Metrics, Progress, Start, Verdict};
 use crate::store::RunFolder;
 
 const BAR_STEPS: f64 = 1000.0;
-const TEMPLATE: &str = "{bar:24.cyan/blue} {percent:>3}%  {wide_msg}";
 
 pub struct Display<'a> {
     config: &'a Config,
@@ -36,14 +33,9 @@ impl<'a> Display<'a> {
 
     fn started(&mut self, Start { progress, seed, threads, device, precision, from, changes, .. }: &Start) {
         let Config { game, network, budget, .. } = self.config;
-        let limits = [
-            budget.minutes.map(|minutes| format!("{minutes} min")),
-            budget.games.map(|games| format!("{games} games")),
-        ];
-        let limits = limits.into_iter().flatten().collect::<Vec<_>>().join(" or ");
         let verb = if progress.seconds > 0.0 { "Continuing" } else { "Training" };
         let from = from.as_ref().map_or(String::new(), |from| format!(" from {from}"));
-        self.line(format!("{verb} {game}{from} in {}, up to {limits}", self.folder.path().display()));
+        self.line(format!("{verb} {game}{from} in {}, up to {budget}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
             "Network {}×{}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
@@ -51,11 +43,7 @@ impl<'a> Display<'a> {
         ));
         self.line("   time    games   steps   win rate (95%)  first second".to_owned());
         self.start = (progress.seconds, self.spent(progress));
-        let wants_plain_lines = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        if std::io::stderr().is_terminal() && !wants_plain_lines {
-            let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid").progress_chars("━╸─");
-            self.bar = Some(ProgressBar::new(BAR_STEPS as u64).with_style(style)).filter(|bar| !bar.is_hidden());
-        }
+        self.bar = Some(bar(BAR_STEPS as u64)).filter(|bar| !bar.is_hidden());
     }
 
     fn advanced(&self, progress: &Progress) {
@@ -66,22 +54,23 @@ impl<'a> Display<'a> {
         bar.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
     }
 
-    fn evaluated(&mut self, Metrics { progress, benchmark, .. }: &Metrics) {
+    fn evaluated(&mut self, Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, .. }, .. }: &Metrics) {
         self.win_rate = Some(benchmark.overall.win_rate);
         let probes: String =
             benchmark.probes.iter().map(|(name, value)| format!("  {} {value:5.2}", name.to_uppercase())).collect();
+        let puzzles = puzzles_solved.map_or(String::new(), |share| format!("  puzzles {:3.0}%", 100.0 * share));
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
         let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{left}",
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{left}",
             progress.games, progress.steps
         ));
     }
 
     fn spent(&self, progress: &Progress) -> f64 {
-        self.config.budget.spent(progress.games, progress.seconds)
+        self.config.budget.spent(progress)
     }
 
     fn time_left(&self, progress: &Progress) -> Option<String> {

@@ -9,7 +9,7 @@ use super::output::print;
 use super::records::Records;
 use super::{Context, board};
 use crate::Result;
-use crate::game::{Action, Position, Rules, Side, Turn};
+use crate::game::{Action, Encoding, Position, Rules, Side, Turn};
 use crate::player::load_model;
 
 /// Draw the last position of each game
@@ -34,9 +34,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .transpose()?
         .map(|(file, _)| file.model);
     for record in arguments.records.read(context, model.as_ref().map(|model| model.rules()))? {
-        let (rules, position) = (&record.rules, record.rules.after(&record.actions));
-        model.as_ref().map(|model| model.for_game(rules)).transpose()?;
-        let planes = arguments.planes.then(|| planes(rules, &position));
+        let (rules, position) = (&record.rules, record.position());
+        let model = model.as_ref().map(|model| model.for_game(rules)).transpose()?;
+        let encoding = model.map_or(rules.shape().into(), |model| model.encoding());
+        let planes = arguments.planes.then(|| planes(encoding, &position));
         if context.common.json {
             let mut line = describe(rules, &record.actions, &position);
             line["legal"] = position.legal_actions().into_iter().map(|action| position.action_name(action)).collect();
@@ -65,9 +66,9 @@ pub fn describe(rules: &Rules, actions: &[Action], position: &Position) -> Value
     json!({"game": rules.name(), "moves": rules.move_names(actions), "turn": turn, "result": result})
 }
 
-fn planes(rules: &Rules, position: &Position) -> Vec<Vec<Vec<f32>>> {
-    let shape = rules.shape();
+fn planes(encoding: Encoding, position: &Position) -> Vec<Vec<Vec<f32>>> {
+    let shape = encoding.shape();
     let mut input = vec![0.0; shape.inputs()];
-    position.encode(&mut input);
+    encoding.encode(position, &mut input);
     input.chunks(shape.cells()).map(|plane| plane.chunks(shape.width).map(<[f32]>::to_vec).collect()).collect()
 }

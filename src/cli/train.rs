@@ -20,7 +20,7 @@ use crate::{Error, Result};
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln train gomoku15 --minutes 30 --set network.blocks=6")]
 pub struct Arguments {
-    /// A TOML file or a preset: gomoku9, gomoku15, gomoku15-gpu [default: the run's own config, or gomoku9]
+    /// A TOML file or a preset: gomoku9, gomoku15, gomoku15-gpu, fivestone [default: the run's own config, or gomoku9]
     config: Option<PathBuf>,
     /// The run's folder; one that holds a run is continued [default: runs/<the config's name>]
     #[arg(long, value_name = "DIR")]
@@ -46,6 +46,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         config: config.clone(),
         folder: folder.clone(),
         from: arguments.from.as_deref(),
+        draws_plots: true,
         registry: &context.registry,
     };
     let summary = on_threads(config.threads, || {
@@ -128,6 +129,9 @@ fn conclude(
     let (more, budget) = match (ending, config.budget.games) {
         (Ending::Interrupted, _) => ("Continue it", String::new()),
         (_, Some(_)) => ("Train it further", format!(" --games {}", (2 * progress.games).max(1000))),
+        (_, None) if config.budget.evaluations.is_some() => {
+            ("Train it further", format!(" --set budget.evaluations={}", 2 * progress.evaluations))
+        }
         (_, None) => ("Train it further", format!(" --minutes {}", (progress.seconds / 30.0).round().max(1.0))),
     };
     note(format!(

@@ -1,12 +1,13 @@
 //! Evaluations that are kept for positions that come up again.
 
 use super::{Batch, Evaluation};
-use crate::game::{Position, Shape};
+use crate::game::{Encoding, Position};
 use crate::random;
 
 /// A table of fixed size in which a new evaluation replaces the one in its slot. It serves one network at a time, and
 /// holds nothing for a game whose positions have no [key](crate::Game::key).
 pub struct Cache {
+    encoding: Encoding,
     actions: usize,
     /// The key and the value in each slot.
     slots: Vec<Option<(u64, f32)>>,
@@ -14,13 +15,19 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn new(shape: Shape, megabytes: usize) -> Self {
+    pub fn new(encoding: Encoding, megabytes: usize) -> Self {
+        let shape = encoding.shape();
         let slots = (megabytes << 20) / (shape.actions() * size_of::<f32>() + size_of::<Option<(u64, f32)>>());
-        Self { actions: shape.actions(), slots: vec![None; slots], logits: vec![0.0; slots * shape.actions()] }
+        Self {
+            encoding,
+            actions: shape.actions(),
+            slots: vec![None; slots],
+            logits: vec![0.0; slots * shape.actions()],
+        }
     }
 
     pub fn get(&self, position: &Position) -> Option<Evaluation<'_>> {
-        let key = position.key()?;
+        let key = self.encoding.key(position)?;
         let slot = self.slot(key)?;
         let (_, value) = self.slots[slot].filter(|&(held, _)| held == key)?;
         Some(Evaluation { logits: &self.logits[slot * self.actions..][..self.actions], value })
@@ -55,7 +62,7 @@ mod tests {
             .map(|moves| rules.after(&rules.parse_moves(&moves).unwrap()));
         let mut batch = Batch::of(rules.shape(), [&seen]);
         (batch.values[0], batch.logits[7]) = (0.5, 2.0);
-        let [mut cache, mut empty] = [1, 0].map(|megabytes| Cache::new(rules.shape(), megabytes));
+        let [mut cache, mut empty] = [1, 0].map(|megabytes| Cache::new(rules.shape().into(), megabytes));
         cache.remember(&batch);
         empty.remember(&batch);
         assert_eq!(cache.get(&transposed).map(|found| (found.value, found.logits[7])), Some((0.5, 2.0)));

@@ -5,7 +5,7 @@ mod cache;
 pub use cache::Cache;
 
 use crate::Result;
-use crate::game::{Position, Shape};
+use crate::game::{Encoding, Position};
 
 /// Anything that judges positions in batches. A position's output does not depend on its batch-mates.
 pub trait Evaluator: Send + Sync {
@@ -25,7 +25,7 @@ pub struct Evaluation<'a> {
 /// Encoded positions and their outputs. Clearing it keeps its memory.
 #[derive(Clone)]
 pub struct Batch {
-    shape: Shape,
+    encoding: Encoding,
     keys: Vec<Option<u64>>,
     inputs: Vec<f32>,
     logits: Vec<f32>,
@@ -33,12 +33,12 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn new(shape: Shape) -> Self {
-        Self { shape, keys: Vec::new(), inputs: Vec::new(), logits: Vec::new(), values: Vec::new() }
+    pub fn new(encoding: impl Into<Encoding>) -> Self {
+        Self { encoding: encoding.into(), keys: Vec::new(), inputs: Vec::new(), logits: Vec::new(), values: Vec::new() }
     }
 
-    pub fn of<'a>(shape: Shape, positions: impl IntoIterator<Item = &'a Position>) -> Self {
-        let mut batch = Self::new(shape);
+    pub fn of<'a>(encoding: impl Into<Encoding>, positions: impl IntoIterator<Item = &'a Position>) -> Self {
+        let mut batch = Self::new(encoding);
         positions.into_iter().for_each(|position| batch.push(position));
         batch
     }
@@ -55,8 +55,8 @@ impl Batch {
     pub fn push(&mut self, position: &Position) {
         let start = self.inputs.len();
         self.resize(self.len() + 1);
-        self.keys.push(position.key());
-        position.encode(&mut self.inputs[start..]);
+        self.keys.push(self.encoding.key(position));
+        self.encoding.encode(position, &mut self.inputs[start..]);
     }
 
     /// The inputs `[position, plane, y, x]`, and room for the logits `[position, action]` and the values.
@@ -66,14 +66,14 @@ impl Batch {
 
     pub fn evaluations(&self) -> impl Iterator<Item = Evaluation<'_>> {
         self.logits
-            .chunks_exact(self.shape.actions())
+            .chunks_exact(self.encoding.shape().actions())
             .zip(&self.values)
             .map(|(logits, &value)| Evaluation { logits, value })
     }
 
     fn resize(&mut self, len: usize) {
-        self.inputs.resize(len * self.shape.inputs(), 0.0);
-        self.logits.resize(len * self.shape.actions(), 0.0);
+        self.inputs.resize(len * self.encoding.shape().inputs(), 0.0);
+        self.logits.resize(len * self.encoding.shape().actions(), 0.0);
         self.values.resize(len, 0.0);
     }
 }

@@ -2,6 +2,7 @@
 
 mod gomocup;
 pub mod record;
+pub mod tensorboard;
 
 use std::io::{BufRead, Write};
 use std::time::Instant;

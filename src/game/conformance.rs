@@ -196,12 +196,14 @@ fn check_picture(position: &Position, legal: &[Action]) -> Law {
     law(picture.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
 }
 
-/// The laws of `candidates` and `forced`. What is claimed beyond the next move cannot be tested cheaply.
+/// The laws of `candidates`, `nearby` and `forced`. What is claimed beyond the next move cannot be tested cheaply.
 fn check_advice(position: &Position, legal: &[Action], depth: usize) -> Law {
     let mut actions = Vec::new();
     let are_legal = |actions: &[Action]| !actions.is_empty() && actions.iter().all(|action| legal.contains(action));
     position.candidates(&mut actions);
     law(are_legal(&actions), "there are candidates, and they are legal")?;
+    position.nearby(depth, &mut actions);
+    law(are_legal(&actions), "there are nearby actions, and they are legal")?;
 
     let won = position.turn().mover().map(Turn::Won);
     let wins = |&action: &Action| {

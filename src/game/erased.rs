@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rand::seq::IndexedRandom;
 
-use super::{Action, Chooser, Forced, Game, Picture, Piece, Shape, Side, Symmetry, Turn};
+use super::{Action, Chooser, Forced, Game, MAX_HISTORY, Picture, Piece, Shape, Side, Symmetry, Turn};
 use crate::random::Rng;
 use crate::{Error, Result};
 
@@ -37,9 +37,14 @@ pub trait AnyState: Any + Send + Sync {
     /// Finds nothing at `depth` 0.
     fn forced(&self, depth: usize, actions: &mut Vec<Action>) -> Forced;
     fn candidates(&self, actions: &mut Vec<Action>);
+    /// All legal actions at `radius` 0.
+    fn nearby(&self, radius: usize, actions: &mut Vec<Action>);
     fn play(&mut self, action: Action);
+    /// The moves that led here, the latest first.
+    fn latest(&self) -> &[Option<Action>; MAX_HISTORY];
     /// Overwrites all of `planes`.
     fn encode(&self, planes: &mut [f32]);
+    fn encode_colours(&self, first: Side, planes: &mut [f32]) -> bool;
     fn action_name(&self, action: Action) -> String;
     fn parse_action(&self, text: &str) -> Result<Action>;
     fn picture(&self) -> Picture;
@@ -128,7 +133,7 @@ impl Position {
     }
 
     fn new<G: Game>(game: &Arc<G>, state: G::State) -> Self {
-        Self(Box::new(Bound { game: Arc::clone(game), state }))
+        Self(Box::new(Bound { game: Arc::clone(game), state, latest: [None; MAX_HISTORY] }))
     }
 }
 
@@ -206,6 +211,7 @@ impl<G: Game> AnyGame for Arc<G> {
 struct Bound<G: Game> {
     game: Arc<G>,
     state: G::State,
+    latest: [Option<Action>; MAX_HISTORY],
 }
 
 impl<G: Game> AnyState for Bound<G> {
@@ -228,8 +234,24 @@ impl<G: Game> AnyState for Bound<G> {
         self.game.candidates(&self.state, actions);
     }
 
+    fn nearby(&self, radius: usize, actions: &mut Vec<Action>) {
+        actions.clear();
+        if radius == 0 { self.game.legal(&self.state, actions) } else { self.game.nearby(&self.state, radius, actions) }
+    }
+
     fn play(&mut self, action: Action) {
         self.game.play(&mut self.state, action);
+        self.latest.copy_within(..MAX_HISTORY - 1, 1);
+        self.latest[0] = Some(action);
+    }
+
+    fn latest(&self) -> &[Option<Action>; MAX_HISTORY] {
+        &self.latest
+    }
+
+    fn encode_colours(&self, first: Side, planes: &mut [f32]) -> bool {
+        planes.fill(0.0);
+        self.game.encode_colours(&self.state, first, planes)
     }
 
     fn encode(&self, planes: &mut [f32]) {
@@ -262,11 +284,14 @@ impl<G: Game> AnyState for Bound<G> {
     }
 
     fn duplicate(&self) -> Position {
-        Position::new(&self.game, self.state.clone())
+        Position(Box::new(Self { game: Arc::clone(&self.game), state: self.state.clone(), latest: self.latest }))
     }
 
     fn try_copy(&mut self, other: &dyn AnyState) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>().filter(|other| Arc::ptr_eq(&self.game, &other.game));
-        other.inspect(|other| self.state.clone_from(&other.state)).is_some()
+        let Some(other) = other else { return false };
+        self.state.clone_from(&other.state);
+        self.latest = other.latest;
+        true
     }
 }

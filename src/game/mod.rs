@@ -1,6 +1,7 @@
 //! The [`Game`] trait, which is all that the rest of the program knows about a game.
 
 pub mod conformance;
+mod encoding;
 mod erased;
 mod options;
 mod picture;
@@ -10,6 +11,7 @@ mod symmetry;
 pub(crate) mod toy;
 mod types;
 
+pub(crate) use encoding::{Colours, Encoding, MAX_HISTORY};
 pub(crate) use erased::{Position, Rules};
 pub use options::Options;
 pub use picture::{Grid, Line, Picture, Piece, Point, Target};
@@ -76,6 +78,12 @@ pub trait Game: Send + Sync + 'static {
         legal.into_iter().find(named).ok_or_else(|| Error::input(format!("`{text}` is not a legal move")))
     }
 
+    /// Writes another input of the same shape and symmetries, and returns whether the game has it. It shows `first`'s
+    /// pieces where [`encode`](Game::encode) shows the mover's, and says whether `first` is to move.
+    fn encode_colours(&self, _state: &Self::State, _first: Side, _planes: &mut [f32]) -> bool {
+        false
+    }
+
     /// The transformations of the board that change no result, without the identity.
     fn symmetries(&self) -> Vec<Symmetry> {
         Vec::new()
@@ -102,6 +110,12 @@ pub trait Game: Send + Sync + 'static {
 
     /// Appends the legal actions that alpha-beta should try in an unfinished position, likeliest first.
     fn candidates(&self, state: &Self::State, actions: &mut Vec<Action>) {
+        self.legal(state, actions);
+    }
+
+    /// Appends the legal actions of an unfinished position that lie within `radius` steps of a piece, or others if there
+    /// are none. Only for games in which far moves rarely matter; `radius` is at least 1.
+    fn nearby(&self, state: &Self::State, _radius: usize, actions: &mut Vec<Action>) {
         self.legal(state, actions);
     }
 

@@ -48,9 +48,12 @@ impl Symmetry {
         Self::of_grid(shape, 0, false)
     }
 
-    /// Whether it can be made with only the allowed kinds of transformation.
-    pub(crate) fn is_within(&self, rotations: bool, flips: bool) -> bool {
-        (rotations || !self.rotates) && (flips || !self.flips)
+    pub(crate) fn rotates(&self) -> bool {
+        self.rotates
+    }
+
+    pub(crate) fn flips(&self) -> bool {
+        self.flips
     }
 
     pub(crate) fn action(&self, action: Action) -> Action {

@@ -57,7 +57,7 @@ pub enum Device {
 impl Device {
     /// Opens a device for playing with `model`.
     pub fn open(choice: DeviceChoice, model: &Model, warn: impl FnOnce(Error)) -> Result<Self> {
-        let mut batch = Batch::of(model.rules().shape(), [&model.rules().start(); PLAY_BATCH]);
+        let mut batch = Batch::of(model.encoding(), [&model.rules().start(); PLAY_BATCH]);
         let play = |device: &Self| {
             let network = device.load(model);
             fastest_call(TRIAL, || network.evaluate(&mut batch))

@@ -12,7 +12,7 @@ use crate::game::Registry;
 use crate::store::{self, Build};
 use crate::{Error, Result};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// The one key of the file's metadata. Several keys would be written in a different order each time.
 const HEADER_KEY: &str = "zerokiln";

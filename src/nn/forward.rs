@@ -1,11 +1,11 @@
 //! The graph run through Burn, on any device. Activations are `[position, y, x, channel]`.
 
-use burn::tensor::module::{batch_norm, batch_norm_train, conv2d};
-use burn::tensor::ops::ConvOptions;
+use burn::tensor::module::{batch_norm, batch_norm_train, conv2d, max_pool2d};
+use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
 use burn::tensor::{Device, Tensor, TensorData, activation};
 
 use super::cpu::{Isa, autodiff as tuned};
-use super::graph::{Conv, Graph, NORM_EPSILON, OUTCOMES, Op, ParameterId};
+use super::graph::{Conv, Graph, NORM_EPSILON, Node, NodeId, OUTCOMES, Op, ParameterId};
 use crate::{Error, Result};
 
 /// Which statistics batch norm uses.
@@ -59,7 +59,8 @@ impl Forward<'_> {
                     let sums = self.convolve(conv, values[conv.input].clone());
                     self.finish(conv, sums, conv.skip.map(|skip| values[skip].clone()), &mut statistics)
                 }
-                Op::Pool(input) => self.pool(values[*input].clone()),
+                Op::Pool(input) if let Some(isa) = self.tuned => tuned::pool(isa, values[*input].clone()),
+                _ => weightless(node, |source| values[source].clone()),
             });
         }
         let flat = |node: usize| channels_first(values[node].clone()).reshape([count, self.graph.nodes[node].len()]);
@@ -114,14 +115,21 @@ impl Forward<'_> {
         statistics.extend([(norm.mean, mean), (norm.variance, variance)]);
         output
     }
+}
 
-    fn pool(&self, x: Tensor<4>) -> Tensor<4> {
-        if let Some(isa) = self.tuned {
-            return tuned::pool(isa, x);
+/// A node without parameters, from its sources as `read` gives them. The CPU's inference also comes here for any such
+/// node that it has no kernel for.
+pub fn weightless(node: &Node, read: impl Fn(NodeId) -> Tensor<4>) -> Tensor<4> {
+    match node.op {
+        Op::Input | Op::Conv(_) => unreachable!("every reader of the graph handles these itself"),
+        Op::Pool(input) => {
+            let cells: Tensor<4> = read(input).flatten::<3>(1, 2).unsqueeze_dim(1);
+            Tensor::cat(vec![cells.clone().mean_dim(2), cells.max_dim(2)], 3)
         }
-        let [count, height, width, channels] = x.dims();
-        let x = x.reshape([count, 1, height * width, channels]);
-        Tensor::cat(vec![x.clone().mean_dim(2), x.max_dim(2)], 3)
+        Op::Halve(input) => {
+            channels_last(max_pool2d(channels_first(read(input)), MaxPoolOptions::new([2, 2]).with_stride([2, 2])))
+        }
+        Op::Flatten(input) => read(input).reshape([-1, 1, 1, node.channels as i32]),
     }
 }
 

@@ -94,7 +94,7 @@ impl Gpu {
     pub fn check(&self, model: &Model, precision: Precision) -> Result<()> {
         let (model, rules) = (lively(model), model.rules());
         let mut rng = random::generator(0, Purpose::Check, &[]);
-        let (mut position, mut on_cpu) = (rules.start(), Batch::new(rules.shape()));
+        let (mut position, mut on_cpu) = (rules.start(), Batch::new(model.encoding()));
         while on_cpu.len() < SMALLEST_BATCH {
             match position.legal_actions().choose(&mut rng) {
                 Some(&action) => position.play(action),

@@ -3,13 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{BadValue, in_range};
-use crate::game::Shape;
+use crate::game::{Colours, Encoding, MAX_HISTORY, Shape};
 
 /// Added to a variance before its root is taken.
 pub const NORM_EPSILON: f32 = 1e-5;
 
 /// The value head's logits: win, draw and loss for the mover.
 pub const OUTCOMES: usize = 3;
+
+/// The weights of the first layer.
+pub const FIRST_WEIGHTS: ParameterId = 0;
+
+const MAX_CHANNELS: usize = 512;
 
 /// The `[network]` section: a residual tower with a policy head and a win/draw/loss head.
 ///
@@ -19,26 +24,69 @@ pub const OUTCOMES: usize = 3;
 pub struct NetworkConfig {
     /// Residual blocks, of two 3×3 convolutions each.
     pub blocks: usize,
-    /// Channels throughout the tower. Multiples of 16 suit the CPU kernels best.
+    /// Channels of the first layer, and of the tower unless they double. Multiples of 16 suit the CPU kernels best.
     pub channels: usize,
     /// The height and width of the first layer's kernels.
     pub first_kernel: usize,
     /// Hidden units in the value head.
     pub value_units: usize,
+    /// The channels double in the first block, and again after every so many. With 0 they never do.
+    pub double_every: usize,
+    /// Halve the board by 2×2 max pooling, after the first layer and again after the tower.
+    pub pooling: bool,
+    pub heads: Heads,
+    pub colours: Colours,
+    /// The latest moves that the input shows.
+    pub history: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Heads {
+    /// A cell's logits come from that cell and the value from global pooling, so the weights suit any size of board.
+    Convolutional,
+    /// Both heads read every number of the tower's output.
+    Dense,
 }
 
 impl Default for NetworkConfig {
     fn default() -> Self {
-        Self { blocks: 4, channels: 32, first_kernel: 5, value_units: 32 }
+        Self {
+            blocks: 4,
+            channels: 32,
+            first_kernel: 5,
+            value_units: 32,
+            double_every: 0,
+            pooling: false,
+            heads: Heads::Convolutional,
+            colours: Colours::Relative,
+            history: 0,
+        }
     }
 }
 
 impl NetworkConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("network.blocks", self.blocks, 0..=64)?;
-        in_range("network.channels", self.channels, 1..=512)?;
+        in_range("network.channels", self.channels, 1..=MAX_CHANNELS)?;
         in_range("network.first_kernel", self.first_kernel, 1..=11)?;
-        in_range("network.value_units", self.value_units, 1..=1024)
+        in_range("network.value_units", self.value_units, 1..=1024)?;
+        in_range("network.history", self.history, 0..=MAX_HISTORY)?;
+        if (0..self.blocks).any(|block| self.channels_of(block) > MAX_CHANNELS) {
+            return Err(BadValue::new("network.double_every", format!("leads to more than {MAX_CHANNELS} channels")));
+        }
+        if self.pooling && self.heads != Heads::Dense {
+            return Err(BadValue::new("network.pooling", "shrinks the board, so it needs `network.heads` = \"dense\""));
+        }
+        Ok(())
+    }
+
+    pub fn encoding(&self, game: Shape) -> Encoding {
+        Encoding::new(game, self.colours, self.history)
+    }
+
+    fn channels_of(&self, block: usize) -> usize {
+        self.channels << block.checked_div(self.double_every).map_or(0, |doublings| doublings + 1)
     }
 }
 
@@ -48,12 +96,12 @@ pub type NodeId = usize;
 /// An index into [`Graph::parameters`].
 pub type ParameterId = usize;
 
-/// The operations in the order in which they run. No parameter depends on the board's size.
+/// The operations in the order in which they run.
 #[derive(Clone, Debug)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub parameters: Vec<Parameter>,
-    /// The logits of the actions that belong to cells, one channel for each plane of them.
+    /// The logits of the first actions, channel by channel.
     pub policy: NodeId,
     /// The logits of the other actions, if the game has any.
     pub extra_policy: Option<NodeId>,
@@ -77,6 +125,10 @@ pub enum Op {
     Conv(Conv),
     /// The mean of each channel over the board, and then the maximum of each.
     Pool(NodeId),
+    /// The maximum of each 2×2 square; an odd last row or column is dropped.
+    Halve(NodeId),
+    /// The same numbers as the channels of a single cell.
+    Flatten(NodeId),
 }
 
 /// A convolution that keeps the board's size, then batch norm or a bias, a skip connection and a ReLU.
@@ -114,7 +166,7 @@ pub struct Parameter {
 pub enum Role {
     /// The weights of a convolution inside the tower.
     Tower,
-    /// The weights of the first layer or of a head's hidden layer.
+    /// The weights of the first layer, of a skip connection or of a head's hidden layer.
     Outer,
     /// The weights that make logits.
     Output,
@@ -141,7 +193,7 @@ impl Op {
         let sources = match self {
             Self::Input => [None, None],
             Self::Conv(conv) => [Some(conv.input), conv.skip],
-            Self::Pool(input) => [Some(*input), None],
+            Self::Pool(input) | Self::Halve(input) | Self::Flatten(input) => [Some(*input), None],
         };
         sources.into_iter().flatten()
     }
@@ -162,22 +214,30 @@ impl Parameter {
 
 impl Graph {
     pub fn new(config: &NetworkConfig, shape: Shape) -> Self {
+        let shape = config.encoding(shape).shape();
         let input = Node { op: Op::Input, height: shape.height, width: shape.width, channels: shape.input_planes };
         let mut net = Builder { nodes: vec![input], parameters: Vec::new() };
         let tower = Layer { size: 3, channels: config.channels, role: Role::Tower, norm: true, skip: None, relu: true };
         let output = |channels| Layer { size: 1, channels, role: Role::Output, norm: false, skip: None, relu: false };
 
         let mut x = net.conv("stem", 0, Layer { size: config.first_kernel, role: Role::Outer, ..tower });
+        x = if config.pooling { net.halve(x) } else { x };
         for block in 0..config.blocks {
-            let inner = net.conv(&format!("blocks.{block}.first"), x, tower);
-            x = net.conv(&format!("blocks.{block}.second"), inner, Layer { skip: Some(x), ..tower });
+            x = net.block(&format!("blocks.{block}"), x, Layer { channels: config.channels_of(block), ..tower });
         }
-        let policy = net.conv("policy", x, output(shape.action_planes));
-        let pooled = net.pool(x);
-        let extra_policy =
-            (shape.extra_actions > 0).then(|| net.conv("extra_policy", pooled, output(shape.extra_actions)));
+        x = if config.pooling { net.halve(x) } else { x };
+        let (policy, summary, extra_actions) = match config.heads {
+            Heads::Convolutional => {
+                (net.conv("policy", x, output(shape.action_planes)), net.pool(x), shape.extra_actions)
+            }
+            Heads::Dense => {
+                let flat = net.flatten(x);
+                (net.conv("policy", flat, output(shape.actions())), flat, 0)
+            }
+        };
+        let extra_policy = (extra_actions > 0).then(|| net.conv("extra_policy", summary, output(extra_actions)));
         let hidden =
-            net.conv("value.hidden", pooled, Layer { role: Role::Outer, relu: true, ..output(config.value_units) });
+            net.conv("value.hidden", summary, Layer { role: Role::Outer, relu: true, ..output(config.value_units) });
         let value = net.conv("value.output", hidden, output(OUTCOMES));
         Self { nodes: net.nodes, parameters: net.parameters, policy, extra_policy, value }
     }
@@ -214,6 +274,31 @@ impl Builder {
             variance: parameter("variance", &[channels], Role::Variance),
         });
         self.push(Node { op: Op::Conv(Conv { input, size, weights, bias, norm, skip, relu }), height, width, channels })
+    }
+
+    /// Two convolutions and a skip connection, which gets a 1×1 convolution of its own where the channels change.
+    fn block(&mut self, name: &str, input: NodeId, layer: Layer) -> NodeId {
+        let skip = if self.nodes[input].channels == layer.channels {
+            input
+        } else {
+            self.conv(&format!("{name}.skip"), input, Layer { size: 1, role: Role::Outer, relu: false, ..layer })
+        };
+        let inner = self.conv(&format!("{name}.first"), input, layer);
+        self.conv(&format!("{name}.second"), inner, Layer { skip: Some(skip), ..layer })
+    }
+
+    /// A board that is too small for it stays as it is.
+    fn halve(&mut self, input: NodeId) -> NodeId {
+        match self.nodes[input] {
+            Node { height: height @ 2.., width: width @ 2.., channels, .. } => {
+                self.push(Node { op: Op::Halve(input), height: height / 2, width: width / 2, channels })
+            }
+            _ => input,
+        }
+    }
+
+    fn flatten(&mut self, input: NodeId) -> NodeId {
+        self.push(Node { op: Op::Flatten(input), height: 1, width: 1, channels: self.nodes[input].len() })
     }
 
     fn pool(&mut self, input: NodeId) -> NodeId {

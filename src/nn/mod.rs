@@ -7,6 +7,7 @@ pub mod file;
 pub mod forward;
 mod gpu;
 pub mod graph;
+pub mod kernels;
 mod model;
 #[cfg(test)]
 mod tests;

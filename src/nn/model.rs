@@ -2,8 +2,8 @@
 
 use rand::RngExt;
 
-use super::graph::{Conv, Graph, NORM_EPSILON, NetworkConfig, Parameter, Role};
-use crate::game::Rules;
+use super::graph::{Conv, Graph, Heads, NORM_EPSILON, NetworkConfig, Parameter, Role};
+use crate::game::{Encoding, Rules};
 use crate::random::{self, Purpose};
 use crate::{Error, Result};
 
@@ -61,7 +61,8 @@ impl Model {
     pub fn for_game(&self, rules: &Rules) -> Result<Self> {
         let graph = Graph::new(&self.config, rules.shape());
         if rules.family() != self.rules.family() || graph.parameters != self.graph.parameters {
-            return Err(Error::input(format!("a model of {} cannot play {}", self.rules.name(), rules.name())));
+            let what = if self.config.heads == Heads::Dense { "a model with dense heads" } else { "a model" };
+            return Err(Error::input(format!("{what} of {} cannot play {}", self.rules.name(), rules.name())));
         }
         Ok(Self { rules: rules.clone(), graph, ..self.clone() })
     }
@@ -72,6 +73,10 @@ impl Model {
 
     pub fn config(&self) -> &NetworkConfig {
         &self.config
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.config.encoding(self.rules.shape())
     }
 
     pub fn graph(&self) -> &Graph {

@@ -59,17 +59,26 @@ fn models() -> impl Iterator<Item = Model> {
         ((5, 5, 3, 1, 0), (1, 5, 1)),
         ((1, 2, 1, 1, 0), (0, 16, 2)),
     ];
-    cases.into_iter().map(
+    cases.into_iter().flat_map(
         |((height, width, input_planes, action_planes, extra_actions), (blocks, channels, first_kernel))| {
             let rules = Rules::new(Noise(Shape { height, width, input_planes, action_planes, extra_actions }));
-            lively(&Model::random(&rules, &NetworkConfig { blocks, channels, first_kernel, value_units: 13 }, 0))
+            let plain = NetworkConfig { blocks, channels, first_kernel, value_units: 13, ..NetworkConfig::default() };
+            let dense = NetworkConfig {
+                heads: graph::Heads::Dense,
+                pooling: true,
+                double_every: 2,
+                history: 1,
+                ..plain.clone()
+            };
+            let configs = [plain].into_iter().chain((height < 9).then_some(dense));
+            configs.map(move |config| lively(&Model::random(&rules, &config, 0)))
         },
     )
 }
 
 fn batch(model: &Model, positions: std::ops::Range<usize>) -> Batch {
     let positions: Vec<_> = positions.map(|moves| model.rules().after(&vec![Action::new(0); moves])).collect();
-    Batch::of(model.rules().shape(), &positions)
+    Batch::of(model.encoding(), &positions)
 }
 
 fn outputs(evaluator: &dyn Evaluator, mut batch: Batch) -> Vec<f32> {
@@ -102,7 +111,12 @@ fn every_kernel_infers_what_burn_infers() {
             assert_close(&expected, &rounded, 5e-3, &format!("int16 on {:?}", model.config()));
             assert_eq!(
                 rounded != found,
-                isa.has_int16() && model.config().blocks > 0 && model.config().channels % 16 == 0
+                isa.has_int16()
+                    && model
+                        .graph()
+                        .parameters
+                        .iter()
+                        .any(|p| p.shape[0] == 3 && p.shape.len() == 4 && p.shape[2] % 16 == 0)
             );
         }
         stock_burn().check(&model, Precision::F32).unwrap();

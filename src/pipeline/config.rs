@@ -1,13 +1,17 @@
 //! A run's whole configuration. Each stage owns the struct of its section.
 
+use std::fmt::{self, Display};
+
 use serde::{Deserialize, Serialize};
 
+use super::checkpoint::Progress;
+use super::evaluation::EvaluationConfig;
 use crate::error::{BadValue, in_range};
-use crate::game::{Registry, Rules};
+use crate::game::{Colours, Registry, Rules, Side};
 use crate::nn::{Device, DeviceChoice, Model, NetworkConfig};
 use crate::replay::{AugmentConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
-use crate::selfplay::{SelfPlay, SelfPlayConfig, Setup};
+use crate::selfplay::{Openings, SelfPlay, SelfPlayConfig, Setup};
 use crate::train::{TrainConfig, Trainer};
 
 pub const MAX_THREADS: usize = 1024;
@@ -33,21 +37,13 @@ pub struct Config {
 }
 
 /// The `[budget]` section: totals for the run, over all its starts. The first limit to be reached ends it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
     pub minutes: Option<f64>,
     pub games: Option<u64>,
-}
-
-/// The `[evaluation]` section.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct EvaluationConfig {
-    /// The self-play games from one checkpoint, with its benchmark, to the next.
-    pub every_games: u64,
-    /// The longest time between two, which bounds what a crash can cost when games are slow.
-    pub every_minutes: f64,
+    /// By the network, for self-play. The round in which it is reached is finished.
+    pub evaluations: Option<u64>,
 }
 
 impl Default for Config {
@@ -57,7 +53,7 @@ impl Default for Config {
             seed: 1,
             threads: 0,
             device: DeviceChoice::Auto,
-            budget: Budget { minutes: Some(5.0), games: None },
+            budget: Budget { minutes: Some(5.0), ..Budget::default() },
             network: NetworkConfig::default(),
             search: SearchConfig::default(),
             selfplay: SelfPlayConfig::default(),
@@ -69,19 +65,19 @@ impl Default for Config {
     }
 }
 
-impl Default for EvaluationConfig {
-    fn default() -> Self {
-        Self { every_games: 1000, every_minutes: 5.0 }
-    }
-}
-
 impl Config {
     pub fn check(&self, registry: &Registry) -> Result<(), BadValue> {
-        registry.rules(&self.game).map_err(|error| BadValue { key: "game", problem: format!("is wrong: {error}") })?;
+        let rules = registry.rules(&self.game).map_err(|error| BadValue::new("game", format!("is wrong: {error}")))?;
+        let mut planes = vec![0.0; rules.shape().inputs()];
+        if self.network.colours == Colours::Absolute && !rules.start().encode_colours(Side::First, &mut planes) {
+            return Err(BadValue::new("network.colours", format!("is absolute, but {} has no such input", self.game)));
+        }
+        if self.selfplay.openings == Openings::Benchmark && rules.benchmark_openings().is_empty() {
+            return Err(BadValue::new("selfplay.openings", format!("is benchmark, but {} has none", self.game)));
+        }
         in_range("threads", self.threads, 0..=MAX_THREADS)?;
         in_range("budget.minutes", self.budget.minutes.unwrap_or_default(), 0.0..=1e7)?;
-        in_range("evaluation.every_games", self.evaluation.every_games, 1..=1_000_000_000)?;
-        in_range("evaluation.every_minutes", self.evaluation.every_minutes, 0.01..=1e7)?;
+        self.evaluation.check()?;
         self.network.check()?;
         self.search.check()?;
         self.selfplay.check()?;
@@ -93,11 +89,25 @@ impl Config {
     /// Self-play for a run that already has `games_before`.
     pub fn self_play(&self, rules: &Rules, games_before: u64) -> SelfPlay {
         let (config, search, shift_max) = (self.selfplay.clone(), self.search, self.augment.shift_max);
-        SelfPlay::new(Setup { rules: rules.clone(), config, search, shift_max, seed: self.seed, games_before })
+        SelfPlay::new(Setup {
+            rules: rules.clone(),
+            encoding: self.network.encoding(rules.shape()),
+            config,
+            search,
+            shift_max,
+            seed: self.seed,
+            games_before,
+        })
     }
 
     pub fn trainer(&self, device: &Device, model: Model) -> Trainer {
-        Trainer::new(&self.train, device, Sampler::new(model.rules(), &self.augment), self.seed, model)
+        Trainer::new(
+            &self.train,
+            device,
+            Sampler::new(model.rules(), model.encoding(), &self.augment),
+            self.seed,
+            model,
+        )
     }
 
     /// Every key that has a value, as `section.name`.
@@ -126,12 +136,30 @@ impl Config {
     }
 }
 
+impl Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let limits = [
+            self.minutes.map(|minutes| format!("{minutes} min")),
+            self.games.map(|games| format!("{games} games")),
+            self.evaluations.map(|evaluations| format!("{evaluations} evaluations")),
+        ];
+        f.write_str(&limits.into_iter().flatten().collect::<Vec<_>>().join(" or "))
+    }
+}
+
 impl Budget {
     /// The share that has gone, 1 or more once the run is over.
-    pub fn spent(self, games: u64, seconds: f64) -> f64 {
-        let share = |used: f64, limit: f64| if used >= limit { 1.0 } else { used / limit };
-        let of_games = self.games.map_or(0.0, |limit| share(games as f64, limit as f64));
-        of_games.max(self.minutes.map_or(0.0, |minutes| share(seconds, 60.0 * minutes)))
+    pub fn spent(self, progress: &Progress) -> f64 {
+        let limits = [
+            self.games.map(|games| (progress.games as f64, games as f64)),
+            self.evaluations.map(|evaluations| (progress.evaluations as f64, evaluations as f64)),
+            self.minutes.map(|minutes| (progress.seconds, 60.0 * minutes)),
+        ];
+        limits
+            .into_iter()
+            .flatten()
+            .map(|(used, limit)| if used >= limit { 1.0 } else { used / limit })
+            .fold(0.0, f64::max)
     }
 
     pub fn is_out_of_time(self, seconds: f64) -> bool {

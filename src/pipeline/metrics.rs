@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::checkpoint::Progress;
-use crate::arena::Benchmark;
+use super::evaluation::Verdict;
 use crate::game::{Side, Value};
 use crate::replay::PlayedGame;
 use crate::train::Losses;
@@ -13,10 +13,8 @@ use crate::train::Losses;
 pub struct Metrics {
     #[serde(flatten)]
     pub progress: Progress,
-    /// The PLAYER that the benchmark was played against.
-    pub opponent: &'static str,
     #[serde(flatten)]
-    pub benchmark: Benchmark,
+    pub verdict: Verdict,
     #[serde(flatten)]
     pub recent: Recent,
     pub learning_rate: f64,

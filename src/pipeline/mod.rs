@@ -4,6 +4,7 @@ mod archive;
 mod checkpoint;
 mod clock;
 mod config;
+mod evaluation;
 mod metrics;
 pub mod settings;
 pub mod speed;
@@ -13,7 +14,8 @@ use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use checkpoint::Progress;
-pub use config::{Config, MAX_THREADS};
+pub use config::{Budget, Config, MAX_THREADS};
+pub use evaluation::{Judge, Verdict};
 pub use metrics::Metrics;
 pub use start::{Request, Start};
 
@@ -21,15 +23,13 @@ use self::archive::Archive;
 use self::checkpoint::RunState;
 use self::clock::Clock;
 use self::metrics::Interval;
-use crate::game::Rules;
 use crate::nn::{Device, ModelFile, Origin, Precision};
-use crate::player::{NetworkPlayer, PlayerSpec};
 use crate::replay::PlayedGame;
 use crate::report::{self, Against};
 use crate::selfplay::SelfPlay;
 use crate::store::{Build, RunFolder};
 use crate::train::Trainer;
-use crate::{Error, Result, arena};
+use crate::{Error, Result};
 
 /// The least time between two drawings of the plots while a run goes on.
 const PLOT_SECONDS: f64 = 30.0;
@@ -69,7 +69,7 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
     }
     while !run.is_finished() && !interrupted.load(Ordering::Relaxed) {
         if run.evaluation_is_due() {
-            report(Event::Evaluated(&run.evaluate_and_save()?));
+            run.evaluate(report)?;
             if run.plots_are_due() {
                 run.draw_plots(report);
             }
@@ -78,7 +78,7 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
         report(Event::Advanced(&run.ledger.progress));
     }
     if run.has_news() {
-        report(Event::Evaluated(&run.evaluate_and_save()?));
+        run.evaluate(report)?;
     }
     run.draw_plots(report);
     Ok(run.summary(if run.is_finished() { Ending::Finished } else { Ending::Interrupted }))
@@ -87,7 +87,7 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
 struct Run {
     config: Config,
     folder: RunFolder,
-    rules: Rules,
+    judge: Judge,
     device: Device,
     /// That of self-play.
     precision: Precision,
@@ -96,6 +96,7 @@ struct Run {
     archive: Archive,
     ledger: Ledger,
     clock: Clock,
+    draws_plots: bool,
     /// The run's seconds when the plots were last drawn.
     plotted: Option<f64>,
     _lock: File,
@@ -145,19 +146,20 @@ impl Run {
         Ok(())
     }
 
+    fn evaluate(&mut self, report: &mut dyn FnMut(Event<'_>)) -> Result<()> {
+        report(Event::Evaluated(&self.evaluate_and_save()?));
+        // Like the charts, these files can be made again from the metrics.
+        report::update_tensorboard(&self.folder).unwrap_or_else(|error| report(Event::Warning(&error)));
+        Ok(())
+    }
+
     /// The line of metrics goes first: if the checkpoint never follows, resuming trims it away.
     fn evaluate_and_save(&mut self) -> Result<Metrics> {
         let (model, progress, number) = (self.trainer.model(), self.ledger.progress, self.ledger.checkpoints);
         let began = self.clock.seconds();
-        let raw_policy = NetworkPlayer { network: self.device.load(model), shape: self.rules.shape(), simulations: 0 };
-        let (opponent, baseline) = PlayerSpec::baseline(&self.rules);
-        let openings = arena::standard_openings(&self.rules);
-        let benchmark =
-            arena::benchmark(&self.rules, &openings, &raw_policy, &*baseline.for_game(&self.rules)?, self.config.seed)?;
         let metrics = Metrics {
             progress,
-            opponent,
-            benchmark,
+            verdict: self.judge.judge(model, &self.device)?,
             recent: self.ledger.interval.summary(progress),
             learning_rate: self.config.train.learning_rate * self.config.train.rate_share(progress.steps, self.spent()),
             window: self.archive.window().positions(),
@@ -186,7 +188,9 @@ impl Run {
 
     /// Charts can be drawn again at any time, so a failure is no reason to stop training.
     fn draw_plots(&mut self, report: &mut dyn FnMut(Event<'_>)) {
-        if let Err(error) = report::plot(std::slice::from_ref(&self.folder), Against::Games, &self.folder.plots()) {
+        if self.draws_plots
+            && let Err(error) = report::plot(std::slice::from_ref(&self.folder), Against::Games, &self.folder.plots())
+        {
             report(Event::Warning(&error));
         }
         self.plotted = Some(self.clock.seconds());
@@ -197,20 +201,24 @@ impl Run {
     }
 
     fn spent(&self) -> f64 {
-        self.config.budget.spent(self.ledger.progress.games, self.ledger.progress.seconds)
+        self.config.budget.spent(&self.ledger.progress)
     }
 
     /// A budget in games is not spent until training has caught up with the last of them.
     fn is_finished(&self) -> bool {
-        let (budget, Progress { games, seconds, .. }) = (self.config.budget, self.ledger.progress);
+        let (budget, Progress { games, evaluations, seconds, .. }) = (self.config.budget, self.ledger.progress);
         let has_enough = |limit| games > limit || (games == limit && self.steps_due() == 0);
-        budget.is_out_of_time(seconds) || budget.games.is_some_and(has_enough)
+        budget.is_out_of_time(seconds)
+            || budget.games.is_some_and(has_enough)
+            || budget.evaluations.is_some_and(|limit| evaluations >= limit)
     }
 
     fn evaluation_is_due(&self) -> bool {
         let (Config { budget, evaluation, .. }, now, then) =
             (&self.config, self.ledger.progress, self.ledger.interval.start);
-        let is_time = now.games / evaluation.every_games > then.games / evaluation.every_games
+        let part = |progress| (budget.spent(progress) / evaluation.every_share) as u64;
+        let is_time = part(&now) > part(&then)
+            || now.games / evaluation.every_games > then.games / evaluation.every_games
             || now.seconds - then.seconds >= 60.0 * evaluation.every_minutes;
         let end_is_near = budget.games_left(now.games) == 0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
         self.ledger.checkpoints == 0 || (is_time && !end_is_near)

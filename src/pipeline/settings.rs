@@ -6,15 +6,16 @@ use std::path::Path;
 use toml::de::DeTable;
 use toml::{Table, Value};
 
-use super::config::Config;
+use super::config::{Budget, Config};
 use crate::game::Registry;
 use crate::{Error, Result, store};
 
 /// The configs that are built into the program.
-pub const PRESETS: [(&str, &str); 3] = [
+pub const PRESETS: [(&str, &str); 4] = [
     ("gomoku9", include_str!("../../configs/gomoku9.toml")),
     ("gomoku15", include_str!("../../configs/gomoku15.toml")),
     ("gomoku15-gpu", include_str!("../../configs/gomoku15-gpu.toml")),
+    ("fivestone", include_str!("../../configs/fivestone.toml")),
 ];
 
 /// One key with its value, and the place to name if either is wrong.
@@ -81,7 +82,7 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     let known = keys();
     for layer in layers {
         if layer.iter().any(Setting::is_budget) {
-            (config.budget.minutes, config.budget.games) = (None, None);
+            config.budget = Budget::default();
         }
         for Setting { key, value, origin } in layer {
             if !known.contains(key) {
@@ -96,13 +97,15 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
         origins.get(bad.key).into_iter().fold(error, Error::at)
     })?;
     config.game = registry.rules(&config.game)?.name();
+    // A run can then be continued from any folder. An empty path, which means none, stays as it is.
+    config.evaluation.puzzles = std::path::absolute(&config.evaluation.puzzles).unwrap_or_default();
     Ok(config)
 }
 
 /// Every key, as `section.name`.
 fn keys() -> Vec<String> {
-    let mut config = Config::default();
-    (config.budget.minutes, config.budget.games) = (Some(0.0), Some(0));
+    let config =
+        Config { budget: Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) }, ..Config::default() };
     config.entries().into_iter().map(|(key, _)| key).collect()
 }
 

@@ -46,7 +46,7 @@ pub fn measure(config: &Config, model: &Model, device: &Device) -> Result<Speed>
     let precision = device.precision(config.selfplay.precision, model)?;
     let (rules, network) = (model.rules(), device.load_in(precision, model));
     let inference_per_s = inference(config, rules, &*network, SPAN)?;
-    let (exact, mut single) = (device.load(model), Batch::of(rules.shape(), [&rules.start()]));
+    let (exact, mut single) = (device.load(model), Batch::of(model.encoding(), [&rules.start()]));
     let single_per_s = fastest_call(SPAN / 4, || exact.evaluate(&mut single))?.recip();
     let training_per_s = training(config, model, device, STEPS, SPAN)?;
     let (simulations_per_s, network_share) = self_play(config, rules, &*network)?;
@@ -64,7 +64,7 @@ pub fn per_position(config: &Config, model: &Model, device: &Device) -> Result<f
 fn inference(config: &Config, rules: &Rules, network: &dyn Evaluator, span: Duration) -> Result<f64> {
     let games = random_games(rules, config.selfplay.lane_games());
     let positions: Vec<_> = games.iter().map(|game| rules.after(&game.actions[..game.actions.len() / 2])).collect();
-    let mut batches = vec![Batch::of(rules.shape(), &positions); rayon::current_num_threads()];
+    let mut batches = vec![Batch::of(config.network.encoding(rules.shape()), &positions); rayon::current_num_threads()];
     let seconds = fastest_call(span, || batches.par_iter_mut().try_for_each(|batch| network.evaluate(batch)))?;
     Ok((batches.len() * positions.len()) as f64 / seconds)
 }
@@ -110,7 +110,7 @@ fn random_games(rules: &Rules, count: usize) -> Vec<PlayedGame> {
         while let Some(&action) = position.legal_actions().choose(&mut rng) {
             position.play(action);
             actions.push(action);
-            notes.push(Note { policy: vec![(action, 1.0)], value: None, steps: 0 });
+            notes.push(Note { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 });
         }
         PlayedGame { actions, notes, result: position.turn().result().unwrap_or(Value::DRAW) }
     };

@@ -8,7 +8,7 @@ use super::archive::Archive;
 use super::checkpoint::{Checkpoint, Progress};
 use super::clock::Clock;
 use super::metrics::Interval;
-use super::{Config, Event, Ledger, Run, settings, speed};
+use super::{Config, Event, Judge, Ledger, Run, settings, speed};
 use crate::game::{Registry, Rules};
 use crate::nn::{Device, DeviceChoice, Model, Precision};
 use crate::player::load_model;
@@ -21,6 +21,7 @@ pub struct Request<'a> {
     pub folder: RunFolder,
     /// A MODEL whose weights a new run starts from.
     pub from: Option<&'a Path>,
+    pub draws_plots: bool,
     pub registry: &'a Registry,
 }
 
@@ -45,7 +46,7 @@ pub struct Start {
 impl Run {
     /// Everything that the request can get wrong is refused before anything is written.
     pub(super) fn open(
-        Request { config, folder, mut from, registry }: Request<'_>,
+        Request { config, folder, mut from, draws_plots, registry }: Request<'_>,
         report: &mut dyn FnMut(Event<'_>),
     ) -> Result<Self> {
         let rules = registry.rules(&config.game)?;
@@ -70,6 +71,7 @@ impl Run {
             }
             (None, None) => Model::random(&rules, &config.network, config.seed),
         };
+        let judge = Judge::new(&config.evaluation, &model, config.seed, registry)?;
         let before = checkpoint.as_ref().map(|checkpoint| checkpoint.origin.device.as_str());
         let device = open_device(&config, &model, before, |error| report(Event::Warning(&error)))?;
         let precision = device.precision(config.selfplay.precision, &model)?;
@@ -97,7 +99,8 @@ impl Run {
         let run = Self {
             config,
             folder,
-            rules,
+            judge,
+            draws_plots,
             device,
             precision,
             trainer,

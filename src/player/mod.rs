@@ -9,7 +9,7 @@ use std::time::Instant;
 
 pub use bot::Bot;
 pub use models::load_model;
-pub use network::NetworkPlayer;
+use network::NetworkPlayer;
 use rand::seq::IndexedRandom;
 pub use spec::PlayerSpec;
 

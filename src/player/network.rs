@@ -6,13 +6,13 @@ use std::time::Instant;
 use super::{Decision, Player};
 use crate::Result;
 use crate::eval::{Batch, Evaluation, Evaluator, first_best, softmax};
-use crate::game::{Position, Shape};
+use crate::game::{Encoding, Position};
 use crate::random::Rng;
-use crate::search::{MAX_SIMULATIONS, Search, SearchConfig, Step};
+use crate::search::{MAX_SIMULATIONS, Search, SearchConfig, Step, TreeSearch};
 
 pub struct NetworkPlayer {
     pub network: Arc<dyn Evaluator>,
-    pub shape: Shape,
+    pub encoding: Encoding,
     /// With 0 it plays the legal move with the highest logit, and knows no rule beyond legality.
     pub simulations: usize,
 }
@@ -20,7 +20,7 @@ pub struct NetworkPlayer {
 impl Player for NetworkPlayer {
     fn decide(&self, positions: &[Position], rng: &mut Rng, deadline: Option<Instant>) -> Result<Vec<Decision>> {
         if self.simulations == 0 {
-            let mut batch = Batch::of(self.shape, positions);
+            let mut batch = Batch::of(self.encoding, positions);
             self.network.evaluate(&mut batch)?;
             return Ok(positions
                 .iter()
@@ -33,7 +33,7 @@ impl Player for NetworkPlayer {
         for positions in positions.chunks((MAX_SIMULATIONS / self.simulations).max(1)) {
             let config = SearchConfig::for_play(self.simulations);
             let mut searches: Vec<_> =
-                positions.iter().map(|position| Search::new(config, position, rng.clone())).collect();
+                positions.iter().map(|position| TreeSearch::new(config, position, rng.clone())).collect();
             self.run(&mut searches, deadline)?;
             decisions.extend(searches.iter_mut().map(decision));
         }
@@ -42,10 +42,10 @@ impl Player for NetworkPlayer {
 }
 
 impl NetworkPlayer {
-    fn run(&self, searches: &mut [Search], deadline: Option<Instant>) -> Result<()> {
+    fn run(&self, searches: &mut [TreeSearch], deadline: Option<Instant>) -> Result<()> {
         // A batch is quicker for each position, but its leaves are chosen without each other's results.
         let width = (self.simulations / 64).clamp(1, 8);
-        let (mut batch, mut leaves) = (Batch::new(self.shape), Vec::new());
+        let (mut batch, mut leaves) = (Batch::new(self.encoding), Vec::new());
         loop {
             batch.clear();
             for (index, search) in searches.iter_mut().enumerate() {
@@ -78,7 +78,7 @@ fn raw(position: &Position, evaluation: Evaluation<'_>) -> Decision {
     Decision { action, value: Some(evaluation.value), policy: legal.into_iter().zip(shares).collect() }
 }
 
-fn decision(search: &mut Search) -> Decision {
+fn decision(search: &mut TreeSearch) -> Decision {
     let conclusion = search.conclude();
     let value = conclusion.value.zip(search.position().turn().mover()).map(|(value, mover)| value.to(mover));
     Decision { action: conclusion.action, value, policy: conclusion.policy }

@@ -52,6 +52,10 @@ impl PlayerSpec {
         Ok(spec)
     }
 
+    pub fn raw_policy(model: &Model, device: &Device) -> Self {
+        Self::Network { model: Box::new(model.clone()), device: device.clone(), simulations: 0 }
+    }
+
     /// The opponent that a game is measured against, with its PLAYER string.
     pub fn baseline(rules: &Rules) -> (&'static str, Self) {
         match rules.start().heuristic() {
@@ -76,8 +80,12 @@ impl PlayerSpec {
             }
             Self::AlphaBeta(player) => Box::new(*player),
             Self::Network { model, device, simulations } => {
-                let network = device.load(&model.for_game(rules)?);
-                Box::new(NetworkPlayer { network, shape: rules.shape(), simulations: *simulations })
+                let model = model.for_game(rules)?;
+                Box::new(NetworkPlayer {
+                    network: device.load(&model),
+                    encoding: model.encoding(),
+                    simulations: *simulations,
+                })
             }
         })
     }

@@ -13,17 +13,21 @@ use crate::random::Rng;
 pub struct AugmentConfig {
     /// Turn each drawn sample by a random rotation.
     pub rotations: bool,
+    /// How many of the game's rotations are used, counting the one that changes nothing. 0 uses all.
+    pub rotation_count: usize,
     /// Mirror half of the drawn samples.
     pub flip: bool,
     /// Move each game's opening by up to this many cells on either axis. Exact, as the game is then played there.
     pub shift_max: usize,
     /// Move each drawn sample to a random place where its pieces fit. Approximate, as the edge changes a position.
     pub translate: bool,
+    /// Exchange the colours of half of the drawn samples, if the network sees colours.
+    pub swap_colours: bool,
 }
 
 impl Default for AugmentConfig {
     fn default() -> Self {
-        Self { rotations: true, flip: true, shift_max: 1, translate: false }
+        Self { rotations: true, flip: true, shift_max: 1, translate: false, rotation_count: 0, swap_colours: false }
     }
 }
 
@@ -34,8 +38,17 @@ impl AugmentConfig {
 
     /// The symmetries that are switched on, and the identity.
     pub(super) fn symmetries(&self, rules: &Rules) -> Vec<Symmetry> {
-        let allowed = rules.symmetries().into_iter().filter(|symmetry| symmetry.is_within(self.rotations, self.flip));
-        allowed.chain([Symmetry::identity(rules.shape())]).collect()
+        let turns = if self.rotations { self.rotation_count.wrapping_sub(1) } else { 0 };
+        // The rotations so far of the board as it is, and of its mirror image.
+        let mut taken = [0, 0];
+        let mut symmetries = rules.symmetries();
+        symmetries.retain(|symmetry| {
+            let taken = &mut taken[usize::from(symmetry.flips())];
+            *taken += usize::from(symmetry.rotates());
+            (self.flip || !symmetry.flips()) && (!symmetry.rotates() || *taken <= turns)
+        });
+        symmetries.push(Symmetry::identity(rules.shape()));
+        symmetries
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Note {
     pub policy: Vec<(Action, f32)>,
     /// The search's value; `None` for a move that was forced and therefore not searched.
     pub value: Option<Value>,
+    /// How far the search's policy is from the network's own, in nats.
+    pub surprise: Option<f32>,
     /// The training steps behind the weights that played.
     pub steps: u64,
 }
@@ -43,12 +45,16 @@ impl PlayedGame {
 
     /// The value target of each noted position: TD(λ) (Sutton 1988) from the result backwards. The result alone is
     /// one noisy number for a whole game; the search's values are steadier, but only as good as the network.
-    fn value_targets(&self, lambda: f32) -> Vec<Value> {
+    fn value_targets(&self, config: &ReplayConfig) -> Vec<Value> {
         let mut targets = vec![self.result; self.notes.len()];
         let mut later = self.result;
         for (target, note) in targets.iter_mut().zip(&self.notes).rev() {
-            later = note.value.map_or(later, |value| value.towards(later, lambda));
+            later = note.value.map_or(later, |value| value.towards(later, config.td_lambda as f32));
             *target = later;
+        }
+        for (from_end, target) in targets.iter_mut().rev().take(config.final_len).enumerate() {
+            let own = (from_end as f64 + 0.5) / config.final_len as f64 - config.final_bias;
+            *target = self.result.towards(*target, own.max(0.0) as f32);
         }
         targets
     }

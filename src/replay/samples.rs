@@ -1,10 +1,11 @@
 //! From games to the inputs and targets of a training step.
 
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::augment::{AugmentConfig, Shifted, shift_randomly};
 use super::window::{Drawn, Window};
-use crate::game::{Action, Rules, Symmetry, Value};
+use crate::game::{Action, Encoding, Rules, Side, Symmetry, Value};
 use crate::random::Rng;
 
 /// A batch for training, one sample after the other in each field.
@@ -23,6 +24,8 @@ pub struct Samples {
 /// Draws augmented batches.
 pub struct Sampler {
     rules: Rules,
+    encoding: Encoding,
+    swap_colours: bool,
     symmetries: Vec<Symmetry>,
     translate: bool,
     samples: Samples,
@@ -31,13 +34,15 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(rules: &Rules, config: &AugmentConfig) -> Self {
+    pub fn new(rules: &Rules, encoding: Encoding, config: &AugmentConfig) -> Self {
         Self {
             rules: rules.clone(),
+            encoding,
+            swap_colours: config.swap_colours && encoding.has_colours(),
             symmetries: config.symmetries(rules),
             translate: config.translate,
             samples: Samples::default(),
-            input: vec![0.0; rules.shape().inputs()],
+            input: vec![0.0; encoding.shape().inputs()],
             legal: Vec::new(),
         }
     }
@@ -53,14 +58,15 @@ impl Sampler {
     }
 
     fn push(&mut self, drawn: &Drawn<'_>, rng: &mut Rng) {
-        let (shape, game) = (self.rules.shape(), drawn.game);
+        let (shape, game) = (self.encoding.shape(), drawn.game);
         let ply = game.opening() + drawn.note;
         let shifted = self.translate.then(|| translate(&self.rules, &game.actions[..=ply], rng)).flatten();
         let position = self.rules.after(&shifted.as_ref().map_or(&game.actions, |shifted| &shifted.actions)[..ply]);
         let symmetry = self.symmetries.choose(rng).expect("the identity is always there");
 
-        position.encode(&mut self.input);
-        symmetry.permute_input(&self.input, grow(&mut self.samples.inputs, shape.inputs()));
+        let first = if self.swap_colours && rng.random() { Side::Second } else { Side::First };
+        self.encoding.encode_as(&position, first, &mut self.input);
+        self.encoding.permute(symmetry, &self.input, grow(&mut self.samples.inputs, shape.inputs()));
 
         position.legal(&mut self.legal);
         let legal = grow(&mut self.samples.legal, shape.actions());

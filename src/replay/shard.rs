@@ -9,7 +9,7 @@ use super::{Note, PlayedGame};
 use crate::game::{Action, Rules, Side, Value};
 use crate::{Error, Result, store};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// The most numbers that are compressed together. From 65,536 on, h5py refuses the size as `hdf5-pure` writes it.
 const CHUNK: usize = 1 << 15;
@@ -32,12 +32,12 @@ fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Vec<PlayedGame>> {
         return Err(Error::input("the shard is damaged: its end is missing"));
     }
     let attributes = file.root().attrs().map_err(damaged)?;
-    store::check_version(attributes.get("format_version").and_then(AttrValue::as_u64), VERSION)?;
+    let version = store::check_version(attributes.get("format_version").and_then(AttrValue::as_u64), VERSION)?;
     let game = attributes.get("game").and_then(AttrValue::as_str).unwrap_or("an unnamed game");
     if game != rules.name() {
         return Err(Error::input(format!("the shard holds {game}, but the run plays {}", rules.name())));
     }
-    let columns = Columns::decode(&file).map_err(damaged)?;
+    let columns = Columns::decode(&file, version).map_err(damaged)?;
     let game = |index| {
         let game = columns.game(index).filter(|game| is_sound(game, rules));
         game.ok_or_else(|| Error::input(format!("the shard is damaged: its game {index} is not a legal one")))
@@ -61,13 +61,15 @@ struct Columns {
     results: Vec<i8>,
     actions: Vec<u16>,
     values: Vec<f32>,
+    /// Empty in format version 1.
+    surprises: Vec<f32>,
     steps: Vec<u64>,
     policy_offsets: Vec<u64>,
     policy_actions: Vec<u16>,
     policy_probabilities: Vec<f32>,
 }
 
-/// Calls the macro `$each` with every dataset's name and the library's methods to write and to read it.
+/// Calls the macro `$each` with the name of each dataset that all versions have, and the library's methods to write and to read it.
 macro_rules! datasets {
     ($each:ident) => {
         $each!(move_offsets, with_u64_data, read_u64);
@@ -85,7 +87,7 @@ macro_rules! datasets {
 impl Columns {
     fn of(games: &[PlayedGame]) -> Self {
         let mut columns = Self { move_offsets: vec![0], policy_offsets: vec![0], ..Self::default() };
-        let unsearched = Note { policy: Vec::new(), value: None, steps: 0 };
+        let unsearched = Note { policy: Vec::new(), value: None, surprise: None, steps: 0 };
         for game in games {
             columns.actions.extend(game.actions.iter().map(|action| action.0));
             columns.move_offsets.push(columns.actions.len() as u64);
@@ -93,6 +95,7 @@ impl Columns {
             columns.results.push(game.result.to(Side::First) as i8);
             for note in std::iter::repeat_n(&unsearched, game.opening()).chain(&game.notes) {
                 columns.values.push(note.value.map_or(f32::NAN, |value| value.to(Side::First)));
+                columns.surprises.push(note.surprise.unwrap_or(f32::NAN));
                 columns.steps.push(note.steps);
                 columns.policy_actions.extend(note.policy.iter().map(|(action, _)| action.0));
                 columns.policy_probabilities.extend(note.policy.iter().map(|&(_, share)| share));
@@ -119,6 +122,7 @@ impl Columns {
             value: Some(*self.values.get(index)?)
                 .filter(|value| !value.is_nan())
                 .map(|value| Value::of(Side::First, value)),
+            surprise: self.surprises.get(index).copied().filter(|&surprise| surprise >= 0.0),
             steps: *self.steps.get(index)?,
         })
     }
@@ -134,10 +138,11 @@ impl Columns {
             };
         }
         datasets!(write_one);
+        write_one!(surprises, with_f32_data, read_f32);
         file.finish()
     }
 
-    fn decode(file: &File) -> Result<Self, hdf5_pure::Error> {
+    fn decode(file: &File, version: u64) -> Result<Self, hdf5_pure::Error> {
         let mut columns = Self::default();
         macro_rules! read_one {
             ($name:ident, $write:ident, $read:ident) => {
@@ -145,6 +150,9 @@ impl Columns {
             };
         }
         datasets!(read_one);
+        if version >= 2 {
+            read_one!(surprises, with_f32_data, read_f32);
+        }
         Ok(columns)
     }
 }

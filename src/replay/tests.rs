@@ -5,7 +5,14 @@ use crate::game::toy::Pairs;
 use crate::game::{Rules, Side};
 use crate::random::{self, Purpose, Rng};
 
-const PLAIN: AugmentConfig = AugmentConfig { rotations: false, flip: false, shift_max: 0, translate: false };
+const PLAIN: AugmentConfig = AugmentConfig {
+    rotations: false,
+    flip: false,
+    shift_max: 0,
+    translate: false,
+    rotation_count: 0,
+    swap_colours: false,
+};
 
 fn rng() -> Rng {
     random::generator(0, Purpose::Check, &[])
@@ -18,7 +25,12 @@ fn gomoku() -> Rules {
 /// A game won by the first side, in which search put all its weight on the moves after the `opening`.
 fn game(rules: &Rules, moves: &str, opening: usize) -> PlayedGame {
     let actions = rules.parse_moves(&moves.split(' ').collect::<Vec<_>>()).unwrap();
-    let notes = actions[opening..].iter().map(|&action| Note { policy: vec![(action, 1.0)], value: None, steps: 7 });
+    let notes = actions[opening..].iter().map(|&action| Note {
+        policy: vec![(action, 1.0)],
+        value: None,
+        surprise: None,
+        steps: 7,
+    });
     PlayedGame { notes: notes.collect(), actions, result: Value::of(Side::First, 1.0) }
 }
 
@@ -32,7 +44,7 @@ fn window_of(game: PlayedGame) -> Window {
 fn distinct_boards(config: &AugmentConfig) -> usize {
     let (rules, mut boards) = (gomoku(), BTreeSet::new());
     let window = window_of(game(&rules, "b2 b3 c2 e3 d2", 4));
-    let mut sampler = Sampler::new(&rules, config);
+    let mut sampler = Sampler::new(&rules, rules.shape().into(), config);
     let samples = sampler.draw(&window, 600, &mut rng());
     for ((input, policy), legal) in
         samples.inputs.chunks(147).zip(samples.policy.chunks(49)).zip(samples.legal.chunks(49))
@@ -52,6 +64,7 @@ fn each_switch_moves_the_board_and_the_policy_together() {
     assert_eq!(distinct_boards(&AugmentConfig { flip: true, ..PLAIN }), 2);
     assert_eq!(distinct_boards(&AugmentConfig { rotations: true, ..PLAIN }), 4);
     assert_eq!(distinct_boards(&AugmentConfig { rotations: true, flip: true, ..PLAIN }), 8);
+    assert_eq!(distinct_boards(&AugmentConfig { rotations: true, rotation_count: 3, flip: true, ..PLAIN }), 6);
     assert_eq!(distinct_boards(&AugmentConfig { translate: true, ..PLAIN }), 4 * 6, "the stones span 4×2 of 7×7");
 }
 
@@ -69,7 +82,7 @@ fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
     let rules = Rules::new(Pairs::default());
     // The first side fills cell 0; the second completes that column and so moves twice.
     let window = window_of(game(&rules, "0 4 1", 0));
-    let mut sampler = Sampler::new(&rules, &PLAIN);
+    let mut sampler = Sampler::new(&rules, rules.shape().into(), &PLAIN);
     let samples = sampler.draw(&window, 30, &mut rng());
     for (policy, outcome) in samples.policy.chunks(8).zip(samples.outcome.chunks(3)) {
         assert_eq!(outcome, if policy[0] == 1.0 { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] });
@@ -81,7 +94,11 @@ fn value_targets_blend_backwards_and_pass_over_forced_moves() {
     let mut game = game(&gomoku(), "b2 b3 c2", 0);
     game.notes[0].value = Some(Value::of(Side::First, -0.5));
     game.notes[2].value = Some(Value::DRAW);
-    let targets: Vec<_> = game.value_targets(0.75).iter().map(|target| target.to(Side::First)).collect();
+    let targets: Vec<_> = game
+        .value_targets(&ReplayConfig { td_lambda: 0.75, ..ReplayConfig::default() })
+        .iter()
+        .map(|target| target.to(Side::First))
+        .collect();
     assert_eq!(targets, [0.25 * -0.5 + 0.75 * 0.75, 0.75, 0.75]);
 }
 
@@ -120,4 +137,34 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
         std::fs::write(&path, flipped).unwrap();
         assert!(shard::read(&path, &rules).ok().is_none_or(|read| read == games), "flipped at {at}");
     }
+}
+
+#[test]
+fn only_the_last_positions_see_the_result_under_the_originals_rule() {
+    let mut game = game(&gomoku(), "b2 b3 c2 e3 d2", 0);
+    game.notes.iter_mut().for_each(|note| note.value = Some(Value::DRAW));
+    let config = ReplayConfig { td_lambda: 0.0, final_len: 4, final_bias: 0.5, ..ReplayConfig::default() };
+    let targets: Vec<_> = game.value_targets(&config).iter().map(|target| target.to(Side::First)).collect();
+    assert_eq!(targets, [0.0, 0.625, 0.875, 1.0, 1.0]);
+}
+
+#[test]
+fn swapping_colours_changes_the_input_but_not_the_movers_result() {
+    let (rules, window) = (gomoku(), window_of(game(&gomoku(), "b2 b3 c2 e3 d2", 4)));
+    let encoding = crate::game::Encoding::new(rules.shape(), crate::game::Colours::Absolute, 0);
+    let mut sampler = Sampler::new(&rules, encoding, &AugmentConfig { swap_colours: true, ..PLAIN });
+    let samples = sampler.draw(&window, 40, &mut rng());
+    let seen: BTreeSet<_> =
+        samples.inputs.chunks(147).map(|input| [8, 49 + 8, 98].map(|at| input[at] as i32)).collect();
+    assert_eq!(seen, [[1, 0, 1], [0, 1, -1]].into());
+    assert!(samples.outcome.chunks(3).all(|outcome| outcome == [1.0, 0.0, 0.0]));
+}
+
+#[test]
+fn surprising_positions_are_drawn_more_often_up_to_a_limit() {
+    let mut game = game(&gomoku(), "b2 b3 c2 e3 d2", 2);
+    game.notes.iter_mut().zip([0.0, 0.8, 50.0]).for_each(|(note, surprise)| note.surprise = Some(surprise));
+    let (window, mut rng, mut counts) = (window_of(game), rng(), [0.0_f32; 3]);
+    (0..10_000).for_each(|_| counts[window.draw(&mut rng).note] += 1.0);
+    assert!(counts.iter().zip([1000.0, 3000.0, 6000.0]).all(|(a, b)| (a - b).abs() < 150.0), "{counts:?}");
 }

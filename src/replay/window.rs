@@ -13,6 +13,12 @@ use crate::random::Rng;
 /// The window grows with this power of the positions played.
 const GROWTH_POWER: f64 = 0.75;
 
+/// A position's surprise counts up to this many nats, so that no few positions fill the batches.
+const MOST_SURPRISE: f32 = 2.0;
+
+/// What is assumed of a position whose surprise is unknown.
+const USUAL_SURPRISE: f32 = 0.4;
+
 /// The `[replay]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,13 +32,28 @@ pub struct ReplayConfig {
     /// The share of a value target that comes from the next position's target instead of this one's search.
     /// With 1 the target is the game's result.
     pub td_lambda: f64,
+    /// A position is drawn in proportion to 1 plus this times its [surprise](super::Note::surprise).
+    pub surprise_weight: f64,
+    /// The value targets of this many positions at a game's end are moved towards its result.
+    pub final_len: usize,
+    /// The `i`th of them from the end, counted from 0, keeps the share `(i + ½) / final_len − final_bias` of its own.
+    pub final_bias: f64,
     /// A shard is written after this many games, and with every checkpoint.
     pub shard_games: usize,
 }
 
 impl Default for ReplayConfig {
     fn default() -> Self {
-        Self { min_window: 4000, max_window: 250_000, growth: 0.4, td_lambda: 0.8, shard_games: 1000 }
+        Self {
+            min_window: 4000,
+            max_window: 250_000,
+            growth: 0.4,
+            td_lambda: 0.8,
+            surprise_weight: 2.5,
+            final_len: 0,
+            final_bias: 0.5,
+            shard_games: 1000,
+        }
     }
 }
 
@@ -42,6 +63,8 @@ impl ReplayConfig {
         in_range("replay.max_window", self.max_window, 1..=1_000_000_000)?;
         in_range("replay.growth", self.growth, 0.0..=1.0)?;
         in_range("replay.td_lambda", self.td_lambda, 0.0..=1.0)?;
+        in_range("replay.surprise_weight", self.surprise_weight, 0.0..=100.0)?;
+        in_range("replay.final_bias", self.final_bias, 0.0..=1.0)?;
         in_range("replay.shard_games", self.shard_games, 1..=1_000_000)
     }
 
@@ -84,7 +107,7 @@ impl Window {
     }
 
     pub fn add(&mut self, game: PlayedGame) {
-        let (first, targets) = (self.played, game.value_targets(self.config.td_lambda as f32));
+        let (first, targets) = (self.played, game.value_targets(&self.config));
         self.played += targets.len() as u64;
         self.games.push_back(Entry { game, targets, first });
         let size = self.config.window(self.played);
@@ -97,8 +120,19 @@ impl Window {
         self.games.front().map_or(0, |oldest| self.played - oldest.first)
     }
 
-    /// A uniformly random position of a window that is not empty.
+    /// A random position of a window that is not empty. Those that search found surprising have the most to teach.
     pub(super) fn draw(&self, rng: &mut Rng) -> Drawn<'_> {
+        let weight = |surprise: f32| 1.0 + self.config.surprise_weight as f32 * surprise;
+        loop {
+            let drawn = self.draw_uniformly(rng);
+            let surprise = drawn.game.notes[drawn.note].surprise.unwrap_or(USUAL_SURPRISE);
+            if rng.random::<f32>() * weight(MOST_SURPRISE) < weight(surprise) {
+                return drawn;
+            }
+        }
+    }
+
+    fn draw_uniformly(&self, rng: &mut Rng) -> Drawn<'_> {
         let number = rng.random_range(self.played - self.positions()..self.played);
         let entry = &self.games[self.games.partition_point(|entry| entry.first <= number) - 1];
         let note = (number - entry.first) as usize;

@@ -49,6 +49,8 @@ pub enum Span {
     Percent,
     /// Zero and the data.
     FromZero,
+    /// Zero and the data, in whole numbers.
+    Count,
     /// Only the data.
     Data,
 }
@@ -205,6 +207,7 @@ impl Chart<'_> {
         match self.axes[side].span {
             Span::Percent => Ruler::covering(0.0, 100.0),
             Span::FromZero => Ruler::covering(0.0, greatest),
+            Span::Count => Ruler::covering(0.0, STEPS * (greatest / STEPS).ceil().max(1.0)),
             Span::Data => Ruler::covering(values().fold(greatest, f64::min), greatest),
         }
     }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod render;
+mod tensorboard;
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use self::chart::{Axis, Chart, Curves, Points, Span};
+pub use self::tensorboard::update_tensorboard;
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
 
@@ -24,10 +26,18 @@ type Quantity = (&'static str, Axis<'static>);
 
 /// Each chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
-const CHARTS: [(&str, &str, [Quantity; 2]); 4] = [
+const CHARTS: [(&str, &str, [Quantity; 2]); 6] = [
     ("strength", "Raw policy against the baseline", [
         ("win_rate", Axis { name: "Win rate", unit: "%", span: Span::Percent }),
         ("fial", Axis { name: "FIAL", unit: "stones to five in a line", span: Span::FromZero }),
+    ]),
+    ("colours", "Raw policy against the baseline, by colour", [
+        ("as_first/win_rate", Axis { name: "Wins as the first side", unit: "%", span: Span::Percent }),
+        ("as_second/win_rate", Axis { name: "Wins as the second side", unit: "%", span: Span::Percent }),
+    ]),
+    ("network", "The network", [
+        ("dead_kernels", Axis { name: "Dead kernels", unit: "in the first layer", span: Span::Count }),
+        ("puzzles_solved", Axis { name: "Puzzles solved", unit: "%", span: Span::Percent }),
     ]),
     ("losses", "Training losses", [
         ("policy_loss", Axis { name: "Policy loss", unit: "nats", span: Span::Data }),
@@ -74,12 +84,12 @@ fn read(run: &RunFolder) -> Result<Vec<Value>> {
 
 fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantity; 2]) -> Curves {
     let points = |(key, axis): Quantity, suffix: &str| -> Points {
-        let (key, scale) = (format!("{key}{suffix}"), if axis.span == Span::Percent { 100.0 } else { 1.0 });
+        let (key, scale) = (format!("/{key}{suffix}"), if axis.span == Span::Percent { 100.0 } else { 1.0 });
         let x = |line: &Value| match against {
             Against::Games => line["games"].as_f64(),
             Against::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),
         };
-        lines.iter().filter_map(|line| Some((x(line)?, scale * line[&key].as_f64()?))).collect()
+        lines.iter().filter_map(|line| Some((x(line)?, scale * line.pointer(&key)?.as_f64()?))).collect()
     };
     let band = points(left, "_low").into_iter().chain(points(left, "_high").into_iter().rev()).collect();
     Curves { name: name.to_owned(), sides: [points(left, ""), points(right, "")], band }
@@ -109,7 +119,7 @@ mod tests {
         }
         runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "fial": 5})).unwrap();
         let files = plot(&runs, Against::Time, root.path()).unwrap();
-        assert_eq!(files.len(), 8);
+        assert_eq!(files.len(), 12);
         assert!(std::fs::read(&files[0]).unwrap().starts_with(b"\x89PNG"));
         let svg = std::fs::read_to_string(&files[1]).unwrap();
         assert!(

@@ -1,4 +1,4 @@
-//! The settings of tree search.
+//! The settings of search.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ pub const MAX_SIMULATIONS: usize = 100_000;
 pub enum Algorithm {
     Gumbel,
     Puct,
+    Lookahead,
 }
 
 /// The `[search]` section.
@@ -26,6 +27,8 @@ pub struct SearchConfig {
     /// The game's own code proves wins that take up to this many of a side's moves, without the network.
     /// With 0 search knows only the rules for legal moves and finished games, as AlphaZero did.
     pub rule_depth: usize,
+    /// Only moves within this many steps of a piece are considered, in a game that knows which those are. 0 allows all.
+    pub radius: usize,
     /// Gumbel: the moves that sequential halving starts with.
     pub root_moves: usize,
     /// Gumbel: how much a value counts against a logit, the paper's `c_scale`.
@@ -40,6 +43,12 @@ pub struct SearchConfig {
     pub temperature: f64,
     /// PUCT: the searched moves of a game after which the temperature is 0.
     pub temperature_moves: usize,
+    /// Lookahead: the plies to the positions that the network values.
+    pub depth: usize,
+    /// Lookahead: the likeliest moves that are tried in each position. 0 tries all.
+    pub candidates: usize,
+    /// Lookahead: the policy is the softmax of the moves' values times this.
+    pub sharpness: f64,
 }
 
 impl Default for SearchConfig {
@@ -56,6 +65,10 @@ impl Default for SearchConfig {
             dirichlet_alpha: 0.15,
             temperature: 1.0,
             temperature_moves: 8,
+            radius: 0,
+            depth: 1,
+            candidates: 0,
+            sharpness: 4.0,
         }
     }
 }
@@ -69,6 +82,8 @@ impl SearchConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("search.simulations", self.simulations, 1..=MAX_SIMULATIONS)?;
         in_range("search.rule_depth", self.rule_depth, 0..=8)?;
+        in_range("search.depth", self.depth, 1..=8)?;
+        in_range("search.sharpness", self.sharpness, 0.0..=1000.0)?;
         in_range("search.root_moves", self.root_moves, 1..=1024)?;
         in_range("search.value_scale", self.value_scale, 0.0..=10.0)?;
         in_range("search.cpuct", self.cpuct, 0.0..=100.0)?;

@@ -1,25 +1,26 @@
-//! Looking ahead: tree search guided by a network, and alpha-beta on a hand-written evaluation.
+//! Looking ahead: searches guided by a network, and alpha-beta on a hand-written evaluation.
 
 pub mod alphabeta;
 mod config;
 mod gumbel;
+mod lookahead;
+mod mcts;
 mod puct;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 pub use config::{Algorithm, MAX_SIMULATIONS, SearchConfig};
-use rand::seq::IndexedRandom;
+pub use mcts::TreeSearch;
 
-use self::gumbel::{Halving, Improved};
-use self::tree::{Edge, Node, NodeId, ROOT, Tree};
-use crate::eval::{Evaluation, first_best};
+use self::lookahead::Lookahead;
+use crate::eval::Evaluation;
 use crate::game::{Action, Forced, Position, Value};
 use crate::random::Rng;
 
-/// A position in the tree that waits for the network.
+/// The search's own number for a position that waits for the network.
 #[derive(Debug)]
-pub struct Leaf(NodeId);
+pub struct Leaf(usize);
 
 /// What a search needs next.
 pub enum Step<'a> {
@@ -33,190 +34,46 @@ pub enum Step<'a> {
 /// The outcome of a search.
 pub struct Conclusion {
     pub action: Action,
-    /// The probability of each move that the rules leave worth considering.
+    /// The probability of each move that is worth considering.
     pub policy: Vec<(Action, f32)>,
     /// `None` if nothing was evaluated or proven.
     pub value: Option<Value>,
+    /// The Kullback–Leibler divergence of `policy` from the network's own, in nats, if the search knows it.
+    pub surprise: Option<f32>,
 }
 
-/// A tree search that never calls the network: it hands out leaves and takes back their evaluations, so the caller
-/// decides how to batch them.
-pub struct Search {
-    config: SearchConfig,
-    root: Position,
-    /// The position at the end of the current simulation.
-    cursor: Position,
-    tree: Tree,
-    spare: Tree,
-    halving: Halving,
-    rng: Rng,
-    /// The simulations begun from this root; `None` until its priors have arrived and its noise has been drawn.
-    simulations: Option<usize>,
-    moves_played: usize,
-}
-
-impl Search {
-    pub fn new(config: SearchConfig, position: &Position, rng: Rng) -> Self {
-        let (root, cursor, mut tree) = (position.clone(), position.clone(), Tree::new(config.rule_depth));
-        tree.reset(position);
-        Self {
-            config,
-            root,
-            cursor,
-            tree,
-            spare: Tree::new(config.rule_depth),
-            halving: Halving::default(),
-            rng,
-            simulations: None,
-            moves_played: 0,
-        }
-    }
-
-    pub fn position(&self) -> &Position {
-        &self.root
-    }
-
-    /// What the rules alone say about the root.
-    pub fn forced(&self) -> Forced {
-        self.tree.node(ROOT).forced
-    }
-
-    /// Whether the root has more than one move worth considering.
-    pub fn has_choice(&self) -> bool {
-        self.tree.edges(ROOT).len() > 1
-    }
+/// A search that never calls the network: it hands out leaves and takes back their evaluations, so the caller decides
+/// how to batch them.
+pub trait Search: Send {
+    /// The root.
+    fn position(&self) -> &Position;
 
     /// Moves the root on. No leaf may be pending.
-    pub fn play(&mut self, action: Action) {
-        assert_eq!(self.tree.node(ROOT).pending, 0, "a leaf of the old tree is still pending");
-        self.root.play(action);
-        if self.config.reuse_tree && self.spare.copy_subtree(&self.tree, action) {
-            std::mem::swap(&mut self.tree, &mut self.spare);
-        } else {
-            self.tree.reset(&self.root);
-        }
-        (self.simulations, self.moves_played) = (None, self.moves_played + 1);
+    fn play(&mut self, action: Action);
+
+    /// Works on an unfinished root until it needs the network.
+    fn next_leaf(&mut self) -> Step<'_>;
+
+    fn apply(&mut self, leaf: Leaf, evaluation: Evaluation<'_>);
+
+    /// The best that is known so far about an unfinished root.
+    fn conclude(&mut self) -> Conclusion;
+
+    /// What the rules alone say about the root, if the search asks them.
+    fn forced(&self) -> Forced {
+        Forced::Nothing
     }
 
-    /// Runs simulations until one needs the network. Those that end in a proven position need none.
-    pub fn next_leaf(&mut self) -> Step<'_> {
-        loop {
-            let root = self.tree.node(ROOT);
-            if root.proof.is_some() || self.simulations >= Some(self.config.simulations) {
-                return if root.pending > 0 { Step::Wait } else { Step::Done };
-            }
-            let Some(leaf) = self.simulate() else { return Step::Wait };
-            if self.tree.node(leaf).proof.is_none() {
-                self.tree.reserve(leaf);
-                return Step::Evaluate(Leaf(leaf), &self.cursor);
-            }
-            self.tree.visit_proven(leaf);
-        }
+    /// Whether the root has more than one move worth considering. If not, it can be concluded without a leaf.
+    fn has_choice(&self) -> bool {
+        true
     }
+}
 
-    pub fn apply(&mut self, Leaf(leaf): Leaf, evaluation: Evaluation<'_>) {
-        self.tree.expand(leaf, evaluation);
-    }
-
-    /// The best that is known so far about a root that is not the end of the game.
-    pub fn conclude(&mut self) -> Conclusion {
-        let root = self.tree.node(ROOT);
-        let known = (root.visits > 0 || root.proof.is_some()).then(|| root.value());
-        if root.proof.is_some() || !self.has_choice() {
-            let policy = self.proven_policy();
-            return Conclusion { action: self.pick(&policy, 0.0), policy, value: known };
-        }
-        self.prepare_root();
-        match self.config.algorithm {
-            Algorithm::Gumbel => {
-                let improved = Improved::of(&self.tree, ROOT, self.config.value_scale as f32);
-                let policy = self.policy(|edge, child| improved.weight(edge, child));
-                // The mean over all visits would include those that only showed a move to be bad.
-                let moves = self.tree.moves(ROOT).zip(&policy);
-                let value = moves.map(|((_, child), (_, share))| share * improved.completed_q(child)).sum::<f32>();
-                let action = policy[self.halving.winner(&self.tree)].0;
-                Conclusion {
-                    action,
-                    policy,
-                    value: Some(Value::of(self.tree.node(ROOT).mover, value.clamp(-1.0, 1.0))),
-                }
-            }
-            Algorithm::Puct => {
-                let policy = self.policy(|edge, child| puct::weight(&self.tree, edge, child));
-                let is_early = self.moves_played < self.config.temperature_moves;
-                let action = self.pick(&policy, if is_early { self.config.temperature as f32 } else { 0.0 });
-                Conclusion { action, policy, value: known }
-            }
-        }
-    }
-
-    /// Walks down to a node that is proven or new. `None` if the way leads to a leaf that is already pending.
-    fn simulate(&mut self) -> Option<NodeId> {
-        self.cursor.clone_from(&self.root);
-        if self.tree.node(ROOT).awaits_network {
-            return (self.tree.node(ROOT).pending == 0).then_some(ROOT);
-        }
-        self.prepare_root();
-        let first = match self.config.algorithm {
-            Algorithm::Gumbel => self.halving.next(&self.tree)?,
-            Algorithm::Puct => self.select(ROOT),
-        };
-        let mut id = self.tree.descend(ROOT, first, &mut self.cursor);
-        while self.tree.node(id).proof.is_none() && !self.tree.node(id).awaits_network {
-            id = self.tree.descend(id, self.select(id), &mut self.cursor);
-        }
-        if self.tree.node(id).awaits_network && self.tree.node(id).pending > 0 {
-            return None;
-        }
-        self.halving.count(first);
-        self.simulations = self.simulations.map(|begun| begun + 1);
-        Some(id)
-    }
-
-    fn select(&self, id: NodeId) -> usize {
-        match self.config.algorithm {
-            Algorithm::Gumbel => gumbel::select(&self.tree, id, self.config.value_scale as f32),
-            Algorithm::Puct => puct::select(&self.tree, id, self.config.cpuct as f32),
-        }
-    }
-
-    /// Draws the root's noise, once.
-    fn prepare_root(&mut self) {
-        if self.simulations.is_some() {
-            return;
-        }
-        self.simulations = Some(0);
-        let SearchConfig { simulations, root_moves, value_scale, noise, dirichlet_alpha, .. } = self.config;
-        match self.config.algorithm {
-            Algorithm::Gumbel => {
-                self.halving.begin(&self.tree, simulations, root_moves, value_scale as f32, &mut self.rng)
-            }
-            Algorithm::Puct if noise > 0.0 => {
-                puct::add_noise(&mut self.tree, noise as f32, dirichlet_alpha, &mut self.rng)
-            }
-            Algorithm::Puct => {}
-        }
-    }
-
-    /// Equal shares for the moves with the best proof, or for all if the rules proved the root without trying any.
-    fn proven_policy(&self) -> Vec<(Action, f32)> {
-        let mover = self.tree.node(ROOT).mover;
-        let rank = |child: Option<&Node>| child.and_then(|child| child.proof).map(|proof| proof.rank(mover));
-        let best = self.tree.moves(ROOT).map(|(_, child)| rank(child)).max().flatten();
-        self.policy(|_, child| f32::from(rank(child) == best))
-    }
-
-    fn policy(&self, weight: impl Fn(&Edge, Option<&Node>) -> f32) -> Vec<(Action, f32)> {
-        let mut policy: Vec<_> =
-            self.tree.moves(ROOT).map(|(edge, child)| (edge.action, weight(edge, child))).collect();
-        let total = policy.iter().map(|(_, weight)| weight).sum::<f32>().max(f32::MIN_POSITIVE);
-        policy.iter_mut().for_each(|(_, weight)| *weight /= total);
-        policy
-    }
-
-    fn pick(&mut self, policy: &[(Action, f32)], temperature: f32) -> Action {
-        let best = first_best(policy, |(_, share)| *share).expect("the game is not over");
-        let sharpened = |(_, share): &(Action, f32)| (share / best.1).powf(temperature.recip());
-        if temperature > 0.0 { policy.choose_weighted(&mut self.rng, sharpened).unwrap_or(best).0 } else { best.0 }
+/// The search that `config` asks for.
+pub fn begin(config: SearchConfig, position: &Position, rng: Rng) -> Box<dyn Search> {
+    match config.algorithm {
+        Algorithm::Gumbel | Algorithm::Puct => Box::new(TreeSearch::new(config, position, rng)),
+        Algorithm::Lookahead => Box::new(Lookahead::new(config, position)),
     }
 }

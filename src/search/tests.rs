@@ -1,5 +1,9 @@
+use rand::seq::IndexedRandom;
+
+use super::gumbel::Improved;
+use super::tree::{ROOT, Tree};
 use super::*;
-use crate::eval::{Batch, Evaluator, Ignorant};
+use crate::eval::{Batch, Evaluator, Ignorant, first_best};
 use crate::game::toy::Pairs;
 use crate::game::{Rules, Side, WIN_SCORE};
 use crate::random::{self, Purpose};
@@ -17,7 +21,7 @@ fn gomoku(moves: &str) -> (Rules, Position) {
 }
 
 /// Finishes a search with up to `width` leaves pending, and counts its evaluations.
-fn run(search: &mut Search, rules: &Rules, width: usize, evaluator: &dyn Evaluator) -> usize {
+fn run(search: &mut dyn Search, rules: &Rules, width: usize, evaluator: &dyn Evaluator) -> usize {
     let (mut batch, mut leaves, mut evaluations) = (Batch::new(rules.shape()), Vec::new(), 0);
     loop {
         while leaves.len() < width {
@@ -69,7 +73,7 @@ fn searches_agree_with_the_solution_when_sides_move_twice() {
         assert_eq!(alphabeta::search(&position, 8, true).1, truth.to(mover) as i32 * WIN_SCORE);
         for (algorithm, width) in ALGORITHMS.into_iter().flat_map(|algorithm| [(algorithm, 1), (algorithm, 5)]) {
             let config = SearchConfig { algorithm, root_moves: 8, value_scale: 0.01, ..SearchConfig::for_play(3000) };
-            let mut search = Search::new(config, &position, rng(0));
+            let mut search = TreeSearch::new(config, &position, rng(0));
             run(&mut search, &rules, width, &Ignorant);
             let conclusion = search.conclude();
             assert_eq!(solve(&after(&position, conclusion.action)), truth, "{algorithm:?}");
@@ -92,7 +96,7 @@ fn an_open_three_is_proven_to_win_and_the_rest_needs_no_network() {
     let (rules, position) = gomoku("d5 a1 e5 a9 f5 i1");
     for algorithm in ALGORITHMS {
         let config = SearchConfig { algorithm, root_moves: 81, rule_depth: 1, ..SearchConfig::for_play(600) };
-        let mut search = Search::new(config, &position, rng(1));
+        let mut search = TreeSearch::new(config, &position, rng(1));
         run(&mut search, &rules, 1, &Ignorant);
         for _ in 0..3 {
             assert_eq!(run(&mut search, &rules, 1, &Ignorant), 0);
@@ -108,8 +112,11 @@ fn an_open_three_is_proven_to_win_and_the_rest_needs_no_network() {
 fn sequential_halving_gives_two_visits_to_four_moves_and_four_more_to_two() {
     let (rules, position) = gomoku("e5");
     for width in [1, 3] {
-        let mut search =
-            Search::new(SearchConfig { simulations: 16, root_moves: 4, ..SearchConfig::default() }, &position, rng(2));
+        let mut search = TreeSearch::new(
+            SearchConfig { simulations: 16, root_moves: 4, ..SearchConfig::default() },
+            &position,
+            rng(2),
+        );
         assert_eq!(run(&mut search, &rules, width, &Ignorant), 17);
         let mut visits: Vec<_> = search.tree.moves(ROOT).filter_map(|(_, child)| Some(child?.visits)).collect();
         visits.sort();
@@ -123,7 +130,7 @@ fn sequential_halving_gives_two_visits_to_four_moves_and_four_more_to_two() {
 #[test]
 fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
     let rules = Rules::new(Pairs::default());
-    let (mut tree, mut position) = (Tree::new(0), rules.start());
+    let (mut tree, mut position) = (Tree::new(&SearchConfig::default()), rules.start());
     tree.reset(&position);
     tree.reserve(ROOT);
     tree.expand(ROOT, Evaluation { logits: &[0.0; 8], value: 0.1 });
@@ -141,7 +148,8 @@ fn noise_varies_the_move_and_the_policy_covers_only_legal_moves() {
     let (rules, position) = gomoku("e5 e6 f5");
     for algorithm in ALGORITHMS {
         let play = |seed| {
-            let mut search = Search::new(SearchConfig { algorithm, ..SearchConfig::default() }, &position, rng(seed));
+            let mut search =
+                TreeSearch::new(SearchConfig { algorithm, ..SearchConfig::default() }, &position, rng(seed));
             run(&mut search, &rules, 1, &Ignorant);
             let Conclusion { action, policy, .. } = search.conclude();
             assert!(policy.iter().map(|(action, _)| *action).eq(position.legal_actions()));
@@ -150,5 +158,63 @@ fn noise_varies_the_move_and_the_policy_covers_only_legal_moves() {
         };
         assert_eq!(play(0), play(0));
         assert!((0..12).map(play).collect::<std::collections::BTreeSet<_>>().len() > 6, "{algorithm:?}");
+    }
+}
+
+/// Values each position by a hash of its input, and prefers the first cells.
+struct Arbitrary;
+
+impl Evaluator for Arbitrary {
+    fn evaluate(&self, batch: &mut Batch) -> crate::Result<()> {
+        let (inputs, logits, values) = batch.parts();
+        let (input_len, actions) = (inputs.len() / values.len(), logits.len() / values.len());
+        logits.iter_mut().enumerate().for_each(|(at, logit)| *logit = -((at % actions) as f32));
+        for (input, value) in inputs.chunks(input_len).zip(values) {
+            let hash = input.iter().fold(0, |hash, number| random::mix(hash ^ u64::from(number.to_bits())));
+            *value = (hash % 1801) as f32 / 1000.0 - 0.9;
+        }
+        Ok(())
+    }
+}
+
+fn minimax(rules: &Rules, position: &Position, config: SearchConfig, depth: usize) -> Value {
+    let Some(mover) = position.turn().mover() else { return position.turn().result().unwrap() };
+    if depth == 0 {
+        let mut batch = Batch::of(rules.shape(), [position]);
+        Arbitrary.evaluate(&mut batch).unwrap();
+        return Value::of(mover, batch.parts().2[0]);
+    }
+    let mut moves = Vec::new();
+    position.nearby(config.radius, &mut moves);
+    let values = moves[..config.candidates.min(moves.len())]
+        .iter()
+        .map(|&action| minimax(rules, &after(position, action), config, depth - 1));
+    first_best(values, |value| value.to(mover)).unwrap()
+}
+
+#[test]
+fn lookahead_gives_each_move_its_minimax_value_also_when_sides_move_twice() {
+    for (rules, depth) in [(Rules::new(Pairs::default()), 4), (gomoku("").0, 3), (gomoku("").0, 1)] {
+        let config = SearchConfig { depth, radius: 1, candidates: 5, sharpness: 2.0, ..SearchConfig::default() };
+        for position in random_positions(&rules, 3, 6) {
+            let (mut search, mover) = (Lookahead::new(config, &position), position.turn().mover().unwrap());
+            run(&mut search, &rules, 2, &Arbitrary);
+            let Conclusion { action, policy, value, .. } = search.conclude();
+            let value_of = |action| minimax(&rules, &after(&position, action), config, depth - 1);
+            assert_eq!([value, Some(value_of(action))], [Some(minimax(&rules, &position, config, depth)); 2]);
+            let mut expected: Vec<_> = policy.iter().map(|&(action, _)| 2.0 * value_of(action).to(mover)).collect();
+            crate::eval::softmax(&mut expected);
+            assert_eq!((policy.len(), expected), (5, policy.iter().map(|&(_, share)| share).collect()));
+        }
+    }
+}
+
+#[test]
+fn a_radius_keeps_every_search_near_the_stones() {
+    let (rules, position) = gomoku("a1 e5");
+    for (algorithm, radius, moves) in [(Algorithm::Lookahead, 1, 3 + 8), (Algorithm::Gumbel, 2, 8 + 24 - 1)] {
+        let mut search = begin(SearchConfig { algorithm, radius, ..SearchConfig::default() }, &position, rng(0));
+        run(&mut *search, &rules, 1, &Ignorant);
+        assert_eq!(search.conclude().policy.len(), moves);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::SearchConfig;
 use crate::eval::{Evaluation, softmax};
 use crate::game::{Action, Forced, Position, Side, Turn, Value};
 
@@ -65,6 +66,8 @@ impl Node {
 pub struct Tree {
     /// How far [`Game::forced`](crate::Game::forced) may look.
     rule_depth: usize,
+    /// That of [`Game::nearby`](crate::Game::nearby).
+    radius: usize,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
     actions: Vec<Action>,
@@ -73,8 +76,8 @@ pub struct Tree {
 
 impl Tree {
     /// A tree without even a root, until it is [`reset`](Self::reset).
-    pub fn new(rule_depth: usize) -> Self {
-        Self { rule_depth, nodes: Vec::new(), edges: Vec::new(), actions: Vec::new(), priors: Vec::new() }
+    pub fn new(&SearchConfig { rule_depth, radius, .. }: &SearchConfig) -> Self {
+        Self { rule_depth, radius, nodes: Vec::new(), edges: Vec::new(), actions: Vec::new(), priors: Vec::new() }
     }
 
     pub fn reset(&mut self, position: &Position) {
@@ -176,7 +179,7 @@ impl Tree {
             Turn::Won(_) | Turn::Drawn => (Side::First, Forced::Nothing),
         };
         if matches!(forced, Forced::Nothing | Forced::Draw) {
-            position.legal(&mut self.actions);
+            position.nearby(turn.mover().map_or(0, |_| self.radius), &mut self.actions);
         }
         let proof = match forced {
             Forced::Win { plies } => Some(Proof { value: Value::of(mover, 1.0), plies }),

@@ -6,7 +6,7 @@ use crate::eval::{Batch, Cache, Evaluator};
 use crate::game::{Action, Forced, Side, Value};
 use crate::random::{self, Purpose};
 use crate::replay::{Note, PlayedGame};
-use crate::search::{Conclusion, Leaf, Search, Step};
+use crate::search::{self, Conclusion, Leaf, Search, Step};
 
 /// Moves with less of the policy than this are not stored.
 const NEGLIGIBLE: f32 = 1e-4;
@@ -37,8 +37,8 @@ impl Lane {
             begun: 0,
             games: Vec::new(),
             leaves: Vec::new(),
-            batch: Batch::new(setup.rules.shape()),
-            cache: Cache::new(setup.rules.shape(), setup.config.cache_mb),
+            batch: Batch::new(setup.encoding),
+            cache: Cache::new(setup.encoding, setup.config.cache_mb),
             games_allowed: 0,
             batches_allowed: 0,
             round: Round::default(),
@@ -89,8 +89,8 @@ impl Lane {
             return false;
         }
         let mut rng = random::generator(setup.seed, Purpose::SelfPlay, &[setup.games_before, self.number, self.begun]);
-        let actions = opening::draw(&setup.rules, setup.config.opening_moves, setup.shift_max, &mut rng);
-        let search = Search::new(setup.search, &setup.rules.after(&actions), rng);
+        let actions = opening::draw(&setup.rules, &setup.config, setup.shift_max, &mut rng);
+        let search = search::begin(setup.search, &setup.rules.after(&actions), rng);
         self.games.push(Ongoing { search, actions, notes: Vec::new() });
         (self.begun, self.games_allowed) = (self.begun + 1, self.games_allowed - 1);
         true
@@ -98,7 +98,7 @@ impl Lane {
 }
 
 struct Ongoing {
-    search: Search,
+    search: Box<dyn Search>,
     actions: Vec<Action>,
     notes: Vec<Note>,
 }
@@ -135,10 +135,10 @@ impl Ongoing {
                 self.search.apply(leaf, evaluation);
                 return Pause::Recalled;
             }
-            let Conclusion { action, mut policy, value } = self.search.conclude();
+            let Conclusion { action, mut policy, value, surprise } = self.search.conclude();
             policy.retain(|&(_, share)| share >= NEGLIGIBLE);
             policy.shrink_to_fit();
-            self.notes.push(Note { policy, value, steps });
+            self.notes.push(Note { policy, value, surprise, steps });
             self.actions.push(action);
             self.search.play(action);
         }

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::lane::Lane;
+pub use self::opening::Openings;
 use crate::Result;
 use crate::error::{BadValue, in_range};
 use crate::eval::Evaluator;
-use crate::game::Rules;
+use crate::game::{Encoding, Rules};
 use crate::nn::Precision;
 use crate::replay::PlayedGame;
 use crate::search::SearchConfig;
@@ -26,7 +27,8 @@ pub struct SelfPlayConfig {
     pub games_in_flight: usize,
     /// The evaluations, over all threads, after which self-play gets new weights.
     pub round_evaluations: usize,
-    /// A game begins with from 0 to this many random moves.
+    pub openings: Openings,
+    /// A random opening has from 0 to this many moves.
     pub opening_moves: usize,
     /// Once a game has this many moves for each cell of the board, it is a draw as soon as search finds it level.
     /// With 0 every game is played out.
@@ -43,6 +45,7 @@ impl Default for SelfPlayConfig {
             games_per_worker: 30,
             games_in_flight: 0,
             round_evaluations: 8000,
+            openings: Openings::Random,
             opening_moves: 14,
             draw_after: 0.45,
             precision: Precision::Int16,
@@ -73,6 +76,7 @@ impl SelfPlayConfig {
 /// All that decides which games are played, apart from the network.
 pub struct Setup {
     pub rules: Rules,
+    pub encoding: Encoding,
     pub config: SelfPlayConfig,
     pub search: SearchConfig,
     pub shift_max: usize,
@@ -176,6 +180,7 @@ mod tests {
         };
         let setup = Setup {
             rules: rules.clone(),
+            encoding: rules.shape().into(),
             config,
             search: SearchConfig::default(),
             shift_max: 1,

@@ -55,10 +55,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(|error| Error::unwritable(path, error))
 }
 
-/// Refuses a format that is `found` to be newer than the one that this program `knows`.
-pub fn check_version(found: Option<u64>, knows: u64) -> Result<()> {
+/// The version that is `found`, unless it is newer than the one that this program `knows`.
+pub fn check_version(found: Option<u64>, knows: u64) -> Result<u64> {
     match found {
-        Some(version) if version <= knows => Ok(()),
+        Some(version) if version <= knows => Ok(version),
         Some(version) => Err(Error::input(format!(
             "the file has format version {version}, but this program knows only up to {knows}; upgrade zerokiln"
         ))),

@@ -1,5 +1,6 @@
 //! The folder that holds the whole state of a run.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
@@ -41,6 +42,10 @@ impl RunFolder {
         self.path.join("plots")
     }
 
+    pub fn tensorboard(&self) -> PathBuf {
+        self.path.join("tensorboard")
+    }
+
     pub fn checkpoint(&self, number: usize) -> PathBuf {
         self.checkpoints().join(format!("{number:06}.safetensors"))
     }
@@ -55,9 +60,14 @@ impl RunFolder {
     }
 
     pub fn latest_checkpoint(&self) -> Result<Option<PathBuf>> {
+        Ok(self.all_checkpoints()?.pop())
+    }
+
+    /// The oldest first.
+    pub fn all_checkpoints(&self) -> Result<Vec<PathBuf>> {
         let names = list(&self.checkpoints(), ".safetensors")?.into_iter();
         let numbered = names.filter_map(|name| Some((name.strip_suffix(".safetensors")?.parse::<u64>().ok()?, name)));
-        Ok(numbered.max().map(|(_, name)| self.checkpoints().join(name)))
+        Ok(numbered.collect::<BTreeMap<_, _>>().into_values().map(|name| self.checkpoints().join(name)).collect())
     }
 
     pub fn shard_names(&self) -> Result<Vec<String>> {
@@ -101,12 +111,11 @@ impl RunFolder {
     }
 
     pub fn read_metrics(&self) -> Result<Vec<serde_json::Value>> {
-        let path = self.metrics();
-        let parse = |(line, number): (&String, usize)| {
-            serde_json::from_str(line)
-                .map_err(|error| Error::input(format!("{}, line {number}: {error}", path.display())))
-        };
-        read_lines(&path)?.iter().zip(1..).map(parse).collect()
+        read_json_lines(&self.metrics())
+    }
+
+    pub fn read_starts(&self) -> Result<Vec<serde_json::Value>> {
+        read_json_lines(&self.starts())
     }
 
     /// Keeps the first `lines` of the metrics.
@@ -152,6 +161,13 @@ fn list(folder: &Path, suffix: &str) -> Result<Vec<String>> {
 fn read_lines(path: &Path) -> Result<Vec<String>> {
     let text = if path.exists() { read_text(path)? } else { String::new() };
     Ok(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect())
+}
+
+fn read_json_lines(path: &Path) -> Result<Vec<serde_json::Value>> {
+    let parse = |(line, number): (&String, usize)| {
+        serde_json::from_str(line).map_err(|error| Error::input(format!("{}, line {number}: {error}", path.display())))
+    };
+    read_lines(path)?.iter().zip(1..).map(parse).collect()
 }
 
 fn write_lines(path: &Path, lines: &[String]) -> Result<()> {

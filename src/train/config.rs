@@ -10,6 +10,17 @@ pub enum Optimiser {
     /// Muon for the tower's convolutions, and AdamW for the rest.
     Muon,
     AdamW,
+    /// With weight decay as an L2 term in the gradient of every learned parameter.
+    Adam,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ValueLoss {
+    /// Of win, draw and loss.
+    CrossEntropy,
+    /// The root of the mean squared error of the expected result.
+    Rmse,
 }
 
 /// The `[train]` section.
@@ -22,6 +33,10 @@ pub struct TrainConfig {
     pub optimiser: Optimiser,
     /// AdamW's peak learning rate.
     pub learning_rate: f64,
+    /// How much of its mean gradient, and of its mean square, Adam keeps in each step.
+    pub adam_beta1: f64,
+    pub adam_beta2: f64,
+    pub adam_epsilon: f64,
     /// Muon's peak learning rate, for an update whose root mean square is 0.2.
     pub muon_learning_rate: f64,
     /// Each step shrinks the convolutions' weights by this times the learning rate.
@@ -32,8 +47,17 @@ pub struct TrainConfig {
     pub decay_share: f64,
     /// The share of its peak at which the learning rate ends.
     pub final_rate: f64,
-    /// The weight of the value loss against the policy loss.
+    pub value_loss: ValueLoss,
+    /// The weights of the two heads' losses.
     pub value_weight: f64,
+    pub policy_weight: f64,
+    /// Unless it is 0, the policy's weight tends to the one at which its gradient in the first layer is this share of
+    /// the value's.
+    pub balance_ratio: f64,
+    /// It goes half of the way there once in this many steps.
+    pub balance_steps: u64,
+    /// The policy's loss falls by this times the standard deviation of its probabilities.
+    pub spread_weight: f64,
     /// The weights that play are a moving average over about this many steps. With 1 they are the trained ones.
     pub average_steps: u64,
 }
@@ -45,12 +69,20 @@ impl Default for TrainConfig {
             reuse: 3.0,
             optimiser: Optimiser::Muon,
             learning_rate: 0.005,
+            adam_beta1: 0.9,
+            adam_beta2: 0.99,
+            adam_epsilon: 1e-8,
             muon_learning_rate: 0.008,
             weight_decay: 0.02,
             warmup_steps: 20,
             decay_share: 0.4,
             final_rate: 0.1,
+            value_loss: ValueLoss::CrossEntropy,
             value_weight: 1.5,
+            policy_weight: 1.0,
+            balance_ratio: 0.0,
+            balance_steps: 500,
+            spread_weight: 0.0,
             average_steps: 50,
         }
     }
@@ -66,6 +98,13 @@ impl TrainConfig {
         in_range("train.decay_share", self.decay_share, 0.0..=1.0)?;
         in_range("train.final_rate", self.final_rate, 0.0..=1.0)?;
         in_range("train.value_weight", self.value_weight, 0.0..=100.0)?;
+        in_range("train.policy_weight", self.policy_weight, 0.0..=100.0)?;
+        in_range("train.balance_ratio", self.balance_ratio, 0.0..=100.0)?;
+        in_range("train.balance_steps", self.balance_steps, 1..=1_000_000_000)?;
+        in_range("train.spread_weight", self.spread_weight, 0.0..=1000.0)?;
+        in_range("train.adam_beta1", self.adam_beta1, 0.0..=0.9999)?;
+        in_range("train.adam_beta2", self.adam_beta2, 0.0..=0.99999)?;
+        in_range("train.adam_epsilon", self.adam_epsilon, 1e-16..=1.0)?;
         in_range("train.average_steps", self.average_steps, 1..=1_000_000)
     }
 

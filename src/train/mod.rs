@@ -10,12 +10,16 @@ pub use config::{Optimiser, TrainConfig};
 
 use self::group::Group;
 use self::loss::Loss;
-use crate::nn::file::Tensors;
+use crate::nn::file::{Array, Tensors};
 use crate::nn::forward::{Forward, Mode, download};
+use crate::nn::graph::{FIRST_WEIGHTS, ParameterId};
 use crate::nn::{Device, Model};
 use crate::random::{self, Purpose};
 use crate::replay::{Sampler, Window};
 use crate::{Error, Result};
+
+/// The name of the balanced policy weight among a checkpoint's tensors.
+const POLICY_WEIGHT: &str = "train.policy_weight";
 
 /// The losses of some steps, summed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,19 +39,32 @@ pub struct Trainer {
     model: Model,
     groups: Vec<Group>,
     steps: u64,
+    /// The config's, unless it is being balanced.
+    policy_weight: f32,
 }
 
 impl Trainer {
     /// A trainer that starts from `model`'s weights.
     pub fn new(config: &TrainConfig, device: &Device, sampler: Sampler, seed: u64, model: Model) -> Self {
         let groups = Group::all(&model, config.optimiser, &device.burn());
-        Self { config: config.clone(), device: device.clone(), sampler, seed, model, groups, steps: 0 }
+        Self {
+            config: config.clone(),
+            device: device.clone(),
+            sampler,
+            seed,
+            model,
+            groups,
+            steps: 0,
+            policy_weight: config.policy_weight as f32,
+        }
     }
 
     /// Goes on from a [`state`](Self::state) that was taken after `steps`, when the model was the one that this
     /// trainer has been given.
     pub fn restore(&mut self, mut state: Tensors, steps: u64) -> Result<()> {
         self.steps = steps;
+        let balanced = state.remove(POLICY_WEIGHT).filter(|_| self.config.balance_ratio > 0.0);
+        self.policy_weight = balanced.and_then(|array| array.numbers.first().copied()).unwrap_or(self.policy_weight);
         self.groups.iter_mut().try_for_each(|group| group.restore(&mut state))
     }
 
@@ -55,6 +72,9 @@ impl Trainer {
     pub fn state(&self) -> Result<Tensors> {
         let mut state = Tensors::new();
         self.groups.iter().try_for_each(|group| group.save(&mut state))?;
+        if self.config.balance_ratio > 0.0 {
+            state.insert(POLICY_WEIGHT.to_owned(), Array { shape: vec![1], numbers: vec![self.policy_weight] });
+        }
         Ok(state)
     }
 
@@ -70,7 +90,8 @@ impl Trainer {
     /// Takes `steps` steps, unless told to `stop`, at the learning rate for the share `spent` of the budget.
     pub fn train(&mut self, window: &Window, steps: u64, spent: f64, stop: &dyn Fn() -> bool) -> Result<Losses> {
         // The losses stay on the device until the end, so that a GPU never waits for the host between steps.
-        let losses: Vec<_> = (0..steps).take_while(|_| !stop()).map(|_| self.step(window, spent)).collect();
+        let losses =
+            (0..steps).take_while(|_| !stop()).map(|_| self.step(window, spent)).collect::<Result<Vec<_>>>()?;
         let steps = losses.len() as u64;
         let Some(sum) = losses.into_iter().reduce(|sum, losses| sum + losses) else { return Ok(Losses::default()) };
         let sum = download(sum)?;
@@ -86,33 +107,58 @@ impl Trainer {
     }
 
     /// Returns the policy loss and the value loss.
-    fn step(&mut self, window: &Window, spent: f64) -> Tensor<1> {
+    fn step(&mut self, window: &Window, spent: f64) -> Result<Tensor<1>> {
         self.steps += 1;
-        let mut rng = random::generator(self.seed, Purpose::Batch, &[self.steps]);
-        let samples = self.sampler.draw(window, self.config.batch_size, &mut rng);
-
-        let mut parameters: Vec<_> = self.groups.iter().flat_map(Group::members).collect();
-        parameters.sort_by_key(|&(id, _)| id);
-        let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
-        let forward = Forward {
-            graph: self.model.graph(),
-            parameters: &parameters,
-            mode: Mode::Train,
-            tuned: self.device.tuned(),
-        };
-        let outputs = forward.run(&samples.inputs);
-        let loss = Loss::new(&outputs, samples);
-        let mut gradients = loss.total(self.config.value_weight).backward();
+        if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
+            self.balance(window)?;
+        }
+        let Pass { parameters, loss, statistics } = self.pass(window);
+        let mut gradients = (loss.policy * self.policy_weight + loss.value * self.config.value_weight).backward();
 
         let mut signals: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut gradients)).collect();
-        for (id, measured) in outputs.statistics {
+        for (id, measured) in statistics {
             signals[id] = Some(measured.without_autodiff());
         }
         for group in &mut self.groups {
             group.update(&mut signals, &self.config, self.steps, spent);
         }
-        Tensor::cat(vec![loss.policy.without_autodiff(), loss.value.without_autodiff()], 0)
+        Ok(Tensor::cat(loss.reported.map(Tensor::without_autodiff).into(), 0))
     }
+
+    /// Moves the policy's weight half of the way to where the two heads pull on the first layer in the wanted ratio.
+    fn balance(&mut self, window: &Window) -> Result<()> {
+        let mut pull = |head: fn(Loss) -> Tensor<1>| {
+            let Pass { parameters, loss, .. } = self.pass(window);
+            let gradient =
+                parameters[FIRST_WEIGHTS].grad(&head(loss).backward()).expect("every head reads the first layer");
+            download(gradient.abs().mean()).map(|mean| mean[0])
+        };
+        let ratio = pull(|loss| loss.value)? / pull(|loss| loss.policy)?;
+        let wanted = (self.config.balance_ratio * self.config.value_weight) as f32 * ratio;
+        if wanted.is_finite() {
+            self.policy_weight = self.policy_weight.midpoint(wanted);
+        }
+        Ok(())
+    }
+
+    /// Runs the current step's batch through the live weights.
+    fn pass(&mut self, window: &Window) -> Pass {
+        let mut rng = random::generator(self.seed, Purpose::Batch, &[self.steps]);
+        let samples = self.sampler.draw(window, self.config.batch_size, &mut rng);
+        let mut parameters: Vec<_> = self.groups.iter().flat_map(Group::members).collect();
+        parameters.sort_by_key(|&(id, _)| id);
+        let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
+        let (graph, tuned) = (self.model.graph(), self.device.tuned());
+        let outputs = Forward { graph, parameters: &parameters, mode: Mode::Train, tuned }.run(&samples.inputs);
+        Pass { loss: Loss::new(&self.config, &outputs, samples), statistics: outputs.statistics, parameters }
+    }
+}
+
+/// A batch on Burn's tape.
+struct Pass {
+    parameters: Vec<Tensor<1>>,
+    loss: Loss,
+    statistics: Vec<(ParameterId, Tensor<1>)>,
 }
 
 #[cfg(test)]

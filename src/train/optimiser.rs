@@ -6,8 +6,6 @@ use burn::tensor::Tensor;
 use super::config::{Optimiser, TrainConfig};
 use crate::nn::graph::{Parameter, Role};
 
-const ADAM_BETAS: (f64, f64) = (0.9, 0.99);
-const ADAM_EPSILON: f64 = 1e-8;
 const MUON_MOMENTUM: f64 = 0.9;
 /// The root mean square to which Muon's update is scaled, about that of AdamW's.
 const MUON_RMS: f64 = 0.2;
@@ -18,6 +16,8 @@ const NORM_MOMENTUM: f64 = 0.1;
 pub enum Rule {
     /// Loshchilov and Hutter (2019).
     AdamW { decays: bool },
+    /// Kingma and Ba (2015), with the decay inside the gradient, where the rule's scaling magnifies it.
+    Adam,
     /// Jordan et al. (2024): momentum, orthogonalised as a `rows` × `columns` matrix for each parameter.
     Muon { rows: usize, columns: usize },
     /// Follows what the batches measure, which takes the place of a gradient.
@@ -27,19 +27,20 @@ pub enum Rule {
 impl Rule {
     pub fn of(parameter: &Parameter, optimiser: Optimiser) -> Self {
         match (parameter.role, parameter.shape.last()) {
+            (Role::Mean | Role::Variance, _) => Self::Track,
+            _ if optimiser == Optimiser::Adam => Self::Adam,
             (Role::Tower, Some(&columns)) if optimiser == Optimiser::Muon => {
                 Self::Muon { rows: parameter.len() / columns, columns }
             }
             (Role::Tower | Role::Outer | Role::Output, _) => Self::AdamW { decays: true },
             (Role::Bias | Role::Scale, _) => Self::AdamW { decays: false },
-            (Role::Mean | Role::Variance, _) => Self::Track,
         }
     }
 
     /// The names of the tensors, each as long as the group, that it keeps between steps. They start at zero.
     pub fn memory(self) -> &'static [&'static str] {
         match self {
-            Self::AdamW { .. } => &["momentum", "square"],
+            Self::AdamW { .. } | Self::Adam => &["momentum", "square"],
             Self::Muon { .. } => &["momentum"],
             Self::Track => &[],
         }
@@ -57,7 +58,10 @@ impl Rule {
     ) -> Tensor<1> {
         let (direction, peak_rate, decay) = match self {
             Self::AdamW { decays } => {
-                (adam(gradient, memory, step), config.learning_rate, f64::from(decays) * config.weight_decay)
+                (adam(gradient, memory, config, step), config.learning_rate, f64::from(decays) * config.weight_decay)
+            }
+            Self::Adam => {
+                (adam(gradient + values.clone() * config.weight_decay, memory, config, step), config.learning_rate, 0.0)
             }
             Self::Muon { rows, columns } => {
                 (muon(gradient, &mut memory[0], rows, columns), config.muon_learning_rate, config.weight_decay)
@@ -74,11 +78,11 @@ pub fn blend(old: Tensor<1>, new: Tensor<1>, share: f64) -> Tensor<1> {
     old * (1.0 - share) + new * share
 }
 
-fn adam(gradient: Tensor<1>, memory: &mut [Tensor<1>], step: u64) -> Tensor<1> {
-    memory[0] = blend(memory[0].clone(), gradient.clone(), 1.0 - ADAM_BETAS.0);
-    memory[1] = blend(memory[1].clone(), gradient.square(), 1.0 - ADAM_BETAS.1);
+fn adam(gradient: Tensor<1>, memory: &mut [Tensor<1>], config: &TrainConfig, step: u64) -> Tensor<1> {
+    memory[0] = blend(memory[0].clone(), gradient.clone(), 1.0 - config.adam_beta1);
+    memory[1] = blend(memory[1].clone(), gradient.square(), 1.0 - config.adam_beta2);
     let unbiased = |mean: &Tensor<1>, beta: f64| mean.clone() / (1.0 - beta.powf(step as f64));
-    unbiased(&memory[0], ADAM_BETAS.0) / (unbiased(&memory[1], ADAM_BETAS.1).sqrt() + ADAM_EPSILON)
+    unbiased(&memory[0], config.adam_beta1) / (unbiased(&memory[1], config.adam_beta2).sqrt() + config.adam_epsilon)
 }
 
 fn muon(gradient: Tensor<1>, momentum: &mut Tensor<1>, rows: usize, columns: usize) -> Tensor<1> {
@@ -120,6 +124,17 @@ mod tests {
         let direction = (0.08 / 0.19) / (0.0496_f32 / 0.0199).sqrt();
         assert!((download(first).unwrap()[0] - 0.85).abs() < 1e-6);
         assert!((download(second).unwrap()[0] - (0.85 * 0.95 - 0.1 * direction)).abs() < 1e-5);
+    }
+
+    #[test]
+    fn without_a_gradient_adams_decay_takes_a_full_step_however_small_it_is() {
+        let config = TrainConfig { learning_rate: 0.1, weight_decay: 1e-4, ..TrainConfig::default() };
+        let step = |rule: Rule| {
+            let after =
+                rule.update(tensor(&[1.0]), tensor(&[0.0]), &mut [tensor(&[0.0]), tensor(&[0.0])], &config, 1, 1.0);
+            1.0 - download(after).unwrap()[0]
+        };
+        assert!((step(Rule::Adam) - 0.1).abs() < 1e-4 && step(Rule::AdamW { decays: true }) < 2e-5);
     }
 
     #[test]

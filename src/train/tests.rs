@@ -8,8 +8,10 @@ use crate::replay::{AugmentConfig, Note, PlayedGame, ReplayConfig};
 /// One game of a game with an oblong board, in which the second side wins by always answering in the same column.
 fn window() -> Window {
     let actions = [0, 4, 1, 5].map(Action::new).to_vec();
-    let notes =
-        actions[1..].iter().map(|&action| Note { policy: vec![(action, 1.0)], value: None, steps: 0 }).collect();
+    let notes = actions[1..]
+        .iter()
+        .map(|&action| Note { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 })
+        .collect();
     let mut window = Window::new(&ReplayConfig::default(), 0);
     window.add(PlayedGame { actions, notes, result: Value::of(Side::Second, 1.0) });
     window
@@ -17,11 +19,20 @@ fn window() -> Window {
 
 fn trainer(optimiser: Optimiser, model: Option<&Model>) -> Trainer {
     let rules = Rules::new(Pairs::default());
-    let network = NetworkConfig { blocks: 1, channels: 16, first_kernel: 3, value_units: 8 };
+    let network =
+        NetworkConfig { blocks: 1, channels: 16, first_kernel: 3, value_units: 8, ..NetworkConfig::default() };
     let model = model.cloned().unwrap_or_else(|| Model::random(&rules, &network, 0));
     let device = Device::open(DeviceChoice::Cpu, &model, drop).unwrap();
-    let config = TrainConfig { optimiser, batch_size: 32, learning_rate: 0.01, ..TrainConfig::default() };
-    Trainer::new(&config, &device, Sampler::new(&rules, &AugmentConfig::default()), 0, model)
+    let balance_ratio = if optimiser == Optimiser::Adam { 0.5 } else { 0.0 };
+    let config = TrainConfig {
+        optimiser,
+        batch_size: 32,
+        learning_rate: 0.01,
+        balance_ratio,
+        balance_steps: 3,
+        ..TrainConfig::default()
+    };
+    Trainer::new(&config, &device, Sampler::new(&rules, model.encoding(), &AugmentConfig::default()), 0, model)
 }
 
 #[test]
@@ -44,7 +55,7 @@ fn either_optimiser_teaches_the_playing_weights_a_game_and_its_mirror_image() {
 
 #[test]
 fn a_restored_trainer_goes_on_bit_for_bit() {
-    for optimiser in [Optimiser::Muon, Optimiser::AdamW] {
+    for optimiser in [Optimiser::Muon, Optimiser::AdamW, Optimiser::Adam] {
         let mut original = trainer(optimiser, None);
         original.train(&window(), 7, 0.0, &|| false).unwrap();
         let mut restored = trainer(optimiser, Some(original.model()));
@@ -53,6 +64,7 @@ fn a_restored_trainer_goes_on_bit_for_bit() {
             trainer.train(&window(), 7, 0.8, &|| false).unwrap();
         }
         assert!(original.model().weights() == restored.model().weights());
+        assert_eq!(restored.policy_weight != 1.0, optimiser == Optimiser::Adam);
         assert!(original.state().unwrap() == restored.state().unwrap());
     }
 }

@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::lines::bits;
 use super::{Gomoku, GomokuState};
-use crate::game::{Action, Side};
+use crate::game::{Action, Game, Side};
 
 /// `x` is an own stone and `.` an empty cell on the board.
 const PATTERNS: [(&[u8], i32); 10] = [
@@ -48,17 +47,11 @@ pub fn score(game: &Gomoku, state: &GomokuState, mover: Side) -> i32 {
 pub fn candidates(game: &Gomoku, state: &GomokuState, actions: &mut Vec<Action>) {
     let (size, first) = (game.size, actions.len());
     let rows_around = |y: usize| (y.saturating_sub(1)..size.min(y + 2)).map(|row| state.occupied(row));
-    for y in 0..size {
-        let near = rows_around(y).fold(0, |near, row| near | row | row << 1 | row >> 1);
-        actions.extend(bits(near & game.empty_in_row(state, y)).map(|x| Action::new(y * size + x as usize)));
-    }
+    game.nearby(state, 1, actions);
     actions[first..].sort_by_cached_key(|action| {
         let (x, y) = (action.index() % size, action.index() / size);
         Reverse(rows_around(y).map(|row| (row << 1 >> x & 0b111).count_ones()).sum::<u32>())
     });
-    if actions.len() == first {
-        actions.push(Action::new(game.centre()));
-    }
 }
 
 #[cfg(test)]

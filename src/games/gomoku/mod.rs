@@ -65,6 +65,15 @@ pub struct GomokuState {
 }
 
 impl GomokuState {
+    /// The side to move, or the one that would be if the game went on.
+    fn next_side(&self) -> Side {
+        match self.turn {
+            Turn::Move(side) => side,
+            Turn::Won(side) => !side,
+            Turn::Drawn => Side::BOTH[self.count % 2],
+        }
+    }
+
     fn occupied(&self, line: usize) -> u32 {
         self.stones[0][line] | self.stones[1][line]
     }
@@ -199,15 +208,15 @@ impl Game for Gomoku {
     }
 
     fn encode(&self, state: &GomokuState, planes: &mut [f32]) {
-        let mover = match state.turn {
-            Turn::Move(side) => side,
-            Turn::Won(side) => !side,
-            Turn::Drawn => Side::BOTH[state.count % 2],
-        };
+        self.encode_colours(state, state.next_side(), planes);
+    }
+
+    fn encode_colours(&self, state: &GomokuState, first: Side, planes: &mut [f32]) -> bool {
         let cells = self.size * self.size;
-        self.cells_of(state, mover).for_each(|cell| planes[cell] = 1.0);
-        self.cells_of(state, !mover).for_each(|cell| planes[cells + cell] = 1.0);
-        planes[2 * cells..].fill(1.0);
+        self.cells_of(state, first).for_each(|cell| planes[cell] = 1.0);
+        self.cells_of(state, !first).for_each(|cell| planes[cells + cell] = 1.0);
+        planes[2 * cells..].fill(if state.next_side() == first { 1.0 } else { -1.0 });
+        true
     }
 
     fn action_name(&self, _: &GomokuState, action: Action) -> String {
@@ -267,6 +276,20 @@ impl Game for Gomoku {
 
     fn candidates(&self, state: &GomokuState, actions: &mut Vec<Action>) {
         baseline::candidates(self, state, actions);
+    }
+
+    /// The steps are a king's. On an empty board it is the centre.
+    fn nearby(&self, state: &GomokuState, radius: usize, actions: &mut Vec<Action>) {
+        let (radius, first) = (radius.min(self.size), actions.len());
+        for y in 0..self.size {
+            let rows = y.saturating_sub(radius)..self.size.min(y + radius + 1);
+            let stones = rows.fold(0, |stones, row| stones | state.occupied(row));
+            let near = (0..radius).fold(stones, |near, _| near | near << 1 | near >> 1);
+            actions.extend(bits(near & self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
+        }
+        if actions.len() == first {
+            actions.push(Action::new(self.centre()));
+        }
     }
 
     fn key(&self, state: &GomokuState) -> Option<u64> {

@@ -2,14 +2,17 @@
 
 use std::cell::RefCell;
 
+use burn::tensor::Device;
+
 use super::conv::{ConvShape, Convolution, Finish};
-use super::pool::pool;
+use super::pool::{halve, pool};
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
 use crate::Result;
 use crate::eval::{Batch, Evaluator};
 use crate::game::Shape;
-use crate::nn::graph::{Graph, NodeId, Op};
+use crate::nn::forward::{download, upload, weightless};
+use crate::nn::graph::{Graph, Node, NodeId, Op};
 use crate::nn::{Model, Precision, expected_result};
 
 thread_local! {
@@ -39,11 +42,11 @@ impl CpuNetwork {
                 ConvShape { height: node.height, width: node.width, size, padding, inputs, outputs: node.channels };
             Some((prepare(isa, shape, &weights), bias))
         });
-        Self { isa, shape: model.rules().shape(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
+        Self { isa, shape: model.encoding().shape(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
     }
 
     /// Runs a few positions through the whole network, so that their activations never leave the cache.
-    fn run(&self, inputs: &[f32], buffers: &mut [Buffer]) {
+    fn run(&self, inputs: &[f32], buffers: &mut [Buffer]) -> Result<()> {
         let count = inputs.len() / self.shape.inputs();
         for ((node, layer), &home) in self.graph.nodes.iter().zip(&self.layers).zip(&self.homes) {
             let mut buffer = std::mem::take(&mut buffers[home]);
@@ -60,9 +63,18 @@ impl CpuNetwork {
                     let source = &self.graph.nodes[*input];
                     pool(self.isa, source.cells(), source.channels, read(*input), output);
                 }
+                Op::Halve(input) => halve(&self.graph.nodes[*input], read(*input), output),
+                _ => {
+                    let tensor = |source: NodeId| {
+                        let Node { height, width, channels, .. } = self.graph.nodes[source];
+                        upload(read(source), &Device::flex()).reshape([count, height, width, channels])
+                    };
+                    output.copy_from_slice(&download(weightless(node, tensor))?);
+                }
             }
             buffers[home] = buffer;
         }
+        Ok(())
     }
 
     fn read_heads(&self, buffers: &[Buffer], logits: &mut [f32], values: &mut [f32]) {
@@ -71,8 +83,9 @@ impl CpuNetwork {
             &buffers[self.homes[node]].as_slice()[position * len..][..len]
         };
         for (position, (logits, value)) in logits.chunks_exact_mut(self.shape.actions()).zip(values).enumerate() {
-            let (on_board, extra) = logits.split_at_mut(self.shape.action_planes * self.shape.cells());
-            transpose_each(of(self.graph.policy, position), on_board, self.shape.cells(), self.shape.action_planes);
+            let head = &self.graph.nodes[self.graph.policy];
+            let (first, extra) = logits.split_at_mut(head.len());
+            transpose_each(of(self.graph.policy, position), first, head.cells(), head.channels);
             extra.copy_from_slice(self.graph.extra_policy.map_or(&[], |node| of(node, position)));
             *value = expected_result(of(self.graph.value, position));
         }
@@ -87,11 +100,11 @@ impl Evaluator for CpuNetwork {
         BUFFERS.with_borrow_mut(|buffers| {
             buffers.resize_with(self.homes.len(), Buffer::default);
             for (inputs, (logits, values)) in inputs.chunks(block * self.shape.inputs()).zip(outputs) {
-                self.run(inputs, buffers);
+                self.run(inputs, buffers)?;
                 self.read_heads(buffers, logits, values);
             }
-        });
-        Ok(())
+            Ok(())
+        })
     }
 }
 

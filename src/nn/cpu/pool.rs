@@ -1,8 +1,21 @@
-//! Global pooling: the mean and then the maximum of every channel over the board.
+//! Pooling.
 
 use super::simd::{Isa, Vector, for_lanes, vectorised};
+use crate::nn::graph::Node;
 
-/// From images `[image, cell, channel]` to `[image, 2 × channel]`.
+/// The maximum of each 2×2 square of images that are shaped like `source`.
+pub fn halve(source: &Node, images: &[f32], halved: &mut [f32]) {
+    let (channels, row) = (source.channels, source.width * source.channels);
+    let row_pairs = images.chunks_exact(source.len()).flat_map(|image| image.chunks_exact(2 * row));
+    for (rows, halved) in row_pairs.zip(halved.chunks_exact_mut(source.width / 2 * channels)) {
+        for (x, cell) in halved.chunks_exact_mut(channels).enumerate() {
+            let [a, b, c, d] = [0, channels, row, row + channels].map(|at| &rows[2 * x * channels + at..][..channels]);
+            (0..channels).for_each(|at| cell[at] = a[at].max(b[at]).max(c[at].max(d[at])));
+        }
+    }
+}
+
+/// The mean and then the maximum of every channel over the board: from images `[image, cell, channel]` to `[image, 2 × channel]`.
 pub fn pool(isa: Isa, cells: usize, channels: usize, images: &[f32], pooled: &mut [f32]) {
     let pairs = images.chunks_exact(cells * channels).zip(pooled.chunks_exact_mut(2 * channels));
     vectorised!(isa, |simd| for (image, pooled) in pairs {
