@@ -34,6 +34,11 @@ impl Error {
         Self { kind: Kind::Failure, message: message.to_string() }
     }
 
+    /// What is left of a panic, which has been printed by the time it is caught.
+    pub(crate) fn fault() -> Self {
+        Self::failure("the program has met an internal fault")
+    }
+
     pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Self {
         Self::input(format!("cannot read {}: {cause}", path.display()))
     }

@@ -18,6 +18,7 @@ pub mod game;
 mod random;
 mod stats;
 mod store;
+mod threads;
 
 mod eval;
 pub mod games;
@@ -35,6 +36,9 @@ mod selfplay;
 mod train;
 
 mod pipeline;
+
+mod inspect;
+mod study;
 
 pub mod cli;
 

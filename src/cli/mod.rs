@@ -1,10 +1,12 @@
 //! The command line.
 
+mod ablate;
 mod analyze;
 mod benchmark;
 mod board;
 mod engine;
 mod export;
+mod inspect;
 mod output;
 mod plot;
 mod progress;
@@ -16,9 +18,12 @@ mod train;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, value_parser};
+use signal_hook::consts::SIGTERM;
 
 use self::output::note;
 use crate::error::Kind;
@@ -26,7 +31,7 @@ use crate::game::{Registry, Rules};
 use crate::nn::DeviceChoice;
 use crate::pipeline::{Config, MAX_THREADS};
 use crate::player::PlayerSpec;
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
@@ -49,6 +54,8 @@ enum Command {
     Train(train::Arguments),
     Benchmark(benchmark::Arguments),
     Plot(plot::Arguments),
+    Ablate(ablate::Arguments),
+    Inspect(inspect::Arguments),
     Export(export::Arguments),
     Show(show::Arguments),
     Analyze(analyze::Arguments),
@@ -90,9 +97,8 @@ struct Context {
 pub fn run(registry: Registry) -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let context = Context { registry, common };
-    // The panic has been printed by the time it is caught.
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(&context)));
-    let Err(error) = outcome.unwrap_or_else(|_| Err(Error::failure("the program has met an internal fault"))) else {
+    let Err(error) = outcome.unwrap_or_else(|_| Err(Error::fault())) else {
         return ExitCode::SUCCESS;
     };
     let status = match error.kind() {
@@ -106,18 +112,23 @@ pub fn run(registry: Registry) -> ExitCode {
 
 impl Command {
     fn run(self, context: &Context) -> Result<()> {
-        let threads = context.common.threads.unwrap_or(0);
+        let run = || match &self {
+            Self::Train(arguments) => train::run(arguments, context),
+            Self::Benchmark(arguments) => benchmark::run(arguments, context),
+            Self::Plot(arguments) => plot::run(arguments, context),
+            Self::Ablate(arguments) => ablate::run(arguments, context),
+            Self::Inspect(arguments) => inspect::run(arguments, context),
+            Self::Export(arguments) => export::run(arguments, context),
+            Self::Show(arguments) => show::run(arguments, context),
+            Self::Analyze(arguments) => analyze::run(arguments, context),
+            Self::Engine(arguments) => engine::run(arguments, context),
+            Self::Puzzles(arguments) => puzzles::run(arguments, context),
+            Self::Speed(arguments) => speed::run(arguments, context),
+        };
         match self {
             // A run's config has a say in its threads.
-            Self::Train(arguments) => train::run(&arguments, context),
-            Self::Benchmark(arguments) => on_threads(threads, || benchmark::run(&arguments, context)),
-            Self::Plot(arguments) => on_threads(threads, || plot::run(&arguments, context)),
-            Self::Export(arguments) => export::run(&arguments, context),
-            Self::Show(arguments) => show::run(&arguments, context),
-            Self::Analyze(arguments) => on_threads(threads, || analyze::run(&arguments, context)),
-            Self::Engine(arguments) => engine::run(&arguments, context),
-            Self::Puzzles(arguments) => on_threads(threads, || puzzles::run(&arguments, context)),
-            Self::Speed(arguments) => on_threads(threads, || speed::run(&arguments, context)),
+            Self::Train(_) => run(),
+            _ => threads::in_pool(context.common.threads.unwrap_or(0), run),
         }
     }
 }
@@ -141,8 +152,13 @@ fn no_game() -> Error {
     Error::input("nothing says which game this is; add --game, such as --game gomoku:size=9")
 }
 
-/// Does `work` in a pool of `threads`, or of one for each core if that is 0.
-fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::failure(format!("cannot start the threads: {error}")))?.install(work)
+/// A flag that Ctrl-C and SIGTERM set. A repeated signal changes nothing, as `timeout` and schedulers send several.
+fn watch_for_interruption() -> Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let failed = |error: &dyn std::error::Error| Error::failure(format!("cannot watch for interruptions: {error}"));
+    let flag = Arc::clone(&interrupted);
+    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)).map_err(|error| failed(&error))?;
+    // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
+    signal_hook::flag::register(SIGTERM, Arc::clone(&interrupted)).map_err(|error| failed(&error))?;
+    Ok(interrupted)
 }

@@ -1,19 +1,18 @@
 //! `zerokiln train`
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use clap::{Args, value_parser};
 use serde_json::json;
-use signal_hook::consts::SIGTERM;
 
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
 use super::progress::Display;
-use super::{Context, on_threads};
+use super::{Context, watch_for_interruption};
 use crate::pipeline::settings::{self, PRESETS, Setting};
 use crate::pipeline::{self, Config, Ending, Event, Request, Summary};
 use crate::store::RunFolder;
+use crate::threads::in_pool;
 use crate::{Error, Result};
 
 /// Train a network by self-play, or continue a run
@@ -49,7 +48,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         draws_plots: true,
         registry: &context.registry,
     };
-    let summary = on_threads(config.threads, || {
+    let summary = in_pool(config.threads, || {
         let (mut display, mut failure) = (Display::new(&config, &folder), None);
         let summary = pipeline::train(request, &interrupted, &mut |event| {
             display.show(&event);
@@ -89,17 +88,6 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
     let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
     let layers = [settings::read(&base)?, assignments, flags.into_iter().flatten().collect()];
     Ok((folder, settings::resolve(&layers, &context.registry)?))
-}
-
-/// A flag that Ctrl-C and SIGTERM set. A repeated signal changes nothing, as `timeout` and schedulers send several.
-fn watch_for_interruption() -> Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let failed = |error: &dyn std::error::Error| Error::failure(format!("cannot watch for interruptions: {error}"));
-    let flag = Arc::clone(&interrupted);
-    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)).map_err(|error| failed(&error))?;
-    // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
-    signal_hook::flag::register(SIGTERM, Arc::clone(&interrupted)).map_err(|error| failed(&error))?;
-    Ok(interrupted)
 }
 
 fn conclude(

@@ -162,6 +162,15 @@ impl Budget {
             .fold(0.0, f64::max)
     }
 
+    /// One of the limits, as a key of the metrics and the value at which it ends the run.
+    pub fn first_limit(self) -> (&'static str, f64) {
+        match (self.games, self.evaluations) {
+            (Some(games), _) => ("games", games as f64),
+            (_, Some(evaluations)) => ("evaluations", evaluations as f64),
+            _ => ("seconds", 60.0 * self.minutes.unwrap_or_default()),
+        }
+    }
+
     pub fn is_out_of_time(self, seconds: f64) -> bool {
         self.minutes.is_some_and(|minutes| seconds >= 60.0 * minutes)
     }

@@ -4,6 +4,7 @@ mod archive;
 mod checkpoint;
 mod clock;
 mod config;
+pub mod document;
 mod evaluation;
 mod metrics;
 pub mod settings;
@@ -14,14 +15,14 @@ use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use checkpoint::Progress;
+pub use clock::Clock;
 pub use config::{Budget, Config, MAX_THREADS};
 pub use evaluation::{Judge, Verdict};
 pub use metrics::Metrics;
-pub use start::{Request, Start};
+pub use start::{Request, Start, rehearse};
 
 use self::archive::Archive;
 use self::checkpoint::RunState;
-use self::clock::Clock;
 use self::metrics::Interval;
 use crate::nn::{Device, ModelFile, Origin, Precision};
 use crate::replay::PlayedGame;
@@ -82,6 +83,12 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
     }
     run.draw_plots(report);
     Ok(run.summary(if run.is_finished() { Ending::Finished } else { Ending::Interrupted }))
+}
+
+/// The share of a `budget` that a run had spent at its last evaluation.
+pub fn spent_share(folder: &RunFolder, budget: Budget) -> Result<f64> {
+    let last = folder.read_metrics()?.pop().and_then(|line| serde_json::from_value(line).ok());
+    Ok(last.map_or(0.0, |progress| budget.spent(&progress)))
 }
 
 struct Run {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use toml::de::DeTable;
-use toml::{Table, Value};
+use toml::Value;
 
 use super::config::{Budget, Config};
+use super::document::Entry;
 use crate::game::Registry;
 use crate::{Error, Result, store};
 
@@ -21,9 +21,9 @@ pub const PRESETS: [(&str, &str); 4] = [
 /// One key with its value, and the place to name if either is wrong.
 #[derive(Clone, Debug)]
 pub struct Setting {
-    key: String,
-    value: Value,
-    origin: String,
+    pub key: String,
+    pub value: Value,
+    pub origin: String,
 }
 
 impl Setting {
@@ -38,7 +38,7 @@ impl Setting {
         Ok(Self::new(key.trim(), value.trim().parse().unwrap_or_else(|_| Value::from(value.trim())), &origin))
     }
 
-    fn is_budget(&self) -> bool {
+    pub fn is_budget(&self) -> bool {
         self.key.starts_with("budget.")
     }
 }
@@ -55,25 +55,7 @@ pub fn read(name: &Path) -> Result<Vec<Setting>> {
 }
 
 fn parse(text: &str, file: &str) -> Result<Vec<Setting>> {
-    let place =
-        |offset: usize| format!("{file}, line {}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
-    let not_toml = |error: toml::de::Error| {
-        Error::input(format!("not valid TOML: {}", error.message()))
-            .at(place(error.span().map_or(0, |span| span.start)))
-    };
-    let (values, spans) = (text.parse::<Table>().map_err(not_toml)?, DeTable::parse(text).map_err(not_toml)?);
-    let mut settings = Vec::new();
-    let mut tables = vec![(String::new(), &values, spans.get_ref())];
-    while let Some((prefix, values, spans)) = tables.pop() {
-        for (name, spanned) in spans {
-            let (key, value) = (format!("{prefix}{}", name.get_ref()), &values[name.get_ref().as_ref()]);
-            match value.as_table().zip(spanned.get_ref().as_table()) {
-                Some((values, spans)) => tables.push((key + ".", values, spans)),
-                None => settings.push(Setting::new(&key, value.clone(), &place(name.span().start))),
-            }
-        }
-    }
-    Ok(settings)
+    Ok(Entry::parse(text, file)?.settings())
 }
 
 /// Applies `layers` of settings to the defaults, in order. A layer that sets any limit replaces the whole budget.

@@ -136,6 +136,13 @@ impl Run {
     }
 }
 
+/// Finds what would keep a new run of a checked `config` from starting, and writes nothing.
+pub fn rehearse(config: &Config, registry: &Registry) -> Result<()> {
+    let model = Model::random(&registry.rules(&config.game)?, &config.network, config.seed);
+    Judge::new(&config.evaluation, &model, config.seed, registry)?;
+    if config.device == DeviceChoice::Auto { Ok(()) } else { Device::open(config.device, &model, drop).map(drop) }
+}
+
 /// Under `auto` a new run times both devices at its own work, and one that continues keeps the device from `before`.
 fn open_device(config: &Config, model: &Model, before: Option<&str>, warn: impl FnOnce(Error)) -> Result<Device> {
     match (config.device, before) {

@@ -8,7 +8,7 @@ mod spec;
 use std::time::Instant;
 
 pub use bot::Bot;
-pub use models::load_model;
+pub use models::{is_built_in, load_model};
 use network::NetworkPlayer;
 use rand::seq::IndexedRandom;
 pub use spec::PlayerSpec;

@@ -17,8 +17,8 @@ pub fn built_in_names() -> String {
     BUILT_IN.map(|(name, _)| name).join(", ")
 }
 
-pub fn exists(name: &Path) -> bool {
-    built_in(name).is_some() || name.exists()
+pub fn is_built_in(name: &Path) -> bool {
+    built_in(name).is_some()
 }
 
 /// Reads a MODEL, and says in words which one that was.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::models::{self, load_model};
 use super::{AlphaBetaPlayer, NetworkPlayer, Player, RandomPlayer};
 use crate::game::{Options, Registry, Rules};
-use crate::nn::{Device, DeviceChoice, Model, ModelFile};
+use crate::nn::{Device, DeviceChoice, Model, ModelFile, Precision};
 use crate::search::MAX_SIMULATIONS;
 use crate::{Error, Result};
 
@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 256;
 pub enum PlayerSpec {
     Random,
     AlphaBeta(AlphaBetaPlayer),
-    Network { model: Box<Model>, device: Device, simulations: usize },
+    Network { model: Box<Model>, device: Device, precision: Precision, simulations: usize },
 }
 
 impl PlayerSpec {
@@ -32,7 +32,7 @@ impl PlayerSpec {
             "random" => Self::Random,
             "alphabeta" => minimax(1, true)?,
             "minimax" => minimax(2, false)?,
-            _ if !models::exists(Path::new(name)) => {
+            _ if !models::is_built_in(Path::new(name)) && !Path::new(name).exists() => {
                 let players = format!(
                     "random, alphabeta:depth=N, minimax:depth=N, or a model with :sims=N: {} or a path",
                     models::built_in_names()
@@ -41,11 +41,14 @@ impl PlayerSpec {
             }
             _ => {
                 let simulations = options.number("sims", DEFAULT_SIMULATIONS, 0..=MAX_SIMULATIONS).map_err(place)?;
+                let precisions = [("f32", Precision::F32), ("int16", Precision::Int16), ("f16", Precision::F16)];
+                let wanted = options.choice("precision", &precisions).map_err(place)?;
                 options.finish().map_err(place)?;
                 let (ModelFile { model, .. }, source) = load_model(Path::new(name), registry)?;
                 let device = Device::open(device, &model, |error| note(format!("warning: {error}")))?;
-                note(format!("Loaded {source} ({}) on {device}", model.rules().name()));
-                return Ok(Self::Network { model: Box::new(model), device, simulations });
+                let precision = device.precision(wanted, &model)?;
+                note(format!("Loaded {source} ({}) on {device} in {precision}", model.rules().name()));
+                return Ok(Self::Network { model: Box::new(model), device, precision, simulations });
             }
         };
         options.finish().map_err(place)?;
@@ -53,7 +56,12 @@ impl PlayerSpec {
     }
 
     pub fn raw_policy(model: &Model, device: &Device) -> Self {
-        Self::Network { model: Box::new(model.clone()), device: device.clone(), simulations: 0 }
+        Self::Network {
+            model: Box::new(model.clone()),
+            device: device.clone(),
+            precision: Precision::F32,
+            simulations: 0,
+        }
     }
 
     /// The opponent that a game is measured against, with its PLAYER string.
@@ -79,10 +87,10 @@ impl PlayerSpec {
                 return Err(Error::input(format!("{} has no hand-written evaluation for alpha-beta", rules.name())));
             }
             Self::AlphaBeta(player) => Box::new(*player),
-            Self::Network { model, device, simulations } => {
+            Self::Network { model, device, precision, simulations } => {
                 let model = model.for_game(rules)?;
                 Box::new(NetworkPlayer {
-                    network: device.load(&model),
+                    network: device.load_in(*precision, &model),
                     encoding: model.encoding(),
                     simulations: *simulations,
                 })

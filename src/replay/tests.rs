@@ -119,6 +119,7 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
     let path = folder.path().join("shard.h5");
     let mut games = vec![game(&rules, "b2 b3 c2 e3 d2", 2), game(&rules, "a1", 1), game(&rules, "g7 f6", 0)];
     games[0].notes[1] = Note {
+        surprise: Some(0.25),
         policy: vec![(Action(3), 0.25), (Action(18), 0.75)],
         value: Some(Value::of(Side::Second, 0.5)),
         steps: 9,

@@ -4,28 +4,14 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-pub const FONT: &str = "sans-serif";
+use super::figure::{Drawn, Figure, GRID, INK, colour, font, shorten};
 
 /// The chart's size without its legend, in SVG units.
 const SIZE: (u32, u32) = (800, 450);
 const LEGEND_ROW: u32 = 22;
 const LEGEND_COLUMNS: usize = 3;
 
-/// Okabe and Ito's colours, which readers with any colour vision can tell apart.
-const PALETTE: [RGBColor; 7] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(0, 0, 0),
-];
-const INK: RGBColor = RGBColor(50, 50, 50);
-const GRID: RGBColor = RGBColor(230, 230, 230);
-
 pub type Points = Vec<(f64, f64)>;
-type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 
 pub struct Chart<'a> {
     pub title: &'a str,
@@ -70,24 +56,36 @@ enum Mark {
     Band,
 }
 
-impl Chart<'_> {
-    pub fn size(&self) -> (u32, u32) {
+impl Span {
+    /// The factor from a metric to its place on the axis.
+    pub fn scale(self) -> f64 {
+        if self == Self::Percent { 100.0 } else { 1.0 }
+    }
+}
+
+impl Curves {
+    pub fn unnamed(sides: [Points; 2]) -> Self {
+        Self { name: String::new(), sides, band: Points::new() }
+    }
+}
+
+impl Figure for Chart<'_> {
+    fn size(&self) -> (u32, u32) {
         (SIZE.0, SIZE.1 + 10 + LEGEND_ROW * self.legend().len() as u32)
     }
 
-    /// Draws on an area that is `scale` times [`Self::size`].
-    pub fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
-        area.fill(&WHITE)?;
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
         let (above, below) = area.split_vertically(SIZE.1 * scale);
         self.draw_curves(&above, scale)?;
-        self.draw_legend(&below, scale)?;
-        area.present()
+        self.draw_legend(&below, scale)
     }
+}
 
+impl Chart<'_> {
     fn draw_curves<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
-        let font = |size: u32| (FONT, size * scale).into_font().color(&INK);
+        let font = |size: u32| font(size * scale);
         let title = match &self.curves[..] {
-            [only] => format!("{}: {}", self.title, only.name),
+            [only] if !only.name.is_empty() => format!("{}: {}", self.title, only.name),
             _ => self.title.to_owned(),
         };
         let last = self
@@ -149,7 +147,7 @@ impl Chart<'_> {
 
     /// The legend lies below the plot, where it can hide no data.
     fn draw_legend<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
-        let font = (FONT, 14 * scale).into_font().color(&INK).pos(Pos::new(HPos::Left, VPos::Center));
+        let font = font(14 * scale).pos(Pos::new(HPos::Left, VPos::Center));
         let rows = self.legend().into_iter().zip((10..).step_by(LEGEND_ROW as usize));
         for (((mark, colour, text), left), middle) in
             rows.flat_map(|(row, y)| row.into_iter().zip((84..).step_by(230)).zip(std::iter::repeat(y)))
@@ -173,7 +171,7 @@ impl Chart<'_> {
 
     /// With one run the colours tell the quantities apart, with several the runs.
     fn colour(&self, run: usize, side: usize) -> RGBColor {
-        PALETTE[if self.curves.len() == 1 { side } else { run % PALETTE.len() }]
+        colour(if self.curves.len() == 1 { side } else { run })
     }
 
     /// The rows of the legend: one for the kinds of curve, and then the runs.
@@ -182,7 +180,7 @@ impl Chart<'_> {
         let colour = |side| if several { INK } else { self.colour(0, side) };
         let has_band = self.curves.iter().any(|curves| !curves.band.is_empty());
         let marks = [
-            Some((Mark::Solid, colour(0), format!("{} (left)", self.axes[0].name))),
+            self.has_points(1).then(|| (Mark::Solid, colour(0), format!("{} (left)", self.axes[0].name))),
             has_band.then(|| (Mark::Band, colour(0), "95% interval".to_owned())),
             self.has_points(1).then(|| (Mark::Dashed, colour(1), format!("{} (right)", self.axes[1].name))),
         ];
@@ -190,11 +188,10 @@ impl Chart<'_> {
             .curves
             .iter()
             .enumerate()
-            .map(|(run, curves)| (Mark::Solid, self.colour(run, 0), shorten(&curves.name)));
+            .map(|(run, curves)| (Mark::Solid, self.colour(run, 0), shorten(&curves.name, 28)));
         let runs: Vec<_> = runs.filter(|_| several).collect();
-        std::iter::once(marks.into_iter().flatten().collect())
-            .chain(runs.chunks(LEGEND_COLUMNS).map(<[_]>::to_vec))
-            .collect()
+        let marks: Vec<_> = marks.into_iter().flatten().collect();
+        marks.chunks(LEGEND_COLUMNS).chain(runs.chunks(LEGEND_COLUMNS)).map(<[_]>::to_vec).collect()
     }
 
     fn has_points(&self, side: usize) -> bool {
@@ -233,7 +230,7 @@ impl Ruler {
     }
 
     fn place(&self, points: &Points) -> Points {
-        points.iter().map(|&(x, y)| (x, (y - self.start) / self.step)).collect()
+        points.iter().map(|&(x, y)| (x, ((y - self.start) / self.step).clamp(0.0, STEPS))).collect()
     }
 
     fn label(&self, steps: f64) -> String {
@@ -243,13 +240,4 @@ impl Ruler {
 
 fn number(value: &f64) -> String {
     format!("{}", (value * 1e6).round() / 1e6)
-}
-
-/// The end of a name, which is where the names of related runs differ.
-fn shorten(name: &str) -> String {
-    const LONGEST: usize = 28;
-    match name.chars().count().checked_sub(LONGEST + 1) {
-        Some(excess) => std::iter::once('…').chain(name.chars().skip(excess + 2)).collect(),
-        None => name.to_owned(),
-    }
 }

@@ -1,7 +1,10 @@
-//! Charts of runs, made from their metrics alone.
+//! Pictures, and the charts of runs, which are made from their metrics alone.
 
 mod chart;
-mod render;
+mod figure;
+mod forest;
+mod heat;
+pub mod kernels;
 mod tensorboard;
 
 use std::path::{Path, PathBuf};
@@ -9,7 +12,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use self::chart::{Axis, Chart, Curves, Points, Span};
+use self::chart::Points;
+pub use self::chart::{Axis, Chart, Curves, Span};
+pub use self::figure::{Figure, Saved};
+pub use self::forest::{Forest, Row};
+pub use self::heat::HeatMaps;
 pub use self::tensorboard::update_tensorboard;
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
@@ -62,11 +69,7 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
         let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
         let axes = quantities.map(|(_, axis)| axis);
-        let chart = Chart { title, x_label, axes, curves };
-        let (png, svg) = (out.join(format!("{file}.png")), out.join(format!("{file}.svg")));
-        store::write_atomically(&png, &render::png(&chart).map_err(|error| Error::unwritable(&png, error))?)?;
-        store::write_atomically(&svg, render::svg(&chart).map_err(|error| Error::unwritable(&svg, error))?.as_bytes())?;
-        Ok([png, svg])
+        Ok(Chart { title, x_label, axes, curves }.save(out, file)?.files)
     };
     Ok(CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat())
 }
@@ -84,7 +87,7 @@ fn read(run: &RunFolder) -> Result<Vec<Value>> {
 
 fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantity; 2]) -> Curves {
     let points = |(key, axis): Quantity, suffix: &str| -> Points {
-        let (key, scale) = (format!("/{key}{suffix}"), if axis.span == Span::Percent { 100.0 } else { 1.0 });
+        let (key, scale) = (format!("/{key}{suffix}"), axis.span.scale());
         let x = |line: &Value| match against {
             Against::Games => line["games"].as_f64(),
             Against::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),

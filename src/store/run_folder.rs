@@ -1,15 +1,13 @@
 //! The folder that holds the whole state of a run.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{UNFINISHED, create_folder, read_text, write_atomically};
+use super::{LOCK, MANIFEST, UNFINISHED, create_folder, holds_files, list, lock, read_text, write_atomically};
 use crate::{Error, Result};
-
-const LOCK: &str = ".lock";
 
 /// Where each file of a run lies.
 #[derive(Clone, Debug)]
@@ -76,10 +74,10 @@ impl RunFolder {
 
     /// Makes the folder ready for one trainer, which owns it until it drops the returned file.
     pub fn claim(&self) -> Result<File> {
-        let (shown, lock) = (self.path.display(), self.path.join(LOCK));
-        let is_foreign =
-            !self.holds_run() && !lock.exists() && list(&self.path, "")?.iter().any(|name| !name.starts_with('.'));
-        if is_foreign {
+        let shown = self.path.display();
+        if self.path.join(MANIFEST).exists()
+            || !self.holds_run() && !self.path.join(LOCK).exists() && holds_files(&self.path)?
+        {
             return Err(Error::input(format!("{shown} holds files but no run; choose another folder with --run")));
         }
         // Starting afresh among the remains of a run would overwrite them.
@@ -94,13 +92,9 @@ impl RunFolder {
                     "{shown} has metrics but has lost its checkpoints; restore them or choose another folder"
                 )));
             }
-            _ => create_folder(&self.path)?,
+            _ => {}
         }
-        let file = File::create(&lock).map_err(|error| Error::unwritable(&lock, error))?;
-        file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::input(format!("another process is training {shown}")),
-            TryLockError::Error(error) => Error::failure(format!("cannot lock {}: {error}", lock.display())),
-        })?;
+        let file = lock(&self.path)?;
         for folder in [self.checkpoints(), self.replay()] {
             create_folder(&folder)?;
             for leftover in list(&folder, UNFINISHED)?.into_iter().map(|name| folder.join(name)) {
@@ -143,19 +137,6 @@ impl RunFolder {
     fn replay(&self) -> PathBuf {
         self.path.join("replay")
     }
-}
-
-/// The sorted names in a folder that end in `suffix`; none if there is no such folder.
-fn list(folder: &Path, suffix: &str) -> Result<Vec<String>> {
-    if !folder.exists() {
-        return Ok(Vec::new());
-    }
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let entries = entries.map_err(|error| Error::unreadable(folder, error))?;
-    let mut names: Vec<_> = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    names.retain(|name| name.ends_with(suffix));
-    names.sort();
-    Ok(names)
 }
 
 fn read_lines(path: &Path) -> Result<Vec<String>> {

@@ -1,8 +1,11 @@
 //! Counts of results, timings and their uncertainty.
 
+mod seeds;
+
 use std::ops::Add;
 use std::time::{Duration, Instant};
 
+pub use seeds::{Difference, Estimate, MOST_SEEDS, Sample};
 use serde::{Deserialize, Serialize};
 
 /// The standard normal quantile of a two-sided 95% interval.
@@ -19,6 +22,17 @@ pub struct Tally {
 impl Tally {
     pub fn games(self) -> u32 {
         self.wins + self.draws + self.losses
+    }
+
+    /// Adds a game whose `result` is above zero for a win and below for a loss.
+    pub fn count(&mut self, result: f32) {
+        *self =
+            *self + Self { wins: (result > 0.0).into(), draws: (result == 0.0).into(), losses: (result < 0.0).into() };
+    }
+
+    /// The share of the points, where a draw is half a win.
+    pub fn score(self) -> f64 {
+        (f64::from(self.wins) + f64::from(self.draws) / 2.0) / f64::from(self.games().max(1))
     }
 
     /// The share of games won; a draw is no win.

@@ -1,0 +1,194 @@
+//! Statistics of how a network plays: of its games with search, and of its raw policy in their positions.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Stage, Subject, play};
+use crate::Result;
+use crate::game::{Action, Forced, Point, Position, Rules, Side, Value};
+use crate::nn::Device;
+use crate::player::{Decision, PlayerSpec};
+use crate::random::{self, Purpose};
+use crate::replay::PlayedGame;
+use crate::report::{Axis, Chart, Curves, Figure, Span};
+
+/// Predictions are sorted into this many equal ranges.
+const BINS: usize = 10;
+
+/// One stage's statistics; `docs/inspecting.md` defines them. A mean of nothing is `None`.
+#[derive(Serialize)]
+pub struct Behaviour {
+    pub games: u64,
+    pub game_length: Option<f64>,
+    pub first_side_score: Option<f64>,
+    pub distance: Option<f64>,
+    pub threats_made: Option<f64>,
+    pub threats_missed: Option<f64>,
+    pub wins_missed: Option<f64>,
+    pub policy_entropy: Option<f64>,
+    pub calibration_error: Option<f64>,
+    pub calibration: Vec<Bin>,
+}
+
+/// The positions with a similar value. A score is 1 for a win, ½ for a draw and 0 for a loss.
+#[derive(Serialize)]
+pub struct Bin {
+    pub positions: usize,
+    pub predicted: f64,
+    pub scored: f64,
+}
+
+/// What one position shows.
+struct Observation {
+    distance: Option<f64>,
+    /// Whether the move that was played leaves the opponent having to stop a win.
+    makes_threat: bool,
+    /// Whether the raw policy fails, if there is a threat to stop or a win to take.
+    misses_threat: Option<bool>,
+    misses_win: Option<bool>,
+    entropy: f64,
+    predicted: f64,
+    scored: f64,
+}
+
+/// Lets a stage play `count` games as the run's self-play does.
+pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize) -> Result<Behaviour> {
+    let (rules, games) = (stage.model.rules(), play(&subject.config, &stage.model, device, count)?);
+    let raw = PlayerSpec::raw_policy(&stage.model, device).for_game(rules)?;
+    let observe = |game: &PlayedGame| {
+        let positions: Vec<_> =
+            (game.opening()..game.actions.len()).map(|ply| rules.after(&game.actions[..ply])).collect();
+        let decisions = raw.decide(&positions, &mut random::generator(0, Purpose::Match, &[]), None)?;
+        Ok(decisions.iter().zip(game.opening()..).map(|(decision, ply)| observe(rules, game, ply, decision)).collect())
+    };
+    let seen: Vec<Observation> =
+        games.par_iter().map(observe).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
+    let calibration = calibration(&seen);
+    let errors =
+        calibration.iter().flat_map(|bin| std::iter::repeat_n((bin.predicted - bin.scored).abs(), bin.positions));
+    Ok(Behaviour {
+        games: stage.games,
+        game_length: mean(games.iter().map(|game| game.actions.len() as f64)),
+        first_side_score: mean(games.iter().map(|game| score(game.result, Side::First))),
+        distance: mean(seen.iter().filter_map(|seen| seen.distance)),
+        threats_made: Some(seen.iter().filter(|seen| seen.makes_threat).count() as f64 / games.len() as f64),
+        threats_missed: mean(seen.iter().filter_map(|seen| seen.misses_threat)),
+        wins_missed: mean(seen.iter().filter_map(|seen| seen.misses_win)),
+        policy_entropy: mean(seen.iter().map(|seen| seen.entropy)),
+        calibration_error: mean(errors),
+        calibration,
+    })
+}
+
+/// The position before the move number `ply`, with what the raw policy has decided in it.
+fn observe(rules: &Rules, game: &PlayedGame, ply: usize, decision: &Decision) -> Observation {
+    let (position, next) = (rules.after(&game.actions[..ply]), rules.after(&game.actions[..=ply]));
+    let mover = position.turn().mover().expect("a move was made in this position");
+    let before = ply.checked_sub(1).and_then(|ply| point(&rules.after(&game.actions[..ply]), game.actions[ply]));
+    let steps = |(a, b): (Point, Point)| a.x.abs_diff(b.x).max(a.y.abs_diff(b.y)) as f64;
+    let mut right = Vec::new();
+    let is_threatened = next.turn().mover() == Some(!mover)
+        && matches!(next.forced(1, &mut right), Forced::Choice | Forced::Loss { .. });
+    let forced = position.forced(1, &mut right);
+    let shares = decision.policy.iter().map(|&(_, share)| f64::from(share)).filter(|&share| share > 0.0);
+    Observation {
+        distance: before.zip(point(&position, game.actions[ply])).map(steps),
+        makes_threat: is_threatened,
+        misses_threat: (forced == Forced::Choice).then(|| !right.contains(&decision.action)),
+        misses_win: matches!(forced, Forced::Win { .. }).then(|| !right.contains(&decision.action)),
+        entropy: shares.map(|share| -share * share.ln()).sum(),
+        predicted: score(Value::of(mover, decision.value.unwrap_or(0.0)), mover),
+        scored: score(game.result, mover),
+    }
+}
+
+fn point(position: &Position, action: Action) -> Option<Point> {
+    position.picture().targets.iter().find(|target| target.action == action).map(|target| target.at)
+}
+
+fn score(value: Value, side: Side) -> f64 {
+    f64::from(value.to(side)).midpoint(1.0)
+}
+
+fn calibration(seen: &[Observation]) -> Vec<Bin> {
+    let bin = |number: usize| {
+        let own = || seen.iter().filter(move |seen| ((seen.predicted * BINS as f64) as usize).min(BINS - 1) == number);
+        let (predicted, scored) = (mean(own().map(|seen| seen.predicted))?, mean(own().map(|seen| seen.scored))?);
+        Some(Bin { positions: own().count(), predicted, scored })
+    };
+    (0..BINS).filter_map(bin).collect()
+}
+
+fn mean<T: Into<f64>>(values: impl Iterator<Item = T>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value.into(), count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+type Quantity = (fn(&Behaviour) -> Option<f64>, Axis<'static>);
+
+/// Each chart's file name, its title, and the quantities on its left and right axes.
+#[rustfmt::skip]
+const CHARTS: [(&str, &str, [Quantity; 2]); 4] = [
+    ("behaviour-games", "Games against itself", [
+        (|stage| stage.game_length, Axis { name: "Game length", unit: "moves", span: Span::FromZero }),
+        (|stage| stage.first_side_score, Axis { name: "First side's score", unit: "%", span: Span::Percent }),
+    ]),
+    ("behaviour-moves", "Moves", [
+        (|stage| stage.distance, Axis { name: "Distance from the last move", unit: "cells", span: Span::FromZero }),
+        (|stage| stage.threats_made, Axis { name: "Threats made", unit: "per game", span: Span::FromZero }),
+    ]),
+    ("behaviour-misses", "What the raw policy overlooks", [
+        (|stage| stage.threats_missed, Axis { name: "Threats missed", unit: "%", span: Span::Percent }),
+        (|stage| stage.wins_missed, Axis { name: "Wins missed", unit: "%", span: Span::Percent }),
+    ]),
+    ("behaviour-certainty", "Certainty", [
+        (|stage| stage.policy_entropy, Axis { name: "Policy entropy", unit: "nats", span: Span::FromZero }),
+        (|stage| stage.calibration_error, Axis { name: "Calibration error", unit: "score", span: Span::FromZero }),
+    ]),
+];
+
+/// Draws the statistics through training and the last stage's calibration, and lists the files.
+pub fn draw(stages: &[Behaviour], out: &Path) -> Result<Vec<PathBuf>> {
+    let points = |(value, axis): Quantity| {
+        stages.iter().filter_map(|stage| Some((stage.games as f64, axis.span.scale() * value(stage)?))).collect()
+    };
+    let through_training = CHARTS.map(|(file, title, quantities)| {
+        let (axes, curves) = (quantities.map(|(_, axis)| axis), vec![Curves::unnamed(quantities.map(points))]);
+        (file, Chart { title, x_label: "Self-play games", axes, curves })
+    });
+    let bins = stages.last().into_iter().flat_map(|last| &last.calibration);
+    let measured = bins.map(|bin| (100.0 * bin.predicted, 100.0 * bin.scored)).collect();
+    let curves = [("The last checkpoint", measured), ("Perfect", vec![(0.0, 0.0), (100.0, 100.0)])];
+    let calibration = Chart {
+        title: "Calibration of the value",
+        x_label: "Predicted score (%)",
+        axes: [Axis { name: "Actual score", unit: "%", span: Span::Percent }; 2],
+        curves: curves
+            .map(|(name, points)| Curves { name: name.to_owned(), ..Curves::unnamed([points, Vec::new()]) })
+            .into(),
+    };
+    let charts = through_training.into_par_iter().chain([("behaviour-calibration", calibration)]);
+    Ok(charts.map(|(file, chart)| Ok(chart.save(out, file)?.files)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threats_wins_and_distances_are_seen_in_a_game() {
+        let rules = crate::games::registry().rules("gomoku:size=7,row=3").unwrap();
+        let actions = rules.parse_moves(&["a1", "g6", "b1", "g3", "c1"]).unwrap();
+        let game = PlayedGame { actions, notes: Vec::new(), result: Value::of(Side::First, 1.0) };
+        let [threat, neglect, win] = [2, 3, 4].map(|ply| {
+            let action = game.actions[ply];
+            observe(&rules, &game, ply, &Decision { action, value: Some(0.5), policy: vec![(action, 0.5); 2] })
+        });
+        assert!(threat.makes_threat && !neglect.makes_threat && !win.makes_threat);
+        assert_eq!((threat.misses_threat, neglect.misses_threat, win.misses_win), (None, Some(true), Some(false)));
+        assert_eq!((threat.distance, threat.predicted, threat.scored, neglect.scored), (Some(5.0), 0.75, 1.0, 0.0));
+        assert!((win.entropy - 2_f64.ln()).abs() < 1e-9);
+    }
+}

@@ -1,0 +1,126 @@
+//! How a network begins its games when nothing is drawn for it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{Stage, Subject, play};
+use crate::Result;
+use crate::game::{Action, Point, Rules, Side};
+use crate::nn::Device;
+use crate::pipeline::Config;
+use crate::player::PlayerSpec;
+use crate::random::{self, Purpose};
+use crate::replay::PlayedGame;
+use crate::report::{Axis, Chart, Curves, Figure, HeatMaps, Span};
+use crate::search::SearchConfig;
+use crate::selfplay::Openings;
+use crate::stats::Tally;
+
+/// The openings that the chart follows.
+const FOLLOWED: usize = 5;
+
+/// One stage's openings.
+#[derive(Serialize)]
+pub struct Repertoire {
+    pub games: u64,
+    /// The raw policy in the starting position.
+    #[serde(skip)]
+    first_moves: Vec<(Action, f32)>,
+    /// The commonest first.
+    pub openings: Vec<Opening>,
+}
+
+/// Opening moves, and all that a symmetry makes of them.
+#[derive(Serialize)]
+pub struct Opening {
+    pub moves: Vec<String>,
+    pub share: f64,
+    /// For the side that begins.
+    #[serde(flatten)]
+    pub results: Tally,
+}
+
+/// Lets a stage play `count` games from the start, and sorts them by their first `plies` moves. Every run is measured
+/// with the default search, whose noise makes the games differ.
+pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize, plies: usize) -> Result<Repertoire> {
+    let (rules, mut config) =
+        (stage.model.rules(), Config { search: SearchConfig::default(), ..subject.config.clone() });
+    (config.selfplay.openings, config.selfplay.opening_moves) = (Openings::Random, 0);
+    let openings = commonest(rules, &play(&config, &stage.model, device, count)?, plies);
+    let raw = PlayerSpec::raw_policy(&stage.model, device).for_game(rules)?;
+    let decision =
+        raw.decide(&[rules.start()], &mut random::generator(config.seed, Purpose::Match, &[]), None)?.remove(0);
+    Ok(Repertoire { games: stage.games, first_moves: decision.policy, openings })
+}
+
+fn commonest(rules: &Rules, games: &[PlayedGame], plies: usize) -> Vec<Opening> {
+    let (symmetries, mut results) = (rules.symmetries(), BTreeMap::<Vec<Action>, Tally>::new());
+    for game in games {
+        let moves = &game.actions[..plies.min(game.actions.len())];
+        let images =
+            symmetries.iter().map(|symmetry| moves.iter().map(|&action| symmetry.action(action)).collect::<Vec<_>>());
+        let least = images.filter(|image| rules.try_after(image).is_some()).fold(moves.to_vec(), Ord::min);
+        results.entry(least).or_default().count(game.result.to(Side::First));
+    }
+    let opening = |(moves, results): (Vec<Action>, Tally)| Opening {
+        moves: rules.move_names(&moves),
+        share: f64::from(results.games()) / games.len() as f64,
+        results,
+    };
+    let mut openings: Vec<_> = results.into_iter().map(opening).collect();
+    openings.sort_by_key(|opening| std::cmp::Reverse(opening.results.games()));
+    openings
+}
+
+/// Draws the first move of each stage, and how the last stage's favourites came up.
+pub fn draw(rules: &Rules, stages: &[Repertoire], out: &Path) -> Result<Vec<PathBuf>> {
+    let board = rules.start().picture();
+    let map = |stage: &Repertoire| {
+        let mut shares: Vec<(Point, f32)> = Vec::new();
+        for &(action, share) in &stage.first_moves {
+            let Some(target) = board.targets.iter().find(|target| target.action == action) else { continue };
+            match shares.iter_mut().find(|(point, _)| *point == target.at) {
+                Some((_, sum)) => *sum += share,
+                None => shares.push((target.at, share)),
+            }
+        }
+        (format!("After {} games", stage.games), shares)
+    };
+    let title = "The raw policy's first move (%)";
+    let heat = HeatMaps { title, board: &board, maps: stages.iter().map(map).collect() }.save(out, "first-moves")?;
+
+    let curve = |followed: &Opening| {
+        let share = |stage: &Repertoire| {
+            stage.openings.iter().find(|opening| opening.moves == followed.moves).map(|opening| opening.share)
+        };
+        let points = stages.iter().map(|stage| (stage.games as f64, 100.0 * share(stage).unwrap_or(0.0)));
+        Curves { name: followed.moves.join(" "), ..Curves::unnamed([points.collect(), Vec::new()]) }
+    };
+    let curves = stages.last().into_iter().flat_map(|last| &last.openings).take(FOLLOWED).map(curve).collect();
+    let axes = [Axis { name: "Share of the games", unit: "%", span: Span::FromZero }; 2];
+    let chart = Chart { title: "The commonest openings, up to symmetry", x_label: "Self-play games", axes, curves };
+    Ok([heat.files, chart.save(out, "openings")?.files].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::game::Value;
+
+    #[test]
+    fn openings_that_a_symmetry_joins_are_counted_together() {
+        let rules = crate::games::registry().rules("gomoku:size=9").unwrap();
+        let games = [(["e5", "f6", "a1"], 0.0), (["e5", "e6", "a1"], 1.0), (["e5", "d5", "a2"], -1.0)].map(
+            |(moves, result)| PlayedGame {
+                actions: rules.parse_moves(&moves).unwrap(),
+                notes: vec![],
+                result: Value::of(Side::First, result),
+            },
+        );
+        let found: Vec<_> = commonest(&rules, &games, 2).into_iter().map(|o| (o.moves.join(" "), o.results)).collect();
+        let tally = |wins, draws, losses| Tally { wins, draws, losses };
+        assert_eq!(found, [("e5 e4".to_owned(), tally(1, 0, 1)), ("e5 d4".to_owned(), tally(0, 1, 0))]);
+    }
+}

@@ -1,0 +1,106 @@
+//! Pictures as PNG and SVG, with a font that is built in.
+
+use std::error::Error as AnyError;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use image::codecs::png::PngEncoder;
+use image::{ColorType, ImageEncoder, RgbImage};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use crate::{Error, Result, store};
+
+const FONT: &str = "sans-serif";
+
+/// A PNG has this many pixels for each SVG unit.
+const PIXELS: u32 = 2;
+
+/// It is drawn this much larger and then shrunk, because the library does not smooth thick lines.
+const OVERSAMPLING: u32 = 2;
+
+pub const INK: RGBColor = RGBColor(50, 50, 50);
+pub const GRID: RGBColor = RGBColor(230, 230, 230);
+
+/// Okabe and Ito's colours, which readers with any colour vision can tell apart, and a grey.
+const PALETTE: [RGBColor; 8] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+    RGBColor(150, 150, 150),
+];
+
+pub type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+
+/// A figure's two files, and the text of its SVG.
+pub struct Saved {
+    pub files: [PathBuf; 2],
+    pub svg: String,
+}
+
+pub trait Figure: Sized {
+    /// In SVG units.
+    fn size(&self) -> (u32, u32);
+
+    /// Draws on a white area that is `scale` times [`Self::size`].
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B>;
+
+    /// Writes `name.png` and `name.svg`.
+    fn save(&self, folder: &Path, name: &str) -> Result<Saved> {
+        let [png_path, svg_path] = ["png", "svg"].map(|extension| folder.join(format!("{name}.{extension}")));
+        store::write_atomically(&png_path, &png(self).map_err(|error| Error::unwritable(&png_path, error))?)?;
+        let svg = svg(self).map_err(|error| Error::unwritable(&svg_path, error))?;
+        store::write_atomically(&svg_path, svg.as_bytes())?;
+        Ok(Saved { files: [png_path, svg_path], svg })
+    }
+}
+
+pub fn colour(number: usize) -> RGBColor {
+    PALETTE[number % PALETTE.len()]
+}
+
+pub fn font(size: u32) -> TextStyle<'static> {
+    static LOADED: LazyLock<bool> =
+        LazyLock::new(|| plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular()).is_ok());
+    assert!(*LOADED, "the built-in font can be read");
+    (FONT, size).into_font().color(&INK)
+}
+
+/// The end of a name, which is where the names of related runs differ.
+pub fn shorten(name: &str, longest: usize) -> String {
+    match name.chars().count().checked_sub(longest + 1) {
+        Some(excess) => std::iter::once('…').chain(name.chars().skip(excess + 2)).collect(),
+        None => name.to_owned(),
+    }
+}
+
+pub fn encode_png(image: &RgbImage) -> image::ImageResult<Vec<u8>> {
+    let mut bytes = Vec::new();
+    PngEncoder::new(&mut bytes).write_image(image, image.width(), image.height(), ColorType::Rgb8)?;
+    Ok(bytes)
+}
+
+fn draw<B: DrawingBackend>(figure: &impl Figure, backend: B, scale: u32) -> Drawn<B> {
+    let area = backend.into_drawing_area();
+    area.fill(&WHITE)?;
+    figure.draw(&area, scale)?;
+    area.present()
+}
+
+fn svg(figure: &impl Figure) -> Result<String, Box<dyn AnyError>> {
+    let mut text = String::new();
+    draw(figure, SVGBackend::with_string(&mut text, figure.size()), 1)?;
+    Ok(text)
+}
+
+fn png(figure: &impl Figure) -> Result<Vec<u8>, Box<dyn AnyError>> {
+    let (width, height) = (figure.size().0 * PIXELS, figure.size().1 * PIXELS);
+    let mut large = RgbImage::new(width * OVERSAMPLING, height * OVERSAMPLING);
+    let size = large.dimensions();
+    draw(figure, BitMapBackend::with_buffer(&mut large, size), PIXELS * OVERSAMPLING)?;
+    Ok(encode_png(&image::imageops::thumbnail(&large, width, height))?)
+}

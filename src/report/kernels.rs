@@ -1,0 +1,85 @@
+//! The first layer as pictures, in the manner of FiveStone-Gongzhu: a tile for each kernel, scaled by itself.
+
+use std::path::Path;
+
+use image::{Rgb, RgbImage};
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::figure::{encode_png, font};
+use crate::nn::kernels::{DEAD_RANGE, Kernel};
+use crate::{Error, Result, store};
+
+/// The pixels of one weight, and of the white gap between two tiles.
+const WEIGHT: u32 = 12;
+const GAP: u32 = 12;
+
+const CAPTION: u32 = 30;
+const LEAST_WIDTH: u32 = 280;
+const FRAME_MILLISECONDS: u32 = 500;
+
+/// The input planes that red, green and blue show. In Gomoku: the turn or the board, the own stones, the others.
+pub const RGB: [usize; 3] = [2, 0, 1];
+
+/// The `kernels` as a grid, with one of their `planes` in each of red, green and blue.
+pub fn grid(kernels: &[Kernel], planes: [usize; 3]) -> RgbImage {
+    let columns = (1..).find(|&columns: &usize| columns * columns >= kernels.len()).unwrap_or(1).next_power_of_two();
+    let size = kernels.first().map_or(1, |kernel| kernel.size);
+    let pitch = size as u32 * WEIGHT + GAP;
+    let (width, height) = (columns as u32 * pitch + GAP, kernels.len().div_ceil(columns) as u32 * pitch + GAP);
+    let mut image = RgbImage::from_pixel(width, height, Rgb([255; 3]));
+    for (number, kernel) in kernels.iter().enumerate() {
+        let (low, high) = kernel.range();
+        let tile = RgbImage::from_fn(pitch - GAP, pitch - GAP, |x, y| {
+            let cell = (y / WEIGHT) as usize * size + (x / WEIGHT) as usize;
+            let weight = |plane: usize| kernel.weights.get(plane * size * size + cell).copied().unwrap_or(low);
+            Rgb(planes.map(|plane| (255.0 * (weight(plane) - low) / (high - low).max(DEAD_RANGE)).round() as u8))
+        });
+        let [left, top] = [number % columns, number / columns].map(|place| i64::from(place as u32 * pitch + GAP));
+        image::imageops::replace(&mut image, &tile, left, top);
+    }
+    image
+}
+
+pub fn save_png(path: &Path, image: &RgbImage) -> Result<()> {
+    store::write_atomically(path, &encode_png(image).map_err(|error| Error::unwritable(path, error))?)
+}
+
+/// An animation of equally large `frames`, each under its caption.
+pub fn save_gif(path: &Path, frames: &[(String, RgbImage)]) -> Result<()> {
+    let encode = || -> Result<_, Box<dyn std::error::Error>> {
+        // The library writes animations only to a path.
+        let draft = tempfile::NamedTempFile::new()?.into_temp_path();
+        let (width, height) = frames.first().map_or((0, 0), |(_, image)| image.dimensions());
+        let size = (width.max(LEAST_WIDTH), height + CAPTION);
+        let area = BitMapBackend::gif(&draft, size, FRAME_MILLISECONDS)?.into_drawing_area();
+        for (caption, image) in frames {
+            area.fill(&WHITE)?;
+            area.draw_text(caption, &font(18).pos(Pos::new(HPos::Center, VPos::Center)), (size.0 as i32 / 2, 20))?;
+            for (x, y, &Rgb([red, green, blue])) in image.enumerate_pixels() {
+                area.draw_pixel(
+                    ((x + (size.0 - width) / 2) as i32, (y + CAPTION) as i32),
+                    &RGBColor(red, green, blue),
+                )?;
+            }
+            area.present()?;
+        }
+        drop(area);
+        Ok(std::fs::read(&draft)?)
+    };
+    store::write_atomically(path, &encode().map_err(|error| Error::unwritable(path, error))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_tile_is_scaled_by_itself_and_a_dead_one_is_black() {
+        let kernels = [[-1.0, 3.0, 0.0], [-0.001, 0.003, 0.0], [0.0, 1e-9, 0.0]]
+            .map(|weights| Kernel { size: 1, weights: weights.into() });
+        let (image, far) = (grid(&kernels, RGB), 2 * GAP + WEIGHT);
+        let pixels = [(GAP, GAP), (far, GAP), (GAP, far), (far, far)].map(|(x, y)| image[(x, y)].0);
+        assert_eq!(pixels, [[64, 0, 255], [64, 0, 255], [0, 0, 0], [255; 3]]);
+    }
+}

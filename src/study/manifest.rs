@@ -1,0 +1,107 @@
+//! A study's folder, and the file in it from which, with the runs' metrics, the report can be made again.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Study;
+use crate::pipeline::Budget;
+use crate::stats::Tally;
+use crate::store::{self, RunFolder};
+use crate::{Error, Result};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    format_version: u64,
+    pub title: String,
+    pub seeds: u64,
+    pub budget: Budget,
+    pub metrics: Vec<String>,
+    /// The control comes first.
+    pub variants: Vec<VariantEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct VariantEntry {
+    pub name: String,
+    pub folder: String,
+    /// How its config differs from the control's, in words.
+    pub changes: Vec<String>,
+    /// Each seed's final network against that of the control's same seed.
+    pub matches: Vec<Match>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Match {
+    pub seed: u64,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+impl From<&Study> for Manifest {
+    fn from(study: &Study) -> Self {
+        let variants = study.variants.iter().map(|variant| VariantEntry {
+            name: variant.name.clone(),
+            folder: variant.folder.clone(),
+            changes: variant.config.differences_from(&study.variants[0].config),
+            matches: Vec::new(),
+        });
+        let Study { seeds, budget, .. } = *study;
+        let (title, metrics) = (study.title.clone(), study.metrics.clone());
+        Self { format_version: VERSION, title, seeds, budget, metrics, variants: variants.collect() }
+    }
+}
+
+pub struct StudyFolder {
+    path: PathBuf,
+}
+
+impl StudyFolder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn holds_study(&self) -> bool {
+        self.manifest().is_file()
+    }
+
+    pub fn report(&self) -> PathBuf {
+        self.path.join("report")
+    }
+
+    pub(super) fn run(&self, variant_folder: &str, seed: u64) -> RunFolder {
+        RunFolder::new(self.path.join("variants").join(variant_folder).join(format!("seed-{seed}")))
+    }
+
+    /// Makes the folder ready for one process, which owns it until it drops the returned file.
+    pub(super) fn claim(&self) -> Result<File> {
+        if !self.holds_study() && store::holds_files(&self.path)? {
+            let shown = self.path.display();
+            return Err(Error::input(format!("{shown} holds files but no study; choose another folder with --run")));
+        }
+        store::lock(&self.path)
+    }
+
+    pub(super) fn write(&self, manifest: &Manifest) -> Result<()> {
+        store::write_atomically(&self.manifest(), &serde_json::to_vec_pretty(manifest).map_err(Error::failure)?)
+    }
+
+    pub(super) fn read(&self) -> Result<Manifest> {
+        let (path, text) = (self.manifest(), store::read_text(&self.manifest())?);
+        let damaged = |error| Error::unreadable(&path, error);
+        let fields: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
+        store::check_version(fields["format_version"].as_u64(), VERSION).map_err(|error| error.at(path.display()))?;
+        serde_json::from_value(fields).map_err(damaged)
+    }
+
+    fn manifest(&self) -> PathBuf {
+        self.path.join(store::MANIFEST)
+    }
+}
