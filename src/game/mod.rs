@@ -79,7 +79,8 @@ pub trait Game: Send + Sync + 'static {
     }
 
     /// Writes another input of the same shape and symmetries, and returns whether the game has it. It shows `first`'s
-    /// pieces where [`encode`](Game::encode) shows the mover's, and says whether `first` is to move.
+    /// pieces where [`encode`](Game::encode) shows the mover's, and its last plane is all 1 if `first` is to move
+    /// and all −1 if not.
     fn encode_colours(&self, _state: &Self::State, _first: Side, _planes: &mut [f32]) -> bool {
         false
     }

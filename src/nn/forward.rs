@@ -2,10 +2,10 @@
 
 use burn::tensor::module::{batch_norm, batch_norm_train, conv2d, max_pool2d};
 use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
-use burn::tensor::{Device, Tensor, TensorData, activation};
+use burn::tensor::{Device, Tensor, TensorData, activation, s};
 
 use super::cpu::{Isa, autodiff as tuned};
-use super::graph::{Conv, Graph, NORM_EPSILON, Node, NodeId, OUTCOMES, Op, ParameterId};
+use super::graph::{Conv, Graph, INPUT, NORM_EPSILON, Node, NodeId, OUTCOMES, Op, ParameterId};
 use crate::{Error, Result};
 
 /// Which statistics batch norm uses.
@@ -128,6 +128,12 @@ pub fn weightless(node: &Node, read: impl Fn(NodeId) -> Tensor<4>) -> Tensor<4> 
         }
         Op::Halve(input) => {
             channels_last(max_pool2d(channels_first(read(input)), MaxPoolOptions::new([2, 2]).with_stride([2, 2])))
+        }
+        Op::Orient { logits, plane } => {
+            let sign = read(INPUT).slice(s![.., 0, 0, plane]);
+            let [win, draw, loss] = [0, 1, 2].map(|outcome| read(logits).narrow(3, outcome, 1));
+            let shift = (win.clone() - loss.clone()) * (sign - 1.0) / 2.0;
+            Tensor::cat(vec![win + shift.clone(), draw, loss - shift], 3)
         }
         Op::Flatten(input) => read(input).reshape([-1, 1, 1, node.channels as i32]),
     }

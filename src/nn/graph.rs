@@ -11,6 +11,9 @@ pub const NORM_EPSILON: f32 = 1e-5;
 /// The value head's logits: win, draw and loss for the mover.
 pub const OUTCOMES: usize = 3;
 
+/// The node of [`Op::Input`].
+pub const INPUT: NodeId = 0;
+
 /// The weights of the first layer.
 pub const FIRST_WEIGHTS: ParameterId = 0;
 
@@ -129,6 +132,11 @@ pub enum Op {
     Halve(NodeId),
     /// The same numbers as the channels of a single cell.
     Flatten(NodeId),
+    /// The logits of the first colour's outcomes as those of the mover's, by the sign in one `plane` of the input.
+    Orient {
+        logits: NodeId,
+        plane: usize,
+    },
 }
 
 /// A convolution that keeps the board's size, then batch norm or a bias, a skip connection and a ReLU.
@@ -193,6 +201,7 @@ impl Op {
         let sources = match self {
             Self::Input => [None, None],
             Self::Conv(conv) => [Some(conv.input), conv.skip],
+            Self::Orient { logits, .. } => [Some(*logits), Some(INPUT)],
             Self::Pool(input) | Self::Halve(input) | Self::Flatten(input) => [Some(*input), None],
         };
         sources.into_iter().flatten()
@@ -213,14 +222,14 @@ impl Parameter {
 }
 
 impl Graph {
-    pub fn new(config: &NetworkConfig, shape: Shape) -> Self {
-        let shape = config.encoding(shape).shape();
+    pub fn new(config: &NetworkConfig, game: Shape) -> Self {
+        let shape = config.encoding(game).shape();
         let input = Node { op: Op::Input, height: shape.height, width: shape.width, channels: shape.input_planes };
         let mut net = Builder { nodes: vec![input], parameters: Vec::new() };
         let tower = Layer { size: 3, channels: config.channels, role: Role::Tower, norm: true, skip: None, relu: true };
         let output = |channels| Layer { size: 1, channels, role: Role::Output, norm: false, skip: None, relu: false };
 
-        let mut x = net.conv("stem", 0, Layer { size: config.first_kernel, role: Role::Outer, ..tower });
+        let mut x = net.conv("stem", INPUT, Layer { size: config.first_kernel, role: Role::Outer, ..tower });
         x = if config.pooling { net.halve(x) } else { x };
         for block in 0..config.blocks {
             x = net.block(&format!("blocks.{block}"), x, Layer { channels: config.channels_of(block), ..tower });
@@ -238,7 +247,11 @@ impl Graph {
         let extra_policy = (extra_actions > 0).then(|| net.conv("extra_policy", summary, output(extra_actions)));
         let hidden =
             net.conv("value.hidden", summary, Layer { role: Role::Outer, relu: true, ..output(config.value_units) });
-        let value = net.conv("value.output", hidden, output(OUTCOMES));
+        let mut value = net.conv("value.output", hidden, output(OUTCOMES));
+        if config.colours == Colours::Absolute {
+            value =
+                net.push(Node { op: Op::Orient { logits: value, plane: game.input_planes - 1 }, ..net.nodes[value] });
+        }
         Self { nodes: net.nodes, parameters: net.parameters, policy, extra_policy, value }
     }
 }

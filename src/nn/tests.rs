@@ -9,7 +9,7 @@ use super::forward::{Forward, Mode, download, upload};
 use super::gpu::{Gpu, lively};
 use super::*;
 use crate::eval::{Batch, Evaluator};
-use crate::game::{Action, Game, Picture, Rules, Shape, Side, Turn};
+use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
 use crate::random::{self, Purpose};
 
 /// A game that is nothing but a shape. Its state seeds a random input.
@@ -68,6 +68,7 @@ fn models() -> impl Iterator<Item = Model> {
                 pooling: true,
                 double_every: 2,
                 history: 1,
+                colours: Colours::Absolute,
                 ..plain.clone()
             };
             let configs = [plain].into_iter().chain((height < 9).then_some(dense));
@@ -146,6 +147,19 @@ fn a_gpu_gives_each_of_many_workers_its_own_answers() {
             });
         }
     });
+}
+
+#[test]
+fn with_absolute_colours_the_value_head_takes_the_first_colours_view() {
+    let rules = crate::games::registry().rules("gomoku:size=5").unwrap();
+    let config = NetworkConfig { colours: Colours::Absolute, history: 1, ..NetworkConfig::default() };
+    let model = Model::from_parameters(&rules, &config, |parameter| {
+        Ok(if parameter.name == "value.output.bias" { vec![9.0, 0.0, 0.0] } else { vec![0.0; parameter.len()] })
+    })
+    .unwrap();
+    let mut batch = Batch::of(model.encoding(), &[rules.start(), rules.after(&[Action::new(0)])]);
+    CpuNetwork::new(Isa::Portable, &model, Precision::F32).evaluate(&mut batch).unwrap();
+    assert_eq!(batch.parts().2.iter().map(|value| value.round()).collect::<Vec<_>>(), [1.0, -1.0]);
 }
 
 #[test]

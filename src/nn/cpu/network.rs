@@ -64,6 +64,7 @@ impl CpuNetwork {
                     pool(self.isa, source.cells(), source.channels, read(*input), output);
                 }
                 Op::Halve(input) => halve(&self.graph.nodes[*input], read(*input), output),
+                Op::Flatten(input) => output.copy_from_slice(read(*input)),
                 _ => {
                     let tensor = |source: NodeId| {
                         let Node { height, width, channels, .. } = self.graph.nodes[source];
