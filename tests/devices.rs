@@ -42,6 +42,17 @@ fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
         sandbox.last_json("benchmark gpu:sims=0 --opponent cpu:sims=0 --random-openings 2 --device gpu")["games"],
         4
     );
+    let half = sandbox.last_json("analyze gpu:sims=0,precision=f16 --moves 'c3 d4' --device gpu");
+    assert!((number(&half["value"]) - number(&gpu["value"])).abs() < 0.01, "{half} {gpu}");
     assert_eq!(sandbox.last_json("train --run gpu --games 16 --device gpu:0")["games"], 16);
     assert_eq!(sandbox.last_json("train --run gpu --games 30 --device cpu")["games"], 30);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software Vulkan driver"]
+fn a_gpu_runs_the_layers_and_losses_of_the_originals_recipe() {
+    let sandbox = Sandbox::new();
+    let small = "--set game=gomoku:size=5,row=4 --set network.channels=4 --set network.blocks=1 --set train.reuse=16";
+    let summary = sandbox.last_json(&format!("train fivestone {small} --set search.candidates=2 --games 2 --device gpu"));
+    assert!(summary["device"].as_str().unwrap().starts_with("gpu") && number(&summary["steps"]) >= 1.0, "{summary}");
 }

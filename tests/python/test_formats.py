@@ -5,7 +5,9 @@ import zlib
 
 import h5py
 import numpy as np
+import pytest
 from safetensors import safe_open
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 
 def name(action):
@@ -16,7 +18,7 @@ def test_h5py_reads_the_shards(zerokiln, run):
     games = positions = 0
     for path in sorted((run / "replay").glob("*.h5")):
         with h5py.File(path) as file:
-            assert (file.attrs["format_version"], file.attrs["game"]) == (1, b"gomoku:size=9")
+            assert (file.attrs["format_version"], file.attrs["game"]) == (2, b"gomoku:size=9")
             shard = {key: dataset[:] for key, dataset in file.items()}
         games += len(shard["results"])
         positions += len(shard["actions"]) - shard["opening_lengths"].sum()
@@ -62,7 +64,7 @@ def test_an_export_alone_is_enough_to_compute_the_network(zerokiln, run, tmp_pat
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["zerokiln"])
         tensors = {key: file.get_tensor(key) for key in sorted(file.keys())}
-    assert (header["format_version"], header["game"], header["origin"]["games"]) == (1, "gomoku:size=9", 900)
+    assert (header["format_version"], header["game"], header["origin"]["games"]) == (2, "gomoku:size=9", 900)
     assert header["checksum"] == zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors.values()))
 
     planes = zerokiln("show", "--model", path, "--moves", moves, "--planes")["planes"]
@@ -71,3 +73,12 @@ def test_an_export_alone_is_enough_to_compute_the_network(zerokiln, run, tmp_pat
     legal = [action for action in range(81) if name(action) in answer["policy"]]
     assert np.allclose(softmax(logits[legal]), [answer["policy"][name(action)] for action in legal], atol=1e-5)
     assert np.isclose(softmax(outcomes) @ [1, 0, -1], answer["value"], atol=1e-5)
+
+
+def test_tensorboard_reads_the_metrics(run):
+    events = EventAccumulator(str(run / "tensorboard")).Reload()
+    lines = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+    assert [(event.step, event.value) for event in events.Scalars("as_first/wins")] == [
+        (line["games"], line["as_first"]["wins"]) for line in lines
+    ]
+    assert [event.value for event in events.Scalars("policy_loss")] == pytest.approx([lines[-1]["policy_loss"]])
