@@ -73,7 +73,7 @@ pub trait Search: Send {
 /// The search that `config` asks for.
 pub fn begin(config: SearchConfig, position: &Position, rng: Rng) -> Box<dyn Search> {
     match config.algorithm {
-        Algorithm::Gumbel | Algorithm::Puct => Box::new(TreeSearch::new(config, position, rng)),
         Algorithm::Lookahead => Box::new(Lookahead::new(config, position)),
+        _ => Box::new(TreeSearch::new(config, position, rng)),
     }
 }
