@@ -53,6 +53,7 @@ fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
 fn a_gpu_runs_the_layers_and_losses_of_the_originals_recipe() {
     let sandbox = Sandbox::new();
     let small = "--set game=gomoku:size=5,row=4 --set network.channels=4 --set network.blocks=1 --set train.reuse=16";
-    let summary = sandbox.last_json(&format!("train fivestone {small} --set search.candidates=2 --games 2 --device gpu"));
+    let summary =
+        sandbox.last_json(&format!("train fivestone {small} --set search.candidates=2 --games 2 --device gpu"));
     assert!(summary["device"].as_str().unwrap().starts_with("gpu") && number(&summary["steps"]) >= 1.0, "{summary}");
 }

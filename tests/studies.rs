@@ -63,6 +63,8 @@ fn a_failed_run_stops_no_other_and_another_build_is_flagged() {
     let output = sandbox.command("ablate study.toml --json").output().unwrap();
     let (lines, notes) = (json_lines(&output.stdout), String::from_utf8(output.stderr).unwrap());
     assert_eq!((output.status.code(), &lines[0]["seeds"], &lines[1]["seeds"]), (Some(1), &2.into(), &3.into()));
+    let used = sandbox.read_json("runs/study/variants/flip=false/seed-1/metrics.jsonl").pop().unwrap();
+    assert!((600.0..608.0).contains(&number(&used["evaluations"])) && number(&used["steps"]) > 0.0, "{used}");
     assert!(notes.contains("error: flip=true, seed 3") && notes.contains("different builds"), "{notes}");
 }
 

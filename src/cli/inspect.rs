@@ -166,6 +166,7 @@ fn show_behaviour(stages: &[Behaviour], context: &Context) -> Result<()> {
         row("Threats that the raw policy misses", &|stage| percent(stage.threats_missed)),
         row("Wins that it misses", &|stage| percent(stage.wins_missed)),
         row("Policy entropy, nats", &|stage| plain(stage.policy_entropy)),
+        row("Error of the value, mean square", &|stage| plain(stage.value_error)),
         row("Calibration error", &|stage| percent(stage.calibration_error)),
     ];
     print(table(&headings, rows))

@@ -126,8 +126,8 @@ impl Command {
             Self::Speed(arguments) => speed::run(arguments, context),
         };
         match self {
-            // A run's config has a say in its threads.
-            Self::Train(_) => run(),
+            // A config has a say in the threads.
+            Self::Train(_) | Self::Speed(_) => run(),
             _ => threads::in_pool(context.common.threads.unwrap_or(0), run),
         }
     }

@@ -10,7 +10,8 @@ use super::output::{note, print, print_json_of_both};
 use crate::Result;
 use crate::nn::{Device, Model};
 use crate::pipeline::settings::{self, Setting};
-use crate::pipeline::speed;
+use crate::pipeline::{Config, speed};
+use crate::threads::in_pool;
 
 /// Measure how fast this machine infers, trains and plays
 #[derive(Args)]
@@ -39,18 +40,24 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         arguments.blocks.map(|blocks| Setting::new("network.blocks", blocks, "--blocks")),
         arguments.channels.map(|channels| Setting::new("network.channels", channels, "--channels")),
         context.common.device.map(|device| Setting::new("device", String::from(device), "--device")),
-        Some(Setting::new("selfplay.cache_mb", 0, "speed")),
+        context.common.threads.map(|threads| Setting::new("threads", threads as i64, "--threads")),
     ];
     let base = arguments.config.as_deref().map(settings::read).transpose()?.unwrap_or_default();
     let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
-    let config = settings::resolve(&[base, assignments, flags.into_iter().flatten().collect()], &context.registry)?;
+    let no_cache = vec![Setting::new("selfplay.cache_mb", 0, "speed")];
+    let config =
+        settings::resolve(&[base, no_cache, assignments, flags.into_iter().flatten().collect()], &context.registry)?;
+    in_pool(config.threads, || time(&config, context))
+}
+
+fn time(config: &Config, context: &Context) -> Result<()> {
     let model = Model::random(&context.registry.rules(&config.game)?, &config.network, context.seed());
-    let seconds = |device: &Device| speed::per_position(&config, &model, device);
+    let seconds = |device: &Device| speed::per_position(config, &model, device);
     let device = Device::open_for(config.device, &model, seconds, |error| note(format!("warning: {error}")))?;
     let (game, blocks, channels, threads) =
         (&config.game, config.network.blocks, config.network.channels, rayon::current_num_threads());
     note(format!("Timing {game}: network {blocks}×{channels}, device {device}, threads {threads}"));
-    let speed = speed::measure(&config, &model, &device)?;
+    let speed = speed::measure(config, &model, &device)?;
     if context.common.json {
         let device = device.to_string();
         let setting =

@@ -28,6 +28,7 @@ pub struct Behaviour {
     pub threats_missed: Option<f64>,
     pub wins_missed: Option<f64>,
     pub policy_entropy: Option<f64>,
+    pub value_error: Option<f64>,
     pub calibration_error: Option<f64>,
     pub calibration: Vec<Bin>,
 }
@@ -77,6 +78,7 @@ pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize) 
         threats_missed: mean(seen.iter().filter_map(|seen| seen.misses_threat)),
         wins_missed: mean(seen.iter().filter_map(|seen| seen.misses_win)),
         policy_entropy: mean(seen.iter().map(|seen| seen.entropy)),
+        value_error: mean(seen.iter().map(|seen| (seen.predicted - seen.scored).powi(2))),
         calibration_error: mean(errors),
         calibration,
     })
@@ -145,7 +147,7 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 4] = [
     ]),
     ("behaviour-certainty", "Certainty", [
         (|stage| stage.policy_entropy, Axis { name: "Policy entropy", unit: "nats", span: Span::FromZero }),
-        (|stage| stage.calibration_error, Axis { name: "Calibration error", unit: "score", span: Span::FromZero }),
+        (|stage| stage.value_error, Axis { name: "Error of the value", unit: "mean square", span: Span::FromZero }),
     ]),
 ];
 

@@ -12,6 +12,7 @@ use crate::nn::{Device, Model, ModelFile};
 use crate::pipeline::{Config, settings};
 use crate::player::{is_built_in, load_model};
 use crate::replay::PlayedGame;
+use crate::selfplay::Wanted;
 use crate::store::RunFolder;
 
 /// The network at one point of its training.
@@ -57,12 +58,12 @@ impl Subject {
     }
 }
 
-/// New games that a network plays against itself, so that it is judged on positions which it has not been trained on.
+/// New games that a network plays against itself, so that it is not judged on the ones that it has been trained on.
 fn play(config: &Config, model: &Model, device: &Device, count: usize) -> Result<Vec<PlayedGame>> {
     let (network, mut self_play, mut games) =
         (device.load(model), config.self_play(model.rules(), u64::MAX), Vec::new());
     while games.len() < count {
-        games.extend(self_play.round(&*network, 0, (count - games.len()) as u64, &|| false)?.games);
+        games.extend(self_play.round(&*network, 0, Wanted::games((count - games.len()) as u64), &|| false)?.games);
     }
     Ok(games)
 }

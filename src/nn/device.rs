@@ -92,7 +92,7 @@ impl Device {
     /// The precision in which this device evaluates `model` when another is `wanted`. On a GPU it is checked.
     pub fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
         Ok(match (self, wanted) {
-            (Self::Cpu(isa), Precision::Int16) if isa.has_int16() => wanted,
+            (Self::Cpu(isa), Precision::Int16) if CpuNetwork::has_int16(*isa, model) => wanted,
             (Self::Gpu(gpu), Precision::F16) if gpu.has_f16() => gpu.check(model, wanted).map(|()| wanted)?,
             _ => Precision::F32,
         })

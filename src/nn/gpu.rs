@@ -28,7 +28,7 @@ const SMALLEST_BATCH: usize = 16;
 /// with the reduced precision of tensor cores; a wrong kernel lands far above it.
 const TOLERANCE: f32 = 0.02;
 
-/// An open adapter and the threads that serve it, which end with the last clone.
+/// An open adapter and the threads that serve it. Once opened it stays so until the process ends.
 #[derive(Clone)]
 pub struct Gpu {
     adapter: Arc<Adapter>,

@@ -110,15 +110,8 @@ fn every_kernel_infers_what_burn_infers() {
             assert_close(&expected, &found, 2e-5, &format!("{} on {:?}", isa.name(), model.config()));
             let rounded = outputs(&CpuNetwork::new(isa, &model, Precision::Int16), batch(&model, 0..13));
             assert_close(&expected, &rounded, 5e-3, &format!("int16 on {:?}", model.config()));
-            assert_eq!(
-                rounded != found,
-                isa.has_int16()
-                    && model
-                        .graph()
-                        .parameters
-                        .iter()
-                        .any(|p| p.shape[0] == 3 && p.shape.len() == 4 && p.shape[2] % 16 == 0)
-            );
+            assert_eq!(rounded != found, CpuNetwork::has_int16(isa, &model));
+            assert!(rounded != found || isa.name() != "avx2" || model.config().channels != 32);
         }
         stock_burn().check(&model, Precision::F32).unwrap();
     }

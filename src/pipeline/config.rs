@@ -11,7 +11,7 @@ use crate::game::{Colours, Registry, Rules, Side};
 use crate::nn::{Device, DeviceChoice, Model, NetworkConfig};
 use crate::replay::{AugmentConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
-use crate::selfplay::{Openings, SelfPlay, SelfPlayConfig, Setup};
+use crate::selfplay::{Openings, SelfPlay, SelfPlayConfig, Setup, Wanted};
 use crate::train::{TrainConfig, Trainer};
 
 pub const MAX_THREADS: usize = 1024;
@@ -42,7 +42,7 @@ pub struct Config {
 pub struct Budget {
     pub minutes: Option<f64>,
     pub games: Option<u64>,
-    /// By the network, for self-play. The round in which it is reached is finished.
+    /// By the network, for self-play. The batch in which it is reached is finished.
     pub evaluations: Option<u64>,
 }
 
@@ -175,7 +175,8 @@ impl Budget {
         self.minutes.is_some_and(|minutes| seconds >= 60.0 * minutes)
     }
 
-    pub fn games_left(self, games: u64) -> u64 {
-        self.games.map_or(u64::MAX, |limit| limit.saturating_sub(games))
+    pub fn left(self, progress: &Progress) -> Wanted {
+        let left = |limit: Option<u64>, used| limit.map_or(u64::MAX, |limit| limit.saturating_sub(used));
+        Wanted { games: left(self.games, progress.games), evaluations: left(self.evaluations, progress.evaluations) }
     }
 }

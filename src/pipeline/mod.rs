@@ -136,7 +136,7 @@ impl Run {
         let (network, progress) = (self.device.load_in(self.precision, self.trainer.model()), self.ledger.progress);
         let (losses, played) = rayon::join(
             || self.trainer.train(self.archive.window(), steps_due, spent, &stop),
-            || self.self_play.round(&*network, progress.steps, budget.games_left(progress.games), &stop),
+            || self.self_play.round(&*network, progress.steps, budget.left(&progress), &stop),
         );
         let (losses, played) = (losses?, played?);
 
@@ -211,13 +211,13 @@ impl Run {
         self.config.budget.spent(&self.ledger.progress)
     }
 
-    /// A budget in games is not spent until training has caught up with the last of them.
+    /// A budget in games or evaluations is not spent until training has caught up with the last game.
     fn is_finished(&self) -> bool {
         let (budget, Progress { games, evaluations, seconds, .. }) = (self.config.budget, self.ledger.progress);
         let has_enough = |limit| games > limit || (games == limit && self.steps_due() == 0);
         budget.is_out_of_time(seconds)
             || budget.games.is_some_and(has_enough)
-            || budget.evaluations.is_some_and(|limit| evaluations >= limit)
+            || budget.evaluations.is_some_and(|limit| evaluations >= limit && self.steps_due() == 0)
     }
 
     fn evaluation_is_due(&self) -> bool {
@@ -227,7 +227,7 @@ impl Run {
         let is_time = part(&now) > part(&then)
             || now.games / evaluation.every_games > then.games / evaluation.every_games
             || now.seconds - then.seconds >= 60.0 * evaluation.every_minutes;
-        let end_is_near = budget.games_left(now.games) == 0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
+        let end_is_near = budget.spent(&now) >= 1.0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
         self.ledger.checkpoints == 0 || (is_time && !end_is_near)
     }
 

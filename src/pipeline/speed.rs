@@ -14,6 +14,7 @@ use crate::game::{Rules, Value};
 use crate::nn::{Device, Model, Precision};
 use crate::random::{self, Purpose};
 use crate::replay::{Note, PlayedGame, Window};
+use crate::selfplay::Wanted;
 use crate::stats::fastest_call;
 
 /// How long each of the main measurements takes.
@@ -82,7 +83,7 @@ fn self_play(config: &Config, rules: &Rules, network: &dyn Evaluator) -> Result<
     let mut self_play = config.self_play(rules, 0);
     let (start, mut evaluations) = (Instant::now(), 0);
     while start.elapsed() < SPAN {
-        evaluations += self_play.round(&timed, 0, u64::MAX, &|| start.elapsed() >= SPAN)?.evaluations;
+        evaluations += self_play.round(&timed, 0, Wanted::games(u64::MAX), &|| start.elapsed() >= SPAN)?.evaluations;
     }
     let seconds = start.elapsed().as_secs_f64();
     let in_network = Duration::from_nanos(timed.nanoseconds.into_inner()).as_secs_f64();

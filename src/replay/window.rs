@@ -122,7 +122,7 @@ impl Window {
 
     /// A random position of a window that is not empty. Those that search found surprising have the most to teach.
     pub(super) fn draw(&self, rng: &mut Rng) -> Drawn<'_> {
-        let weight = |surprise: f32| 1.0 + self.config.surprise_weight as f32 * surprise;
+        let weight = |surprise: f32| 1.0 + self.config.surprise_weight as f32 * surprise.min(MOST_SURPRISE);
         loop {
             let drawn = self.draw_uniformly(rng);
             let surprise = drawn.game.notes[drawn.note].surprise.unwrap_or(USUAL_SURPRISE);

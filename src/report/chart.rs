@@ -4,12 +4,14 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::figure::{Drawn, Figure, GRID, INK, colour, font, shorten};
+use super::figure::{Drawn, Figure, GRID, INK, colour, font, shorten, width};
 
 /// The chart's size without its legend, in SVG units.
 const SIZE: (u32, u32) = (800, 450);
 const LEGEND_ROW: u32 = 22;
-const LEGEND_COLUMNS: usize = 3;
+/// Where a row of the legend begins and ends, and what an entry needs beside its text.
+const LEGEND_SPAN: (i32, i32) = (84, 790);
+const ENTRY_MARGIN: i32 = 50;
 
 pub type Points = Vec<(f64, f64)>;
 
@@ -94,7 +96,7 @@ impl Chart<'_> {
             .flat_map(|curves| curves.sides.iter().flatten())
             .fold(0.0, |last, point| point.0.max(last));
         let x = 0.0..if last > 0.0 { 1.01 * last } else { 1.0 };
-        let area = area.margin(8 * scale, 0, 0, 0).titled(&title, font(20))?;
+        let area = area.margin(8 * scale, 0, 0, 0).titled(&shorten(&title, 20, SIZE.0 as i32), font(20))?;
         let mut plot = ChartBuilder::on(&area)
             .margin(12 * scale)
             .x_label_area_size(46 * scale)
@@ -149,8 +151,8 @@ impl Chart<'_> {
     fn draw_legend<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
         let font = font(14 * scale).pos(Pos::new(HPos::Left, VPos::Center));
         let rows = self.legend().into_iter().zip((10..).step_by(LEGEND_ROW as usize));
-        for (((mark, colour, text), left), middle) in
-            rows.flat_map(|(row, y)| row.into_iter().zip((84..).step_by(230)).zip(std::iter::repeat(y)))
+        for ((left, (mark, colour, text)), middle) in
+            rows.flat_map(|(row, y)| row.into_iter().zip(std::iter::repeat(y)))
         {
             let at = |dx: i32, dy: i32| ((left + dx) * scale as i32, (middle + dy) * scale as i32);
             let (spans, half_height, opacity): (&[_], _, _) = match mark {
@@ -175,7 +177,7 @@ impl Chart<'_> {
     }
 
     /// The rows of the legend: one for the kinds of curve, and then the runs.
-    fn legend(&self) -> Vec<Vec<(Mark, RGBColor, String)>> {
+    fn legend(&self) -> Vec<Vec<(i32, Entry)>> {
         let several = self.curves.len() > 1;
         let colour = |side| if several { INK } else { self.colour(0, side) };
         let has_band = self.curves.iter().any(|curves| !curves.band.is_empty());
@@ -184,22 +186,24 @@ impl Chart<'_> {
             has_band.then(|| (Mark::Band, colour(0), "95% interval".to_owned())),
             self.has_points(1).then(|| (Mark::Dashed, colour(1), format!("{} (right)", self.axes[1].name))),
         ];
-        let runs = self
-            .curves
-            .iter()
-            .enumerate()
-            .map(|(run, curves)| (Mark::Solid, self.colour(run, 0), shorten(&curves.name, 28)));
-        let runs: Vec<_> = runs.filter(|_| several).collect();
-        let marks: Vec<_> = marks.into_iter().flatten().collect();
-        marks.chunks(LEGEND_COLUMNS).chain(runs.chunks(LEGEND_COLUMNS)).map(<[_]>::to_vec).collect()
+        let runs = self.curves.iter().enumerate().map(|(run, curves)| {
+            (Mark::Solid, self.colour(run, 0), shorten(&curves.name, 14, LEGEND_SPAN.1 - LEGEND_SPAN.0 - ENTRY_MARGIN))
+        });
+        let runs = runs.filter(|_| several);
+        [flow(marks.into_iter().flatten()), flow(runs)].concat()
     }
 
-    fn has_points(&self, side: usize) -> bool {
+    pub fn has_points(&self, side: usize) -> bool {
         self.curves.iter().any(|curves| !curves.sides[side].is_empty())
     }
 
     fn ruler(&self, side: usize) -> Ruler {
-        let values = || self.curves.iter().flat_map(|curves| &curves.sides[side]).map(|point| point.1);
+        let values = || {
+            self.curves
+                .iter()
+                .flat_map(|curves| curves.sides[side].iter().chain(curves.band.iter().filter(|_| side == 0)))
+                .map(|point| point.1)
+        };
         let greatest = values().fold(0.0, f64::max);
         match self.axes[side].span {
             Span::Percent => Ruler::covering(0.0, 100.0),
@@ -208,6 +212,23 @@ impl Chart<'_> {
             Span::Data => Ruler::covering(values().fold(greatest, f64::min), greatest),
         }
     }
+}
+
+type Entry = (Mark, RGBColor, String);
+
+/// Sets the legend's entries in rows, each with its left edge.
+fn flow(entries: impl Iterator<Item = Entry>) -> Vec<Vec<(i32, Entry)>> {
+    let (mut rows, mut left) = (Vec::<Vec<_>>::new(), LEGEND_SPAN.1);
+    for entry in entries {
+        let needed = ENTRY_MARGIN + width(&entry.2, 14);
+        if left + needed > LEGEND_SPAN.1 {
+            rows.push(Vec::new());
+            left = LEGEND_SPAN.0;
+        }
+        rows.last_mut().expect("the first entry begins a row").push((left, entry));
+        left += needed;
+    }
+    rows
 }
 
 /// Both vertical axes have this many steps, so that their ticks share the grid.

@@ -59,8 +59,15 @@ pub trait Figure: Sized {
     }
 }
 
+/// Beyond the palette, hues that are a golden angle apart.
 pub fn colour(number: usize) -> RGBColor {
-    PALETTE[number % PALETTE.len()]
+    let (red, green, blue) = HSLColor((number as f64 * 0.382).fract(), 0.7, 0.35).to_backend_color().rgb;
+    PALETTE.get(number).copied().unwrap_or(RGBColor(red, green, blue))
+}
+
+/// The room that a text needs. A viewer of an SVG may take a wider font than the built-in one.
+pub fn width(text: &str, size: u32) -> i32 {
+    font(size).font.box_size(text).map_or(0, |(width, _)| width as i32 * 11 / 10)
 }
 
 pub fn font(size: u32) -> TextStyle<'static> {
@@ -70,12 +77,12 @@ pub fn font(size: u32) -> TextStyle<'static> {
     (FONT, size).into_font().color(&INK)
 }
 
-/// The end of a name, which is where the names of related runs differ.
-pub fn shorten(name: &str, longest: usize) -> String {
-    match name.chars().count().checked_sub(longest + 1) {
-        Some(excess) => std::iter::once('…').chain(name.chars().skip(excess + 2)).collect(),
-        None => name.to_owned(),
-    }
+/// A text without as much of its middle as keeps it from fitting into `room`.
+pub fn shorten(text: &str, size: u32, room: i32) -> String {
+    let chars: Vec<_> = text.chars().collect();
+    let cut = |kept: usize| chars[..kept].iter().chain(&['…']).chain(&chars[chars.len() - kept..]).collect();
+    let mut versions = std::iter::once(text.to_owned()).chain((0..chars.len() / 2).rev().map(cut));
+    versions.find(|version| width(version, size) <= room).unwrap_or_default()
 }
 
 pub fn encode_png(image: &RgbImage) -> image::ImageResult<Vec<u8>> {

@@ -69,7 +69,10 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
         let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
         let axes = quantities.map(|(_, axis)| axis);
-        Ok(Chart { title, x_label, axes, curves }.save(out, file)?.files)
+        let chart = Chart { title, x_label, axes, curves };
+        // Not every run has the metrics of its network.
+        let is_wanted = file != "network" || chart.has_points(0);
+        Ok(if is_wanted { chart.save(out, file)?.files.into() } else { Vec::new() })
     };
     Ok(CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat())
 }
@@ -122,7 +125,7 @@ mod tests {
         }
         runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "fial": 5})).unwrap();
         let files = plot(&runs, Against::Time, root.path()).unwrap();
-        assert_eq!(files.len(), 12);
+        assert_eq!(files.len(), 10);
         assert!(std::fs::read(&files[0]).unwrap().starts_with(b"\x89PNG"));
         let svg = std::fs::read_to_string(&files[1]).unwrap();
         assert!(

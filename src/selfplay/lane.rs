@@ -23,9 +23,9 @@ pub struct Lane {
     leaves: Vec<Leaf>,
     batch: Batch,
     cache: Cache,
-    /// The games that it may yet begin, and the batches that it may yet evaluate, in this round.
+    /// The games that it may yet begin in this round, and the answers that it may yet get from network or cache.
     games_allowed: u64,
-    batches_allowed: usize,
+    answers_allowed: usize,
     /// What it has to show for this round.
     pub round: Round,
 }
@@ -40,14 +40,14 @@ impl Lane {
             batch: Batch::new(setup.encoding),
             cache: Cache::new(setup.encoding, setup.config.cache_mb),
             games_allowed: 0,
-            batches_allowed: 0,
+            answers_allowed: 0,
             round: Round::default(),
         }
     }
 
     /// Gets ready for new weights.
-    pub fn begin_round(&mut self, games_allowed: u64, batches_allowed: usize) {
-        (self.games_allowed, self.batches_allowed) = (games_allowed, batches_allowed);
+    pub fn begin_round(&mut self, games_allowed: u64, answers_allowed: usize) {
+        (self.games_allowed, self.answers_allowed) = (games_allowed, answers_allowed);
         self.cache.clear();
     }
 
@@ -57,19 +57,22 @@ impl Lane {
 
     /// Takes every game to its next evaluation, and makes those as one batch. Returns whether it has more to do.
     pub fn advance(&mut self, setup: &Setup, network: &dyn Evaluator, steps: u64) -> Result<bool> {
-        let draw_after = setup.draw_after_moves();
+        let (draw_after, batch_size, mut hits) = (setup.draw_after_moves(), setup.config.lane_games(), 0);
         self.batch.clear();
         while self.leaves.len() < self.games.len() || self.begin_game(setup) {
             let index = self.leaves.len();
-            match self.games[index].play_on(&mut self.batch, &self.cache, steps, draw_after) {
+            // In a small game the cache can come to know everything, and the round must still end.
+            let cache = (hits < self.answers_allowed).then_some(&self.cache);
+            match self.games[index].play_on(&mut self.batch, cache, steps, draw_after) {
                 Pause::Waiting(leaf) => self.leaves.push(leaf),
-                Pause::Recalled => self.round.cache_hits += 1,
+                Pause::Recalled => hits += 1,
                 Pause::Over(result) => {
                     let Ongoing { actions, notes, .. } = self.games.swap_remove(index);
                     self.round.games.push(PlayedGame { actions, notes, result });
                 }
             }
         }
+        self.round.cache_hits += hits as u64;
         if self.games.is_empty() {
             return Ok(false);
         }
@@ -80,8 +83,8 @@ impl Lane {
         }
         self.cache.remember(&self.batch);
         self.round.evaluations += self.batch.len() as u64;
-        self.batches_allowed -= 1;
-        Ok(self.batches_allowed > 0)
+        self.answers_allowed = self.answers_allowed.saturating_sub(hits + batch_size);
+        Ok(self.answers_allowed > 0)
     }
 
     fn begin_game(&mut self, setup: &Setup) -> bool {
@@ -118,7 +121,7 @@ impl Ongoing {
     }
 
     /// Searches and moves until the game ends or needs an evaluation, which it takes from `cache` or asks `batch` for.
-    fn play_on(&mut self, batch: &mut Batch, cache: &Cache, steps: u64, draw_after: usize) -> Pause {
+    fn play_on(&mut self, batch: &mut Batch, cache: Option<&Cache>, steps: u64, draw_after: usize) -> Pause {
         loop {
             let is_drawn =
                 self.search.forced() == Forced::Draw || (self.actions.len() >= draw_after && self.is_level());
@@ -128,7 +131,7 @@ impl Ongoing {
             if self.search.has_choice()
                 && let Step::Evaluate(leaf, position) = self.search.next_leaf()
             {
-                let Some(evaluation) = cache.get(position) else {
+                let Some(evaluation) = cache.and_then(|cache| cache.get(position)) else {
                     batch.push(position);
                     return Pause::Waiting(leaf);
                 };

@@ -93,6 +93,19 @@ impl Setup {
     }
 }
 
+/// What is left of a budget.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub games: u64,
+    pub evaluations: u64,
+}
+
+impl Wanted {
+    pub fn games(games: u64) -> Self {
+        Self { games, evaluations: u64::MAX }
+    }
+}
+
 /// What a round has produced.
 #[derive(Default)]
 pub struct Round {
@@ -115,27 +128,27 @@ impl SelfPlay {
     }
 
     /// Plays a fixed number of batches with a network that has had `steps` of training, unless told to `stop`.
-    /// Unfinished games carry over, and no game is begun beyond the `games_wanted`.
+    /// Unfinished games carry over, and no game is begun beyond those `wanted`.
     pub fn round(
         &mut self,
         network: &dyn Evaluator,
         steps: u64,
-        games_wanted: u64,
+        wanted: Wanted,
         stop: &(dyn Fn() -> bool + Sync),
     ) -> Result<Round> {
         let (setup, lanes) = (&self.setup, self.lanes.len());
-        let new_games = games_wanted.saturating_sub(self.lanes.iter().map(|lane| lane.in_flight() as u64).sum());
-        let batches = setup.config.round_evaluations.div_ceil(lanes * setup.config.lane_games());
+        let new_games = wanted.games.saturating_sub(self.lanes.iter().map(|lane| lane.in_flight() as u64).sum());
+        let answers = (setup.config.round_evaluations as u64).min(wanted.evaluations).div_ceil(lanes as u64) as usize;
         // A thread takes a lane for one batch at a time. So the lanes finish together however late a thread joins in,
         // as the one that has been training does, and no core idles at the end of a round.
         let waiting = ArrayQueue::new(lanes);
         for (lane, number) in self.lanes.iter_mut().zip(0..) {
-            lane.begin_round(new_games / lanes as u64 + u64::from(number < new_games % lanes as u64), batches);
+            lane.begin_round(new_games / lanes as u64 + u64::from(number < new_games % lanes as u64), answers);
             waiting.force_push(lane);
         }
         (0..lanes).into_par_iter().with_max_len(1).try_for_each(|_| {
             while let Some(lane) = waiting.pop() {
-                if !stop() && lane.advance(setup, network, steps)? {
+                if answers > 0 && !stop() && lane.advance(setup, network, steps)? {
                     waiting.force_push(lane);
                 }
             }
@@ -190,7 +203,9 @@ mod tests {
         rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
             let (mut self_play, mut games) = (SelfPlay::new(setup), Vec::new());
             while games.len() < wanted {
-                games.extend(self_play.round(network, 0, (wanted - games.len()) as u64, &|| false)?.games);
+                games.extend(
+                    self_play.round(network, 0, Wanted::games((wanted - games.len()) as u64), &|| false)?.games,
+                );
             }
             assert!(self_play.lanes.iter().all(|lane| lane.in_flight() == 0));
             Ok(games)
@@ -223,6 +238,17 @@ mod tests {
         let [first, again, resumed] = [0, 0, 20].map(|before| play(&rules, before, 20, &Ignorant).unwrap());
         assert_eq!(first, again);
         assert!(resumed.iter().all(|game| !first.contains(game)));
+    }
+
+    #[test]
+    fn a_round_ends_even_if_the_cache_knows_every_position() {
+        let rules = crate::games::registry().rules("gomoku:size=5,row=3").unwrap();
+        let config = SelfPlayConfig { opening_moves: 0, games_per_worker: 1, ..SelfPlayConfig::default() };
+        let (encoding, search) = (rules.shape().into(), SearchConfig::for_play(4));
+        let mut self_play =
+            SelfPlay::new(Setup { rules, encoding, config, search, shift_max: 0, seed: 0, games_before: 0 });
+        let round = self_play.round(&Ignorant, 0, Wanted::games(u64::MAX), &|| false).unwrap();
+        assert!(round.cache_hits > round.evaluations && (8000..9000).contains(&(round.cache_hits + round.evaluations)));
     }
 
     #[test]

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 /// The standard normal quantile of a two-sided 95% interval.
 const Z_95: f64 = 1.959_964;
 
+const LEAST_CALLS: u64 = 3;
+
 /// Results of games, from one player's view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
@@ -60,11 +62,11 @@ impl Add for Tally {
 }
 
 /// The seconds of the fastest call to `work` in a `span` of time, after one that warms up. Other programs can only
-/// slow a call down, so the fastest says the most.
+/// slow a call down, so the fastest says the most. There are several, as a GPU may compile kernels in any one.
 pub fn fastest_call(span: Duration, mut work: impl FnMut() -> crate::Result<()>) -> crate::Result<f64> {
     work()?;
     let (start, mut fastest) = (Instant::now(), Duration::MAX);
-    while fastest == Duration::MAX || start.elapsed() < span {
+    for _ in (0..).take_while(|&calls| calls < LEAST_CALLS || start.elapsed() < span) {
         let call = Instant::now();
         work()?;
         fastest = fastest.min(call.elapsed());

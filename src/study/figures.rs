@@ -50,5 +50,6 @@ fn finals(findings: &Findings) -> Forest<'_> {
         remark: variant.verdict(),
     };
     let x_label = "Final win rate (%): each seed, and the mean with its 95% interval";
-    Forest { title: &findings.title, x_label, rows: findings.variants.iter().map(row).collect() }
+    let reference = findings.variants.iter().find(|variant| variant.is_control).map(|control| control.win_rate.mean);
+    Forest { title: &findings.title, x_label, reference, rows: findings.variants.iter().map(row).collect() }
 }

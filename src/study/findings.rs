@@ -27,6 +27,7 @@ pub struct Findings {
 
 pub struct VariantFindings {
     pub name: String,
+    pub is_control: bool,
     pub changes: Vec<String>,
     pub runs: Vec<Run>,
     pub win_rate: Estimate,
@@ -49,7 +50,7 @@ impl Findings {
     pub fn read(folder: &StudyFolder) -> Result<Self> {
         let manifest = folder.read()?;
         let (mut variants, mut warnings, mut starts) = (Vec::new(), Vec::new(), Vec::new());
-        let (family, mut control) = (manifest.variants.len().saturating_sub(1), None);
+        let (family, mut control, mut continued) = (manifest.variants.len().saturating_sub(1), None, 0);
         for (number, entry) in manifest.variants.iter().enumerate() {
             let mut runs = Vec::new();
             for seed in 1..=manifest.seeds {
@@ -58,12 +59,15 @@ impl Findings {
                     Some(found) => runs.push(found),
                     None => warnings.push(format!("{}, seed {seed} is not finished, and is left out.", entry.name)),
                 }
-                starts.extend(run.read_starts().unwrap_or_default());
+                let own = run.read_starts().unwrap_or_default();
+                continued += usize::from(own.len() > 1);
+                starts.extend(own);
             }
             let Some(finals) = sample(&runs, WIN_RATE, |run| run.last(WIN_RATE)) else { continue };
             let scores = sample(&runs, WIN_RATE, |run| run.against_control.map(Tally::score));
             variants.push(VariantFindings {
                 name: entry.name.clone(),
+                is_control: number == 0,
                 changes: entry.changes.clone(),
                 win_rate: finals.estimate(1).clamped(0.0, 1.0),
                 difference: control.map(|control| finals.minus(control, family)),
@@ -74,6 +78,12 @@ impl Findings {
         }
         if variants.is_empty() {
             return Err(Error::input(format!("the study in {} has no finished run", folder.path().display())));
+        }
+        warnings.extend(doubts(&variants));
+        if continued > 0 {
+            warnings.push(format!(
+                "{continued} of the runs were interrupted, so a repeat would not give the same figures."
+            ));
         }
         warnings.extend(mixture(&starts, "by different builds", &["version", "commit"]));
         warnings.extend(mixture(&starts, "on different devices", &["device"]));
@@ -87,12 +97,12 @@ impl Findings {
 
 impl VariantFindings {
     pub fn verdict(&self) -> &'static str {
-        match self.difference.map(|difference| difference.estimate.bounds()) {
-            None if self.changes.is_empty() => "control",
-            Some(Some((low, _))) if low > 0.0 => "better",
-            Some(Some((_, high))) if high < 0.0 => "worse",
-            _ => "no clear difference",
-        }
+        let uncompared = if self.is_control { "control" } else { "not compared" };
+        self.difference.map_or(uncompared, |difference| verdict(difference.estimate, 0.0))
+    }
+
+    pub fn match_verdict(&self) -> Option<&'static str> {
+        self.match_score.map(|score| verdict(score, 0.5))
     }
 
     /// The seeds that a clear answer would need, if there is none yet and one is within reach.
@@ -138,7 +148,7 @@ impl Run {
     }
 
     pub fn last(&self, key: &str) -> Option<f64> {
-        self.lines.last()?[key].as_f64()
+        number(self.lines.last()?, key)
     }
 
     /// The mean win rate over the whole budget.
@@ -161,8 +171,42 @@ impl Run {
     }
 
     fn points(&self, x: &str, y: &str) -> Vec<(f64, f64)> {
-        self.lines.iter().filter_map(|line| line[x].as_f64().zip(line[y].as_f64())).collect()
+        self.lines.iter().filter_map(|line| number(line, x).zip(number(line, y))).collect()
     }
+}
+
+/// A metric, whose key may be a path such as `as_first.win_rate`.
+fn number(line: &Value, key: &str) -> Option<f64> {
+    key.split('.').fold(line, |value, part| &value[part]).as_f64()
+}
+
+/// What an estimate says, if `level` means no difference.
+fn verdict(estimate: Estimate, level: f64) -> &'static str {
+    match estimate.bounds() {
+        Some((low, _)) if low > level => "better",
+        Some((_, high)) if high < level => "worse",
+        _ => "no clear difference",
+    }
+}
+
+/// Warnings of comparisons that cannot mean what they seem to.
+fn doubts(variants: &[VariantFindings]) -> Vec<String> {
+    let Some((control, others)) = variants.split_first().filter(|(first, _)| first.is_control) else {
+        return vec!["The control has no finished run, so nothing is compared.".to_owned()];
+    };
+    let ends = |variant: &VariantFindings| -> Vec<_> {
+        variant.runs.iter().map(|run| ["evaluations", "policy_loss", WIN_RATE].map(|key| run.last(key))).collect()
+    };
+    let doubt = |variant: &VariantFindings| match &variant.name {
+        name if variant.changes.iter().any(|change| change.starts_with("`game`")) => {
+            Some(format!("{name} plays another game than the control, so their win rates measure different things."))
+        }
+        name if ends(variant) == ends(control) => {
+            Some(format!("{name} trained exactly as the control did: its settings had no effect."))
+        }
+        _ => None,
+    };
+    others.iter().filter_map(doubt).collect()
 }
 
 /// The `y` at which the line through the `points` first reaches `x`.

@@ -55,6 +55,22 @@ impl From<&Study> for Manifest {
     }
 }
 
+impl Manifest {
+    /// Takes over the matches of an `old` one that had the same control, until they are played again.
+    pub fn keep_matches(&mut self, old: Self) {
+        let control = |manifest: &Self| manifest.variants.first().map(|control| control.folder.clone());
+        if control(self) == control(&old) {
+            for VariantEntry { folder, matches, .. } in old.variants {
+                self.variants
+                    .iter_mut()
+                    .find(|entry| entry.folder == folder)
+                    .into_iter()
+                    .for_each(|entry| entry.matches.clone_from(&matches));
+            }
+        }
+    }
+}
+
 pub struct StudyFolder {
     path: PathBuf,
 }

@@ -29,7 +29,7 @@ const TERMS: [(&str, &str); 6] = [
     ("Match", "The share of the points that the final networks took from the control's, seed against seed."),
     (
         "Verdict",
-        "Better or worse if the difference's interval leaves out zero. The seeds that would tell assume that the difference and the spread stay as they are.",
+        "Better or worse if the difference's interval leaves out zero; by the match, if that leaves out 50%. The seeds that would tell assume that the difference and the spread stay as they are.",
     ),
 ];
 

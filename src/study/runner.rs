@@ -77,6 +77,7 @@ impl Runner<'_> {
             (1..=self.study.seeds).flat_map(|seed| self.study.variants.iter().map(move |variant| (variant, seed)));
         let jobs = seeds.map(|(variant, seed)| self.job(variant, seed)).collect::<Result<Vec<_>>>()?;
         let mut manifest = Manifest::from(self.study);
+        self.folder.read().into_iter().for_each(|old| manifest.keep_matches(old));
         self.folder.write(&manifest)?;
 
         let mut failures = self.train_all(&jobs, report);
@@ -88,6 +89,7 @@ impl Runner<'_> {
         for (variant, entry) in variants.iter().zip(&mut manifest.variants).skip(1) {
             let matches: Vec<_> =
                 (1..=self.study.seeds).into_par_iter().map(|seed| self.play(variant, control, seed)).collect();
+            entry.matches.clear();
             for result in matches {
                 match result {
                     Ok(played) => entry.matches.extend(played),

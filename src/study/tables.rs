@@ -27,7 +27,7 @@ impl Findings {
                 percent(variant.area()),
                 variant.to_half().map_or(NOTHING.to_owned(), |spent| format!("{spent:.0}")),
             ];
-            let others = self.metrics.iter().map(|key| variant.last(key).map(|last| format!("{:.2}", last.mean)));
+            let others = self.metrics.iter().map(|key| variant.last(key).map(|last| with_interval(last, plain)));
             cells.into_iter().chain(others.map(|cell| cell.unwrap_or(NOTHING.to_owned()))).collect()
         };
         let compared = |variant: &VariantFindings| {
@@ -41,8 +41,9 @@ impl Findings {
             Some(vec![
                 variant.name.clone(),
                 with_interval(difference, |gap| format!("{:+.1}", 100.0 * gap)),
-                variant.match_score.map_or(NOTHING.to_owned(), |score| with_interval(score, percent)),
                 format!("{}{needed}", variant.verdict()),
+                variant.match_score.map_or(NOTHING.to_owned(), |score| with_interval(score, percent)),
+                variant.match_verdict().unwrap_or(NOTHING).to_owned(),
             ])
         };
         let headings = ["Variant", "Win rate, %", "Each seed", "Area, %"].map(str::to_owned).into_iter();
@@ -52,7 +53,9 @@ impl Findings {
                 rows: self.variants.iter().map(own).collect(),
             },
             Table {
-                headings: ["Against the control", "Win rate, points", "Match, %", "Verdict"].map(str::to_owned).into(),
+                headings: ["Against the control", "Win rate, points", "Verdict", "Match, %", "By the match"]
+                    .map(str::to_owned)
+                    .into(),
                 rows: self.variants.iter().filter_map(compared).collect(),
             },
         ]
@@ -80,8 +83,13 @@ impl Findings {
                 "match_score": score.map(|score| score.mean),
                 "match_low": score.and_then(|score| score.low),
                 "match_high": score.and_then(|score| score.high),
+                "match_verdict": variant.match_verdict(),
             });
-            self.metrics.iter().for_each(|key| record[key] = json!(variant.last(key).map(|last| last.mean)));
+            for (key, last) in self.metrics.iter().map(|key| (key, variant.last(key))) {
+                record[key] = json!(last.map(|last| last.mean));
+                record[format!("{key}_low")] = json!(last.and_then(|last| last.low));
+                record[format!("{key}_high")] = json!(last.and_then(|last| last.high));
+            }
             record
         };
         self.variants.iter().map(record).collect()
@@ -133,6 +141,10 @@ fn csv(records: Vec<Value>) -> Result<String> {
 /// Text that no spreadsheet takes for a formula.
 fn inert(text: String) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
+}
+
+fn plain(number: f64) -> String {
+    if number.abs() < 100.0 { format!("{number:.2}") } else { format!("{number:.0}") }
 }
 
 fn percent(share: f64) -> String {

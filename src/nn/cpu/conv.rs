@@ -126,6 +126,10 @@ impl Convolution {
         Self::new(isa, shape, weights)
     }
 
+    pub fn is_quantised(&self) -> bool {
+        !matches!(self, Self::Direct(_) | Self::Winograd(_))
+    }
+
     pub fn apply(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>) {
         SCRATCH.with_borrow_mut(|scratch| match self {
             Self::Direct(direct) => direct.apply(input, output, finish, scratch),

@@ -45,6 +45,15 @@ impl CpuNetwork {
         Self { isa, shape: model.encoding().shape(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
     }
 
+    /// Whether any of `model`'s convolutions has a kernel in 16-bit integers.
+    pub fn has_int16(isa: Isa, model: &Model) -> bool {
+        Self::new(isa, model, Precision::Int16)
+            .layers
+            .iter()
+            .flatten()
+            .any(|(convolution, _)| convolution.is_quantised())
+    }
+
     /// Runs a few positions through the whole network, so that their activations never leave the cache.
     fn run(&self, inputs: &[f32], buffers: &mut [Buffer]) -> Result<()> {
         let count = inputs.len() / self.shape.inputs();

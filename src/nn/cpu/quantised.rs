@@ -124,7 +124,7 @@ impl Quantised {
         }
     }
 
-    /// Multiplies each plane of `patches` by its weights, in whole strips: the rows beyond `tiles` are never read.
+    /// Multiplies each plane of `patches` by its weights, in whole strips: the results beyond `tiles` go unused.
     #[target_feature(enable = "avx2")]
     fn multiply(&self, tiles: usize, patches: &[__m256i], planes: &mut [f32]) {
         let Winograd { shape: ConvShape { inputs, outputs, .. }, stride, .. } = self.winograd;

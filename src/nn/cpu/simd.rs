@@ -44,14 +44,6 @@ impl Isa {
         if let Self::Avx2(token) = self { Some(token) } else { None }
     }
 
-    /// Whether there is a convolution in 16-bit integers for this set.
-    pub fn has_int16(self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        return self.avx2().is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        false
-    }
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
