@@ -20,6 +20,8 @@ pub(crate) enum Kind {
     Input,
     /// The machine or the program failed.
     Failure,
+    /// An outside program has lost its game by hanging, dying or breaking the rules.
+    Forfeit,
     /// Whoever was reading the results has stopped.
     ClosedPipe,
 }
@@ -32,6 +34,10 @@ impl Error {
 
     pub(crate) fn failure(message: impl Display) -> Self {
         Self { kind: Kind::Failure, message: message.to_string() }
+    }
+
+    pub(crate) fn forfeit(message: impl Display) -> Self {
+        Self { kind: Kind::Forfeit, message: message.to_string() }
     }
 
     /// What is left of a panic, which has been printed by the time it is caught.

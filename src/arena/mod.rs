@@ -1,5 +1,7 @@
-//! Players against each other: the opening benchmark.
+//! Players against each other: the opening benchmark, matches and puzzles.
 
+mod games;
+mod matches;
 pub mod puzzles;
 
 use std::collections::BTreeMap;
@@ -7,10 +9,14 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use self::games::Played;
+use self::games::play_out;
+pub use self::matches::{Match, Terms};
 use crate::Result;
-use crate::game::{Action, Position, Rules, Side, Turn};
+use crate::error::Kind;
+use crate::game::{Action, Rules, Side};
 use crate::player::Player;
-use crate::random::{self, Purpose, Rng};
+use crate::random::{self, Purpose};
 use crate::stats::Tally;
 
 /// Games that one task plays in step, so that a network gets their positions as a batch.
@@ -58,16 +64,21 @@ pub fn benchmark(
     opponent: &dyn Player,
     seed: u64,
 ) -> Result<Benchmark> {
+    let in_step = if player.plays_one_at_a_time() || opponent.plays_one_at_a_time() { 1 } else { GAMES_IN_STEP };
     let play_as = |side: Side| {
         let play = |(number, openings): (usize, &[Vec<Action>])| {
             let mut rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
-            play_out(openings.iter().map(|opening| rules.after(opening)).collect(), side, [player, opponent], &mut rng)
+            play_out(rules, openings, side, [player, opponent], &mut rng).map(|games| tally(&games))
         };
-        openings.par_chunks(GAMES_IN_STEP).enumerate().map(play).try_reduce(Tally::default, |a, b| Ok(a + b))
+        openings.par_chunks(in_step).enumerate().map(play).try_reduce(Tally::default, |a, b| Ok(a + b))
     };
     let (first, second) = rayon::join(|| play_as(Side::First), || play_as(Side::Second));
     let (first, second, mut rng) = (first?, second?, random::generator(seed, Purpose::Match, &[]));
-    let probes = rules.probe(&mut |positions| player.moves(positions, &mut rng))?.into_iter().collect();
+    let probes = match rules.probe(&mut |positions| player.moves(positions, &mut rng)) {
+        // An outside engine may refuse positions that no game can reach.
+        Err(error) if error.kind() == Kind::Forfeit => BTreeMap::new(),
+        probes => probes?.into_iter().collect(),
+    };
     Ok(Benchmark { overall: (first + second).into(), as_first: first.into(), as_second: second.into(), probes })
 }
 
@@ -82,18 +93,11 @@ pub fn random_openings(rules: &Rules, count: usize, seed: u64) -> Vec<Vec<Action
     (0..count).map(|_| rules.random_opening(RANDOM_OPENING_MOVES, &mut rng)).collect()
 }
 
-/// Finishes games in which the first of the `players` has `side`, and counts its results.
-fn play_out(mut games: Vec<Position>, side: Side, players: [&dyn Player; 2], rng: &mut Rng) -> Result<Tally> {
-    while games.iter().any(|game| game.turn().mover().is_some()) {
-        for (player, side) in players.into_iter().zip([side, !side]) {
-            let (mut due, rest): (Vec<_>, Vec<_>) = games.into_iter().partition(|game| game.turn() == Turn::Move(side));
-            let actions = if due.is_empty() { Vec::new() } else { player.moves(&due, rng)? };
-            due.iter_mut().zip(actions).for_each(|(game, action)| game.play(action));
-            games = due.into_iter().chain(rest).collect();
-        }
-    }
-    let count = |turn| games.iter().filter(|game| game.turn() == turn).count() as u32;
-    Ok(Tally { wins: count(Turn::Won(side)), draws: count(Turn::Drawn), losses: count(Turn::Won(!side)) })
+/// The first player's results.
+fn tally(games: &[Played]) -> Tally {
+    let mut tally = Tally::default();
+    games.iter().for_each(|game| tally.count(game.outcome()));
+    tally
 }
 
 #[cfg(test)]

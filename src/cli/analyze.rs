@@ -1,91 +1,141 @@
 //! `zerokiln analyze`
 
+use std::path::PathBuf;
+
 use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::output::print;
+use super::output::{note, print};
 use super::records::Records;
+use super::review::Review;
 use super::{Context, PLAYER_HELP, board, show};
-use crate::Result;
 use crate::formats::record::Record;
-use crate::game::{Action, Position};
-use crate::player::Decision;
+use crate::game::{Action, Position, Rules};
+use crate::player::{Decision, Memory, Player};
 use crate::random::{self, Purpose};
+use crate::{Result, store};
 
 /// Moves that the text names for each position.
-const TOP_MOVES: usize = 5;
+const TOP_MOVES: usize = 3;
 
-/// Positions that are judged in parallel before their results are printed.
-const POSITIONS_AT_ONCE: usize = 256;
+/// The longest line that it shows.
+const LINE_MOVES: usize = 6;
 
-/// Judge the last position of each game
+/// Games that are judged in parallel before their results are printed.
+const GAMES_AT_ONCE: usize = 256;
+
+/// Judge the last position of each game, or review whole games
 #[derive(Args)]
-#[command(after_help = "Example: zerokiln analyze runs/gomoku9 --moves \"e5 e6 f5\"")]
+#[command(after_help = "Examples:\n  zerokiln analyze gomoku9 --moves \"e5 e6 f5\"\n  \
+                        zerokiln analyze gomoku15 game.jsonl --every-move --out review")]
 pub struct Arguments {
     #[arg(help = PLAYER_HELP)]
     player: String,
     #[command(flatten)]
     records: Records,
-    /// Judge every position of each game, from the start to the last
+    /// Judge every position of each game, and name the worst mistakes
     #[arg(long)]
     every_move: bool,
+    /// Also draw each game's values as PNG and SVG into this folder
+    #[arg(long, value_name = "DIR", requires = "every_move")]
+    out: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let spec = context.player(&arguments.player)?;
     let records = arguments.records.read(context, spec.rules())?;
-    let mut judged = 0;
+    let mut numbers = 1_u64..;
     for records in records.chunk_by(|a, b| a.rules.name() == b.rules.name()) {
         let player = spec.for_game(&records[0].rules)?;
-        let plies =
-            |record: &Record| if arguments.every_move { 0 } else { record.actions.len() }..=record.actions.len();
-        let wanted: Vec<_> = records.iter().flat_map(|record| plies(record).map(move |ply| (record, ply))).collect();
-        for wanted in wanted.chunks(POSITIONS_AT_ONCE) {
-            let judge = |(index, &(record, ply)): (usize, &(&Record, usize))| {
-                let position = record.rules.after(&record.actions[..ply]);
-                let mut rng = random::generator(context.seed(), Purpose::Match, &[(judged + index) as u64]);
-                let decide = |_| player.decide(std::slice::from_ref(&position), &mut rng, None);
-                let decision =
-                    position.turn().mover().map(decide).transpose()?.and_then(|mut decisions| decisions.pop());
-                let write = if context.common.json { as_json } else { as_text };
-                Ok(write(record, ply, &position, decision.as_ref()))
+        for records in records.chunks(if arguments.every_move { 1 } else { GAMES_AT_ONCE }) {
+            let games: Vec<_> = records.iter().zip(numbers.by_ref()).collect();
+            let judge = |&(record, number): &(&Record, u64)| {
+                let plies = if arguments.every_move { 0 } else { record.actions.len() }..=record.actions.len();
+                plies.into_par_iter().map(|ply| judge(&*player, record, ply, [context.seed(), number])).collect()
             };
-            wanted.par_iter().enumerate().map(judge).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(print)?;
-            judged += wanted.len();
+            for ((record, number), decisions) in
+                games.iter().zip(games.par_iter().map(judge).collect::<Result<Vec<Vec<_>>>>()?)
+            {
+                report(record, *number, &decisions, arguments, context.common.json)?;
+            }
         }
     }
     Ok(())
 }
 
-/// A finished game has no move, no value and an empty policy.
-fn as_json(record: &Record, ply: usize, position: &Position, decision: Option<&Decision>) -> String {
+/// `None` if the game is over after `ply` moves.
+fn judge(player: &dyn Player, record: &Record, ply: usize, [seed, game]: [u64; 2]) -> Result<Option<Decision>> {
+    let (position, mut rng) =
+        (record.rules.after(&record.actions[..ply]), random::generator(seed, Purpose::Match, &[game, ply as u64]));
+    position.turn().mover().map(|_| player.decide_one(&position, &mut Memory::default(), &mut rng)).transpose()
+}
+
+/// The `decisions` are those in the game's last positions.
+fn report(
+    record: &Record,
+    number: u64,
+    decisions: &[Option<Decision>],
+    arguments: &Arguments,
+    json: bool,
+) -> Result<()> {
+    let review = arguments.every_move.then(|| Review::new(record, decisions));
+    if let Some((review, out)) = review.as_ref().zip(arguments.out.as_ref()) {
+        store::create_folder(out)?;
+        note(format!("The chart is {}", review.save_chart(out, number)?.display()));
+    }
+    if json {
+        let plies = record.actions.len() + 1 - decisions.len()..;
+        return plies.zip(decisions).try_for_each(|(ply, decision)| {
+            let mut line = describe(&record.rules, &record.actions[..ply], decision.as_ref());
+            review.iter().for_each(|review| line["loss"] = json!(review.loss(ply)));
+            print(line)
+        });
+    }
+    review.iter().try_for_each(|review| print(review.text()))?;
+    print(board::draw(&record.rules, record.actions.len(), &record.position()))?;
+    decisions
+        .last()
+        .into_iter()
+        .flatten()
+        .try_for_each(|last| print(format!("best {}\n", advice(&record.position(), last))))
+}
+
+/// The position after `actions` with a player's answer. A finished game has no move, no value and an empty policy.
+pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&Decision>) -> Value {
+    let position = rules.after(actions);
     let mut policy: Map<_, _> =
         position.legal_actions().into_iter().map(|action| (position.action_name(action), json!(0.0))).collect();
     for &(action, share) in decision.iter().flat_map(|decision| &decision.policy) {
         policy.insert(position.action_name(action), json!(share));
     }
-    let mut line = show::describe(&record.rules, &record.actions[..ply], position);
+    let mut line = show::describe(rules, actions, &position);
     line["move"] = json!(decision.map(|decision| position.action_name(decision.action)));
     line["value"] = json!(decision.and_then(|decision| decision.value));
+    line["line"] = json!(position.line_names(decision.map_or(&[], |decision| &decision.line)));
+    line["simulations"] = json!(decision.map_or(0, |decision| decision.simulations));
+    line["resigns"] = json!(decision.is_some_and(|decision| decision.resigns));
     line["policy"] = Value::Object(policy);
-    line.to_string()
+    line
 }
 
-/// The last position of a game comes with its board, the earlier ones as a line each.
-fn as_text(record: &Record, ply: usize, position: &Position, decision: Option<&Decision>) -> String {
-    let advice = decision.map_or(String::new(), |decision| {
-        let mut policy = decision.policy.clone();
-        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let named =
-            |&(action, share): &(Action, f32)| format!("  {} {:.0}%", position.action_name(action), 100.0 * share);
-        let likely: String = policy.iter().take(TOP_MOVES).filter(|(_, share)| *share >= 0.005).map(named).collect();
-        let value = decision.value.map_or(String::new(), |value| format!("  value {value:+.2} "));
-        format!("best {:4}{value}{likely}", position.action_name(decision.action))
-    });
-    match record.actions.get(ply) {
-        Some(&played) => format!("{:4}. {:4}  {advice}", ply + 1, position.action_name(played)),
-        None if advice.is_empty() => board::draw(&record.rules, ply, position),
-        None => format!("{}\n{advice}\n", board::draw(&record.rules, ply, position)),
-    }
+/// A decision in words: the move, the mover's value, the search's size, the likeliest moves and the best line.
+pub fn advice(position: &Position, decision: &Decision) -> String {
+    let parts = [
+        Some(position.action_name(decision.action)),
+        decision.value.map(|value| format!("value {value:+.2}")),
+        (decision.simulations > 0).then(|| format!("{} visits", decision.simulations)),
+        Some(top_moves(position, decision)).filter(|moves| !moves.is_empty()),
+        (decision.line.len() > 1).then(|| format!("line {}", best_line(position, decision))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+pub fn top_moves(position: &Position, decision: &Decision) -> String {
+    let named = |(action, share): (Action, f32)| format!("{} {:.0}%", position.action_name(action), 100.0 * share);
+    decision.top(TOP_MOVES).into_iter().map(named).collect::<Vec<_>>().join(", ")
+}
+
+pub fn best_line(position: &Position, decision: &Decision) -> String {
+    position.line_names(&decision.line[..decision.line.len().min(LINE_MOVES)]).join(" ")
 }

@@ -37,11 +37,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         Some(count) => arena::random_openings(&rules, count as usize, context.seed()),
         None => arena::standard_openings(&rules),
     };
-    if let PlayerSpec::Network { simulations: simulations @ 1.., .. } = player {
-        note(format!(
-            "Playing {} games at {simulations} simulations a move; training reports the raw policy, :sims=0",
-            2 * openings.len()
-        ));
+    if player.searches() {
+        note(format!("Playing {} games with search; training reports the raw policy, :sims=0", 2 * openings.len()));
     }
     let result =
         arena::benchmark(&rules, &openings, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;

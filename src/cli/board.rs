@@ -2,6 +2,7 @@
 
 use console::{Style, style};
 
+use super::wooden_board;
 use crate::game::{Grid, Line, Picture, Point, Position, Rules, Side, Turn};
 
 /// Letters rather than black and white discs, which swap their colours on a dark terminal.
@@ -10,12 +11,18 @@ const STONES: [char; 2] = ['X', 'O'];
 /// The board of a `position` after some `moves`, under a line that says how the game stands.
 pub fn draw(rules: &Rules, moves: usize, position: &Position) -> String {
     let picture = position.picture();
+    let is_wooden = console::colors_enabled()
+        && picture.grid == Grid::Lines
+        && picture.pieces.iter().all(|piece| piece.kind.is_none());
+    let is_on_a_line = |at| picture.lines.iter().any(|line| passes_through(line, at));
+    let rows = if is_wooden { wooden_board::draw(&picture, is_on_a_line) } else { plain(&picture) };
+    format!("{} after {}: {}\n{}\n", rules.name(), count(moves), standing(position, is_wooden), rows.join("\n"))
+}
+
+fn plain(picture: &Picture) -> Vec<String> {
     let margin = picture.rows.iter().map(|label| label.chars().count()).max().unwrap_or(0);
     let labels: String = picture.columns.iter().map(|label| format!("{label:>2}")).collect();
-    let mut lines = vec![
-        format!("{} after {}: {}", rules.name(), count(moves), standing(position)),
-        format!(" {:margin$}{}", "", style(labels).dim()),
-    ];
+    let mut lines = vec![format!(" {:margin$}{}", "", style(labels).dim())];
     for (y, label) in picture.rows.iter().enumerate() {
         let is_marked = |x: usize| picture.marks.contains(&Point { x, y });
         let mut line = format!(" {}", style(format!("{label:>margin$}")).dim());
@@ -28,18 +35,20 @@ pub fn draw(rules: &Rules, moves: usize, position: &Position) -> String {
                 ' '
             });
             if x < picture.columns.len() {
-                line += &symbol(&picture, Point { x, y });
+                line += &symbol(picture, Point { x, y });
             }
         }
         lines.push(line.trim_end().to_owned());
     }
-    lines.join("\n") + "\n"
+    lines
 }
 
 /// Who moves, or who has won.
-fn standing(position: &Position) -> String {
+fn standing(position: &Position, is_wooden: bool) -> String {
     let name = |side: Side| {
-        format!("{} ({})", position.picture().sides[side.index()], colour(side).apply_to(STONES[side.index()]))
+        let stone =
+            if is_wooden { wooden_board::stone(side) } else { colour(side).apply_to(STONES[side.index()]).to_string() };
+        format!("{} ({stone})", position.picture().sides[side.index()])
     };
     match position.turn() {
         Turn::Move(side) => format!("{} to move", name(side)),

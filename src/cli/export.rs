@@ -5,22 +5,22 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::Context;
 use super::output::{note, print};
-use crate::nn::ModelFile;
+use super::{Context, refuse_to_overwrite};
 use crate::nn::file::Tensors;
+use crate::nn::{ModelFile, onnx};
 use crate::player::load_model;
-use crate::{Error, Result, store};
+use crate::{Result, store};
 
 /// Write a model as one self-describing file
 #[derive(Args)]
-#[command(after_help = "Example: zerokiln export runs/gomoku9 --format safetensors --out gomoku9.safetensors")]
+#[command(after_help = "Example: zerokiln export runs/gomoku9 --format onnx --out gomoku9.onnx")]
 pub struct Arguments {
     /// A run's folder, for its latest checkpoint, a .safetensors file or a built-in model
     model: PathBuf,
-    /// The file's format
-    #[arg(long, value_enum, default_value_t = Format::Safetensors)]
-    format: Format,
+    /// The file's format [default: onnx if FILE ends in .onnx, else safetensors]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -31,6 +31,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
+    Onnx,
     Safetensors,
 }
 
@@ -38,11 +39,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (file, source) = load_model(&arguments.model, &context.registry)?;
     let (game, out) = (file.model.rules().name(), arguments.out.display().to_string());
     note(format!("Loaded {source} ({game})"));
-    if arguments.out.exists() && !arguments.force {
-        return Err(Error::input(format!("{out} exists; add --force to replace it")));
-    }
+    refuse_to_overwrite(&arguments.out, arguments.force)?;
     arguments.out.parent().map_or(Ok(()), store::create_folder)?;
-    match arguments.format {
+    let is_onnx = arguments.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx"));
+    match arguments.format.unwrap_or(if is_onnx { Format::Onnx } else { Format::Safetensors }) {
+        Format::Onnx => store::write_atomically(&arguments.out, &onnx::encode(&file.model)?)?,
         Format::Safetensors => ModelFile { extras: Tensors::new(), run: None, ..file }.write(&arguments.out)?,
     }
     print(if context.common.json { json!({"file": out, "game": game}).to_string() } else { out })

@@ -2,27 +2,33 @@
 
 mod ablate;
 mod analyze;
+mod arena;
 mod benchmark;
 mod board;
 mod engine;
 mod export;
 mod inspect;
 mod output;
+mod play;
 mod plot;
 mod progress;
 mod puzzles;
 mod records;
+mod review;
 mod show;
 mod speed;
 mod train;
+mod wooden_board;
 
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
+use clap_complete::Shell;
 use signal_hook::consts::SIGTERM;
 
 use self::output::note;
@@ -35,13 +41,18 @@ use crate::{Error, Result, threads};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
-const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, or a MODEL (gomoku9, gomoku15, a run's \
-                           folder or a .safetensors file) with :sims=N; sims=0 is its raw policy, and \
-                           the default is 400";
+const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, engine:COMMAND, or a MODEL \
+                           (gomoku9, gomoku15, a run's folder or a .safetensors file) with :sims=N; sims=0 is its raw \
+                           policy, and the default is 400. A MODEL also takes time, level, temperature, noise, cpuct, \
+                           symmetry, smart_accept, smart_root, resign and precision";
+
+/// What a tournament manager gets, which starts a program of such a name without arguments.
+const BRAIN_PREFIX: &str = "pbrain-";
+const BRAIN_COMMAND: [&str; 5] = ["zerokiln", "engine", "gomoku15:sims=10000", "--device", "cpu"];
 
 /// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
 #[derive(Parser)]
-#[command(name = "zerokiln", version = VERSION, after_help = "Start with: zerokiln train")]
+#[command(name = "zerokiln", version = VERSION, after_help = "Start with: zerokiln train, or zerokiln play")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -52,6 +63,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Train(train::Arguments),
+    Play(play::Arguments),
+    Arena(arena::Arguments),
     Benchmark(benchmark::Arguments),
     Plot(plot::Arguments),
     Ablate(ablate::Arguments),
@@ -62,6 +75,12 @@ enum Command {
     Engine(engine::Arguments),
     Puzzles(puzzles::Arguments),
     Speed(speed::Arguments),
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = "Example: source <(zerokiln completions bash)")]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
 }
 
 #[derive(Args)]
@@ -95,7 +114,7 @@ struct Context {
 ///
 /// The exit code is 0 for success, 2 for bad usage or input and 1 for any other failure.
 pub fn run(registry: Registry) -> ExitCode {
-    let Cli { command, common } = Cli::parse();
+    let Cli { command, common } = if is_started_as_brain() { Cli::parse_from(BRAIN_COMMAND) } else { Cli::parse() };
     let context = Context { registry, common };
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(&context)));
     let Err(error) = outcome.unwrap_or_else(|_| Err(Error::fault())) else {
@@ -103,17 +122,30 @@ pub fn run(registry: Registry) -> ExitCode {
     };
     let status = match error.kind() {
         Kind::ClosedPipe => return ExitCode::SUCCESS,
-        Kind::Failure => 1,
+        Kind::Failure | Kind::Forfeit => 1,
         Kind::Input => 2,
     };
     note(format!("error: {error}"));
     ExitCode::from(status)
 }
 
+fn is_started_as_brain() -> bool {
+    let arguments: Vec<_> = std::env::args_os().map(PathBuf::from).collect();
+    let name = |program: &Path| program.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    matches!(&arguments[..], [program] if name(program).starts_with(BRAIN_PREFIX))
+}
+
 impl Command {
     fn run(self, context: &Context) -> Result<()> {
         let run = || match &self {
             Self::Train(arguments) => train::run(arguments, context),
+            Self::Play(arguments) => play::run(arguments, context),
+            Self::Arena(arguments) => arena::run(arguments, context),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Cli::command(), "zerokiln", &mut script);
+                output::print(String::from_utf8_lossy(&script))
+            }
             Self::Benchmark(arguments) => benchmark::run(arguments, context),
             Self::Plot(arguments) => plot::run(arguments, context),
             Self::Ablate(arguments) => ablate::run(arguments, context),
@@ -148,6 +180,13 @@ impl Context {
     }
 }
 
+fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {
+    if path.exists() && !force {
+        return Err(Error::input(format!("{} exists; add --force to replace it", path.display())));
+    }
+    Ok(())
+}
+
 fn no_game() -> Error {
     Error::input("nothing says which game this is; add --game, such as --game gomoku:size=9")
 }
@@ -161,4 +200,22 @@ fn watch_for_interruption() -> Result<Arc<AtomicBool>> {
     // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
     signal_hook::flag::register(SIGTERM, Arc::clone(&interrupted)).map_err(|error| failed(&error))?;
     Ok(interrupted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_commands_help_has_an_example_that_parses() {
+        for command in Cli::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> =
+                help.lines().filter_map(|line| line.find("zerokiln ").map(|at| &line[at..])).collect();
+            let parses = |example: &&str| {
+                Cli::try_parse_from(shell_words::split(example.trim_end_matches(')')).unwrap()).is_ok()
+            };
+            assert!(!examples.is_empty() && examples.iter().all(parses), "{}", command.get_name());
+        }
+    }
 }

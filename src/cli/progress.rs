@@ -54,17 +54,22 @@ impl<'a> Display<'a> {
         bar.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
     }
 
-    fn evaluated(&mut self, Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, .. }, .. }: &Metrics) {
+    fn evaluated(
+        &mut self,
+        Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, .. }: &Metrics,
+    ) {
         self.win_rate = Some(benchmark.overall.win_rate);
         let probes: String =
             benchmark.probes.iter().map(|(name, value)| format!("  {} {value:5.2}", name.to_uppercase())).collect();
         let puzzles = puzzles_solved.map_or(String::new(), |share| format!("  puzzles {:3.0}%", 100.0 * share));
+        let others: String =
+            opponents.iter().map(|(name, score)| format!("  {name} {:3.0}%", 100.0 * score.win_rate)).collect();
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
         let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{left}",
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{left}",
             progress.games, progress.steps
         ));
     }

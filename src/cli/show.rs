@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         let planes = arguments.planes.then(|| planes(encoding, &position));
         if context.common.json {
             let mut line = describe(rules, &record.actions, &position);
-            line["legal"] = position.legal_actions().into_iter().map(|action| position.action_name(action)).collect();
+            line["legal"] = legal(&position);
             planes.into_iter().for_each(|planes| line["planes"] = json!(planes));
             print(line)?;
             continue;
@@ -64,6 +64,10 @@ pub fn describe(rules: &Rules, actions: &[Action], position: &Position) -> Value
     };
     let turn = position.turn().mover().map(|side| side.index() + 1);
     json!({"game": rules.name(), "moves": rules.move_names(actions), "turn": turn, "result": result})
+}
+
+pub fn legal(position: &Position) -> Value {
+    position.legal_actions().into_iter().map(|action| position.action_name(action)).collect()
 }
 
 fn planes(encoding: Encoding, position: &Position) -> Vec<Vec<Vec<f32>>> {

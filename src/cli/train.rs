@@ -126,8 +126,8 @@ fn conclude(
         "\nThe run is in {path}, and its charts are in {}.\n\
          \x20 {more:18}zerokiln train --run {run}{budget}\n\
          \x20 Measure it        zerokiln benchmark {raw}\n\
-         \x20 Ask for a move    zerokiln analyze {run} --moves \"\"\n\
-         \x20 Export it         zerokiln export {run} --format safetensors --out model.safetensors",
+         \x20 Play against it   zerokiln play {run}\n\
+         \x20 Export it         zerokiln export {run} --format onnx --out model.onnx",
         folder.plots().display()
     ));
     Ok(())

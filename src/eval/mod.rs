@@ -5,7 +5,7 @@ mod cache;
 pub use cache::Cache;
 
 use crate::Result;
-use crate::game::{Encoding, Position};
+use crate::game::{Encoding, Position, Symmetry};
 
 /// Anything that judges positions in batches. A position's output does not depend on its batch-mates.
 pub trait Evaluator: Send + Sync {
@@ -57,6 +57,15 @@ impl Batch {
         self.resize(self.len() + 1);
         self.keys.push(self.encoding.key(position));
         self.encoding.encode(position, &mut self.inputs[start..]);
+    }
+
+    /// Pushes what a `symmetry` makes of a position. The outputs are those of the image.
+    pub fn push_image(&mut self, position: &Position, symmetry: &Symmetry) {
+        let start = self.inputs.len();
+        self.push(position);
+        let input = self.inputs[start..].to_vec();
+        self.encoding.permute(symmetry, &input, &mut self.inputs[start..]);
+        self.keys.last_mut().into_iter().for_each(|key| *key = None);
     }
 
     /// The inputs `[position, plane, y, x]`, and room for the logits `[position, action]` and the values.

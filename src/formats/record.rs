@@ -32,7 +32,27 @@ struct Line {
     others: Map<String, Value>,
 }
 
+impl Line {
+    fn parse(text: &str) -> Result<Self> {
+        serde_json::from_str(text).map_err(|error| {
+            let cause = error.to_string().replace("line 1 column", "column");
+            Error::input(format!("expected one JSON object on each line: {cause}"))
+        })
+    }
+}
+
+fn unnamed() -> Error {
+    Error::input("the record names no `game`; add one or give --game")
+}
+
 impl Record {
+    /// Reads one line, which is a game of `default` if it names none.
+    pub fn parse(text: &str, registry: &Registry, default: Option<&Rules>) -> Result<Self> {
+        let Line { game, moves, .. } = Line::parse(text)?;
+        let rules = game.map_or_else(|| default.cloned().ok_or_else(unnamed), |game| registry.rules(&game))?;
+        Ok(Self { actions: rules.parse_moves(&moves)?, rules })
+    }
+
     /// The last position.
     pub fn position(&self) -> Position {
         self.rules.after(&self.actions)
@@ -73,18 +93,11 @@ fn read_as<T>(
 ) -> Result<Vec<T>> {
     let mut known: Option<(String, Rules)> = None;
     let mut parse = |text: &str, number: usize| {
-        let line: Line = serde_json::from_str(text).map_err(|error| {
-            Error::input(format!(
-                "expected one JSON object on each line: {}",
-                error.to_string().replace("line 1 column", "column")
-            ))
-        })?;
+        let line = Line::parse(text)?;
         let rules = match (line.game, &known) {
             (Some(game), Some((name, rules))) if game == *name => rules.clone(),
             (Some(game), _) => known.insert((game.clone(), registry.rules(&game)?)).1.clone(),
-            (None, _) => {
-                default.cloned().ok_or_else(|| Error::input("the record names no `game`; add one or give --game"))?
-            }
+            (None, _) => default.cloned().ok_or_else(unnamed)?,
         };
         make(Record { actions: rules.parse_moves(&line.moves)?, rules }, &line.others, number)
     };

@@ -114,7 +114,14 @@ impl Rules {
 
     /// The names of the legal `actions` of a game from its start.
     pub fn move_names(&self, actions: &[Action]) -> Vec<String> {
-        let mut position = self.start();
+        self.start().line_names(actions)
+    }
+}
+
+impl Position {
+    /// The names of legal `actions` that follow each other from here.
+    pub fn line_names(&self, actions: &[Action]) -> Vec<String> {
+        let mut position = self.clone();
         let name = |&action: &Action| {
             let name = position.action_name(action);
             position.play(action);
@@ -122,9 +129,24 @@ impl Rules {
         };
         actions.iter().map(name).collect()
     }
-}
 
-impl Position {
+    /// The latest of the moves that led to `later`, if they are all that lies between this position and that one.
+    /// Only a game with [keys](Game::key) can tell.
+    pub fn way_to(&self, later: &Self) -> Option<Vec<Action>> {
+        let (key, latest) = (later.key()?, later.latest().iter().flatten().copied().collect::<Vec<_>>());
+        let arrives = |way: &Vec<Action>| {
+            let mut position = self.clone();
+            let is_legal = way
+                .iter()
+                .all(|&action| position.legal_actions().contains(&action).then(|| position.play(action)).is_some());
+            is_legal
+                && position.key() == Some(key)
+                && position.turn() == later.turn()
+                && position.latest() == later.latest()
+        };
+        (1..=latest.len()).map(|count| latest[..count].iter().rev().copied().collect()).find(arrives)
+    }
+
     /// The legal actions in a new vector, for code off the hot path.
     pub fn legal_actions(&self) -> Vec<Action> {
         let mut actions = Vec::new();

@@ -51,8 +51,15 @@ impl Options {
     where
         T: FromStr + PartialOrd + Display,
     {
-        let Some(text) = self.text(key) else { return Ok(default) };
-        text.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+        Ok(self.optional(key, range)?.unwrap_or(default))
+    }
+
+    pub(crate) fn optional<T>(&mut self, key: &'static str, range: RangeInclusive<T>) -> Result<Option<T>>
+    where
+        T: FromStr + PartialOrd + Display,
+    {
+        let Some(text) = self.text(key) else { return Ok(None) };
+        text.parse().ok().filter(|number| range.contains(number)).map(Some).ok_or_else(|| {
             Error::input(format!("`{key}` is `{text}`, but must be a number from {} to {}", range.start(), range.end()))
         })
     }

@@ -61,7 +61,7 @@ pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize) 
     let observe = |game: &PlayedGame| {
         let positions: Vec<_> =
             (game.opening()..game.actions.len()).map(|ply| rules.after(&game.actions[..ply])).collect();
-        let decisions = raw.decide(&positions, &mut random::generator(0, Purpose::Match, &[]), None)?;
+        let decisions = raw.judge(&positions, &mut random::generator(0, Purpose::Match, &[]))?;
         Ok(decisions.iter().zip(game.opening()..).map(|(decision, ply)| observe(rules, game, ply, decision)).collect())
     };
     let seen: Vec<Observation> =
@@ -186,7 +186,12 @@ mod tests {
         let game = PlayedGame { actions, notes: Vec::new(), result: Value::of(Side::First, 1.0) };
         let [threat, neglect, win] = [2, 3, 4].map(|ply| {
             let action = game.actions[ply];
-            observe(&rules, &game, ply, &Decision { action, value: Some(0.5), policy: vec![(action, 0.5); 2] })
+            observe(
+                &rules,
+                &game,
+                ply,
+                &Decision { value: Some(0.5), policy: vec![(action, 0.5); 2], ..Decision::of(action) },
+            )
         });
         assert!(threat.makes_threat && !neglect.makes_threat && !win.makes_threat);
         assert_eq!((threat.misses_threat, neglect.misses_threat, win.misses_win), (None, Some(true), Some(false)));

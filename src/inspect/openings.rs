@@ -50,8 +50,7 @@ pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize, 
     (config.selfplay.openings, config.selfplay.opening_moves) = (Openings::Random, 0);
     let openings = commonest(rules, &play(&config, &stage.model, device, count)?, plies);
     let raw = PlayerSpec::raw_policy(&stage.model, device).for_game(rules)?;
-    let decision =
-        raw.decide(&[rules.start()], &mut random::generator(config.seed, Purpose::Match, &[]), None)?.remove(0);
+    let decision = raw.judge(&[rules.start()], &mut random::generator(config.seed, Purpose::Match, &[]))?.remove(0);
     Ok(Repertoire { games: stage.games, first_moves: decision.policy, openings })
 }
 

@@ -9,6 +9,8 @@ mod gpu;
 pub mod graph;
 pub mod kernels;
 mod model;
+pub mod onnx;
+mod onnx_proto;
 #[cfg(test)]
 mod tests;
 

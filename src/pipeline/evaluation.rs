@@ -1,17 +1,21 @@
 //! How a run's network is judged at each checkpoint.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::arena::puzzles::{self, Solved};
-use crate::arena::{self, Benchmark};
+use crate::arena::{self, Benchmark, Score};
 use crate::error::{BadValue, in_range};
 use crate::formats::record::{self, Puzzle};
 use crate::game::Registry;
-use crate::nn::{Device, Model};
-use crate::player::PlayerSpec;
+use crate::nn::{Device, DeviceChoice, Model};
+use crate::player::{Player, PlayerSpec};
+
+/// Among the opponents, the raw policy of the checkpoint before.
+const PREVIOUS: &str = "previous";
 
 /// The `[evaluation]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,11 +29,13 @@ pub struct EvaluationConfig {
     pub every_share: f64,
     /// A file of puzzles for the raw policy to solve each time, unless it is empty.
     pub puzzles: PathBuf,
+    /// PLAYERs, or [`PREVIOUS`], that the raw policy meets beside the baseline.
+    pub opponents: Vec<String>,
 }
 
 impl Default for EvaluationConfig {
     fn default() -> Self {
-        Self { every_games: 1000, every_minutes: 5.0, every_share: 1.0, puzzles: PathBuf::new() }
+        Self { every_games: 1000, every_minutes: 5.0, every_share: 1.0, puzzles: PathBuf::new(), opponents: Vec::new() }
     }
 }
 
@@ -50,11 +56,16 @@ pub struct Verdict {
     pub benchmark: Benchmark,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub puzzles_solved: Option<f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub opponents: BTreeMap<String, Score>,
     pub dead_kernels: usize,
 }
 
 pub struct Judge {
     puzzles: Vec<Puzzle>,
+    /// `None` stands for the previous checkpoint.
+    opponents: Vec<(String, Option<Box<dyn Player>>)>,
+    previous: Model,
     seed: u64,
 }
 
@@ -68,16 +79,34 @@ impl Judge {
             Ok(puzzles)
         };
         let puzzles = if config.puzzles.as_os_str().is_empty() { Ok(Vec::new()) } else { read(&config.puzzles) };
-        Ok(Self { puzzles: puzzles.map_err(|error: crate::Error| error.at("`evaluation.puzzles`"))?, seed })
+        let puzzles = puzzles.map_err(|error: crate::Error| error.at("`evaluation.puzzles`"))?;
+        let opponent = |name: &String| {
+            let make = || PlayerSpec::parse(name, registry, DeviceChoice::Cpu, &mut drop)?.for_game(model.rules());
+            Ok((
+                name.clone(),
+                (name != PREVIOUS).then(make).transpose().map_err(|error| error.at("`evaluation.opponents`"))?,
+            ))
+        };
+        let opponents = config.opponents.iter().map(opponent).collect::<Result<_>>()?;
+        Ok(Self { puzzles, opponents, previous: model.clone(), seed })
     }
 
-    pub fn judge(&self, model: &Model, device: &Device) -> Result<Verdict> {
+    pub fn judge(&mut self, model: &Model, device: &Device) -> Result<Verdict> {
         let (rules, raw) = (model.rules(), PlayerSpec::raw_policy(model, device));
         let ((opponent, baseline), openings) = (PlayerSpec::baseline(rules), arena::standard_openings(rules));
-        let benchmark =
-            arena::benchmark(rules, &openings, &*raw.for_game(rules)?, &*baseline.for_game(rules)?, self.seed)?;
+        let player = raw.for_game(rules)?;
+        let against = |opponent: &dyn Player| arena::benchmark(rules, &openings, &*player, opponent, self.seed);
+        let (benchmark, mut opponents) = (against(&*baseline.for_game(rules)?)?, BTreeMap::new());
+        for (name, opponent) in &self.opponents {
+            let result = match opponent {
+                Some(opponent) => against(&**opponent),
+                None => against(&*PlayerSpec::raw_policy(&self.previous, device).for_game(rules)?),
+            };
+            opponents.insert(name.clone(), result?.overall);
+        }
+        self.previous = model.clone();
         let answers = puzzles::answer(&self.puzzles, &raw, self.seed, &drop)?;
         let puzzles_solved = (!answers.is_empty()).then(|| Solved::of(self.puzzles.iter().zip(&answers)).share());
-        Ok(Verdict { opponent, benchmark, puzzles_solved, dead_kernels: model.dead_kernels() })
+        Ok(Verdict { opponent, benchmark, puzzles_solved, opponents, dead_kernels: model.dead_kernels() })
     }
 }

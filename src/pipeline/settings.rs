@@ -105,6 +105,7 @@ fn with(config: &Config, key: &str, value: &Value) -> Result<Config> {
             ("u64", "a whole number from 0"),
             ("f64", "a number"),
             ("a boolean", "true or false"),
+            ("a sequence", r#"a list such as ["a", "b"]"#),
         ];
         let problem = plain.iter().fold(error.message().to_owned(), |text, (jargon, words)| {
             text.replace(&format!("expected {jargon}"), &format!("expected {words}"))

@@ -1,6 +1,8 @@
 //! A player for use from other programs.
 
-use super::{Player, PlayerSpec};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Memory, Player, PlayerSpec};
 use crate::game::{Registry, Rules};
 use crate::nn::DeviceChoice;
 use crate::random::{self, Purpose, Rng};
@@ -19,6 +21,8 @@ use crate::{Error, Result};
 pub struct Bot {
     rules: Rules,
     player: Box<dyn Player>,
+    /// The lock is never taken: it only keeps a bot `Sync`.
+    memory: Mutex<Memory>,
     rng: Rng,
 }
 
@@ -31,7 +35,12 @@ impl Bot {
         let spec = PlayerSpec::parse(player, registry, DeviceChoice::Cpu, &mut drop)?;
         let rules = game.map(|game| registry.rules(game)).transpose()?.or_else(|| spec.rules().cloned());
         let rules = rules.ok_or_else(|| Error::input(format!("`{player}` does not say which game it plays")))?;
-        Ok(Self { player: spec.for_game(&rules)?, rules, rng: random::generator(0, Purpose::Match, &[]) })
+        Ok(Self {
+            player: spec.for_game(&rules)?,
+            rules,
+            memory: Mutex::default(),
+            rng: random::generator(0, Purpose::Match, &[]),
+        })
     }
 
     /// The GAME string of the game that it plays.
@@ -46,7 +55,7 @@ impl Bot {
     pub fn best_move(&mut self, moves: &[&str]) -> Result<String> {
         let position = self.rules.after(&self.rules.parse_moves(moves)?);
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
-        let actions = self.player.moves(std::slice::from_ref(&position), &mut self.rng)?;
-        Ok(position.action_name(actions[0]))
+        let memory = self.memory.get_mut().unwrap_or_else(PoisonError::into_inner);
+        Ok(position.action_name(self.player.decide_one(&position, memory, &mut self.rng)?.action))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::game::Registry;
+use crate::game::{Registry, Rules};
 use crate::nn::ModelFile;
 use crate::store::RunFolder;
 use crate::{Error, Result};
@@ -19,6 +19,15 @@ pub fn built_in_names() -> String {
 
 pub fn is_built_in(name: &Path) -> bool {
     built_in(name).is_some()
+}
+
+/// The built-in model of a game, or else that of the largest board whose model can play it.
+pub fn built_in_for(rules: &Rules, registry: &Registry) -> Option<&'static str> {
+    let models =
+        BUILT_IN.iter().filter_map(|&(name, bytes)| Some((name, ModelFile::from_bytes(bytes, registry).ok()?.model)));
+    let able = models.filter(|(_, model)| model.for_game(rules).is_ok());
+    able.max_by_key(|(_, model)| (model.rules().name() == rules.name(), model.rules().shape().cells()))
+        .map(|(name, _)| name)
 }
 
 /// Reads a MODEL, and says in words which one that was.

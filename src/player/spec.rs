@@ -1,66 +1,120 @@
 //! PLAYER strings.
 
 use std::path::Path;
+use std::time::Duration;
 
+use super::Player;
+use super::engine::{EngineClock, EnginePlayer};
 use super::models::{self, load_model};
-use super::{AlphaBetaPlayer, NetworkPlayer, Player, RandomPlayer};
-use crate::game::{Options, Registry, Rules};
-use crate::nn::{Device, DeviceChoice, Model, ModelFile, Precision};
-use crate::search::MAX_SIMULATIONS;
+use super::oracle::{NetworkOracle, Playouts, View};
+use super::raw::RawPlayer;
+use super::searching::SearchingPlayer;
+use super::simple::{AlphaBetaPlayer, RandomPlayer};
+use crate::game::{Options, Registry, Rules, Symmetry};
+use crate::nn::{Device, DeviceChoice, Model, Precision};
+use crate::search::{Algorithm, MAX_SIMULATIONS, SearchConfig};
 use crate::{Error, Result};
 
 const DEFAULT_SIMULATIONS: usize = 400;
 const MAX_DEPTH: usize = 256;
+const MAX_SECONDS: f64 = 86_400.0;
+const SWITCH: [(&str, bool); 6] =
+    [("false", false), ("true", true), ("off", false), ("on", true), ("0", false), ("1", true)];
 
 /// A player that has yet to be told which game it plays.
+#[derive(Clone)]
 pub enum PlayerSpec {
     Random,
     AlphaBeta(AlphaBetaPlayer),
-    Network { model: Box<Model>, device: Device, precision: Precision, simulations: usize },
+    Playouts(SearchConfig),
+    Network(Box<NetworkSpec>),
+    Engine { command: Vec<String>, clock: EngineClock },
+}
+
+#[derive(Clone)]
+pub struct NetworkSpec {
+    model: Model,
+    device: Device,
+    manner: Manner,
+}
+
+/// How a network plays.
+#[derive(Clone, Copy)]
+struct Manner {
+    /// With 0 simulations there is no search.
+    search: SearchConfig,
+    time: Option<Duration>,
+    /// That of [`RawPlayer`].
+    power: f32,
+    hopeless: f32,
+    view: View,
+    precision: Precision,
 }
 
 impl PlayerSpec {
     /// Reads a PLAYER string. For a network it opens the `device`, and tells `note` what it loaded and where.
     pub fn parse(text: &str, registry: &Registry, device: DeviceChoice, note: &mut dyn FnMut(String)) -> Result<Self> {
         let place = |error: Error| error.at(format!("`{text}`"));
+        if let Some((_, command)) = text.split_once(':').filter(|(name, _)| name.trim().eq_ignore_ascii_case("engine"))
+        {
+            return Ok(Self::Engine { command: words(command).map_err(place)?, clock: EngineClock::default() });
+        }
         let (name, mut options) = Options::split(text).map_err(place)?;
-        let mut minimax = |depth, prune| {
-            let depth = options.number("depth", depth, 1..=MAX_DEPTH).map_err(place)?;
-            Ok(Self::AlphaBeta(AlphaBetaPlayer { depth, prune }))
+        let (model, mut manner) = match Self::read(name, &mut options).map_err(place)? {
+            Read::Whole(spec) => return options.finish().map_err(place).map(|()| spec),
+            Read::Network(model, manner) => options.finish().map_err(place).map(|()| (model, manner))?,
         };
-        let spec = match name.to_ascii_lowercase().as_str() {
-            "random" => Self::Random,
-            "alphabeta" => minimax(1, true)?,
-            "minimax" => minimax(2, false)?,
-            _ if !models::is_built_in(Path::new(name)) && !Path::new(name).exists() => {
-                let players = format!(
-                    "random, alphabeta:depth=N, minimax:depth=N, or a model with :sims=N: {} or a path",
-                    models::built_in_names()
-                );
-                return Err(Error::input(format!("there is no player or path `{name}`; a player is {players}")));
+        let (file, source) = load_model(Path::new(&model), registry)?;
+        let device = Device::open(device, &file.model, |error| note(format!("warning: {error}")))?;
+        manner.precision = device.precision(manner.precision, &file.model)?;
+        note(format!("Loaded {source} ({}) on {device} in {}", file.model.rules().name(), manner.precision));
+        Ok(Self::Network(Box::new(NetworkSpec { model: file.model, device, manner })))
+    }
+
+    fn read(name: &str, options: &mut Options) -> Result<Read> {
+        Ok(match name.to_ascii_lowercase().as_str() {
+            "random" => Read::Whole(Self::Random),
+            kind @ ("alphabeta" | "minimax") => {
+                let prune = kind == "alphabeta";
+                let depth = options.number("depth", if prune { 1 } else { 2 }, 1..=MAX_DEPTH)?;
+                let search =
+                    SearchConfig { algorithm: Algorithm::Lookahead, depth, radius: 1, ..SearchConfig::default() };
+                match options.text("value") {
+                    Some(model) => Read::Network(model, Manner { search, ..Manner::raw() }),
+                    None => Read::Whole(Self::AlphaBeta(AlphaBetaPlayer { depth, prune })),
+                }
+            }
+            "mcts" => Read::Whole(Self::Playouts(SearchConfig {
+                algorithm: Algorithm::Playouts,
+                temperature: options.choice("select", &[("greedy", 0.0), ("weighted", 1.0)])?,
+                rule_depth: 0,
+                radius: 1,
+                ..SearchConfig::for_play(options.number("rollouts", DEFAULT_SIMULATIONS, 1..=MAX_SIMULATIONS)?)
+            })),
+            _ if models::is_built_in(Path::new(name)) || Path::new(name).exists() => {
+                Read::Network(name.to_owned(), Manner::read(options)?)
             }
             _ => {
-                let simulations = options.number("sims", DEFAULT_SIMULATIONS, 0..=MAX_SIMULATIONS).map_err(place)?;
-                let precisions = [("f32", Precision::F32), ("int16", Precision::Int16), ("f16", Precision::F16)];
-                let wanted = options.choice("precision", &precisions).map_err(place)?;
-                options.finish().map_err(place)?;
-                let (ModelFile { model, .. }, source) = load_model(Path::new(name), registry)?;
-                let device = Device::open(device, &model, |error| note(format!("warning: {error}")))?;
-                let precision = device.precision(wanted, &model)?;
-                note(format!("Loaded {source} ({}) on {device} in {precision}", model.rules().name()));
-                return Ok(Self::Network { model: Box::new(model), device, precision, simulations });
+                return Err(Error::input(format!(
+                    "there is no player or path `{name}`; a player is random, alphabeta:depth=N, minimax:depth=N, \
+                     mcts:rollouts=N, engine:COMMAND, or a model with :sims=N, which is a path or one of {}",
+                    models::built_in_names()
+                )));
             }
-        };
-        options.finish().map_err(place)?;
-        Ok(spec)
+        })
     }
 
     pub fn raw_policy(model: &Model, device: &Device) -> Self {
-        Self::Network {
-            model: Box::new(model.clone()),
-            device: device.clone(),
-            precision: Precision::F32,
-            simulations: 0,
+        Self::Network(Box::new(NetworkSpec { model: model.clone(), device: device.clone(), manner: Manner::raw() }))
+    }
+
+    /// The same player on another model of the same shape.
+    pub fn with_model(&self, model: Model) -> Self {
+        match self {
+            Self::Network(spec) => {
+                Self::Network(Box::new(NetworkSpec { model, device: spec.device.clone(), manner: spec.manner }))
+            }
+            other => other.clone(),
         }
     }
 
@@ -74,10 +128,12 @@ impl PlayerSpec {
 
     /// The game that a network was trained on.
     pub fn rules(&self) -> Option<&Rules> {
-        match self {
-            Self::Network { model, .. } => Some(model.rules()),
-            Self::Random | Self::AlphaBeta(_) => None,
-        }
+        if let Self::Network(spec) = self { Some(spec.model.rules()) } else { None }
+    }
+
+    /// Whether it is a network with a search.
+    pub fn searches(&self) -> bool {
+        matches!(self, Self::Network(spec) if spec.manner.search.simulations > 0)
     }
 
     pub fn for_game(&self, rules: &Rules) -> Result<Box<dyn Player>> {
@@ -87,14 +143,130 @@ impl PlayerSpec {
                 return Err(Error::input(format!("{} has no hand-written evaluation for alpha-beta", rules.name())));
             }
             Self::AlphaBeta(player) => Box::new(*player),
-            Self::Network { model, device, precision, simulations } => {
-                let model = model.for_game(rules)?;
-                Box::new(NetworkPlayer {
-                    network: device.load_in(*precision, &model),
-                    encoding: model.encoding(),
-                    simulations: *simulations,
-                })
+            Self::Playouts(config) => {
+                let oracle = Box::new(Playouts { actions: rules.shape().actions() });
+                Box::new(SearchingPlayer { oracle, config: *config, time: None, hopeless: f32::NEG_INFINITY })
+            }
+            Self::Network(spec) => spec.for_game(rules)?,
+            Self::Engine { command, clock } => {
+                Box::new(EnginePlayer { command: command.clone(), rules: rules.clone(), clock: *clock })
             }
         })
+    }
+}
+
+/// What a PLAYER string says before any file is opened.
+enum Read {
+    Whole(PlayerSpec),
+    Network(String, Manner),
+}
+
+impl NetworkSpec {
+    fn for_game(&self, rules: &Rules) -> Result<Box<dyn Player>> {
+        let (Manner { search, time, power, hopeless, view, precision }, model) =
+            (self.manner, self.model.for_game(rules)?);
+        let symmetries = [vec![Symmetry::identity(rules.shape())], rules.symmetries()].concat();
+        if let View::Fixed(number) = view
+            && number >= symmetries.len()
+        {
+            let last = symmetries.len() - 1;
+            return Err(Error::input(format!("`symmetry` is {number}, but those of {} are 0 to {last}", rules.name())));
+        }
+        let network = self.device.load_in(precision, &model);
+        let oracle = NetworkOracle { network, encoding: model.encoding(), view, symmetries };
+        Ok(match search.simulations {
+            0 => Box::new(RawPlayer { oracle, power, hopeless }),
+            _ => Box::new(SearchingPlayer { oracle: Box::new(oracle), config: search, time, hopeless }),
+        })
+    }
+}
+
+impl Manner {
+    fn raw() -> Self {
+        let (search, view) = (SearchConfig::for_play(0), View::Fixed(0));
+        Self { search, time: None, power: f32::INFINITY, hopeless: f32::NEG_INFINITY, view, precision: Precision::F32 }
+    }
+
+    fn read(options: &mut Options) -> Result<Self> {
+        let time = options.text("time").map(|text| seconds(&text)).transpose()?;
+        let level = options.optional("level", 0.0..=1.0_f32)?;
+        let usual = if level.is_some() { 0 } else { time.map_or(DEFAULT_SIMULATIONS, |_| MAX_SIMULATIONS) };
+        let plain = SearchConfig::for_play(options.number("sims", usual, 0..=MAX_SIMULATIONS)?);
+        if plain.simulations > 0 && level.is_some_and(|level| level < 1.0) {
+            return Err(Error::input("`level` is for the raw policy, sims=0; a search is varied by `temperature`"));
+        }
+        let search = SearchConfig {
+            cpuct: options.number("cpuct", plain.cpuct, 0.0..=100.0)?,
+            noise: options.number("noise", 0.0, 0.0..=1.0)?,
+            temperature: options.number("temperature", 0.0, 0.0..=100.0)?,
+            smart_accept: options.choice("smart_accept", &SWITCH)?,
+            smart_root: options.choice("smart_root", &SWITCH)?,
+            ..plain
+        };
+        let precisions = [("f32", Precision::F32), ("int16", Precision::Int16), ("f16", Precision::F16)];
+        Ok(Self {
+            search,
+            time,
+            power: level.map_or(search.temperature.abs().recip() as f32, |level| level / (1.0 - level)),
+            hopeless: options.optional("resign", -1.0..=1.0_f32)?.map_or(f32::NEG_INFINITY, |limit| -limit.abs()),
+            view: options.text("symmetry").map_or(Ok(View::Fixed(0)), |text| view(&text))?,
+            precision: options.choice("precision", &precisions)?,
+        })
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let (number, unit) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 1e-3));
+    let seconds =
+        number.parse::<f64>().ok().map(|number| number * unit).filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
+    let expected =
+        || Error::input(format!("`time` is `{text}`, but must be seconds such as 0.5, or 500ms, up to a day"));
+    seconds.map(Duration::from_secs_f64).ok_or_else(expected)
+}
+
+fn view(text: &str) -> Result<View> {
+    let named = [
+        ("off", View::Fixed(0)),
+        ("random", View::Random),
+        ("average", View::Average),
+        ("best_value", View::BestValue),
+        ("best_probability", View::BestProbability),
+    ];
+    let found = named.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text.replace('-', "_")));
+    let names = named.iter().map(|(name, _)| *name).chain(["a symmetry's number"]);
+    found
+        .map(|&(_, view)| view)
+        .or(text.parse().ok().map(View::Fixed))
+        .ok_or_else(|| Error::unknown("symmetry", text, names))
+}
+
+/// Splits a command at spaces outside quotes. Unlike in a shell a backslash is itself, as Windows' paths need.
+fn words(command: &str) -> Result<Vec<String>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for c in command.chars() {
+        match (quote, c) {
+            (None, '"' | '\'') => (quote, word) = (Some(c), word.or(Some(String::new()))),
+            (Some(open), _) if c == open => quote = None,
+            (None, _) if c.is_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    match quote {
+        Some(open) => Err(Error::input(format!("a {open} is never closed"))),
+        None if words.is_empty() => Err(Error::input("a program must follow `engine:`")),
+        None => Ok(words),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_split_at_spaces_outside_quotes_and_nothing_else_is_special() {
+        let found = words(r#" "C:\My Games\a.exe"  -x='1 2' $HOME;# "" "#).unwrap();
+        assert_eq!(found, [r"C:\My Games\a.exe", "-x=1 2", "$HOME;#", ""]);
+        assert!(words("a 'b").is_err() && words(" ").is_err());
     }
 }

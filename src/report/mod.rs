@@ -7,10 +7,11 @@ mod heat;
 pub mod kernels;
 mod tensorboard;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::chart::Points;
 pub use self::chart::{Axis, Chart, Curves, Span};
@@ -29,13 +30,15 @@ pub enum Against {
 }
 
 /// A field of the metrics, and how to show it.
-type Quantity = (&'static str, Axis<'static>);
+type Quantity<'a> = (&'a str, Axis<'static>);
+
+const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent };
 
 /// Each chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
 const CHARTS: [(&str, &str, [Quantity; 2]); 6] = [
     ("strength", "Raw policy against the baseline", [
-        ("win_rate", Axis { name: "Win rate", unit: "%", span: Span::Percent }),
+        ("win_rate", WIN_RATE),
         ("fial", Axis { name: "FIAL", unit: "stones to five in a line", span: Span::FromZero }),
     ]),
     ("colours", "Raw policy against the baseline, by colour", [
@@ -65,16 +68,38 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
     let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let names = short_names(runs);
     store::create_folder(out)?;
+    let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
     let draw = |&(file, title, quantities): &(&str, &str, [Quantity; 2])| {
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
-        let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
         let axes = quantities.map(|(_, axis)| axis);
         let chart = Chart { title, x_label, axes, curves };
         // Not every run has the metrics of its network.
         let is_wanted = file != "network" || chart.has_points(0);
         Ok(if is_wanted { chart.save(out, file)?.files.into() } else { Vec::new() })
     };
-    Ok(CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat())
+    let mut files = CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat();
+    let curves: Vec<_> = names
+        .iter()
+        .zip(&metrics)
+        .flat_map(|(name, lines)| opponents((runs.len() > 1).then_some(name), lines, against))
+        .collect();
+    if !curves.is_empty() {
+        let (title, axes) = ("Raw policy against further opponents", [WIN_RATE; 2]);
+        files.extend(Chart { title, x_label, axes, curves }.save(out, "opponents")?.files);
+    }
+    Ok(files)
+}
+
+/// A curve for each of a run's further opponents.
+fn opponents(run: Option<&String>, lines: &[Value], against: Against) -> Vec<Curves> {
+    let names: BTreeSet<_> =
+        lines.iter().filter_map(|line| line["opponents"].as_object()).flat_map(Map::keys).collect();
+    let curve = |name: &String| {
+        let key = format!("opponents/{}/win_rate", name.replace('~', "~0").replace('/', "~1"));
+        let label = run.map_or(name.clone(), |run| format!("{run}: {name}"));
+        curves(&label, lines, against, [(&key, WIN_RATE), ("", WIN_RATE)])
+    };
+    names.into_iter().map(curve).collect()
 }
 
 fn read(run: &RunFolder) -> Result<Vec<Value>> {

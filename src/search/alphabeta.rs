@@ -1,29 +1,51 @@
 //! Depth-limited minimax over a game's hand-written evaluation.
 
+use std::time::Instant;
+
 use crate::game::{Action, Position, Side, Turn, WIN_SCORE};
 
 /// The first of the best candidates in an unfinished position, and its score for the mover.
 /// A near win and a far one score the same. Pruning changes neither result.
 pub fn search(position: &Position, depth: usize, prune: bool) -> (Action, i32) {
+    search_until(position, depth, prune, None).expect("there is no deadline")
+}
+
+/// The same at the greatest depth, from 1 up to `depth`, that can be finished before the `deadline`.
+pub fn deepen(position: &Position, depth: usize, prune: bool, deadline: Instant) -> (Action, i32) {
+    let deeper = (2..=depth).map_while(|depth| search_until(position, depth, prune, Some(deadline)));
+    deeper.last().unwrap_or_else(|| search(position, 1, prune))
+}
+
+fn search_until(position: &Position, depth: usize, prune: bool, deadline: Option<Instant>) -> Option<(Action, i32)> {
     let mover = position.turn().mover().expect("the game is not over");
     let mut frames = vec![(position.clone(), Vec::new()); depth.max(1)];
-    let (action, score) = best_move(position, mover, (-i32::MAX, i32::MAX), prune, &mut frames);
-    (action.expect("an unfinished game has candidates"), score)
+    let (action, score) = best_move(position, mover, (-i32::MAX, i32::MAX), Limits { prune, deadline }, &mut frames)?;
+    Some((action.expect("an unfinished game has candidates"), score))
+}
+
+#[derive(Clone, Copy)]
+struct Limits {
+    prune: bool,
+    deadline: Option<Instant>,
 }
 
 /// Room for one ply: the position after a candidate, and the candidates.
 type Frame = (Position, Vec<Action>);
 
+/// `None` if the time has run out.
 fn best_move(
     position: &Position,
     mover: Side,
     (alpha, beta): (i32, i32),
-    prune: bool,
+    limits: Limits,
     frames: &mut [Frame],
-) -> (Option<Action>, i32) {
+) -> Option<(Option<Action>, i32)> {
     let Some(((next, candidates), deeper)) = frames.split_first_mut() else {
-        return (None, position.heuristic().unwrap_or(0));
+        return Some((None, position.heuristic().unwrap_or(0)));
     };
+    if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        return None;
+    }
     position.candidates(candidates);
     let mut best = (None, -i32::MAX);
     for &action in candidates.iter() {
@@ -31,8 +53,8 @@ fn best_move(
         next.play(action);
         let alpha = alpha.max(best.1);
         let score = match next.turn() {
-            Turn::Move(side) if side == mover => best_move(next, side, (alpha, beta), prune, deeper).1,
-            Turn::Move(side) => -best_move(next, side, (-beta, -alpha), prune, deeper).1,
+            Turn::Move(side) if side == mover => best_move(next, side, (alpha, beta), limits, deeper)?.1,
+            Turn::Move(side) => -best_move(next, side, (-beta, -alpha), limits, deeper)?.1,
             Turn::Won(side) if side == mover => WIN_SCORE,
             Turn::Won(_) => -WIN_SCORE,
             Turn::Drawn => 0,
@@ -40,9 +62,9 @@ fn best_move(
         if score > best.1 {
             best = (Some(action), score);
         }
-        if prune && best.1 >= beta {
+        if limits.prune && best.1 >= beta {
             break;
         }
     }
-    best
+    Some(best)
 }

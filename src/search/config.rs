@@ -13,6 +13,9 @@ pub enum Algorithm {
     Gumbel,
     Puct,
     Lookahead,
+    /// UCB1, for a player whose values come from random playouts and who has no priors.
+    #[serde(skip)]
+    Playouts,
 }
 
 /// The `[search]` section.
@@ -49,6 +52,12 @@ pub struct SearchConfig {
     pub candidates: usize,
     /// Lookahead: the policy is the softmax of the moves' values times this.
     pub sharpness: f64,
+    /// For players: stop when no move can catch the most visited one.
+    #[serde(skip)]
+    pub smart_accept: bool,
+    /// For players: spend no visit on a move that leads by more than one.
+    #[serde(skip)]
+    pub smart_root: bool,
 }
 
 impl Default for SearchConfig {
@@ -69,6 +78,8 @@ impl Default for SearchConfig {
             depth: 1,
             candidates: 0,
             sharpness: 4.0,
+            smart_accept: false,
+            smart_root: false,
         }
     }
 }
@@ -76,7 +87,8 @@ impl Default for SearchConfig {
 impl SearchConfig {
     /// Search that plays its best, with nothing left to chance.
     pub fn for_play(simulations: usize) -> Self {
-        Self { algorithm: Algorithm::Puct, simulations, noise: 0.0, temperature: 0.0, ..Self::default() }
+        let (algorithm, temperature_moves) = (Algorithm::Puct, usize::MAX);
+        Self { algorithm, simulations, noise: 0.0, temperature: 0.0, temperature_moves, ..Self::default() }
     }
 
     pub fn check(&self) -> Result<(), BadValue> {

@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 
 use super::gumbel::{self, Halving, Improved};
 use super::tree::{Edge, Node, NodeId, ROOT, Tree};
-use super::{Algorithm, Conclusion, Leaf, Search, SearchConfig, Step, puct};
+use super::{Algorithm, Conclusion, Leaf, Search, SearchConfig, Step, puct, ucb};
 use crate::eval::{Evaluation, first_best};
 use crate::game::{Action, Forced, Position, Value};
 use crate::random::Rng;
@@ -40,6 +40,11 @@ impl TreeSearch {
         }
     }
 
+    fn has_enough(&self) -> bool {
+        let left = self.simulations.map(|begun| self.config.simulations.saturating_sub(begun));
+        left.is_some_and(|left| left == 0 || (self.config.smart_accept && puct::leader(&self.tree).1 as usize > left))
+    }
+
     /// Walks down to a node that is proven or new. `None` if the way leads to a leaf that is already pending.
     fn simulate(&mut self) -> Option<NodeId> {
         self.cursor.clone_from(&self.root);
@@ -66,7 +71,12 @@ impl TreeSearch {
     fn select(&self, id: NodeId) -> usize {
         match self.config.algorithm {
             Algorithm::Gumbel => gumbel::select(&self.tree, id, self.config.value_scale as f32),
-            _ => puct::select(&self.tree, id, self.config.cpuct as f32),
+            Algorithm::Playouts => ucb::select(&self.tree, id),
+            _ => {
+                let leader = (id == ROOT && self.config.smart_root).then(|| puct::leader(&self.tree));
+                let barred = leader.filter(|&(_, lead)| lead > 1).map(|(index, _)| index);
+                puct::select(&self.tree, id, self.config.cpuct as f32, barred)
+            }
         }
     }
 
@@ -121,6 +131,14 @@ impl Search for TreeSearch {
         &self.root
     }
 
+    fn visits(&self) -> usize {
+        self.tree.node(ROOT).visits as usize
+    }
+
+    fn line_after(&self, action: Action) -> Vec<Action> {
+        self.tree.line_after(action)
+    }
+
     fn forced(&self) -> Forced {
         self.tree.node(ROOT).forced
     }
@@ -144,7 +162,7 @@ impl Search for TreeSearch {
     fn next_leaf(&mut self) -> Step<'_> {
         loop {
             let root = self.tree.node(ROOT);
-            if root.proof.is_some() || self.simulations >= Some(self.config.simulations) {
+            if root.proof.is_some() || self.has_enough() {
                 return if root.pending > 0 { Step::Wait } else { Step::Done };
             }
             let Some(leaf) = self.simulate() else { return Step::Wait };

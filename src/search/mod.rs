@@ -9,6 +9,7 @@ mod puct;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod ucb;
 
 pub use config::{Algorithm, MAX_SIMULATIONS, SearchConfig};
 pub use mcts::TreeSearch;
@@ -58,6 +59,21 @@ pub trait Search: Send {
 
     /// The best that is known so far about an unfinished root.
     fn conclude(&mut self) -> Conclusion;
+
+    /// Moves the root on to a later `position` and keeps what is known about it. False if that is not possible.
+    fn follow(&mut self, position: &Position) -> bool {
+        self.position().way_to(position).map(|way| way.into_iter().for_each(|action| self.play(action))).is_some()
+    }
+
+    /// The simulations that have passed through the root.
+    fn visits(&self) -> usize {
+        0
+    }
+
+    /// The root's `action` and the best play after it, as far as that is known.
+    fn line_after(&self, action: Action) -> Vec<Action> {
+        vec![action]
+    }
 
     /// What the rules alone say about the root, if the search asks them.
     fn forced(&self) -> Forced {

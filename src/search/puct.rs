@@ -11,13 +11,14 @@ use crate::random::Rng;
 const FIRST_PLAY_REDUCTION: f32 = 0.2;
 
 /// The move with the greatest `Q + c · P · √N / (1 + n)`. A pending visit counts as a loss, which sends the next one
-/// elsewhere.
-pub fn select(tree: &Tree, id: NodeId, cpuct: f32) -> usize {
+/// elsewhere. The move that is `barred` is taken only if no other is left.
+pub fn select(tree: &Tree, id: NodeId, cpuct: f32, barred: Option<usize>) -> usize {
     let node = tree.node(id);
     let tried = tree.moves(id).filter(|(_, child)| child.is_some()).map(|(edge, _)| edge.prior).sum::<f32>();
     let untried_q = node.value().to(node.mover) - FIRST_PLAY_REDUCTION * tried.sqrt();
     let exploration = cpuct * ((node.visits + node.pending).max(1) as f32).sqrt();
-    let score = |&(_, (edge, child)): &(usize, (&Edge, Option<&Node>))| match child {
+    let score = |&(index, (edge, child)): &(usize, (&Edge, Option<&Node>))| match child {
+        _ if barred == Some(index) => f32::NEG_INFINITY,
         None => untried_q + exploration * edge.prior,
         Some(child) => {
             let (visits, pending) = (child.visits as f32, child.pending as f32);
@@ -28,6 +29,15 @@ pub fn select(tree: &Tree, id: NodeId, cpuct: f32) -> usize {
     let open =
         tree.moves(id).enumerate().filter(|(_, (_, child))| !child.is_some_and(|child| child.is_lost_for(node.mover)));
     first_best(open, score).expect("an unproven node has a move that is not lost").0
+}
+
+/// The root's most visited move that is not lost, and its lead in visits, pending ones included.
+pub fn leader(tree: &Tree) -> (usize, u32) {
+    let is_open = |child: &&Node| !child.is_lost_for(tree.node(ROOT).mover);
+    let visits =
+        tree.moves(ROOT).map(|(_, child)| child.filter(is_open).map_or(0, |child| child.visits + child.pending));
+    let (first, most) = first_best(visits.clone().enumerate(), |&(_, visits)| visits).unwrap_or_default();
+    (first, most - visits.enumerate().filter(|&(index, _)| index != first).map(|(_, visits)| visits).max().unwrap_or(0))
 }
 
 /// Replaces the `share` of the root's priors by a sample of Dirichlet(`alpha`) over its moves.

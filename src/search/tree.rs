@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::SearchConfig;
-use crate::eval::{Evaluation, softmax};
+use crate::eval::{Evaluation, first_best, softmax};
 use crate::game::{Action, Forced, Position, Side, Turn, Value};
 
 pub type NodeId = usize;
@@ -105,6 +105,20 @@ impl Tree {
     /// Each move of a node, with the node that it leads to if it has been tried.
     pub fn moves(&self, id: NodeId) -> impl Iterator<Item = (&Edge, Option<&Node>)> + Clone {
         self.edges(id).iter().map(|edge| (edge, self.child(edge)))
+    }
+
+    /// The root's `action`, and then for either side a proven win or else the most visited move.
+    pub fn line_after(&self, action: Action) -> Vec<Action> {
+        let next = |edge: &&Edge| {
+            let (id, mover) = child_id(edge).map(|id| (id, self.nodes[id].mover))?;
+            let tried = self.moves(id).filter_map(|(edge, child)| Some((edge, child?)));
+            let best =
+                first_best(tried, |(_, child)| (child.is_lost_for(!mover), !child.is_lost_for(mover), child.visits));
+            best.map(|(edge, _)| edge)
+                .or_else(|| self.edges(id).first().filter(|_| self.nodes[id].forced != Forced::Nothing))
+        };
+        let first = self.edges(ROOT).iter().find(|edge| edge.action == action);
+        std::iter::successors(first, next).map(|edge| edge.action).collect()
     }
 
     /// Plays a node's move number `index` in its `position`, and returns the node that this leads to.

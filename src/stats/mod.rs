@@ -1,5 +1,6 @@
 //! Counts of results, timings and their uncertainty.
 
+pub mod elo;
 mod seeds;
 
 use std::ops::Add;

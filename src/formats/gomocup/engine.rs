@@ -1,10 +1,11 @@
-//! The engine's side of the Gomocup protocol. Points are `x,y`, counted from 0.
+//! The engine's side.
 
 use std::io::{self, BufRead, Write};
 use std::time::{Duration, Instant};
 
-use super::Brain;
-use crate::game::{Options, Piece, Point, Rules, Side};
+use super::{first_word, numbers, point};
+use crate::formats::Brain;
+use crate::game::{Action, Options, Piece, Point, Position, Rules, Side};
 use crate::games::{Gomoku, GomokuRule};
 use crate::{Error, Result};
 
@@ -119,6 +120,7 @@ impl Engine<'_> {
     fn restart(&mut self) -> Result<String> {
         self.started()?;
         self.stones.clear();
+        self.brain.forget();
         self.clock.left = None;
         Ok("OK".to_owned())
     }
@@ -137,7 +139,7 @@ impl Engine<'_> {
         let side = if 2 * own == stones.len() { Side::First } else { Side::Second };
         let pieces: Vec<_> =
             stones.iter().map(|stone| Piece::stone(stone.at, if stone.is_own { side } else { !side })).collect();
-        let position = self.rules(size, rule)?.set_up(&pieces, side)?;
+        let position = reach(&self.rules(size, rule)?, &pieces, side)?;
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
         let cell = self.brain.choose(&position, deadline)?.index();
         let at = Point { x: cell % size, y: cell / size };
@@ -161,16 +163,12 @@ impl Engine<'_> {
     }
 }
 
-fn first_word(line: &str) -> (&str, &str) {
-    line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()))
-}
-
-fn numbers<const N: usize>(text: &str) -> Option<[usize; N]> {
-    text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
-}
-
-fn point(text: &str) -> Result<Point> {
-    numbers(text).map(|[x, y]| Point { x, y }).ok_or_else(|| Error::input(format!("`{text}` is not of the form x,y")))
+/// The position with these `pieces`, by playing them if they are in playing order: it then knows its latest moves.
+fn reach(rules: &Rules, pieces: &[Piece], mover: Side) -> Result<Position> {
+    let set_up = rules.set_up(pieces, mover)?;
+    let actions: Vec<_> =
+        pieces.iter().map(|piece| Action::new(piece.at.y * rules.shape().width + piece.at.x)).collect();
+    Ok(rules.try_after(&actions).filter(|played| played.key() == set_up.key()).unwrap_or(set_up))
 }
 
 fn stone(text: &str) -> Result<Stone> {
@@ -183,7 +181,6 @@ fn stone(text: &str) -> Result<Stone> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::game::{Action, Position};
 
     /// Plays the first empty cell, and keeps the game, the mover and whether it had a deadline.
     #[derive(Default)]
@@ -194,6 +191,8 @@ mod tests {
             self.0 = rules.name();
             Ok(())
         }
+
+        fn forget(&mut self) {}
 
         fn choose(&mut self, position: &Position, deadline: Option<Instant>) -> Result<Action> {
             self.1.push((self.0.clone(), position.turn().mover().unwrap(), deadline.is_some()));

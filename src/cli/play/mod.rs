@@ -1,0 +1,167 @@
+//! `zerokiln play`
+
+mod session;
+
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use console::{Term, style};
+
+use self::session::{Seat, Session};
+use super::output::print;
+use super::{Context, PLAYER_HELP};
+use crate::formats::record;
+use crate::game::{Rules, Side};
+use crate::player::built_in_for;
+use crate::{Error, Result};
+
+const DEFAULT_MODEL: &str = "gomoku15";
+const EASY: &str = "mcts:rollouts=400";
+
+/// Between the moves of two bots on a terminal, so that the eye can follow.
+const PAUSE: Duration = Duration::from_millis(400);
+
+const HELP: &str = "\
+A move      its name, such as h8; in Gomoku also steps right and up from the centre, such as -1,1
+undo        take back your last move and the answer to it
+hint        ask the strongest player at hand
+resign      give up
+new         start again
+switch      exchange the colours
+easy, hard  change the opponent
+save FILE   write the game; load FILE reads one
+quit        leave";
+
+/// Play a game in the terminal
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  zerokiln play\n  zerokiln play gomoku9 --colour white\n  zerokiln play gomoku15 mcts"
+)]
+pub struct Arguments {
+    #[arg(num_args = 0..=2, value_name = "PLAYER", help = format!("Your opponent, or two bots to watch: {PLAYER_HELP}"))]
+    players: Vec<String>,
+    /// The game [default: the model's, or gomoku]
+    #[arg(long)]
+    game: Option<String>,
+    /// Your side: first, second, or its colour, such as white
+    #[arg(long, alias = "color", default_value = "first")]
+    colour: String,
+    /// The opponent, if no PLAYER is given [default: hard]
+    #[arg(long, value_enum, conflicts_with = "players")]
+    difficulty: Option<Difficulty>,
+    /// Two people play each other
+    #[arg(long, conflicts_with_all = ["players", "difficulty"])]
+    humans: bool,
+    /// Go on with the last game of this file
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Difficulty {
+    /// 400 random playouts
+    Easy,
+    /// The built-in network with search
+    Hard,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    if context.common.json {
+        return Err(Error::input("`play` is for people and has no --json; `engine --json` serves a program"));
+    }
+    let mut session = open(arguments, context)?;
+    let (terminal, mut lines) = (Term::stdout(), io::stdin().lock().split(b'\n'));
+    let mut redraw = true;
+    loop {
+        if redraw {
+            terminal.is_term().then(|| terminal.clear_screen()).transpose().map_err(Error::stream)?;
+            print(session.screen())?;
+        }
+        if session.bot_is_to_move() {
+            if !session.has_human() && terminal.is_term() {
+                std::thread::sleep(PAUSE);
+            }
+            redraw = session.let_bot_move().map(|()| true)?;
+            continue;
+        }
+        if !session.has_human() {
+            return Ok(());
+        }
+        let mut stdout = io::stdout();
+        write!(stdout, "{} ", style(session.prompt()).bold()).and_then(|()| stdout.flush()).map_err(Error::stream)?;
+        let Some(line) = lines.next().transpose().map_err(Error::stream)? else { return print("") };
+        match obey(&mut session, String::from_utf8_lossy(&line).trim(), context) {
+            Ok(Reply::Quit) => return Ok(()),
+            Ok(Reply::Changed) => redraw = true,
+            Ok(Reply::Text(text)) => redraw = print(text).map(|()| false)?,
+            Err(error) => redraw = print(style(error).red()).map(|()| false)?,
+        }
+    }
+}
+
+fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
+    let specs = arguments.players.iter().map(|text| context.player(text)).collect::<Result<Vec<_>>>()?;
+    let rules = context.game(arguments.game.as_deref(), specs.iter().find_map(|spec| spec.rules()))?;
+    let loaded =
+        arguments.load.as_ref().map(|path| record::read(path, &context.registry, rules.as_ref())).transpose()?;
+    let (rules, actions) = match (loaded.and_then(|mut records| records.pop()), rules) {
+        (Some(record), _) => (record.rules, record.actions),
+        (None, Some(rules)) => (rules, Vec::new()),
+        (None, None) => {
+            (crate::player::load_model(DEFAULT_MODEL.as_ref(), &context.registry)?.0.model.rules().clone(), Vec::new())
+        }
+    };
+    let mut bots = arguments
+        .players
+        .iter()
+        .zip(specs)
+        .map(|(name, spec)| Seat::bot(name, spec, &rules))
+        .collect::<Result<Vec<_>>>()?;
+    if bots.is_empty() && !arguments.humans {
+        bots.push(opponent(arguments.difficulty.unwrap_or(Difficulty::Hard), &rules, context)?);
+    }
+    let (second, first) = (bots.pop().unwrap_or(Seat::Human), bots.pop().unwrap_or(Seat::Human));
+    let names = rules.start().picture().sides.map(str::to_ascii_lowercase);
+    let choices =
+        [("first", Side::First), ("second", Side::Second), (&names[0], Side::First), (&names[1], Side::Second)];
+    let side = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&arguments.colour));
+    let &(_, side) = side.ok_or_else(|| Error::unknown("colour", &arguments.colour, choices.map(|(name, _)| name)))?;
+    let seats = if side == Side::First { [first, second] } else { [second, first] };
+    Ok(Session::new(rules, actions, seats, context.seed()))
+}
+
+/// A game without a built-in model gets more playouts for its hard opponent.
+fn opponent(difficulty: Difficulty, rules: &Rules, context: &Context) -> Result<Seat> {
+    let hard = || built_in_for(rules, &context.registry).unwrap_or("mcts:rollouts=10000");
+    let name = if difficulty == Difficulty::Easy { EASY } else { hard() };
+    Seat::bot(name, context.player(name)?, rules)
+}
+
+enum Reply {
+    Changed,
+    Text(String),
+    Quit,
+}
+
+fn obey(session: &mut Session, line: &str, context: &Context) -> Result<Reply> {
+    let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let file = || Some(PathBuf::from(rest.trim().trim_matches('"'))).filter(|_| !rest.is_empty());
+    let file = || file().ok_or_else(|| Error::input(format!("Name a file, as in: {word} game.jsonl")));
+    match word.to_ascii_lowercase().as_str() {
+        "" | "help" | "?" => return Ok(Reply::Text(HELP.to_owned())),
+        "quit" | "exit" | "q" => return Ok(Reply::Quit),
+        "hint" => return session.hint(|rules| opponent(Difficulty::Hard, rules, context)).map(Reply::Text),
+        "save" => return session.save(&file()?).map(Reply::Text),
+        "load" => session.load(&file()?, &context.registry)?,
+        "undo" => session.undo()?,
+        "resign" => session.resign()?,
+        "new" => session.restart(),
+        "switch" => session.switch(),
+        "easy" => session.replace_bot(|rules| opponent(Difficulty::Easy, rules, context))?,
+        "hard" => session.replace_bot(|rules| opponent(Difficulty::Hard, rules, context))?,
+        _ => session.play(line).map_err(|error| Error::input(format!("{error}. Try again, or type help.")))?,
+    }
+    Ok(Reply::Changed)
+}

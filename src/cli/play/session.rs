@@ -1,0 +1,206 @@
+//! The state of a game in the terminal, and what each command does to it.
+
+use std::path::{Path, PathBuf};
+
+use console::style;
+use serde_json::json;
+
+use crate::cli::{analyze, board, show};
+use crate::error::Kind;
+use crate::formats::record;
+use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side};
+use crate::player::{Decision, Memory, Player, PlayerSpec};
+use crate::random::{self, Purpose, Rng};
+use crate::{Error, Result, store};
+
+pub enum Seat {
+    Human,
+    Bot { name: String, spec: PlayerSpec, player: Box<dyn Player>, memory: Memory },
+}
+
+impl Seat {
+    pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules) -> Result<Self> {
+        Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec, memory: Memory::default() })
+    }
+
+    fn name(&self) -> &str {
+        if let Self::Bot { name, .. } = self { name } else { "human" }
+    }
+
+    fn decide(&mut self, position: &Position, rng: &mut Rng) -> Result<Decision> {
+        let Self::Bot { player, memory, .. } = self else { unreachable!("only bots are asked") };
+        player.decide_one(position, memory, rng)
+    }
+}
+
+pub struct Session {
+    rules: Rules,
+    actions: Vec<Action>,
+    seats: [Seat; 2],
+    /// The side that has lost off the board, and what it did.
+    conceded: Option<(Side, String)>,
+    /// What each side's bot thought of its last move.
+    remarks: [Option<String>; 2],
+    adviser: Option<Seat>,
+    /// Files that this session has read or written, and may therefore replace.
+    own_files: Vec<PathBuf>,
+    rng: Rng,
+}
+
+impl Session {
+    pub fn new(rules: Rules, actions: Vec<Action>, seats: [Seat; 2], seed: u64) -> Self {
+        let (remarks, rng) = (Default::default(), random::generator(seed, Purpose::Match, &[]));
+        Self { rules, actions, seats, conceded: None, remarks, adviser: None, own_files: Vec::new(), rng }
+    }
+
+    pub fn screen(&self) -> String {
+        let seat = |side: Side| format!("{}: {}", self.side_name(side), self.seats[side.index()].name());
+        let mut lines = vec![style(Side::BOTH.map(seat).join("   ")).bold().to_string()];
+        lines.push(board::draw(&self.rules, self.actions.len(), &self.position()));
+        lines.extend(self.remarks.iter().flatten().cloned());
+        if let Some((side, how)) = &self.conceded {
+            lines.push(format!("{} {how}. {} has won.", self.side_name(*side), self.side_name(!*side)));
+        }
+        if self.has_human() {
+            lines.push(style("undo · hint · resign · new · save FILE · load FILE · help · quit").dim().to_string());
+        }
+        lines.join("\n")
+    }
+
+    pub fn prompt(&self) -> String {
+        self.mover().map_or("Game over>".to_owned(), |side| format!("{}>", self.side_name(side)))
+    }
+
+    pub fn has_human(&self) -> bool {
+        Side::BOTH.into_iter().any(|side| self.is_human(side))
+    }
+
+    pub fn bot_is_to_move(&self) -> bool {
+        self.mover().is_some_and(|side| !self.is_human(side))
+    }
+
+    pub fn let_bot_move(&mut self) -> Result<()> {
+        let (side, position) = (self.ongoing()?, self.position());
+        match self.seats[side.index()].decide(&position, &mut self.rng) {
+            Ok(decision) if decision.resigns => self.resign()?,
+            Ok(decision) => {
+                self.remarks[side.index()] =
+                    Some(format!("{} played {}", self.side_name(side), analyze::advice(&position, &decision)));
+                self.actions.push(decision.action);
+            }
+            Err(error) if error.kind() == Kind::Forfeit => self.conceded = Some((side, format!("forfeits: {error}"))),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    pub fn play(&mut self, text: &str) -> Result<()> {
+        self.ongoing()?;
+        let position = self.position();
+        let action = from_centre(&position, text).unwrap_or_else(|| position.parse_action(text))?;
+        self.actions.push(action);
+        Ok(())
+    }
+
+    pub fn resign(&mut self) -> Result<()> {
+        self.conceded = Some((self.ongoing()?, "resigns".to_owned()));
+        Ok(())
+    }
+
+    /// Goes back to before a human's last move or resignation.
+    pub fn undo(&mut self) -> Result<()> {
+        let is_humans = |&ply: &usize| {
+            self.rules.after(&self.actions[..ply]).turn().mover().is_some_and(|side| self.is_human(side))
+        };
+        let ply = (0..self.actions.len() + usize::from(self.conceded.is_some())).rfind(is_humans);
+        self.go_back_to(ply.ok_or_else(|| Error::input("There is no move of yours to take back."))?);
+        Ok(())
+    }
+
+    pub fn restart(&mut self) {
+        self.go_back_to(0);
+    }
+
+    pub fn switch(&mut self) {
+        self.seats.reverse();
+    }
+
+    /// Puts another bot in the place of the present one, or of the side that is not to move.
+    pub fn replace_bot(&mut self, make: impl Fn(&Rules) -> Result<Seat>) -> Result<()> {
+        let side = Side::BOTH.into_iter().find(|&side| !self.is_human(side));
+        self.seats[side.unwrap_or(!self.mover().unwrap_or(Side::First)).index()] = make(&self.rules)?;
+        Ok(())
+    }
+
+    pub fn hint(&mut self, make_adviser: impl Fn(&Rules) -> Result<Seat>) -> Result<String> {
+        self.ongoing()?;
+        let (position, adviser) = (self.position(), self.adviser.take().map_or_else(|| make_adviser(&self.rules), Ok)?);
+        let decision = self.adviser.insert(adviser).decide(&position, &mut self.rng)?;
+        Ok(format!("Hint: {}", analyze::advice(&position, &decision)))
+    }
+
+    pub fn save(&mut self, path: &Path) -> Result<String> {
+        if path.exists() && !self.own_files.iter().any(|own| own == path) {
+            return Err(Error::input(format!("{} exists; choose another name.", path.display())));
+        }
+        let mut line = show::describe(&self.rules, &self.actions, &self.position());
+        line["players"] = json!(self.seats.each_ref().map(Seat::name));
+        self.conceded.iter().for_each(|(loser, _)| line["declared"] = json!(["second", "first"][loser.index()]));
+        store::write_atomically(path, format!("{line}\n").as_bytes())?;
+        self.own_files.push(path.to_owned());
+        Ok(format!("Saved {}", path.display()))
+    }
+
+    /// Takes up the last game of a file, if the bots can play it.
+    pub fn load(&mut self, path: &Path, registry: &Registry) -> Result<()> {
+        let mut records = record::read(path, registry, Some(&self.rules))?;
+        let record = records.pop().expect("a file without a game is refused");
+        let [first, second] = self.seats.each_ref().map(|seat| match seat {
+            Seat::Human => Ok(Seat::Human),
+            Seat::Bot { name, spec, .. } => Seat::bot(name, spec.clone(), &record.rules),
+        });
+        self.seats = [first?, second?];
+        self.restart();
+        (self.rules, self.actions, self.adviser) = (record.rules, record.actions, None);
+        self.own_files.extend(records.is_empty().then(|| path.to_owned()));
+        Ok(())
+    }
+
+    fn go_back_to(&mut self, ply: usize) {
+        self.actions.truncate(ply);
+        (self.conceded, self.remarks) = Default::default();
+    }
+
+    fn position(&self) -> Position {
+        self.rules.after(&self.actions)
+    }
+
+    fn mover(&self) -> Option<Side> {
+        self.position().turn().mover().filter(|_| self.conceded.is_none())
+    }
+
+    fn ongoing(&self) -> Result<Side> {
+        self.mover().ok_or_else(|| Error::input("The game is over"))
+    }
+
+    fn is_human(&self, side: Side) -> bool {
+        matches!(self.seats[side.index()], Seat::Human)
+    }
+
+    fn side_name(&self, side: Side) -> &'static str {
+        self.rules.start().picture().sides[side.index()]
+    }
+}
+
+/// Reads `right,up` as steps from the centre of a board of lines; `None` if `text` is not of that form.
+fn from_centre(position: &Position, text: &str) -> Option<Result<Action>> {
+    let picture = Some(position.picture()).filter(|picture| picture.grid == Grid::Lines)?;
+    let (right, up) = text.trim_matches(['(', ')']).split_once(',')?;
+    let (right, up) = (right.trim().parse::<i32>().ok()?, up.trim().parse::<i32>().ok()?);
+    let x = (picture.columns.len() / 2).checked_add_signed(right as isize);
+    let at = x.zip((picture.rows.len() / 2).checked_add_signed(-(up as isize))).map(|(x, y)| Point { x, y });
+    let target = picture.targets.iter().find(|target| Some(target.at) == at).map(|target| target.action);
+    let why =
+        if picture.pieces.iter().any(|piece| Some(piece.at) == at) { "already taken" } else { "not on the board" };
+    Some(target.ok_or_else(|| Error::input(format!("`{text}` from the centre is {why}"))))
+}

@@ -1,0 +1,55 @@
+//! Stones on a board of lines as a colour terminal can show them: black and white on wood.
+
+use console::Style;
+
+use crate::game::{Picture, Point, Side};
+
+/// Of the terminal's 256 colours.
+const WOOD: u8 = 179;
+const LINES: u8 = 94;
+const STONES: [u8; 2] = [16, 231];
+const LAST_MOVE: u8 = 160;
+const WINNING_ROW: u8 = 71;
+
+/// The rows of the board under the columns' labels. `is_won` says which points make the winning row.
+pub fn draw(picture: &Picture, is_won: impl Fn(Point) -> bool) -> Vec<String> {
+    let paint = |text: &str, colour: u8, ground: u8| {
+        Style::new().color256(colour).on_color256(ground).apply_to(text).to_string()
+    };
+    let (width, height) = (picture.columns.len(), picture.rows.len());
+    let labels: String = picture.columns.iter().map(|label| format!("{label:>2}")).collect();
+    let mut lines = vec![paint(&format!("   {labels}  "), LINES, WOOD)];
+    for (y, label) in picture.rows.iter().enumerate() {
+        let is_last = |x: usize| picture.marks.contains(&Point { x, y });
+        let mut line = paint(&format!("{label:>3}"), LINES, WOOD);
+        for x in 0..=width {
+            line += &match x {
+                _ if is_last(x) => paint("(", LAST_MOVE, WOOD),
+                1.. if is_last(x - 1) => paint(")", LAST_MOVE, WOOD),
+                _ => paint(if x == 0 || x == width { " " } else { "─" }, LINES, WOOD),
+            };
+            let at = Point { x, y };
+            line += &match picture.pieces.iter().find(|piece| piece.at == at) {
+                Some(piece) => paint("●", STONES[piece.side.index()], if is_won(at) { WINNING_ROW } else { WOOD }),
+                None if x == width => paint(" ", LINES, WOOD),
+                None => paint(
+                    [["┌", "┬", "┐"], ["├", "┼", "┤"], ["└", "┴", "┘"]][part(y, height)][part(x, width)],
+                    LINES,
+                    WOOD,
+                ),
+            };
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+/// A side's stone, for use in a sentence.
+pub fn stone(side: Side) -> String {
+    Style::new().color256(STONES[side.index()]).on_color256(WOOD).apply_to("●").to_string()
+}
+
+/// 0 for the first of `count`, 2 for the last and 1 for the others.
+fn part(index: usize, count: usize) -> usize {
+    usize::from(index > 0) + usize::from(index + 1 == count)
+}

@@ -1,0 +1,73 @@
+//! The manager's side, which asks an outside engine for moves.
+
+use std::time::Duration;
+
+use super::{first_word, point};
+use crate::formats::{Client, Process};
+use crate::game::{Action, Options, Piece, Point, Position};
+use crate::games::{Gomoku, GomokuRule};
+use crate::{Error, Result};
+
+/// The time that an engine has to load.
+const START_TIME: Duration = Duration::from_secs(5);
+
+pub struct Manager {
+    process: Process,
+    /// The stones that the engine knows of, once it has moved.
+    known: Option<Vec<Piece>>,
+}
+
+impl Manager {
+    pub fn start(game: &str, process: Process, turn: Duration) -> Result<Self> {
+        let (size, _, rule) = Gomoku::from_options(&mut Options::split(game)?.1)?.options();
+        let manager = Self { process, known: None };
+        manager.process.send(format!("START {size}"));
+        let answer = manager.answer(START_TIME.max(turn))?;
+        if !answer.eq_ignore_ascii_case("OK") {
+            return Err(Error::forfeit(format!("the engine answered START {size} with {answer:?}")));
+        }
+        let rule = u8::from(rule == GomokuRule::Standard);
+        manager.process.send(format!("INFO timeout_turn {}\nINFO timeout_match 0\nINFO rule {rule}", turn.as_millis()));
+        Ok(manager)
+    }
+
+    fn answer(&self, limit: Duration) -> Result<String> {
+        self.process
+            .receive(limit, |line| !["", "MESSAGE", "DEBUG"].contains(&&*first_word(line).0.to_ascii_uppercase()))
+    }
+}
+
+impl Client for Manager {
+    fn ask(&mut self, position: &Position, limit: Duration) -> Result<Action> {
+        let (picture, mover) = (position.picture(), position.turn().mover().expect("the game is not over"));
+        let is_known = |piece: &&Piece| self.known.as_ref().is_some_and(|known| known.contains(piece));
+        let (old, new): (Vec<&Piece>, Vec<&Piece>) = picture.pieces.iter().partition(is_known);
+        self.process.send("INFO time_left 2147483647");
+        match new[..] {
+            [reply] if reply.side != mover && Some(old.len()) == self.known.as_ref().map(Vec::len) => {
+                self.process.send(format!("TURN {},{}", reply.at.x, reply.at.y));
+            }
+            _ => {
+                let stone =
+                    |piece: &Piece| format!("{},{},{}\n", piece.at.x, piece.at.y, 1 + u8::from(piece.side != mover));
+                self.process.send(format!("BOARD\n{}DONE", picture.pieces.iter().map(stone).collect::<String>()));
+            }
+        }
+        let answer = self.answer(limit)?;
+        let suggestion = Some(first_word(&answer)).filter(|(word, _)| word.eq_ignore_ascii_case("SUGGEST"));
+        let at = point(suggestion.map_or(&answer, |(_, at)| at)).ok();
+        let target = picture.targets.iter().find(|target| Some(target.at) == at);
+        let target = target
+            .ok_or_else(|| Error::forfeit(format!("the engine answered {answer:?}, which is an illegal move")))?;
+        let Point { x, y } = target.at;
+        suggestion.into_iter().for_each(|_| self.process.send(format!("PLAY {x},{y}")));
+        self.known = Some([&picture.pieces[..], &[Piece::stone(target.at, mover)]].concat());
+        Ok(target.action)
+    }
+}
+
+impl Drop for Manager {
+    fn drop(&mut self) {
+        self.process.send("END");
+    }
+}

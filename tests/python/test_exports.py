@@ -1,0 +1,67 @@
+"""ONNX Runtime computes what the program computes, and the scripts do what they say."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+GAMES = ["", "c3", "c3 d4 b2 a1", "e5 d3 f5 a6 b4"]
+OPTIONS = [
+    "",
+    "blocks=0 first_kernel=1 value_units=3",
+    "first_kernel=6 double_every=1",
+    "history=3",
+    "colours=absolute",
+    "heads=dense",
+    "heads=dense pooling=true colours=absolute history=2 double_every=2",
+]
+
+
+def script(name, *arguments, **options):
+    command = [sys.executable, SCRIPTS / name, *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True, **options).stdout.split()
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_onnx_runtime_agrees_for_every_network_option(zerokiln, tmp_path, options):
+    run, model = tmp_path / "run", tmp_path / "model.onnx"
+    keys = ["game=gomoku:size=7,row=4", "train.batch_size=16", "train.warmup_steps=0"]
+    keys += [f"network.{option}" for option in f"blocks=2 channels=8 {options}".split()]
+    zerokiln("train", "--run", run, "--games", 40, *(word for key in keys for word in ("--set", key)))
+    zerokiln("export", run, "--format", "onnx", "--out", model)
+
+    session = onnxruntime.InferenceSession(model)
+    metadata = session.get_modelmeta().custom_metadata_map
+    names = json.loads(metadata["actions"])
+    planes = [zerokiln("show", "--model", run, "--moves", moves, "--planes")["planes"] for moves in GAMES]
+    logits, values = session.run(["policy", "value"], {"planes": np.float32(planes)})
+    assert (metadata["game"], logits.shape, values.shape) == ("gomoku:size=7,row=4", (4, 49), (4,))
+    for moves, row, value in zip(GAMES, logits, values, strict=True):
+        answer = zerokiln("analyze", f"{run}:sims=0", "--moves", moves)
+        expected, found = np.log(list(answer["policy"].values())), row[list(map(names.index, answer["policy"]))]
+        assert np.abs((found - found.mean()) - (expected - expected.mean())).max() < 1e-4
+        assert abs(value - answer["value"]) < 1e-4
+    move, value = script("onnx_move.py", model, *GAMES[-1].split())
+    assert (move, float(value)) == (answer["move"], pytest.approx(answer["value"], abs=2e-4))
+
+
+def test_shards_become_arrays_from_the_movers_view(run, tmp_path):
+    script("shards_to_numpy.py", run, tmp_path / "samples.npz")
+    arrays = np.load(tmp_path / "samples.npz")
+    planes, policy, result, value = (arrays[key] for key in ["planes", "policy", "result", "search_value"])
+    assert len(planes) == json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["positions"]
+    assert set(planes[:, 1].sum((1, 2), dtype=int) - planes[:, 0].sum((1, 2), dtype=int)) == {0, 1}
+    assert np.allclose(policy.sum(1), 1) and not policy[planes[:, :2].any(1).reshape(-1, 81)].any()
+    assert (result[value == 1] == 1).all() and (value == 1).any()
+
+
+def test_the_json_example_plays_a_whole_game(program, zerokiln):
+    path = f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}"
+    *moves, result = script("json_engine.py", env={**os.environ, "PATH": path})
+    assert zerokiln("show", "--game", "gomoku:size=9", "--moves", " ".join(moves))["result"] == result
