@@ -19,8 +19,17 @@ fn copy(from: &Path, to: &Path) {
 
 #[test]
 fn format_version_1_plays_and_continues() {
+    plays_and_continues("tests/data/version-1");
+}
+
+#[test]
+fn format_version_2_plays_and_continues() {
+    plays_and_continues("tests/data/version-2");
+}
+
+fn plays_and_continues(folder: &str) {
     let sandbox = Sandbox::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/version-1"), &sandbox.path(""));
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &sandbox.path(""));
     let then = &sandbox.read_json("analysis.jsonl")[0];
     for model in ["run", "export.safetensors"] {
         let now = sandbox.last_json(&format!("analyze {model}:sims=0 analysis.jsonl --device cpu"));

@@ -1,4 +1,4 @@
-//! Boards side by side, on which each point is shaded by a probability.
+//! Boards side by side, on which each point is shaded by a probability, on one scale for all.
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -31,6 +31,11 @@ impl Figure for HeatMaps<'_> {
         let centred = |size: i32| font(size as u32).pos(Pos::new(HPos::Center, VPos::Center));
         area.draw_text(self.title, &centred(20 * unit), (self.size().0 as i32 / 2 * unit, 22 * unit))?;
         let cell = BOARD / columns.len().max(rows.len()).max(1) as i32 * unit;
+        let greatest = self
+            .maps
+            .iter()
+            .flat_map(|(_, shares)| shares)
+            .fold(f32::MIN_POSITIVE, |most, &(_, share)| most.max(share));
         let small = centred((12 * unit).min(cell * 2 / 3));
         for (number, (caption, shares)) in self.maps.iter().enumerate() {
             let left = ((number % COLUMNS) as i32 * PANEL.0 + 28) * unit;
@@ -46,8 +51,7 @@ impl Figure for HeatMaps<'_> {
             for &(Point { x, y }, share) in shares {
                 let (x, y) = middle(x, y);
                 let square = [(x - cell / 2, y - cell / 2), (x + cell / 2, y + cell / 2)];
-                // The root keeps small probabilities visible, on one scale for all boards.
-                area.draw(&Rectangle::new(square, colour(1).mix(f64::from(share.sqrt())).filled()))?;
+                area.draw(&Rectangle::new(square, colour(1).mix(f64::from(share / greatest)).filled()))?;
                 area.draw(&Rectangle::new(square, GRID.stroke_width(scale)))?;
                 if share >= 0.015 {
                     area.draw_text(&format!("{:.0}", 100.0 * share), &small, (x, y))?;
