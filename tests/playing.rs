@@ -79,11 +79,17 @@ fn under_a_brains_name_the_program_is_an_engine() {
 
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink(PROGRAM, sandbox.path("pbrain-zerokiln")).unwrap();
-    let mut brain =
-        Command::new(sandbox.path("pbrain-zerokiln")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut brain = Command::new(sandbox.path("pbrain-zerokiln"))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let four = "BOARD\n0,0,1\n9,9,2\n1,0,1\n9,11,2\n2,0,1\n9,13,2\n3,0,1\n9,15,2\nDONE";
     writeln!(brain.stdin.take().unwrap(), "START 20\nINFO timeout_turn 0\n{four}\nEND").unwrap();
-    assert_eq!(succeeded(brain.wait_with_output().unwrap()), b"OK\n4,0\n");
+    let output = brain.wait_with_output().unwrap();
+    assert!(output.stderr.is_empty(), "managers read both streams as one");
+    assert_eq!(succeeded(output), b"OK\n4,0\n");
 }
 
 #[test]
@@ -105,6 +111,7 @@ fn two_people_play_undo_resign_save_and_load() {
     let screen = sandbox.talk("play --humans --game gomoku:size=9", commands);
     assert!(screen.contains("White resigns. Black has won.") && screen.contains("taken exists"), "{screen}");
     assert_eq!(strings(&sandbox.last_json("show game")["moves"]), ["e5", "e6", "f4", "a1"]);
+    assert!(sandbox.talk("play --humans --load game", "b2\nsave game\n").contains("Saved game"));
     assert_eq!(sandbox.read("taken"), b"mine");
 }
 

@@ -31,13 +31,14 @@ struct Ongoing {
 }
 
 /// Plays on from each of the `openings` in step, so that a network gets the games' positions as a batch.
-/// The first of the `players` has `side`.
+/// The first of the `players` has `side`. Once told to `stop` it returns no game.
 pub fn play_out(
     rules: &Rules,
     openings: &[Vec<Action>],
     side: Side,
     players: [&dyn Player; 2],
     rng: &mut Rng,
+    stop: &dyn Fn() -> bool,
 ) -> Result<Vec<Played>> {
     let begin = |opening: &Vec<Action>| Ongoing {
         actions: opening.clone(),
@@ -51,6 +52,10 @@ pub fn play_out(
             let mut due: Vec<_> = games.iter_mut().filter(|game| game.mover() == Some(side)).collect();
             if !due.is_empty() {
                 advance(&mut due, side, player, rng)?;
+            }
+            // The signal that stops a match may also have stopped an engine, whose forfeit must not count.
+            if stop() {
+                return Ok(Vec::new());
             }
         }
     }

@@ -29,20 +29,20 @@ pub struct Terms {
 pub struct Match(pub Vec<Played>);
 
 impl Match {
-    /// Plays until the games are over, the test is decided or `go_on`, which hears of each game, says no.
-    /// The games do not depend on the number of threads unless a player does.
+    /// Plays until the games are over, the test is decided or it is told to `stop`. `advance` hears of each game.
+    /// The games do not depend on the number of threads unless a player has a clock.
     pub fn play(
         rules: &Rules,
         players: [&dyn Player; 2],
         terms: &Terms,
-        go_on: &(dyn Fn() -> bool + Sync),
+        stop: &(dyn Fn() -> bool + Sync),
+        advance: &(dyn Fn() + Sync),
     ) -> Result<Self> {
         let (openings, mut played) = (openings(rules, terms), Self(Vec::new()));
         let game = |number: usize| {
             let mut rng = random::generator(terms.seed, Purpose::Match, &[1, number as u64]);
-            let games = play_out(rules, &openings[number / 2..][..1], Side::BOTH[number % 2], players, &mut rng);
-            // The signal that stops a match may also have stopped an engine, so such a game does not count.
-            go_on().then_some(games)
+            let games = play_out(rules, &openings[number / 2..][..1], Side::BOTH[number % 2], players, &mut rng, stop);
+            games.map(|mut games| games.pop()).transpose().inspect(|_| advance())
         };
         let step = if terms.sprt.is_some() { GAMES_AT_ONCE * rayon::current_num_threads() } else { terms.games };
         for first in (0..terms.games).step_by(step) {
@@ -54,7 +54,7 @@ impl Match {
             let mut games = games.into_iter();
             for wanted in numbers {
                 let Some((_, game)) = games.next().filter(|&(number, _)| number == wanted) else { return Ok(played) };
-                played.0.extend(game?);
+                played.0.push(game?);
                 if wanted % 2 == 1 && terms.sprt.is_some_and(|sprt| sprt.verdict(&played.pairs()).is_some()) {
                     return Ok(played);
                 }
@@ -66,6 +66,12 @@ impl Match {
     /// From the first player's view, as are the others.
     pub fn tally(&self) -> Tally {
         super::tally(&self.0)
+    }
+
+    /// Whether some games were move for move the same, with the same colours, and so add nothing.
+    pub fn repeats_itself(&self) -> bool {
+        let finished = || self.0.iter().filter(|game| game.reason.is_none());
+        finished().map(|game| (&game.actions, game.side.index())).collect::<BTreeSet<_>>().len() < finished().count()
     }
 
     pub fn pairs(&self) -> Vec<f64> {
@@ -97,7 +103,8 @@ mod tests {
 
     fn play(opponent: &dyn Player, games: usize, sprt: Option<Sprt>) -> Match {
         let rules = crate::games::registry().rules("gomoku:size=9").unwrap();
-        Match::play(&rules, [&DEPTH_1, opponent], &Terms { games, opening_moves: 3, seed: 0, sprt }, &|| true).unwrap()
+        Match::play(&rules, [&DEPTH_1, opponent], &Terms { games, opening_moves: 3, seed: 0, sprt }, &|| false, &|| ())
+            .unwrap()
     }
 
     #[test]

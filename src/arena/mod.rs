@@ -4,7 +4,7 @@ mod games;
 mod matches;
 pub mod puzzles;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -36,6 +36,9 @@ pub struct Benchmark {
     pub as_second: Score,
     #[serde(flatten)]
     pub probes: BTreeMap<&'static str, f64>,
+    /// The reasons for which games were lost off the board.
+    #[serde(skip)]
+    pub concessions: BTreeSet<String>,
 }
 
 /// Results with their win rate and its 95% interval.
@@ -68,18 +71,31 @@ pub fn benchmark(
     let play_as = |side: Side| {
         let play = |(number, openings): (usize, &[Vec<Action>])| {
             let mut rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
-            play_out(rules, openings, side, [player, opponent], &mut rng).map(|games| tally(&games))
+            play_out(rules, openings, side, [player, opponent], &mut rng, &|| false)
         };
-        openings.par_chunks(in_step).enumerate().map(play).try_reduce(Tally::default, |a, b| Ok(a + b))
+        openings
+            .par_chunks(in_step)
+            .enumerate()
+            .map(play)
+            .collect::<Result<Vec<_>>>()
+            .map(|parts| parts.into_iter().flatten().collect::<Vec<_>>())
     };
     let (first, second) = rayon::join(|| play_as(Side::First), || play_as(Side::Second));
     let (first, second, mut rng) = (first?, second?, random::generator(seed, Purpose::Match, &[]));
+    let concessions = first.iter().chain(&second).filter_map(|game| game.reason.clone()).collect();
+    let (first, second) = (tally(&first), tally(&second));
     let probes = match rules.probe(&mut |positions| player.moves(positions, &mut rng)) {
         // An outside engine may refuse positions that no game can reach.
         Err(error) if error.kind() == Kind::Forfeit => BTreeMap::new(),
         probes => probes?.into_iter().collect(),
     };
-    Ok(Benchmark { overall: (first + second).into(), as_first: first.into(), as_second: second.into(), probes })
+    Ok(Benchmark {
+        overall: (first + second).into(),
+        as_first: first.into(),
+        as_second: second.into(),
+        probes,
+        concessions,
+    })
 }
 
 /// The game's benchmark openings, or else fixed random ones: two deterministic players would otherwise repeat one game.

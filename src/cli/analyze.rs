@@ -94,11 +94,10 @@ fn report(
     }
     review.iter().try_for_each(|review| print(review.text()))?;
     print(board::draw(&record.rules, record.actions.len(), &record.position()))?;
-    decisions
-        .last()
-        .into_iter()
-        .flatten()
-        .try_for_each(|last| print(format!("best {}\n", advice(&record.position(), last))))
+    decisions.last().into_iter().flatten().try_for_each(|last| {
+        let line = (last.line.len() > 1).then(|| format!("line {}\n", best_line(&record.position(), last)));
+        print(format!("best {}\n{}", advice(&record.position(), last), line.unwrap_or_default()))
+    })
 }
 
 /// The position after `actions` with a player's answer. A finished game has no move, no value and an empty policy.
@@ -119,14 +118,13 @@ pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&Decision>) 
     line
 }
 
-/// A decision in words: the move, the mover's value, the search's size, the likeliest moves and the best line.
+/// A decision in words: the move, the mover's value, the search's size and the likeliest moves.
 pub fn advice(position: &Position, decision: &Decision) -> String {
     let parts = [
         Some(position.action_name(decision.action)),
         decision.value.map(|value| format!("value {value:+.2}")),
         (decision.simulations > 0).then(|| format!("{} visits", decision.simulations)),
         Some(top_moves(position, decision)).filter(|moves| !moves.is_empty()),
-        (decision.line.len() > 1).then(|| format!("line {}", best_line(position, decision))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

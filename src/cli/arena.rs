@@ -87,14 +87,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 
     let pairings: Vec<_> = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])).collect();
     let (interrupted, progress) = (watch_for_interruption()?, bar((pairings.len() * games) as u64));
-    let go_on = || {
-        progress.inc(1);
-        !interrupted.load(Ordering::Relaxed)
-    };
+    let stop = || interrupted.load(Ordering::Relaxed);
     let mut matches = Vec::new();
-    for sides in pairings.into_iter().take_while(|_| !interrupted.load(Ordering::Relaxed)) {
+    for sides in pairings.into_iter().take_while(|_| !stop()) {
         progress.set_message(sides.map(|side| field.names[side].as_str()).join(" against "));
-        matches.push((sides, Match::play(&rules, sides.map(|side| &*players[side]), &terms, &go_on)?));
+        matches
+            .push((sides, Match::play(&rules, sides.map(|side| &*players[side]), &terms, &stop, &|| progress.inc(1))?));
     }
     progress.finish_and_clear();
     matches.retain(|(_, played)| !played.0.is_empty());
@@ -115,10 +113,13 @@ impl Field {
         };
         match (&arguments.players[..], arguments.checkpoints) {
             ([run], Some(most)) => Self::of_checkpoints(run, most.into(), context),
+            ([.., last], None) if arguments.sprt.is_some() && bounds(last).is_ok() => {
+                Err(Error::input(format!("write --sprt={last}, with the equals sign")))
+            }
             (names @ [_, _, ..], None) => {
                 Ok(Self { names: names.to_vec(), specs: names.iter().map(player).collect::<Result<_>>()?, run: None })
             }
-            _ => Err(Error::input("give two or more players, or one run with --checkpoints")),
+            _ => Err(Error::input("give two or more players, or one run with --checkpoints or --checkpoints=N")),
         }
     }
 
@@ -158,6 +159,11 @@ impl Field {
             elo::ratings(self.names.len(), &meetings, &mut random::generator(context.seed(), Purpose::Match, &[]));
         for ((loser, reason), count) in self.concessions(matches) {
             note(format!("{loser} lost {count} of its games off the board: {reason}"));
+        }
+        if matches.iter().any(|(_, played)| played.repeats_itself()) {
+            note(
+                "warning: some games were the same, so the intervals are too narrow; raise --opening-moves".to_owned(),
+            );
         }
         if context.common.json {
             matches.iter().try_for_each(|(sides, played)| print(self.record(*sides, played, sprt, &ratings)))?;

@@ -42,6 +42,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     }
     let result =
         arena::benchmark(&rules, &openings, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;
+    result.concessions.iter().for_each(|reason| note(format!("warning: games were lost off the board: {reason}")));
     if context.common.json {
         return print_json_of_both(
             json!({"game": rules.name(), "opponent": opponent_name, "games": result.overall.tally.games()}),

@@ -1,6 +1,6 @@
 //! `zerokiln engine`
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, IsTerminal};
 use std::time::Instant;
 
 use clap::Args;
@@ -15,6 +15,9 @@ use crate::player::{Decision, Memory, Player, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result};
 
+/// What the program is taken to need beside its trees.
+const PROGRAM_BYTES: usize = 30 << 20;
+
 /// Speak the Gomocup protocol on standard input and output; or with --json, answer a game record on each line
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln engine gomoku15:sims=800")]
@@ -27,7 +30,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let spec = context.player(&arguments.player)?;
+    // Managers join the two streams, and would take a note for an answer.
+    let spec = if context.common.json || io::stderr().is_terminal() {
+        context.player(&arguments.player)?
+    } else {
+        PlayerSpec::parse(&arguments.player, &context.registry, context.common.device.unwrap_or_default(), &mut drop)?
+    };
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
     let mut engine = Engine { spec, seat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
     if !context.common.json {
@@ -88,7 +96,10 @@ impl Brain for Engine {
         self.seat.iter_mut().for_each(|seat| seat.memory = Memory::default());
     }
 
-    fn choose(&mut self, position: &Position, deadline: Option<Instant>) -> Result<Action> {
+    fn choose(&mut self, position: &Position, deadline: Option<Instant>, bytes: Option<usize>) -> Result<Action> {
+        self.seat
+            .iter_mut()
+            .for_each(|seat| seat.memory.most_bytes = bytes.map(|bytes| bytes.saturating_sub(PROGRAM_BYTES)));
         self.decide(position, deadline).map(|decision| decision.action)
     }
 }

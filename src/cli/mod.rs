@@ -181,6 +181,9 @@ impl Context {
 }
 
 fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {
+    if path.is_dir() {
+        return Err(Error::input(format!("{} is a folder; name a file", path.display())));
+    }
     if path.exists() && !force {
         return Err(Error::input(format!("{} exists; add --force to replace it", path.display())));
     }

@@ -58,6 +58,10 @@ impl<'a> Display<'a> {
         &mut self,
         Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, .. }: &Metrics,
     ) {
+        benchmark
+            .concessions
+            .iter()
+            .for_each(|reason| self.line(format!("warning: games were lost off the board by {reason}")));
         self.win_rate = Some(benchmark.overall.win_rate);
         let probes: String =
             benchmark.probes.iter().map(|(name, value)| format!("  {} {value:5.2}", name.to_uppercase())).collect();

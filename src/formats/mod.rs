@@ -21,8 +21,9 @@ pub trait Brain {
     /// Drops what it has learned in the game before.
     fn forget(&mut self);
 
-    /// A move in an unfinished position of the prepared game, if possible before the `deadline`.
-    fn choose(&mut self, position: &Position, deadline: Option<Instant>) -> Result<Action>;
+    /// A move in an unfinished position of the prepared game, if possible before the `deadline` and within so
+    /// many `bytes` of memory.
+    fn choose(&mut self, position: &Position, deadline: Option<Instant>, bytes: Option<usize>) -> Result<Action>;
 }
 
 /// An outside program that has been asked to play a game.

@@ -96,13 +96,15 @@ impl Judge {
         let ((opponent, baseline), openings) = (PlayerSpec::baseline(rules), arena::standard_openings(rules));
         let player = raw.for_game(rules)?;
         let against = |opponent: &dyn Player| arena::benchmark(rules, &openings, &*player, opponent, self.seed);
-        let (benchmark, mut opponents) = (against(&*baseline.for_game(rules)?)?, BTreeMap::new());
+        let (mut benchmark, mut opponents) = (against(&*baseline.for_game(rules)?)?, BTreeMap::new());
         for (name, opponent) in &self.opponents {
             let result = match opponent {
                 Some(opponent) => against(&**opponent),
                 None => against(&*PlayerSpec::raw_policy(&self.previous, device).for_game(rules)?),
             };
-            opponents.insert(name.clone(), result?.overall);
+            let Benchmark { overall, concessions, .. } = result?;
+            benchmark.concessions.extend(concessions.iter().map(|reason| format!("{name}: {reason}")));
+            opponents.insert(name.clone(), overall);
         }
         self.previous = model.clone();
         let answers = puzzles::answer(&self.puzzles, &raw, self.seed, &drop)?;

@@ -61,6 +61,8 @@ impl Decision {
 pub struct Memory {
     search: Option<Box<dyn Search>>,
     engine: Option<Box<dyn Client>>,
+    /// A search stops before its tree takes more than this.
+    pub most_bytes: Option<usize>,
 }
 
 pub trait Player: Send + Sync {

@@ -14,6 +14,12 @@ use crate::search::{self, Algorithm, Search, SearchConfig, Step};
 /// From this many simulations on, trees are too large for many to be kept side by side.
 const LARGE_TREE: usize = 2000;
 
+/// What each move of each node may take: an edge of 12 bytes, in the tree and in its spare, whose arrays double.
+const BYTES_PER_MOVE: usize = 12 * 2 * 2;
+
+/// A search with the most visits that its tree has room for.
+type Bounded<'a> = (&'a mut Box<dyn Search>, usize);
+
 pub struct SearchingPlayer {
     pub oracle: Box<dyn Oracle>,
     pub config: SearchConfig,
@@ -33,14 +39,17 @@ impl Player for SearchingPlayer {
     ) -> Result<Vec<Decision>> {
         let deadline = deadline.into_iter().chain(self.time.map(|time| Instant::now() + time)).min();
         let mut searches = Vec::new();
-        for (position, Memory { search, .. }) in positions.iter().zip(memories) {
+        for (position, Memory { search, most_bytes, .. }) in positions.iter().zip(memories) {
             search.take_if(|search| !search.follow(position));
-            searches.push(
+            let most_visits =
+                most_bytes.map_or(usize::MAX, |bytes| bytes / (BYTES_PER_MOVE * (8 + position.legal_actions().len())));
+            searches.push((
                 search.get_or_insert_with(|| search::begin(self.config, position, Rng::seed_from_u64(rng.random()))),
-            );
+                most_visits,
+            ));
         }
         self.run(&mut searches, rng, deadline)?;
-        Ok(searches.into_iter().map(|search| self.conclude(&mut **search)).collect())
+        Ok(searches.into_iter().map(|(search, _)| self.conclude(&mut **search)).collect())
     }
 
     fn plays_one_at_a_time(&self) -> bool {
@@ -49,30 +58,42 @@ impl Player for SearchingPlayer {
 }
 
 impl SearchingPlayer {
-    fn run(&self, searches: &mut [&mut Box<dyn Search>], rng: &mut Rng, deadline: Option<Instant>) -> Result<()> {
-        // A batch can be shared among the cores, but its leaves are chosen without each other's results.
-        let widest =
-            if self.config.algorithm == Algorithm::Playouts { 1 } else { 4 * rayon::current_num_threads().max(2) };
-        let width = (self.config.simulations / 64).clamp(1, widest);
-        let (mut positions, mut leaves) = (Vec::new(), Vec::new());
-        loop {
-            for (index, search) in searches.iter_mut().enumerate() {
-                for _ in 0..width {
+    fn run(&self, searches: &mut [Bounded<'_>], rng: &mut Rng, deadline: Option<Instant>) -> Result<()> {
+        let (mut positions, mut leaves, start) = (Vec::new(), Vec::new(), Instant::now());
+        for round in 0_usize.. {
+            for (index, (search, most_visits)) in searches.iter_mut().enumerate() {
+                if round > 0 && (search.visits() >= *most_visits || deadline.is_some() && !search.has_choice()) {
+                    continue;
+                }
+                if let Some(deadline) = deadline.filter(|_| round > 0) {
+                    let rounds_left = round as f64 * (deadline - Instant::now()).div_duration_f64(start.elapsed());
+                    search.expect_at_most((rounds_left * self.width() as f64) as usize);
+                }
+                for _ in 0..self.width() {
                     let Step::Evaluate(leaf, position) = search.next_leaf() else { break };
                     positions.push(position.clone());
                     leaves.push((index, leaf));
                 }
             }
             if leaves.is_empty() {
-                return Ok(());
+                break;
             }
             for ((index, leaf), opinion) in leaves.drain(..).zip(self.oracle.opinions(&positions, rng)?) {
-                searches[index].apply(leaf, opinion.evaluation());
+                searches[index].0.apply(leaf, opinion.evaluation());
             }
             positions.clear();
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Ok(());
+                break;
             }
+        }
+        Ok(())
+    }
+
+    /// The leaves of a batch. They can be shared among the cores, but are chosen without each other's results.
+    fn width(&self) -> usize {
+        match self.config {
+            SearchConfig { algorithm: Algorithm::Playouts, .. } => 1,
+            SearchConfig { simulations, .. } => (simulations / 64).clamp(1, 8).max(simulations / 256).min(32),
         }
     }
 

@@ -10,6 +10,7 @@ use super::oracle::{NetworkOracle, Playouts, View};
 use super::raw::RawPlayer;
 use super::searching::SearchingPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
+use crate::formats::Process;
 use crate::game::{Options, Registry, Rules, Symmetry};
 use crate::nn::{Device, DeviceChoice, Model, Precision};
 use crate::search::{Algorithm, MAX_SIMULATIONS, SearchConfig};
@@ -149,6 +150,8 @@ impl PlayerSpec {
             }
             Self::Network(spec) => spec.for_game(rules)?,
             Self::Engine { command, clock } => {
+                // A mistyped command shows now, not after other players' matches.
+                Process::spawn(command)?;
                 Box::new(EnginePlayer { command: command.clone(), rules: rules.clone(), clock: *clock })
             }
         })
@@ -190,10 +193,13 @@ impl Manner {
     fn read(options: &mut Options) -> Result<Self> {
         let time = options.text("time").map(|text| seconds(&text)).transpose()?;
         let level = options.optional("level", 0.0..=1.0_f32)?;
-        let usual = if level.is_some() { 0 } else { time.map_or(DEFAULT_SIMULATIONS, |_| MAX_SIMULATIONS) };
+        let usual = if time.is_some() { MAX_SIMULATIONS } else { level.map_or(DEFAULT_SIMULATIONS, |_| 0) };
         let plain = SearchConfig::for_play(options.number("sims", usual, 0..=MAX_SIMULATIONS)?);
         if plain.simulations > 0 && level.is_some_and(|level| level < 1.0) {
             return Err(Error::input("`level` is for the raw policy, sims=0; a search is varied by `temperature`"));
+        }
+        if plain.simulations == 0 && time.is_some() {
+            return Err(Error::input("`time` is for a search, and sims=0 has none"));
         }
         let search = SearchConfig {
             cpuct: options.number("cpuct", plain.cpuct, 0.0..=100.0)?,

@@ -96,6 +96,14 @@ fn smart_accept_saves_visits_and_smart_root_spreads_them() {
 }
 
 #[test]
+fn a_forced_move_takes_no_time_and_a_tree_keeps_within_its_memory() {
+    assert!(decide("gomoku9:time=600", "a1 e5 a2 e6 a3 f6 a4").simulations <= 32);
+    let mut memory = Memory { most_bytes: Some(500_000), ..Memory::default() };
+    let visits = player("gomoku9:sims=1000").decide_one(&after("e5"), &mut memory, &mut rng()).unwrap().simulations;
+    assert!((100..130).contains(&visits), "{visits}");
+}
+
+#[test]
 fn a_lost_game_is_resigned_only_with_a_threshold() {
     let lost = "d5 a1 e5 a9 f5 i1 g5";
     assert!(decide("gomoku9:resign=0.9", lost).resigns);

@@ -20,6 +20,8 @@ pub struct TreeSearch {
     rng: Rng,
     /// The simulations begun from this root; `None` until its priors have arrived and its noise has been drawn.
     simulations: Option<usize>,
+    /// Those that there is still time for.
+    expected: usize,
     moves_played: usize,
 }
 
@@ -36,13 +38,16 @@ impl TreeSearch {
             halving: Halving::default(),
             rng,
             simulations: None,
+            expected: usize::MAX,
             moves_played: 0,
         }
     }
 
     fn has_enough(&self) -> bool {
         let left = self.simulations.map(|begun| self.config.simulations.saturating_sub(begun));
-        left.is_some_and(|left| left == 0 || (self.config.smart_accept && puct::leader(&self.tree).1 as usize > left))
+        left.is_some_and(|left| {
+            left == 0 || (self.config.smart_accept && puct::leader(&self.tree).1 as usize > left.min(self.expected))
+        })
     }
 
     /// Walks down to a node that is proven or new. `None` if the way leads to a leaf that is already pending.
@@ -131,6 +136,10 @@ impl Search for TreeSearch {
         &self.root
     }
 
+    fn expect_at_most(&mut self, simulations: usize) {
+        self.expected = simulations;
+    }
+
     fn visits(&self) -> usize {
         self.tree.node(ROOT).visits as usize
     }
@@ -155,7 +164,7 @@ impl Search for TreeSearch {
         } else {
             self.tree.reset(&self.root);
         }
-        (self.simulations, self.moves_played) = (None, self.moves_played + 1);
+        (self.simulations, self.expected, self.moves_played) = (None, usize::MAX, self.moves_played + 1);
     }
 
     /// Runs simulations until one needs the network. Those that end in a proven position need none.

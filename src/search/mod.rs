@@ -65,6 +65,9 @@ pub trait Search: Send {
         self.position().way_to(position).map(|way| way.into_iter().for_each(|action| self.play(action))).is_some()
     }
 
+    /// Tells it that the clock leaves about so many more simulations for this root.
+    fn expect_at_most(&mut self, _simulations: usize) {}
+
     /// The simulations that have passed through the root.
     fn visits(&self) -> usize {
         0

@@ -65,11 +65,14 @@ impl Sprt {
 /// A match between two players, by their numbers, with the first one's score in each pair.
 pub type Meeting = ([usize; 2], Vec<f64>);
 
-/// The rating of each of the `players` against the first, with an interval from resampling each meeting's pairs.
+/// The rating of each of the `players` against the first, with an interval from resampling each meeting's pairs
+/// together with the two that [`moments`] makes up.
 pub fn ratings(players: usize, meetings: &[Meeting], rng: &mut Rng) -> Vec<Estimate> {
     let resample = |_| {
-        let redraw =
-            |(sides, pairs): &Meeting| (*sides, pairs.iter().filter_map(|_| pairs.choose(rng).copied()).collect());
+        let redraw = |(sides, pairs): &Meeting| {
+            let pool = [pairs, &[0.0, 1.0][..]].concat();
+            (*sides, pool.iter().filter_map(|_| pool.choose(rng).copied()).collect())
+        };
         fit(players, &meetings.iter().map(redraw).collect::<Vec<_>>())
     };
     let others: Vec<_> = (0..RESAMPLES).map(resample).collect();
@@ -158,6 +161,8 @@ mod tests {
                 "{rating:?}"
             );
         }
+        let swept = ratings(2, &[([1, 0], vec![1.0; 3])], &mut rng)[1];
+        assert!(swept.low.unwrap() < swept.mean / 2.0, "{swept:?}");
         let sweep = difference(1.0, &[1.0; 10]);
         assert!(sweep.low.unwrap() > 100.0 && sweep.high.unwrap() < 1201.0, "{sweep:?}");
     }

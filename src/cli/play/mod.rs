@@ -14,7 +14,7 @@ use super::output::print;
 use super::{Context, PLAYER_HELP};
 use crate::formats::record;
 use crate::game::{Rules, Side};
-use crate::player::built_in_for;
+use crate::player::{built_in_for, load_model};
 use crate::{Error, Result};
 
 const DEFAULT_MODEL: &str = "gomoku15";
@@ -106,12 +106,10 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     let rules = context.game(arguments.game.as_deref(), specs.iter().find_map(|spec| spec.rules()))?;
     let loaded =
         arguments.load.as_ref().map(|path| record::read(path, &context.registry, rules.as_ref())).transpose()?;
-    let (rules, actions) = match (loaded.and_then(|mut records| records.pop()), rules) {
-        (Some(record), _) => (record.rules, record.actions),
-        (None, Some(rules)) => (rules, Vec::new()),
-        (None, None) => {
-            (crate::player::load_model(DEFAULT_MODEL.as_ref(), &context.registry)?.0.model.rules().clone(), Vec::new())
-        }
+    let rules = match (loaded.and_then(|mut records| records.pop()), rules) {
+        (Some(record), _) => record.rules,
+        (None, Some(rules)) => rules,
+        (None, None) => load_model(DEFAULT_MODEL.as_ref(), &context.registry)?.0.model.rules().clone(),
     };
     let mut bots = arguments
         .players
@@ -129,7 +127,9 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     let side = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&arguments.colour));
     let &(_, side) = side.ok_or_else(|| Error::unknown("colour", &arguments.colour, choices.map(|(name, _)| name)))?;
     let seats = if side == Side::First { [first, second] } else { [second, first] };
-    Ok(Session::new(rules, actions, seats, context.seed()))
+    let mut session = Session::new(rules, seats, context.seed());
+    arguments.load.iter().try_for_each(|path| session.load(path, &context.registry))?;
+    Ok(session)
 }
 
 /// A game without a built-in model gets more playouts for its hard opponent.

@@ -48,9 +48,9 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(rules: Rules, actions: Vec<Action>, seats: [Seat; 2], seed: u64) -> Self {
+    pub fn new(rules: Rules, seats: [Seat; 2], seed: u64) -> Self {
         let (remarks, rng) = (Default::default(), random::generator(seed, Purpose::Match, &[]));
-        Self { rules, actions, seats, conceded: None, remarks, adviser: None, own_files: Vec::new(), rng }
+        Self { rules, actions: Vec::new(), seats, conceded: None, remarks, adviser: None, own_files: Vec::new(), rng }
     }
 
     pub fn screen(&self) -> String {

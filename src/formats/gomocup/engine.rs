@@ -19,8 +19,16 @@ const SAFETY_MARGIN: Duration = Duration::from_millis(30);
 /// until the manager names one.
 pub fn serve(game: &str, brain: &mut dyn Brain, input: impl BufRead, mut output: impl Write) -> Result<()> {
     let (_, row, rule) = Gomoku::from_options(&mut Options::split(game)?.1)?.options();
-    let mut engine =
-        Engine { brain, row, rule: Ok(rule), size: None, prepared: None, stones: Vec::new(), clock: Clock::default() };
+    let mut engine = Engine {
+        brain,
+        row,
+        rule: Ok(rule),
+        size: None,
+        prepared: None,
+        stones: Vec::new(),
+        clock: Clock::default(),
+        max_memory: None,
+    };
     let mut lines = input.split(b'\n').map(|line| Ok(String::from_utf8_lossy(&line?).trim().to_ascii_uppercase()));
     while let Some(line) = lines.next().transpose().map_err(Error::stream)? {
         let (command, argument) = first_word(&line);
@@ -87,6 +95,7 @@ struct Engine<'a> {
     prepared: Option<((usize, GomokuRule), Rules)>,
     stones: Vec<Stone>,
     clock: Clock,
+    max_memory: Option<usize>,
 }
 
 impl Engine<'_> {
@@ -96,6 +105,7 @@ impl Engine<'_> {
             ("TIMEOUT_TURN", _) => self.clock.turn = milliseconds,
             ("TIMEOUT_MATCH", _) => self.clock.game = milliseconds,
             ("TIME_LEFT", _) => self.clock.left = milliseconds,
+            ("MAX_MEMORY", _) => self.max_memory = value.parse().ok().filter(|&bytes| bytes > 0),
             ("RULE", "0") => self.rule = Ok(GomokuRule::Freestyle),
             ("RULE", "1") => self.rule = Ok(GomokuRule::Standard),
             ("RULE", _) => self.rule = Err(Error::input(format!("rule {value} is not supported; 0 and 1 are"))),
@@ -141,7 +151,7 @@ impl Engine<'_> {
             stones.iter().map(|stone| Piece::stone(stone.at, if stone.is_own { side } else { !side })).collect();
         let position = reach(&self.rules(size, rule)?, &pieces, side)?;
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
-        let cell = self.brain.choose(&position, deadline)?.index();
+        let cell = self.brain.choose(&position, deadline, self.max_memory)?.index();
         let at = Point { x: cell % size, y: cell / size };
         stones.push(Stone { at, is_own: true });
         self.stones = stones;
@@ -194,7 +204,7 @@ mod tests {
 
         fn forget(&mut self) {}
 
-        fn choose(&mut self, position: &Position, deadline: Option<Instant>) -> Result<Action> {
+        fn choose(&mut self, position: &Position, deadline: Option<Instant>, _: Option<usize>) -> Result<Action> {
             self.1.push((self.0.clone(), position.turn().mover().unwrap(), deadline.is_some()));
             Ok(position.legal_actions()[0])
         }
