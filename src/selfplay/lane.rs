@@ -1,6 +1,6 @@
 //! A group of games that advance together, one batch of evaluations at a time.
 
-use super::{Round, Setup, opening};
+use super::{Round, Setup, last_threat, opening};
 use crate::Result;
 use crate::eval::{Batch, Cache, Evaluator};
 use crate::game::{Action, Forced, Side, Value};
@@ -13,6 +13,9 @@ const NEGLIGIBLE: f32 = 1e-4;
 
 /// A position whose value is nearer to zero than this counts as level.
 const LEVEL: f32 = 0.2;
+
+/// A side whose value is below this gives nothing away by losing sooner.
+const LOST: f32 = -0.7;
 
 /// Nothing in a lane depends on another lane, or on the thread that advances it.
 pub struct Lane {
@@ -57,13 +60,13 @@ impl Lane {
 
     /// Takes every game to its next evaluation, and makes those as one batch. Returns whether it has more to do.
     pub fn advance(&mut self, setup: &Setup, network: &dyn Evaluator, steps: u64) -> Result<bool> {
-        let (draw_after, batch_size, mut hits) = (setup.draw_after_moves(), setup.config.lane_games(), 0);
+        let (batch_size, mut hits) = (setup.config.lane_games(), 0);
         self.batch.clear();
         while self.leaves.len() < self.games.len() || self.begin_game(setup) {
             let index = self.leaves.len();
             // In a small game the cache can come to know everything, and the round must still end.
             let cache = (hits < self.answers_allowed).then_some(&self.cache);
-            match self.games[index].play_on(&mut self.batch, cache, steps, draw_after) {
+            match self.games[index].play_on(&mut self.batch, cache, steps, setup) {
                 Pause::Waiting(leaf) => self.leaves.push(leaf),
                 Pause::Recalled => hits += 1,
                 Pause::Over(result) => {
@@ -120,11 +123,17 @@ impl Ongoing {
         self.notes.last_chunk::<2>().is_some_and(|notes| notes.iter().all(is_level))
     }
 
+    /// Whether the latest search has found the game lost for the side to move.
+    fn is_lost(&self) -> bool {
+        let value = self.notes.iter().rev().find_map(|note| note.value);
+        value.zip(self.search.position().turn().mover()).is_some_and(|(value, mover)| value.to(mover) < LOST)
+    }
+
     /// Searches and moves until the game ends or needs an evaluation, which it takes from `cache` or asks `batch` for.
-    fn play_on(&mut self, batch: &mut Batch, cache: Option<&Cache>, steps: u64, draw_after: usize) -> Pause {
+    fn play_on(&mut self, batch: &mut Batch, cache: Option<&Cache>, steps: u64, setup: &Setup) -> Pause {
         loop {
-            let is_drawn =
-                self.search.forced() == Forced::Draw || (self.actions.len() >= draw_after && self.is_level());
+            let is_drawn = self.search.forced() == Forced::Draw
+                || (self.actions.len() >= setup.draw_after_moves() && self.is_level());
             if let Some(result) = self.search.position().turn().result().or(is_drawn.then_some(Value::DRAW)) {
                 return Pause::Over(result);
             }
@@ -142,6 +151,8 @@ impl Ongoing {
             policy.retain(|&(_, share)| share >= NEGLIGIBLE);
             policy.shrink_to_fit();
             self.notes.push(Note { policy, value, surprise, steps });
+            let is_lost = setup.config.last_threat && self.is_lost();
+            let action = is_lost.then(|| last_threat::find(self.search.position())).flatten().unwrap_or(action);
             self.actions.push(action);
             self.search.play(action);
         }

@@ -1,6 +1,7 @@
 //! The network plays itself, on every core, with many games in flight so that its batches stay full.
 
 mod lane;
+mod last_threat;
 mod opening;
 
 use crossbeam::queue::ArrayQueue;
@@ -33,6 +34,8 @@ pub struct SelfPlayConfig {
     /// Once a game has this many moves for each cell of the board, it is a draw as soon as search finds it level.
     /// With 0 every game is played out.
     pub draw_after: f64,
+    /// A side that is lost anyway answers the threat of a win in one with a threat of its own, if it has any.
+    pub last_threat: bool,
     /// A device that lacks it uses 32-bit floats.
     pub precision: Precision,
     /// The megabytes of evaluations that each thread keeps until the weights change.
@@ -48,6 +51,7 @@ impl Default for SelfPlayConfig {
             openings: Openings::Random,
             opening_moves: 14,
             draw_after: 0.45,
+            last_threat: false,
             precision: Precision::Int16,
             cache_mb: 4,
         }
