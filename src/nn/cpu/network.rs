@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use burn::tensor::Device;
+use rayon::prelude::*;
 
 use super::conv::{ConvShape, Convolution, Finish};
 use super::pool::{halve, pool};
@@ -106,14 +107,13 @@ impl Evaluator for CpuNetwork {
     fn evaluate(&self, batch: &mut Batch) -> Result<()> {
         let (inputs, logits, values) = batch.parts();
         let block = Winograd::images_in_block(self.shape.height, self.shape.width);
-        let outputs = logits.chunks_mut(block * self.shape.actions()).zip(values.chunks_mut(block));
-        BUFFERS.with_borrow_mut(|buffers| {
-            buffers.resize_with(self.homes.len(), Buffer::default);
-            for (inputs, (logits, values)) in inputs.chunks(block * self.shape.inputs()).zip(outputs) {
-                self.run(inputs, buffers)?;
-                self.read_heads(buffers, logits, values);
-            }
-            Ok(())
+        // A thread that has finished its own work takes blocks from one that has not.
+        let outputs = logits.par_chunks_mut(block * self.shape.actions()).zip(values.par_chunks_mut(block));
+        inputs.par_chunks(block * self.shape.inputs()).zip(outputs).try_for_each(|(inputs, (logits, values))| {
+            BUFFERS.with_borrow_mut(|buffers| {
+                buffers.resize_with(self.homes.len(), Buffer::default);
+                self.run(inputs, buffers).map(|()| self.read_heads(buffers, logits, values))
+            })
         })
     }
 }
