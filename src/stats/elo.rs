@@ -77,10 +77,11 @@ pub fn ratings(players: usize, meetings: &[Meeting], rng: &mut Rng) -> Vec<Estim
     };
     let others: Vec<_> = (0..RESAMPLES).map(resample).collect();
     let estimate = |(player, mean): (usize, f64)| {
-        let mut values: Vec<_> = others.iter().map(|ratings| ratings[player]).collect();
-        values.sort_by(f64::total_cmp);
-        let tail = RESAMPLES / 40;
-        Estimate { mean, low: Some(values[tail].min(mean)), high: Some(values[RESAMPLES - 1 - tail].max(mean)) }
+        // The made-up pairs draw every resample towards zero, so only the resamples' spread is used.
+        let values = || others.iter().map(|ratings| ratings[player]);
+        let centre = values().sum::<f64>() / RESAMPLES as f64;
+        let margin = Z_95 * (values().map(|value| (value - centre).powi(2)).sum::<f64>() / RESAMPLES as f64).sqrt();
+        Estimate { mean, low: Some(mean - margin), high: Some(mean + margin) }
     };
     fit(players, meetings).into_iter().enumerate().map(estimate).collect()
 }
