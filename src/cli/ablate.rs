@@ -8,7 +8,6 @@ use indicatif::ProgressBar;
 use super::output::{bar, minutes_and_seconds, note, print, table};
 use super::{Context, watch_for_interruption};
 use crate::pipeline::Clock;
-use crate::pipeline::settings::Setting;
 use crate::study::{self, Event, Findings, Outcome, Runner, Study, StudyFolder, Table};
 use crate::{Error, Result};
 
@@ -29,7 +28,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if context.common.seed.is_some() {
         return Err(Error::input("a study's runs have the seeds from 1 to its `seeds`, so it takes no --seed"));
     }
-    let device = context.common.device.map(|device| Setting::new("device", String::from(device), "--device"));
+    let device = context.common.device_setting();
     let study = Study::read(&arguments.study, device.as_slice(), &context.registry)?;
     let default_folder = || Path::new("runs").join(arguments.study.file_stem().unwrap_or_default());
     let folder = StudyFolder::new(arguments.run.clone().unwrap_or_else(default_folder));

@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let spec = if context.common.json || io::stderr().is_terminal() {
         context.player(&arguments.player)?
     } else {
-        PlayerSpec::parse(&arguments.player, &context.registry, context.common.device.unwrap_or_default(), &mut drop)?
+        context.player_telling(&arguments.player, &mut drop)?
     };
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
     let mut engine = Engine { spec, seat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };

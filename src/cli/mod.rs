@@ -35,6 +35,7 @@ use self::output::note;
 use crate::error::Kind;
 use crate::game::{Registry, Rules};
 use crate::nn::DeviceChoice;
+use crate::pipeline::settings::Setting;
 use crate::pipeline::{Config, MAX_THREADS};
 use crate::player::PlayerSpec;
 use crate::{Error, Result, threads};
@@ -98,6 +99,16 @@ struct Common {
     /// Where the network runs: auto, cpu, gpu or gpu:N [default: auto]
     #[arg(long, global = true)]
     device: Option<DeviceChoice>,
+}
+
+impl Common {
+    fn device_setting(&self) -> Option<Setting> {
+        self.device.map(|device| Setting::new("device", String::from(device), "--device"))
+    }
+
+    fn threads_setting(&self) -> Option<Setting> {
+        self.threads.map(|threads| Setting::new("threads", threads as i64, "--threads"))
+    }
 }
 
 fn thread_count() -> RangedU64ValueParser<usize> {
@@ -171,7 +182,12 @@ impl Context {
     }
 
     fn player(&self, text: &str) -> Result<PlayerSpec> {
-        PlayerSpec::parse(text, &self.registry, self.common.device.unwrap_or_default(), &mut note)
+        self.player_telling(text, &mut note)
+    }
+
+    /// The same, where `listener` hears what has been loaded.
+    fn player_telling(&self, text: &str, listener: &mut dyn FnMut(String)) -> Result<PlayerSpec> {
+        PlayerSpec::parse(text, &self.registry, self.common.device.unwrap_or_default(), listener)
     }
 
     /// The game that `--game` names, or else the one that a model was trained on.

@@ -39,8 +39,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         arguments.game.as_deref().map(|game| Setting::new("game", game, "--game")),
         arguments.blocks.map(|blocks| Setting::new("network.blocks", blocks, "--blocks")),
         arguments.channels.map(|channels| Setting::new("network.channels", channels, "--channels")),
-        context.common.device.map(|device| Setting::new("device", String::from(device), "--device")),
-        context.common.threads.map(|threads| Setting::new("threads", threads as i64, "--threads")),
+        context.common.device_setting(),
+        context.common.threads_setting(),
     ];
     let base = arguments.config.as_deref().map(settings::read).transpose()?.unwrap_or_default();
     let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;

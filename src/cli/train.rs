@@ -80,8 +80,8 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
     let common = &context.common;
     let flags = [
         common.seed.map(|seed| Setting::new("seed", seed, "--seed")),
-        common.threads.map(|threads| Setting::new("threads", threads as i64, "--threads")),
-        common.device.map(|device| Setting::new("device", String::from(device), "--device")),
+        common.threads_setting(),
+        common.device_setting(),
         arguments.minutes.map(|minutes| Setting::new("budget.minutes", minutes, "--minutes")),
         arguments.games.map(|games| Setting::new("budget.games", games, "--games")),
     ];

@@ -42,7 +42,7 @@ pub struct Session {
     /// What each side's bot thought of its last move.
     remarks: [Option<String>; 2],
     adviser: Option<Seat>,
-    /// Files that this session has read or written, and may therefore replace.
+    /// Files that have been loaded or saved here, and may therefore be replaced.
     own_files: Vec<PathBuf>,
     rng: Rng,
 }
