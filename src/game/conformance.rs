@@ -4,12 +4,9 @@ use std::collections::HashMap;
 
 use rand::seq::IndexedRandom;
 
-use super::{Action, Forced, Game, Point, Position, Rules, Symmetry, Turn};
+use super::{Action, Forced, Game, Images, Point, Position, Rules, Turn};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result};
-
-/// A game that has not ended after this many random moves is taken to be endless.
-const LONGEST_GAME: usize = 100_000;
 
 /// `Err` holds the law that is broken.
 type Law = Result<(), &'static str>;
@@ -27,7 +24,11 @@ type Law = Result<(), &'static str>;
 /// # Errors
 /// Names the first broken law and the moves that show it.
 pub fn check(game: impl Game, games: usize) -> Result<()> {
-    let mut checker = Checker::new(Rules::new(game));
+    check_rules(&Rules::new(game), games)
+}
+
+pub(crate) fn check_rules(rules: &Rules, games: usize) -> Result<()> {
+    let mut checker = Checker::new(rules.clone());
     checker.check_all(games).map_err(|law| {
         let moves = checker.rules.move_names(&checker.moves).join(" ");
         Error::input(format!("{} breaks the law that {law}, after the moves [{moves}]", checker.rules.name()))
@@ -46,8 +47,6 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 
 struct Checker {
     rules: Rules,
-    /// The game's own, and the identity last.
-    symmetries: Vec<Symmetry>,
     /// The moves of the game under test.
     moves: Vec<Action>,
     /// The input and the legal actions that each key has stood for.
@@ -61,7 +60,7 @@ impl Checker {
     fn new(rules: Rules) -> Self {
         let rng = random::generator(0, Purpose::Check, &[]);
         let has_heuristic = rules.start().heuristic().is_some();
-        Self { symmetries: rules.symmetries(), has_heuristic, rules, moves: Vec::new(), keys: HashMap::new(), rng }
+        Self { has_heuristic, rules, moves: Vec::new(), keys: HashMap::new(), rng }
     }
 
     fn check_all(&mut self, games: usize) -> Law {
@@ -69,13 +68,12 @@ impl Checker {
         law(shape.inputs() > 0 && shape.action_planes > 0, "a shape has cells, input planes and action planes")?;
         law(shape.actions() <= 1 << 16, "there are at most 65,536 actions")?;
         law(self.rules.start().turn().mover().is_some(), "a game does not end before it begins")?;
-        for symmetry in &self.symmetries {
+        for symmetry in self.rules.symmetries() {
             let inputs = sorted(symmetry.inputs.iter().copied()).into_iter().eq(0..shape.inputs());
             let actions =
                 sorted(symmetry.actions.iter().map(|action| action.index())).into_iter().eq(0..shape.actions());
             law(inputs && actions, "a symmetry's tables are permutations")?;
         }
-        self.symmetries.push(Symmetry::identity(shape));
         for opening in self.rules.benchmark_openings() {
             let unfinished = self.rules.try_after(&opening).is_some_and(|end| end.turn().mover().is_some());
             law(unfinished, "benchmark openings are legal and unfinished")?;
@@ -86,19 +84,16 @@ impl Checker {
     fn check_game(&mut self) -> Law {
         self.moves.clear();
         let mut position = self.rules.start();
-        let mut images: Vec<_> = (0..self.symmetries.len()).map(|symmetry| (position.clone(), symmetry)).collect();
-        // A start that is not itself symmetric has no image that play could reach.
-        images.retain(|(image, symmetry)| self.is_image(&position, image, *symmetry));
+        let mut images = Images::at_start(&self.rules);
         loop {
             self.check_position(&position)?;
             let Some(&action) = position.legal_actions().choose(&mut self.rng) else { return self.check_shifts() };
-            law(self.moves.len() < LONGEST_GAME, "every game ends")?;
             position.play(action);
             self.moves.push(action);
-            for (image, symmetry) in &mut images {
-                image.play(self.symmetries[*symmetry].action(action));
-                *symmetry = self.symmetry_after(action, &position, image, *symmetry)?;
-            }
+            law(
+                images.follow(action, &position),
+                "symmetric moves lead to symmetric input, legal actions and results",
+            )?;
         }
     }
 
@@ -109,6 +104,7 @@ impl Checker {
         law(legal.is_sorted_by(|a, b| a < b), "no legal action is listed twice")?;
         law(legal.iter().all(|action| action.index() < self.rules.shape().actions()), "actions lie within the policy")?;
         law(input.iter().all(|number| number.is_finite()), "the input is finite")?;
+        law(position.score().is_some() == self.rules.start().score().is_some(), "there is a score always or never")?;
         check_picture(position, &legal)?;
         if !over {
             check_names(position, &legal)?;
@@ -129,32 +125,6 @@ impl Checker {
             law(*first == meaning, "equal keys mean equal input and legal actions")?;
         }
         Ok(())
-    }
-
-    /// The symmetry that relates two games after one more move. It is the same as before, except that an action
-    /// which belongs to no cell may change it, as TwixT's swap does by transposing the board.
-    fn symmetry_after(
-        &self,
-        action: Action,
-        position: &Position,
-        image: &Position,
-        before: usize,
-    ) -> Result<usize, &'static str> {
-        let shape = self.rules.shape();
-        let is_extra = action.index() >= shape.actions() - shape.extra_actions;
-        let others = (0..self.symmetries.len()).filter(|_| is_extra);
-        std::iter::once(before)
-            .chain(others)
-            .find(|&symmetry| self.is_image(position, image, symmetry))
-            .ok_or("symmetric moves lead to symmetric input, legal actions and results")
-    }
-
-    fn is_image(&self, position: &Position, image: &Position, symmetry: usize) -> bool {
-        let symmetry = &self.symmetries[symmetry];
-        let mut moved = self.input(position);
-        symmetry.permute_input(&self.input(position), &mut moved);
-        let legal = sorted(position.legal_actions().into_iter().map(|action| symmetry.action(action)));
-        image.turn() == position.turn() && self.input(image) == moved && sorted(image.legal_actions()) == legal
     }
 
     fn check_shifts(&self) -> Law {
@@ -189,8 +159,8 @@ fn check_picture(position: &Position, legal: &[Action]) -> Law {
     let picture = position.picture();
     let inside = |point: Point| point.x < picture.columns.len() && point.y < picture.rows.len();
     let mut points = (picture.pieces.iter().map(|piece| piece.at))
-        .chain(picture.lines.iter().flat_map(|line| line.ends))
-        .chain(picture.marks.iter().copied())
+        .chain(picture.lines.iter().chain(&picture.guides).flat_map(|line| line.ends))
+        .chain(picture.marks.iter().chain(&picture.barred).copied())
         .chain(picture.targets.iter().flat_map(|target| target.from.into_iter().chain([target.at])));
     law(points.all(inside), "everything in a picture lies on its grid")?;
     law(picture.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
@@ -206,11 +176,7 @@ fn check_advice(position: &Position, legal: &[Action], depth: usize) -> Law {
     law(are_legal(&actions), "there are nearby actions, and they are legal")?;
 
     let won = position.turn().mover().map(Turn::Won);
-    let wins = |&action: &Action| {
-        let mut next = position.clone();
-        next.play(action);
-        Some(next.turn()) == won
-    };
+    let wins = |&action: &Action| Some(position.then(action).turn()) == won;
     let forced = position.forced(depth, &mut actions);
     let listed = match forced {
         Forced::Nothing | Forced::Draw => actions.is_empty(),

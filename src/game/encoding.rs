@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Position, Shape, Side, Symmetry};
 use crate::random;
 
-/// The latest moves that a position remembers.
+/// The most moves that an input can show.
 pub const MAX_HISTORY: usize = 8;
 
 /// Whose pieces the first planes of the input show.
@@ -52,7 +52,7 @@ impl Encoding {
             position.encode(own);
         }
         history.fill(0.0);
-        for (planes, action) in history.chunks_exact_mut(self.move_len()).zip(position.latest().iter().flatten()) {
+        for (planes, action) in history.chunks_exact_mut(self.move_len()).zip(position.moves().iter().rev()) {
             planes.get_mut(action.index()).into_iter().for_each(|cell| *cell = 1.0);
         }
     }
@@ -69,7 +69,7 @@ impl Encoding {
     /// A hash that is equal only for positions with equal input.
     pub fn key(self, position: &Position) -> Option<u64> {
         let mover = position.turn().mover().filter(|_| self.has_colours()).map(|side| side.index());
-        let moves = position.latest()[..self.history].iter().flatten().map(|action| action.index());
+        let moves = position.moves().iter().rev().take(self.history).map(|action| action.index());
         Some(mover.into_iter().chain(moves).fold(position.key()?, |key, part| random::mix(key) ^ part as u64))
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rand::seq::IndexedRandom;
 
-use super::{Action, Chooser, Forced, Game, MAX_HISTORY, Picture, Piece, Shape, Side, Symmetry, Turn};
+use super::{Action, Chooser, Forced, Game, Picture, Piece, Shape, Side, Symmetry, Turn};
 use crate::random::Rng;
 use crate::{Error, Result};
 
@@ -40,8 +40,8 @@ pub trait AnyState: Any + Send + Sync {
     /// All legal actions at `radius` 0.
     fn nearby(&self, radius: usize, actions: &mut Vec<Action>);
     fn play(&mut self, action: Action);
-    /// The moves that led here, the latest first.
-    fn latest(&self) -> &[Option<Action>; MAX_HISTORY];
+    /// The moves that led here from the start, or from where the position was set up.
+    fn moves(&self) -> &[Action];
     /// Overwrites all of `planes`.
     fn encode(&self, planes: &mut [f32]);
     fn encode_colours(&self, first: Side, planes: &mut [f32]) -> bool;
@@ -49,6 +49,7 @@ pub trait AnyState: Any + Send + Sync {
     fn parse_action(&self, text: &str) -> Result<Action>;
     fn picture(&self) -> Picture;
     fn heuristic(&self) -> Option<i32>;
+    fn score(&self) -> Option<(&'static str, [i32; 2])>;
     fn key(&self) -> Option<u64>;
     fn suits_opening(&self, action: Action) -> bool;
     fn duplicate(&self) -> Position;
@@ -64,6 +65,11 @@ impl Rules {
     /// The name without its options: `gomoku` for `gomoku:size=9`.
     pub fn family(&self) -> String {
         self.name().split(':').next().unwrap_or_default().to_owned()
+    }
+
+    /// The game's symmetries, after the identity.
+    pub fn views(&self) -> Vec<Symmetry> {
+        [vec![Symmetry::identity(self.shape())], self.symmetries()].concat()
     }
 
     /// The position after `actions`, which are known to be legal.
@@ -130,21 +136,22 @@ impl Position {
         actions.iter().map(name).collect()
     }
 
-    /// The latest of the moves that led to `later`, if they are all that lies between this position and that one.
-    /// Only a game with [keys](Game::key) can tell.
-    pub fn way_to(&self, later: &Self) -> Option<Vec<Action>> {
-        let (key, latest) = (later.key()?, later.latest().iter().flatten().copied().collect::<Vec<_>>());
-        let arrives = |way: &Vec<Action>| {
-            let mut position = self.clone();
-            let is_legal = way
-                .iter()
-                .all(|&action| position.legal_actions().contains(&action).then(|| position.play(action)).is_some());
-            is_legal
-                && position.key() == Some(key)
-                && position.turn() == later.turn()
-                && position.latest() == later.latest()
-        };
-        (1..=latest.len()).map(|count| latest[..count].iter().rev().copied().collect()).find(arrives)
+    /// The moves that led from this position to a `later` one, if it is a later one.
+    /// Only a game with [keys](Game::key) can tell, as either may have been set up from pieces.
+    pub fn way_to<'a>(&self, later: &'a Self) -> Option<&'a [Action]> {
+        let way = later.moves().strip_prefix(self.moves()).filter(|way| !way.is_empty())?;
+        let mut position = self.clone();
+        for action in way {
+            position.legal_actions().contains(action).then(|| position.play(*action))?;
+        }
+        (position.key()? == later.key()? && position.turn() == later.turn()).then_some(way)
+    }
+
+    /// The position after a legal `action`.
+    pub fn then(&self, action: Action) -> Self {
+        let mut next = self.clone();
+        next.play(action);
+        next
     }
 
     /// The legal actions in a new vector, for code off the hot path.
@@ -155,7 +162,7 @@ impl Position {
     }
 
     fn new<G: Game>(game: &Arc<G>, state: G::State) -> Self {
-        Self(Box::new(Bound { game: Arc::clone(game), state, latest: [None; MAX_HISTORY] }))
+        Self(Box::new(Bound { game: Arc::clone(game), state, moves: Vec::new(), max_moves: game.max_moves() }))
     }
 }
 
@@ -233,17 +240,29 @@ impl<G: Game> AnyGame for Arc<G> {
 struct Bound<G: Game> {
     game: Arc<G>,
     state: G::State,
-    latest: [Option<Action>; MAX_HISTORY],
+    moves: Vec<Action>,
+    max_moves: usize,
+}
+
+impl<G: Game> Bound<G> {
+    fn is_cut_off(&self) -> bool {
+        self.moves.len() >= self.max_moves
+    }
 }
 
 impl<G: Game> AnyState for Bound<G> {
     fn turn(&self) -> Turn {
-        self.game.turn(&self.state)
+        match self.game.turn(&self.state) {
+            Turn::Move(_) if self.is_cut_off() => Turn::Drawn,
+            turn => turn,
+        }
     }
 
     fn legal(&self, actions: &mut Vec<Action>) {
         actions.clear();
-        self.game.legal(&self.state, actions);
+        if !self.is_cut_off() {
+            self.game.legal(&self.state, actions);
+        }
     }
 
     fn forced(&self, depth: usize, actions: &mut Vec<Action>) -> Forced {
@@ -258,17 +277,16 @@ impl<G: Game> AnyState for Bound<G> {
 
     fn nearby(&self, radius: usize, actions: &mut Vec<Action>) {
         actions.clear();
-        if radius == 0 { self.game.legal(&self.state, actions) } else { self.game.nearby(&self.state, radius, actions) }
+        if radius == 0 { self.legal(actions) } else { self.game.nearby(&self.state, radius, actions) }
     }
 
     fn play(&mut self, action: Action) {
         self.game.play(&mut self.state, action);
-        self.latest.copy_within(..MAX_HISTORY - 1, 1);
-        self.latest[0] = Some(action);
+        self.moves.push(action);
     }
 
-    fn latest(&self) -> &[Option<Action>; MAX_HISTORY] {
-        &self.latest
+    fn moves(&self) -> &[Action] {
+        &self.moves
     }
 
     fn encode_colours(&self, first: Side, planes: &mut [f32]) -> bool {
@@ -290,7 +308,13 @@ impl<G: Game> AnyState for Bound<G> {
     }
 
     fn picture(&self) -> Picture {
-        self.game.picture(&self.state)
+        let mut picture = self.game.picture(&self.state);
+        picture.targets.retain(|_| !self.is_cut_off());
+        picture
+    }
+
+    fn score(&self) -> Option<(&'static str, [i32; 2])> {
+        self.game.score(&self.state)
     }
 
     fn heuristic(&self) -> Option<i32> {
@@ -306,14 +330,15 @@ impl<G: Game> AnyState for Bound<G> {
     }
 
     fn duplicate(&self) -> Position {
-        Position(Box::new(Self { game: Arc::clone(&self.game), state: self.state.clone(), latest: self.latest }))
+        let (game, state, moves) = (Arc::clone(&self.game), self.state.clone(), self.moves.clone());
+        Position(Box::new(Self { game, state, moves, max_moves: self.max_moves }))
     }
 
     fn try_copy(&mut self, other: &dyn AnyState) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>().filter(|other| Arc::ptr_eq(&self.game, &other.game));
         let Some(other) = other else { return false };
         self.state.clone_from(&other.state);
-        self.latest = other.latest;
+        self.moves.clone_from(&other.moves);
         true
     }
 }

@@ -3,6 +3,7 @@
 pub mod conformance;
 mod encoding;
 mod erased;
+mod images;
 mod options;
 mod picture;
 mod registry;
@@ -13,6 +14,7 @@ mod types;
 
 pub(crate) use encoding::{Colours, Encoding, MAX_HISTORY};
 pub(crate) use erased::{Position, Rules};
+pub(crate) use images::Images;
 pub use options::Options;
 pub use picture::{Grid, Line, Picture, Piece, Point, Target};
 pub use registry::Registry;
@@ -83,6 +85,18 @@ pub trait Game: Send + Sync + 'static {
     /// and all −1 if not.
     fn encode_colours(&self, _state: &Self::State, _first: Side, _planes: &mut [f32]) -> bool {
         false
+    }
+
+    /// The number of moves after which an unfinished game is a draw, so that rules which let play go round in circles
+    /// need not count repetitions.
+    fn max_moves(&self) -> usize {
+        (20 * self.shape().cells()).max(500)
+    }
+
+    /// What the game counts, such as `boxes`, and how much of it each side has. It is shown under the board, and gives
+    /// the game the players `greedy` and `cautious`. It is `Some` in all positions or in none.
+    fn score(&self, _state: &Self::State) -> Option<(&'static str, [i32; 2])> {
+        None
     }
 
     /// The transformations of the board that change no result, without the identity.

@@ -76,6 +76,16 @@ impl Options {
         chosen.map(|choice| choice.1).ok_or_else(unknown)
     }
 
+    /// The option `key` as `true` or `false`, for which `on` and `off` or `1` and `0` may stand.
+    ///
+    /// # Errors
+    /// If it is given and is none of them.
+    pub fn switch(&mut self, key: &'static str, default: bool) -> Result<bool> {
+        let mut choices = [("false", false), ("true", true), ("off", false), ("on", true), ("0", false), ("1", true)];
+        choices.swap(0, usize::from(default));
+        self.choice(key, &choices)
+    }
+
     /// Refuses any option that nobody has asked for.
     pub(crate) fn finish(self) -> Result<()> {
         self.given.first().map_or(Ok(()), |(key, _)| Err(Error::unknown("option", key, self.asked)))

@@ -1,6 +1,7 @@
 //! A position described without pixels, for whatever draws it.
 
 use super::{Action, Side};
+use crate::{Error, Result};
 
 /// A place on a picture's grid, counted from 0 at the top left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,14 +12,38 @@ pub struct Point {
     pub y: usize,
 }
 
+impl Point {
+    /// Its column's letter and its row's number, as [`Picture::new`] labels them.
+    pub(crate) fn name(self) -> String {
+        format!("{}{}", char::from(b'a' + self.x as u8), self.y + 1)
+    }
+
+    /// Reads a [name](Self::name), in either letter case, on a square board.
+    pub(crate) fn parse(text: &str, size: usize) -> Result<Self> {
+        let read = || {
+            let (column, row) = text.split_at_checked(1).filter(|(_, row)| !row.starts_with('+'))?;
+            let x = usize::from(column.as_bytes()[0].to_ascii_lowercase().checked_sub(b'a')?);
+            let y = row.parse::<usize>().ok()?.checked_sub(1)?;
+            (x < size && y < size).then_some(Self { x, y })
+        };
+        let last = Self { x: size - 1, y: size - 1 };
+        read()
+            .ok_or_else(|| Error::input(format!("`{text}` is not on the board, which runs from a1 to {}", last.name())))
+    }
+}
+
 /// What the empty board looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Grid {
     /// Pieces stand where lines cross, as in Gomoku.
     Lines,
-    /// Pieces stand in cells, as in Connect Four.
+    /// Pieces stand in cells, as in tic-tac-toe.
     Cells,
+    /// Discs lie in the round slots of an upright frame, as in Connect Four.
+    Slots,
+    /// A dot wherever column and row are both even. The points between stand for edges and boxes.
+    Boxes,
     /// Light and dark cells, as in chess.
     Chequered,
     /// Dots that lines may join, as in TwixT.
@@ -67,7 +92,7 @@ impl Line {
 }
 
 /// Where to click for an action. Actions that share a target, such as promotions, or that have none, such as a pass,
-/// are chosen by name.
+/// are chosen by name. An action may have several targets, of which the first is where it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Target {
@@ -101,12 +126,16 @@ pub struct Picture {
     pub columns: Vec<String>,
     /// A label for each row, from the top.
     pub rows: Vec<String>,
-    /// What the two sides are called, the first one first.
+    /// What the two sides are called, the first one first. The browser paints a side that is named after a colour in it.
     pub sides: [&'static str; 2],
     /// The pieces.
     pub pieces: Vec<Piece>,
     /// The lines.
     pub lines: Vec<Line>,
+    /// Lines that belong to the empty board: a side's goals, or with no side an aid to the eye.
+    pub guides: Vec<Line>,
+    /// Empty points on which the mover may not play.
+    pub barred: Vec<Point>,
     /// Points to draw attention to, such as the last move.
     pub marks: Vec<Point>,
     /// Where to click for the legal actions.
@@ -123,6 +152,8 @@ impl Picture {
             sides: ["First", "Second"],
             pieces: Vec::new(),
             lines: Vec::new(),
+            guides: Vec::new(),
+            barred: Vec::new(),
             marks: Vec::new(),
             targets: Vec::new(),
         }

@@ -1,5 +1,8 @@
 //! Symmetries as pairs of permutations.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 use super::{Action, Shape};
 
 /// A transformation of the board that changes no result.
@@ -42,6 +45,21 @@ impl Symmetry {
         let on_board = shape.action_planes * shape.cells();
         let actions = (0..on_board).map(moved).chain(on_board..shape.actions()).map(Action::new);
         Self::new((0..shape.inputs()).map(moved).collect(), actions.collect(), !quarter_turns.is_multiple_of(4), flip)
+    }
+
+    /// The symmetry that moves each place of the board as `image` says. `inputs` and `actions` give the place that each
+    /// number stands for, or `None` for one that stays where it is.
+    pub(crate) fn of_places<P: Copy + Eq + Hash>(
+        inputs: &[Option<P>],
+        actions: &[Option<P>],
+        image: impl Fn(P) -> P,
+        [rotates, flips]: [bool; 2],
+    ) -> Self {
+        let table = |places: &[Option<P>]| -> Vec<usize> {
+            let numbers: HashMap<_, _> = places.iter().copied().zip(0..).collect();
+            places.iter().zip(0..).map(|(place, own)| place.map_or(own, |place| numbers[&Some(image(place))])).collect()
+        };
+        Self::new(table(inputs), table(actions).into_iter().map(Action::new).collect(), rotates, flips)
     }
 
     pub(crate) fn identity(shape: Shape) -> Self {

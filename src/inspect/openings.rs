@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Stage, Subject, play};
 use crate::Result;
-use crate::game::{Action, Point, Rules, Side};
+use crate::game::{Action, Images, Point, Rules, Side};
 use crate::nn::Device;
 use crate::pipeline::Config;
 use crate::player::PlayerSpec;
@@ -55,13 +55,15 @@ pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize, 
 }
 
 fn commonest(rules: &Rules, games: &[PlayedGame], plies: usize) -> Vec<Opening> {
-    let (symmetries, mut results) = (rules.symmetries(), BTreeMap::<Vec<Action>, Tally>::new());
+    let (at_start, mut results) = (Images::at_start(rules), BTreeMap::<Vec<Action>, Tally>::new());
     for game in games {
-        let moves = &game.actions[..plies.min(game.actions.len())];
-        let images =
-            symmetries.iter().map(|symmetry| moves.iter().map(|&action| symmetry.action(action)).collect::<Vec<_>>());
-        let least = images.filter(|image| rules.try_after(image).is_some()).fold(moves.to_vec(), Ord::min);
-        results.entry(least).or_default().count(game.result.to(Side::First));
+        let (mut position, mut images) = (rules.start(), at_start.clone());
+        for &action in game.actions.iter().take(plies) {
+            position.play(action);
+            images.follow(action, &position);
+        }
+        let least = images.games().fold(position.moves(), Ord::min);
+        results.entry(least.to_vec()).or_default().count(game.result.to(Side::First));
     }
     let opening = |(moves, results): (Vec<Action>, Tally)| Opening {
         moves: rules.move_names(&moves),

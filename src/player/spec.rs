@@ -11,7 +11,7 @@ use super::raw::RawPlayer;
 use super::searching::SearchingPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
 use crate::formats::Process;
-use crate::game::{Options, Registry, Rules, Symmetry};
+use crate::game::{Options, Registry, Rules};
 use crate::nn::{Device, DeviceChoice, Model, Precision};
 use crate::search::{Algorithm, MAX_SIMULATIONS, SearchConfig};
 use crate::{Error, Result};
@@ -19,8 +19,6 @@ use crate::{Error, Result};
 const DEFAULT_SIMULATIONS: usize = 400;
 const MAX_DEPTH: usize = 256;
 const MAX_SECONDS: f64 = 86_400.0;
-const SWITCH: [(&str, bool); 6] =
-    [("false", false), ("true", true), ("off", false), ("on", true), ("0", false), ("1", true)];
 
 /// A player that has yet to be told which game it plays.
 #[derive(Clone)]
@@ -168,7 +166,7 @@ impl NetworkSpec {
     fn for_game(&self, rules: &Rules) -> Result<Box<dyn Player>> {
         let (Manner { search, time, power, hopeless, view, precision }, model) =
             (self.manner, self.model.for_game(rules)?);
-        let symmetries = [vec![Symmetry::identity(rules.shape())], rules.symmetries()].concat();
+        let symmetries = rules.views();
         if let View::Fixed(number) = view
             && number >= symmetries.len()
         {
@@ -205,8 +203,8 @@ impl Manner {
             cpuct: options.number("cpuct", plain.cpuct, 0.0..=100.0)?,
             noise: options.number("noise", 0.0, 0.0..=1.0)?,
             temperature: options.number("temperature", 0.0, 0.0..=100.0)?,
-            smart_accept: options.choice("smart_accept", &SWITCH)?,
-            smart_root: options.choice("smart_root", &SWITCH)?,
+            smart_accept: options.switch("smart_accept", false)?,
+            smart_root: options.switch("smart_root", false)?,
             ..plain
         };
         let precisions = [("f32", Precision::F32), ("int16", Precision::Int16), ("f16", Precision::F16)];

@@ -62,7 +62,7 @@ pub trait Search: Send {
 
     /// Moves the root on to a later `position` and keeps what is known about it. False if that is not possible.
     fn follow(&mut self, position: &Position) -> bool {
-        self.position().way_to(position).map(|way| way.into_iter().for_each(|action| self.play(action))).is_some()
+        self.position().way_to(position).map(|way| way.iter().for_each(|&action| self.play(action))).is_some()
     }
 
     /// Tells it that the clock leaves about so many more simulations for this root.

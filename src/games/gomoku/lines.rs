@@ -64,9 +64,3 @@ pub fn run_through(word: u32, bit: u32) -> std::ops::Range<u32> {
 pub fn run_starts(word: u32, length: usize) -> u32 {
     (1..length).fold(word, |starts, offset| starts & word >> offset)
 }
-
-/// The set bits, lowest first.
-pub fn bits(word: u32) -> impl Iterator<Item = u32> {
-    let nonzero = |word: u32| (word != 0).then_some(word);
-    std::iter::successors(nonzero(word), move |word| nonzero(word & (word - 1))).map(u32::trailing_zeros)
-}

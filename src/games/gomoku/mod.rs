@@ -3,13 +3,15 @@
 mod baseline;
 mod benchmark;
 mod lines;
+mod renju;
 #[cfg(test)]
 mod tests;
 mod threats;
 
 use std::ops::{Range, RangeInclusive};
 
-use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, bits, run_through, step};
+use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, run_through, step};
+use super::bits;
 use crate::game::{
     Action, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
@@ -18,7 +20,7 @@ use crate::{Error, Result, random};
 const SIZES: RangeInclusive<usize> = 5..=MAX_SIZE;
 const DEFAULT_ROW: usize = 5;
 
-/// Whether a row that is too long wins.
+/// Which rows win, and which moves are allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GomokuRule {
@@ -26,6 +28,9 @@ pub enum GomokuRule {
     Freestyle,
     /// Exactly five win; a longer row is legal and wins for nobody.
     Standard,
+    /// Black wins by exactly five, and may make no longer row, no two fours and no two open threes at once.
+    /// White has no limits. There is no opening rule and no pass.
+    Renju,
 }
 
 /// Gomoku on a square board. Action `y * size + x` puts a stone in column `x` of row `y`.
@@ -83,13 +88,16 @@ impl Gomoku {
     /// A board of `size` × `size` cells on which `row` stones in a line win.
     ///
     /// # Errors
-    /// Unless `size` is from 5 to 21 and `row` from 2 to `size`.
+    /// Unless `size` is from 5 to 21 and `row` from 2 to `size`, and 5 in renju.
     pub fn new(size: usize, row: usize, rule: GomokuRule) -> Result<Self> {
         if !SIZES.contains(&size) {
             return Err(Error::input(format!("`size` is {size}, but must be from 5 to {MAX_SIZE}")));
         }
         if !(2..=size).contains(&row) {
             return Err(Error::input(format!("`row` is {row}, but must be from 2 to the board's size, {size}")));
+        }
+        if rule == GomokuRule::Renju && row != DEFAULT_ROW {
+            return Err(Error::input(format!("`row` is {row}, but renju is played to {DEFAULT_ROW}")));
         }
         Ok(Self { size, row, rule, geometry: Geometry::new(size) })
     }
@@ -101,7 +109,8 @@ impl Gomoku {
     pub fn from_options(options: &mut Options) -> Result<Self> {
         let size = options.number("size", 15, SIZES)?;
         let row = options.number("row", DEFAULT_ROW, 2..=size)?;
-        let rules = [("freestyle", GomokuRule::Freestyle), ("standard", GomokuRule::Standard)];
+        let rules =
+            [("freestyle", GomokuRule::Freestyle), ("standard", GomokuRule::Standard), ("renju", GomokuRule::Renju)];
         Self::new(size, row, options.choice("rule", &rules)?)
     }
 
@@ -131,18 +140,38 @@ impl Gomoku {
         self.geometry.lines.iter().zip(stones).map(|(line, (&own, &other))| (line, own, line.mask & !(own | other)))
     }
 
-    /// The winning row that a stone on `bit` makes with the stones `own` of its line.
-    fn row_through(&self, own: u32, bit: u32) -> Option<Range<u32>> {
-        Some(run_through(own, bit)).filter(|run| match self.rule {
-            GomokuRule::Freestyle => run.len() >= self.row,
-            GomokuRule::Standard => run.len() == self.row,
+    /// The winning row that `side`'s stone on `bit` makes with the stones `own` of its line.
+    fn row_through(&self, side: Side, own: u32, bit: u32) -> Option<Range<u32>> {
+        Some(run_through(own, bit)).filter(|run| match (self.rule, side) {
+            (GomokuRule::Freestyle, _) | (GomokuRule::Renju, Side::Second) => run.len() >= self.row,
+            (GomokuRule::Standard, _) | (GomokuRule::Renju, Side::First) => run.len() == self.row,
         })
+    }
+
+    fn has_forbidden_points(&self, turn: Turn) -> bool {
+        self.rule == GomokuRule::Renju && turn == Turn::Move(Side::First)
+    }
+
+    /// Whether the mover may not play on an empty `cell`.
+    fn is_forbidden(&self, state: &GomokuState, cell: usize) -> bool {
+        self.has_forbidden_points(state.turn) && renju::is_forbidden(&self.geometry, &state.stones, cell)
+    }
+
+    fn empty_cells(&self, state: &GomokuState) -> impl Iterator<Item = usize> {
+        (0..self.size).flat_map(move |y| bits(self.empty_in_row(state, y)).map(move |x| y * self.size + x as usize))
+    }
+
+    /// Removes the forbidden points among the `actions` from the `first` on.
+    fn drop_forbidden(&self, state: &GomokuState, actions: &mut Vec<Action>, first: usize) {
+        if self.has_forbidden_points(state.turn) {
+            actions.extract_if(first.., |action| self.is_forbidden(state, action.index())).for_each(drop);
+        }
     }
 
     /// The ends of a winning row through `side`'s stone on `cell`.
     fn winning_row(&self, state: &GomokuState, side: Side, cell: usize) -> Option<[usize; 2]> {
         self.geometry.crossings[cell].iter().find_map(|crossing| {
-            let run = self.row_through(state.stones[side.index()][crossing.line], crossing.bit)?;
+            let run = self.row_through(side, state.stones[side.index()][crossing.line], crossing.bit)?;
             Some([run.start, run.end - 1].map(|bit| self.geometry.lines[crossing.line].cells[bit as usize]))
         })
     }
@@ -156,7 +185,10 @@ impl Gomoku {
     }
 
     fn turn_without_winner(&self, state: &GomokuState, next: Side) -> Turn {
-        if state.count == self.size * self.size { Turn::Drawn } else { Turn::Move(next) }
+        let is_stuck = state.count == self.size * self.size
+            || self.has_forbidden_points(Turn::Move(next))
+                && self.empty_cells(state).all(|cell| renju::is_forbidden(&self.geometry, &state.stones, cell));
+        if is_stuck { Turn::Drawn } else { Turn::Move(next) }
     }
 
     fn cells_of(&self, state: &GomokuState, side: Side) -> impl Iterator<Item = usize> {
@@ -173,6 +205,7 @@ impl Game for Gomoku {
         let rule = match self.rule {
             GomokuRule::Freestyle => "",
             GomokuRule::Standard => ",rule=standard",
+            GomokuRule::Renju => ",rule=renju",
         };
         format!("gomoku:size={}{row}{rule}", self.size)
     }
@@ -191,9 +224,11 @@ impl Game for Gomoku {
 
     fn legal(&self, state: &GomokuState, actions: &mut Vec<Action>) {
         if state.turn.mover().is_some() {
+            let first = actions.len();
             for y in 0..self.size {
                 actions.extend(bits(self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
             }
+            self.drop_forbidden(state, actions, first);
         }
     }
 
@@ -220,8 +255,7 @@ impl Game for Gomoku {
     }
 
     fn action_name(&self, _: &GomokuState, action: Action) -> String {
-        let Point { x, y } = self.point(action.index());
-        format!("{}{}", char::from(b'a' + x as u8), y + 1)
+        self.point(action.index()).name()
     }
 
     fn picture(&self, state: &GomokuState) -> Picture {
@@ -235,6 +269,8 @@ impl Game for Gomoku {
             let row = self.cells_of(state, side).find_map(|cell| self.winning_row(state, side, cell));
             picture.lines.extend(row.map(|ends| Line::new(ends.map(|cell| self.point(cell)), Some(side))));
         }
+        let forbidden = self.empty_cells(state).filter(|&cell| self.is_forbidden(state, cell));
+        picture.barred.extend(forbidden.map(|cell| self.point(cell)));
         let mut legal = Vec::new();
         self.legal(state, &mut legal);
         picture.targets.extend(legal.into_iter().map(|action| Target::at(self.point(action.index()), action)));
@@ -242,20 +278,17 @@ impl Game for Gomoku {
     }
 
     fn parse_action(&self, state: &GomokuState, text: &str) -> Result<Action> {
-        let read = || {
-            let (column, row) = text.split_at_checked(1).filter(|(_, row)| !row.starts_with('+'))?;
-            let x = usize::from(column.as_bytes()[0].to_ascii_lowercase().checked_sub(b'a')?);
-            let y = row.parse::<usize>().ok()?.checked_sub(1)?;
-            (x < self.size && y < self.size).then_some(Point { x, y })
-        };
-        match read() {
-            Some(at) if self.is_empty(state, at) => Ok(Action::new(at.y * self.size + at.x)),
-            Some(_) => Err(Error::input(format!("`{text}` is already taken"))),
-            None => {
-                let last = self.action_name(state, Action::new(self.size * self.size - 1));
-                Err(Error::input(format!("`{text}` is not on the board, which runs from a1 to {last}")))
-            }
+        let at = Point::parse(text, self.size)?;
+        let cell = at.y * self.size + at.x;
+        if !self.is_empty(state, at) {
+            return Err(Error::input(format!("`{text}` is already taken")));
         }
+        if self.is_forbidden(state, cell) {
+            return Err(Error::input(format!(
+                "`{text}` is forbidden to Black: it makes an overline, two fours or two threes"
+            )));
+        }
+        Ok(Action::new(cell))
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {
@@ -287,8 +320,11 @@ impl Game for Gomoku {
             let near = (0..radius).fold(stones, |near, _| near | near << 1 | near >> 1);
             actions.extend(bits(near & self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
         }
-        if actions.len() == first {
-            actions.push(Action::new(self.centre()));
+        self.drop_forbidden(state, actions, first);
+        match state.count {
+            0 => actions.push(Action::new(self.centre())),
+            _ if actions.len() == first => self.legal(state, actions),
+            _ => {}
         }
     }
 

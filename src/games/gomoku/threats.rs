@@ -3,9 +3,9 @@
 //! A *four* is a move after which its player has a winning cell. A *fork* is a move after which it has two, of which
 //! the opponent can take only one.
 
-use super::lines::{bits, run_starts};
-use super::{Gomoku, GomokuState};
-use crate::game::{Action, Forced, Side};
+use super::lines::run_starts;
+use super::{Gomoku, GomokuRule, GomokuState, bits};
+use crate::game::{Action, Forced, Game, Side};
 
 /// Two empty cells of one line that together complete a row.
 type Pair = (Action, Action);
@@ -18,12 +18,22 @@ pub fn forced(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize, act
         return Forced::Win { plies: 1 };
     }
     let has_room = |side| game.lines(state, side).any(|(_, own, empty)| run_starts(own | empty, game.row) != 0);
+    let first = actions.len();
     match winning_cells(game, state, !mover, actions) {
         0 if !has_room(mover) && !has_room(!mover) => Forced::Draw,
-        0 if depth >= 2 => forced_by_forks(game, state, mover, actions).unwrap_or(Forced::Nothing),
+        // Under renju a fork, or the defence against one, may be forbidden.
+        0 if depth >= 2 && game.rule != GomokuRule::Renju => {
+            forced_by_forks(game, state, mover, actions).unwrap_or(Forced::Nothing)
+        }
         0 => Forced::Nothing,
-        1 => Forced::Choice,
-        _ => Forced::Loss { plies: 2 },
+        threats => {
+            game.drop_forbidden(state, actions, first);
+            let can_block = actions.len() > first;
+            if !can_block {
+                game.legal(state, actions);
+            }
+            if threats == 1 && can_block { Forced::Choice } else { Forced::Loss { plies: 2 } }
+        }
     }
 }
 
@@ -32,7 +42,7 @@ fn winning_cells(game: &Gomoku, state: &GomokuState, side: Side, actions: &mut V
     let first = actions.len();
     // One side of the missing stone holds at least half of the others, which rules out most lines at once.
     for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| run_starts(own, game.row / 2) != 0) {
-        for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| game.row_through(own, bit).is_some()) {
+        for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| game.row_through(side, own, bit).is_some()) {
             push_new(actions, first, Action::new(line.cells[bit as usize]));
         }
     }
@@ -68,7 +78,7 @@ fn pairs<'a>(game: &Gomoku, state: &GomokuState, side: Side, room: &'a mut [Pair
     for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| own.count_ones() as usize + 2 >= game.row) {
         // Nothing but own stones lies between the two cells, so they follow each other among the empty ones.
         for (low, high) in bits(empty).zip(bits(empty).skip(1)) {
-            if game.row_through(own | 1 << low, high).is_some_and(|run| run.contains(&low)) {
+            if game.row_through(side, own | 1 << low, high).is_some_and(|run| run.contains(&low)) {
                 let [low, high] = [low, high].map(|bit| Action::new(line.cells[bit as usize]));
                 room.get_mut(count..count + 2)?.copy_from_slice(&[(low, high), (high, low)]);
                 count += 2;

@@ -1,0 +1,105 @@
+//! The laws that every game keeps, and the fine points of the games other than Gomoku.
+
+use super::registry;
+use crate::game::{Action, Forced, Position, Rules, Side, Turn, conformance};
+use crate::random::{self, Purpose};
+
+fn after(game: &str, moves: &str) -> Position {
+    let rules = registry().rules(game).unwrap();
+    rules.after(&rules.parse_moves(&moves.split_whitespace().collect::<Vec<_>>()).unwrap())
+}
+
+#[test]
+fn every_game_conforms_and_reads_its_own_name() {
+    let games = [
+        ("gomoku:size=7,rule=renju", 30),
+        ("connect4", 30),
+        ("connect4:rows=1,cols=5", 5),
+        ("connect4:rows=30,cols=3", 5),
+        ("dots", 20),
+        ("dots:rows=2,cols=4", 20),
+        ("dots:rows=10,cols=10", 1),
+        ("twixt:size=5", 100),
+        ("twixt:size=8,cross=true", 10),
+        ("twixt:swap=false", 1),
+        ("chess", 5),
+        ("chess:fen=r3k2r/1P4P1/8/8/8/8/1p4p1/R3K2R b KQkq -", 10),
+    ];
+    for (name, count) in games {
+        let rules = registry().rules(name).unwrap();
+        conformance::check_rules(&rules, count).unwrap();
+        assert_eq!(registry().rules(&rules.name()).unwrap().name(), rules.name());
+    }
+}
+
+/// Whether `side` can force a win within `plies`.
+fn wins(position: &Position, side: Side, plies: u32) -> bool {
+    let mut next = position.legal_actions().into_iter().map(|action| wins(&position.then(action), side, plies - 1));
+    match position.turn() {
+        Turn::Move(mover) if plies > 0 && mover == side => next.any(|won| won),
+        Turn::Move(_) if plies > 0 => next.all(|won| won),
+        turn => turn == Turn::Won(side),
+    }
+}
+
+fn check_proofs(rules: &Rules, position: &Position) -> usize {
+    let (mover, mut listed) = (position.turn().mover().unwrap(), Vec::new());
+    let lost = |action: &Action| wins(&position.then(*action), !mover, 1);
+    let holds = match position.forced(2, &mut listed) {
+        Forced::Win { plies } => listed.iter().all(|&action| wins(&position.then(action), mover, plies - 1)),
+        Forced::Loss { plies } => wins(position, !mover, plies),
+        Forced::Choice => position.legal_actions().iter().all(|action| listed.contains(action) || lost(action)),
+        Forced::Nothing | Forced::Draw => return 0,
+    };
+    assert!(holds, "{} after {:?}", rules.name(), rules.move_names(position.moves()));
+    1
+}
+
+#[test]
+fn what_the_rules_prove_survives_a_full_search() {
+    use rand::seq::IndexedRandom;
+    let rooks = "chess:fen=7k/8/8/8/8/8/RR6/K5Q1 w - - 80 1";
+    for name in ["connect4", "dots:rows=2,cols=2", "twixt:size=6", "gomoku:size=7,rule=renju", rooks] {
+        let (rules, mut proofs) = (registry().rules(name).unwrap(), 0);
+        let mut rng = random::generator(0, Purpose::Check, &[]);
+        for _ in 0..30 {
+            let mut position = rules.start();
+            while let Some(&action) = position.legal_actions().choose(&mut rng) {
+                proofs += check_proofs(&rules, &position);
+                position.play(action);
+            }
+        }
+        assert!(proofs >= 10, "{name}: {proofs}");
+    }
+}
+
+#[test]
+fn closing_a_box_keeps_the_turn() {
+    let position = after("dots", "0 3 4 7");
+    assert_eq!((position.turn(), position.score()), (Turn::Move(Side::Second), Some(("boxes", [0, 1]))));
+}
+
+#[test]
+fn the_swap_hands_over_the_peg_in_its_mirror_place() {
+    let picture = after("twixt", "e15 swap").picture();
+    let pegs: Vec<_> = picture.pieces.iter().map(|peg| (peg.at.name(), peg.side)).collect();
+    assert_eq!(pegs, [("o5".to_owned(), Side::Second)]);
+    assert!(after("twixt", "e15 swap").parse_action("e15").is_ok());
+}
+
+#[test]
+fn own_links_cross_only_where_that_is_allowed() {
+    let links = |game| after(game, "c3 h8 e4 h10 c4 h12 e3").picture().lines.len();
+    assert_eq!((links("twixt"), links("twixt:cross=true")), (1, 2));
+}
+
+#[test]
+fn san_is_read_in_any_case_and_castling_is_written_as_the_kings_move() {
+    let rules = registry().rules("chess").unwrap();
+    let moves = ["e4", "E5", "nf3", "NC6", "bb5", "a6?!", "Bxc6", "BXC6", "0-0", "G8F6"];
+    let names = rules.move_names(&rules.parse_moves(&moves).unwrap());
+    assert_eq!(names[4..], ["f1b5", "a7a6", "b5c6", "b7c6", "e1g1", "g8f6"]);
+    for wrong in ["e1h1", "Kh1", "kh1", "e1g1q", "", "é"] {
+        assert!(after("chess", "e4 e5 Nf3 Nc6 Bb5 a6").parse_action(wrong).is_err(), "{wrong}");
+    }
+}
