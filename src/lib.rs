@@ -20,6 +20,7 @@ mod stats;
 mod store;
 mod threads;
 
+mod decision;
 mod eval;
 pub mod games;
 mod replay;

@@ -13,6 +13,7 @@ pub enum Purpose {
     Batch,
     Match,
     Check,
+    Epoch,
 }
 
 /// The generator for one `purpose` and one `place` in it, such as a training step's number.

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::Kind;
 use crate::game::{Action, Position, Rules, Side, Value};
-use crate::player::{Memory, Player};
+use crate::player::{Limits, Memory, Player};
 use crate::random::Rng;
 
 /// A game between two players, of whom the first has `side`.
@@ -77,7 +77,7 @@ impl Ongoing {
 fn advance(games: &mut [&mut Ongoing], side: Side, player: &dyn Player, rng: &mut Rng) -> Result<()> {
     let positions: Vec<_> = games.iter().map(|game| game.position.clone()).collect();
     let mut memories: Vec<_> = games.iter_mut().map(|game| std::mem::take(&mut game.memories[side.index()])).collect();
-    let decisions = match player.decide(&positions, &mut memories, rng, None) {
+    let decisions = match player.decide(&positions, &mut memories, rng, Limits::default()) {
         Ok(decisions) => decisions,
         // A player that can forfeit plays one game at a time.
         Err(error) if error.kind() == Kind::Forfeit => {

@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 use super::output::{note, print};
 use super::records::Records;
 use super::review::Review;
-use super::{Context, PLAYER_HELP, board, show};
-use crate::formats::record::Record;
+use super::{Context, PLAYER_HELP, board};
+use crate::formats::record::{self, Record};
 use crate::game::{Action, Position, Rules};
 use crate::player::{Decision, Memory, Player};
 use crate::random::{self, Purpose};
@@ -88,12 +88,15 @@ fn report(
         let plies = record.actions.len() + 1 - decisions.len()..;
         return plies.zip(decisions).try_for_each(|(ply, decision)| {
             let mut line = describe(&record.rules, &record.actions[..ply], decision.as_ref());
+            if record.players.iter().any(|name| !name.is_empty()) {
+                line["players"] = json!(record.players);
+            }
             review.iter().for_each(|review| line["loss"] = json!(review.loss(ply)));
             print(line)
         });
     }
     review.iter().try_for_each(|review| print(review.text()))?;
-    print(board::draw(&record.rules, record.actions.len(), &record.position()))?;
+    print(board::draw_record(record))?;
     decisions.last().into_iter().flatten().try_for_each(|last| {
         let line = (last.line.len() > 1).then(|| format!("line {}\n", best_line(&record.position(), last)));
         print(format!("best {}\n{}", advice(&record.position(), last), line.unwrap_or_default()))
@@ -108,7 +111,7 @@ pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&Decision>) 
     for &(action, share) in decision.iter().flat_map(|decision| &decision.policy) {
         policy.insert(position.action_name(action), json!(share));
     }
-    let mut line = show::describe(rules, actions, &position);
+    let mut line = record::describe(rules, &position);
     line["move"] = json!(decision.map(|decision| position.action_name(decision.action)));
     line["value"] = json!(decision.and_then(|decision| decision.value));
     line["line"] = json!(position.line_names(decision.map_or(&[], |decision| &decision.line)));

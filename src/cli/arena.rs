@@ -9,8 +9,9 @@ use clap::{Args, value_parser};
 use serde_json::{Value, json};
 
 use super::output::{bar, note, print, table};
-use super::{Context, PLAYER_HELP, no_game, refuse_to_overwrite, show, watch_for_interruption};
+use super::{Context, PLAYER_HELP, no_game, refuse_to_overwrite, watch_for_interruption};
 use crate::arena::{Match, Played, Terms};
+use crate::formats::record::{self, Record};
 use crate::game::{Options, Rules, Side};
 use crate::inspect::Subject;
 use crate::player::{EngineClock, PlayerSpec};
@@ -46,7 +47,7 @@ pub struct Arguments {
     /// Rate up to N checkpoints of one run, as raw policies unless the PLAYER has options, and plot their Elo
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "8", value_parser = value_parser!(u8).range(2..))]
     checkpoints: Option<u8>,
-    /// Write the games to this file, a record a line
+    /// Write the games to this file: .jsonl, .pgn or .sgf
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Replace that file if it exists
@@ -86,6 +87,14 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         Terms { games, opening_moves: arguments.opening_moves.into(), seed: context.seed(), sprt: arguments.sprt };
 
     let pairings: Vec<_> = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])).collect();
+    if let Some(path) = &arguments.save {
+        // A format that cannot hold the games shows before they are played.
+        record::encode(
+            path,
+            &vec![Record::new(&rules, Vec::new()); (pairings.len() * games).min(2)],
+            &context.registry,
+        )?;
+    }
     let (interrupted, progress) = (watch_for_interruption()?, bar((pairings.len() * games) as u64));
     let stop = || interrupted.load(Ordering::Relaxed);
     let mut matches = Vec::new();
@@ -97,7 +106,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     progress.finish_and_clear();
     matches.retain(|(_, played)| !played.0.is_empty());
 
-    let saved = arguments.save.as_deref().map_or(Ok(()), |path| field.save(path, &rules, &matches));
+    let saved = arguments
+        .save
+        .as_deref()
+        .map_or(Ok(()), |path| record::write(path, &field.records(&rules, &matches), &context.registry));
     field.report(&matches, arguments.sprt, context).and(saved)
 }
 
@@ -137,20 +149,14 @@ impl Field {
         })
     }
 
-    fn save(&self, path: &Path, rules: &Rules, matches: &[([usize; 2], Match)]) -> Result<()> {
-        let record = |[a, b]: [usize; 2], game: &Played| {
-            let mut line = show::describe(rules, &game.actions, &rules.after(&game.actions));
-            line["players"] =
-                json!(if game.side == Side::First { [a, b] } else { [b, a] }.map(|side| &self.names[side]));
-            if let Some(reason) = &game.reason {
-                line["declared"] = json!(if game.result.to(Side::First) > 0.0 { "first" } else { "second" });
-                line["reason"] = json!(reason);
-            }
-            format!("{line}\n")
+    fn records(&self, rules: &Rules, matches: &[([usize; 2], Match)]) -> Vec<Record> {
+        let record = |[a, b]: [usize; 2], game: &Played| Record {
+            players: if game.side == Side::First { [a, b] } else { [b, a] }.map(|side| self.names[side].clone()),
+            declared: game.reason.as_ref().map(|_| game.result),
+            reason: game.reason.clone(),
+            ..Record::new(rules, game.actions.clone())
         };
-        let lines = matches.iter().flat_map(|(sides, played)| played.0.iter().map(|game| record(*sides, game)));
-        path.parent().map_or(Ok(()), store::create_folder)?;
-        store::write_atomically(path, lines.collect::<String>().as_bytes())
+        matches.iter().flat_map(|(sides, played)| played.0.iter().map(|game| record(*sides, game))).collect()
     }
 
     fn report(&self, matches: &[([usize; 2], Match)], sprt: Option<Sprt>, context: &Context) -> Result<()> {
@@ -179,7 +185,7 @@ impl Field {
         let curves = vec![Curves { band, ..Curves::unnamed([along(|rating| Some(rating.mean)), Vec::new()]) }];
         let axes = [Axis { name: "Elo", unit: "above the first checkpoint", span: Span::Data }; 2];
         store::create_folder(&run.plots())?;
-        let chart = Chart { title: "Elo through training", x_label: "Self-play games", axes, curves };
+        let chart = Chart { title: "Elo through training", x_label: "Games learned from", axes, curves };
         note(format!("The chart is {}", chart.save(&run.plots(), "elo")?.files[0].display()));
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! `zerokiln engine`
 
-use std::io::{self, BufRead, IsTerminal};
-use std::time::Instant;
+use std::io::{self, BufReader, IsTerminal};
 
 use clap::Args;
 use serde_json::{Value, json};
@@ -10,15 +9,15 @@ use super::output::print;
 use super::{Context, PLAYER_HELP, analyze, show};
 use crate::formats::record::Record;
 use crate::formats::{self, Brain};
-use crate::game::{Action, Position, Rules};
-use crate::player::{Decision, Memory, Player, PlayerSpec};
+use crate::game::{Position, Rules};
+use crate::player::{Decision, Limits, Memory, Player, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result};
 
 /// What the program is taken to need beside its trees.
 const PROGRAM_BYTES: usize = 30 << 20;
 
-/// Speak the Gomocup protocol on standard input and output; or with --json, answer a game record on each line
+/// Speak UCI (chess) or the Gomocup protocol (Gomoku) on standard input and output; or with --json, answer a game record on each line
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln engine gomoku15:sims=800")]
 pub struct Arguments {
@@ -39,11 +38,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
     let mut engine = Engine { spec, seat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
     if !context.common.json {
-        return formats::serve_engine(rules.as_ref(), &mut engine, io::stdin().lock(), io::stdout().lock());
+        let rules = rules.map_or_else(|| context.default_game(), Ok)?;
+        return formats::serve_engine(&rules, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
     }
-    for line in io::stdin().lock().split(b'\n') {
-        let line = encoding_rs::UTF_8.decode(&line.map_err(Error::stream)?).0.into_owned();
-        if !line.trim().is_empty() {
+    for line in formats::lines(io::stdin().lock()) {
+        let line = line.map_err(Error::stream)?;
+        if !line.is_empty() {
             let answer =
                 Record::parse(&line, &context.registry, rules.as_ref()).and_then(|record| engine.answer(&record));
             print(answer.unwrap_or_else(|error| json!({"error": error.to_string()})))?;
@@ -69,17 +69,10 @@ impl Engine {
     fn answer(&mut self, record: &Record) -> Result<Value> {
         self.prepare(&record.rules)?;
         let position = record.position();
-        let decision = position.turn().mover().map(|_| self.decide(&position, None)).transpose()?;
+        let decision = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
         let mut line = analyze::describe(&record.rules, &record.actions, decision.as_ref());
         line["legal"] = show::legal(&position);
         Ok(line)
-    }
-
-    fn decide(&mut self, position: &Position, deadline: Option<Instant>) -> Result<Decision> {
-        let Seat { player, memory, .. } = self.seat.as_mut().expect("a game is prepared before a move is asked for");
-        Ok(player
-            .decide(std::slice::from_ref(position), std::slice::from_mut(memory), &mut self.rng, deadline)?
-            .remove(0))
     }
 }
 
@@ -96,10 +89,9 @@ impl Brain for Engine {
         self.seat.iter_mut().for_each(|seat| seat.memory = Memory::default());
     }
 
-    fn choose(&mut self, position: &Position, deadline: Option<Instant>, bytes: Option<usize>) -> Result<Action> {
-        self.seat
-            .iter_mut()
-            .for_each(|seat| seat.memory.most_bytes = bytes.map(|bytes| bytes.saturating_sub(PROGRAM_BYTES)));
-        self.decide(position, deadline).map(|decision| decision.action)
+    fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<Decision> {
+        let Seat { player, memory, .. } = self.seat.as_mut().expect("a game is prepared before a move is asked for");
+        let bytes = limits.bytes.map(|bytes| bytes.saturating_sub(PROGRAM_BYTES));
+        player.decide_within(position, memory, &mut self.rng, Limits { bytes, ..limits })
     }
 }

@@ -7,8 +7,10 @@ mod benchmark;
 mod board;
 mod engine;
 mod export;
+mod import;
 mod inspect;
 mod output;
+mod perft;
 mod play;
 mod plot;
 mod progress;
@@ -18,7 +20,6 @@ mod review;
 mod show;
 mod speed;
 mod train;
-mod wooden_board;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -42,10 +43,11 @@ use crate::{Error, Result, threads};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
-const PLAYER_HELP: &str = "random, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, engine:COMMAND, or a MODEL \
-                           (gomoku9, gomoku15, a run's folder or a .safetensors file) with :sims=N; sims=0 is its raw \
-                           policy, and the default is 400. A MODEL also takes time, level, temperature, noise, cpuct, \
-                           symmetry, smart_accept, smart_root, resign and precision";
+const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, \
+                           engine:COMMAND, or a MODEL (gomoku9, gomoku15, connect4, dots3, twixt8, twixt24, chess, a \
+                           run's folder or a .safetensors file) with :sims=N; sims=0 is its raw policy, and the \
+                           default is 400. A MODEL also takes time, level, temperature, noise, cpuct, symmetry, \
+                           smart_accept, smart_root, resign and precision";
 
 /// What a tournament manager gets, which starts a program of such a name without arguments.
 const BRAIN_PREFIX: &str = "pbrain-";
@@ -75,7 +77,9 @@ enum Command {
     Analyze(analyze::Arguments),
     Engine(engine::Arguments),
     Puzzles(puzzles::Arguments),
+    Import(import::Arguments),
     Speed(speed::Arguments),
+    Perft(perft::Arguments),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = "Example: source <(zerokiln completions bash)")]
     Completions {
@@ -166,6 +170,8 @@ impl Command {
             Self::Analyze(arguments) => analyze::run(arguments, context),
             Self::Engine(arguments) => engine::run(arguments, context),
             Self::Puzzles(arguments) => puzzles::run(arguments, context),
+            Self::Import(arguments) => import::run(arguments, context),
+            Self::Perft(arguments) => perft::run(arguments, context),
             Self::Speed(arguments) => speed::run(arguments, context),
         };
         match self {
@@ -190,9 +196,15 @@ impl Context {
         PlayerSpec::parse(text, &self.registry, self.common.device.unwrap_or_default(), listener)
     }
 
-    /// The game that `--game` names, or else the one that a model was trained on.
+    /// The game that `--game` names, or else the one that a model was trained on, or else the program's only one.
     fn game(&self, option: Option<&str>, of_model: Option<&Rules>) -> Result<Option<Rules>> {
+        let is_only = of_model.is_none() && self.registry.names().count() == 1;
+        let option = option.or(is_only.then(|| self.registry.default_game()));
         Ok(option.map(|text| self.registry.rules(text)).transpose()?.or_else(|| of_model.cloned()))
+    }
+
+    fn default_game(&self) -> Result<Rules> {
+        self.registry.rules(self.registry.default_game())
     }
 }
 

@@ -34,12 +34,20 @@ pub fn note(text: String) {
 /// A bar that is hidden unless a person is watching.
 pub fn bar(steps: u64) -> ProgressBar {
     const TEMPLATE: &str = "{bar:24.cyan/blue} {percent:>3}%  {wide_msg}";
-    let wants_plain_lines = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    if wants_plain_lines || !io::stderr().is_terminal() {
+    if !is_watched() {
         return ProgressBar::hidden();
     }
     let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid").progress_chars("━╸─");
     ProgressBar::new(steps).with_style(style)
+}
+
+/// The same for work whose end is not known.
+pub fn spinner() -> ProgressBar {
+    if is_watched() { ProgressBar::new_spinner() } else { ProgressBar::hidden() }
+}
+
+fn is_watched() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// Aligned columns: those that hold words to the left, those of numbers to the right.

@@ -15,11 +15,12 @@ pub struct Display<'a> {
     /// The run's seconds and the spent share of its budget at this start, from which the time left is estimated.
     start: (f64, f64),
     win_rate: Option<f64>,
+    has_records: bool,
 }
 
 impl<'a> Display<'a> {
     pub fn new(config: &'a Config, folder: &'a RunFolder) -> Self {
-        Self { config, folder, bar: None, start: (0.0, 0.0), win_rate: None }
+        Self { config, folder, bar: None, start: (0.0, 0.0), win_rate: None, has_records: false }
     }
 
     pub fn show(&mut self, event: &Event<'_>) {
@@ -31,11 +32,18 @@ impl<'a> Display<'a> {
         }
     }
 
-    fn started(&mut self, Start { progress, seed, threads, device, precision, from, changes, .. }: &Start) {
+    fn started(&mut self, Start { progress, seed, threads, device, precision, from, records, changes, .. }: &Start) {
         let Config { game, network, budget, .. } = self.config;
         let verb = if progress.seconds > 0.0 { "Continuing" } else { "Training" };
         let from = from.as_ref().map_or(String::new(), |from| format!(" from {from}"));
-        self.line(format!("{verb} {game}{from} in {}, up to {budget}", self.folder.path().display()));
+        self.has_records = records.is_some();
+        let lessons = records.map_or(String::new(), |[games, positions]| {
+            format!(
+                " {} epochs of {games} imported games with {positions} positions, then self-play",
+                self.config.records.epochs
+            )
+        });
+        self.line(format!("{verb} {game}{from} in {},{lessons} up to {budget}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
             "Network {}×{}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
@@ -46,17 +54,25 @@ impl<'a> Display<'a> {
         self.bar = Some(bar(BAR_STEPS as u64)).filter(|bar| !bar.is_hidden());
     }
 
-    fn advanced(&self, progress: &Progress) {
+    fn advanced(&mut self, progress: &Progress) {
+        // The end of the lessons starts the count afresh.
+        if self.has_records && progress.games == 0 && progress.epochs >= self.config.records.epochs {
+            self.start = (progress.seconds, self.spent(progress));
+        }
         let Some(bar) = &self.bar else { return };
         let win_rate = self.win_rate.map(|rate| format!("wins {:.0}%", 100.0 * rate));
-        let parts = [self.time_left(progress), win_rate, Some(format!("{} games", progress.games))];
+        let parts = [
+            self.time_left(progress),
+            win_rate,
+            Some(format!("{} games", progress.games + progress.imported_games as u64)),
+        ];
         bar.set_position((self.spent(progress) * BAR_STEPS) as u64);
         bar.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
     }
 
     fn evaluated(
         &mut self,
-        Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, .. }: &Metrics,
+        Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, validation, .. }: &Metrics,
     ) {
         benchmark
             .concessions
@@ -68,18 +84,26 @@ impl<'a> Display<'a> {
         let puzzles = puzzles_solved.map_or(String::new(), |share| format!("  puzzles {:3.0}%", 100.0 * share));
         let others: String =
             opponents.iter().map(|(name, score)| format!("  {name} {:3.0}%", 100.0 * score.win_rate)).collect();
+        let validation = validation.map_or(String::new(), |found| {
+            format!(
+                "  epoch {:.2}  loss {:.3}  accuracy {:.1}%",
+                progress.epochs,
+                found.validation_loss,
+                100.0 * found.move_accuracy
+            )
+        });
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
         let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{left}",
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{validation}{left}",
             progress.games, progress.steps
         ));
     }
 
     fn spent(&self, progress: &Progress) -> f64 {
-        self.config.budget.spent(progress)
+        self.config.spent(progress, self.has_records)
     }
 
     fn time_left(&self, progress: &Progress) -> Option<String> {

@@ -62,6 +62,6 @@ fn draw(puzzle: &Puzzle, answer: Action) -> String {
         puzzle.line,
         position.action_name(answer),
         best.join(" or "),
-        board::draw(&puzzle.record.rules, puzzle.record.actions.len(), &position)
+        board::draw(&puzzle.record.rules, &position)
     )
 }

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 #[derive(Args)]
 pub struct Records {
-    /// Files with a game on each line: {"game": "gomoku:size=9", "moves": ["e5", "e6"]}
+    /// Files of games: .pgn, .sgf, .psq, .T1, .tsgf, or one on each line as {"game": "gomoku", "moves": ["h8", "h9"]}
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The moves of one game, such as "e5 e6 f5"

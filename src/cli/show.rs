@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::output::print;
+use super::output::{note, print};
 use super::records::Records;
-use super::{Context, board};
+use super::{Context, board, refuse_to_overwrite};
 use crate::Result;
-use crate::game::{Action, Encoding, Position, Rules, Side, Turn};
+use crate::formats::record;
+use crate::game::{Encoding, Position};
 use crate::player::load_model;
 
 /// Draw the last position of each game
@@ -24,6 +25,12 @@ pub struct Arguments {
     /// The model whose game, and whose input, is meant
     #[arg(long)]
     model: Option<PathBuf>,
+    /// Write the games to this file instead: .jsonl, .pgn, .sgf, .psq or .T1
+    #[arg(long, value_name = "FILE", conflicts_with = "planes")]
+    out: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, requires = "out")]
+    force: bool,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -33,37 +40,30 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .map(|path| load_model(path, &context.registry))
         .transpose()?
         .map(|(file, _)| file.model);
-    for record in arguments.records.read(context, model.as_ref().map(|model| model.rules()))? {
+    let records = arguments.records.read(context, model.as_ref().map(|model| model.rules()))?;
+    if let Some(out) = &arguments.out {
+        refuse_to_overwrite(out, arguments.force)?;
+        return record::write(out, &records, &context.registry).map(|()| note(format!("Saved {}", out.display())));
+    }
+    for record in records {
         let (rules, position) = (&record.rules, record.position());
         let model = model.as_ref().map(|model| model.for_game(rules)).transpose()?;
         let encoding = model.map_or(rules.shape().into(), |model| model.encoding());
         let planes = arguments.planes.then(|| planes(encoding, &position));
         if context.common.json {
-            let mut line = describe(rules, &record.actions, &position);
+            let mut line = record.to_json();
             line["legal"] = legal(&position);
             planes.into_iter().for_each(|planes| line["planes"] = json!(planes));
             print(line)?;
             continue;
         }
-        print(board::draw(rules, record.actions.len(), &position))?;
+        print(board::draw_record(&record))?;
         for (number, plane) in planes.iter().flatten().enumerate() {
             let row = |row: &Vec<f32>| row.iter().map(|value| format!(" {value}")).collect::<String>();
             print(format!("Plane {number}\n{}\n", plane.iter().map(row).collect::<Vec<_>>().join("\n")))?;
         }
     }
     Ok(())
-}
-
-/// The record of the game that has reached `position`, with whose turn it is and the board's verdict.
-pub fn describe(rules: &Rules, actions: &[Action], position: &Position) -> Value {
-    let result = match position.turn() {
-        Turn::Move(_) => None,
-        Turn::Won(Side::First) => Some("first"),
-        Turn::Won(Side::Second) => Some("second"),
-        Turn::Drawn => Some("draw"),
-    };
-    let turn = position.turn().mover().map(|side| side.index() + 1);
-    json!({"game": rules.name(), "moves": rules.move_names(actions), "turn": turn, "result": result})
 }
 
 pub fn legal(position: &Position) -> Value {

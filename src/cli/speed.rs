@@ -42,7 +42,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         context.common.device_setting(),
         context.common.threads_setting(),
     ];
-    let base = arguments.config.as_deref().map(settings::read).transpose()?.unwrap_or_default();
+    let base = arguments
+        .config
+        .as_deref()
+        .map(|name| settings::read(name, &context.registry))
+        .transpose()?
+        .unwrap_or_default();
     let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
     let no_cache = vec![Setting::new("selfplay.cache_mb", 0, "speed")];
     let config =

@@ -9,17 +9,18 @@ use serde_json::json;
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
 use super::progress::Display;
 use super::{Context, watch_for_interruption};
-use crate::pipeline::settings::{self, PRESETS, Setting};
-use crate::pipeline::{self, Config, Ending, Event, Request, Summary};
+use crate::pipeline::settings::{self, Setting};
+use crate::pipeline::{self, Config, Ending, Event, Request, Summary, presets};
 use crate::store::RunFolder;
 use crate::threads::in_pool;
 use crate::{Error, Result};
 
-/// Train a network by self-play, or continue a run
+/// Train a network by self-play or on imported games, or continue a run
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln train gomoku15 --minutes 30 --set network.blocks=6")]
 pub struct Arguments {
-    /// A TOML file or a preset: gomoku9, gomoku15, gomoku15-gpu, fivestone [default: the run's own config, or gomoku9]
+    /// A TOML file, a GAME, or a preset: gomoku9, gomoku15, gomoku15-gpu, fivestone, connect4, dots3, twixt8, twixt24,
+    /// chess [default: the run's own config, or gomoku9]
     config: Option<PathBuf>,
     /// The run's folder; one that holds a run is continued [default: runs/<the config's name>]
     #[arg(long, value_name = "DIR")]
@@ -33,6 +34,9 @@ pub struct Arguments {
     /// Train until the run has played this many games in total
     #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(0..))]
     games: Option<i64>,
+    /// Learn the run's imported games this often in total, before any self-play
+    #[arg(long, value_name = "E")]
+    epochs: Option<f64>,
     /// Start a new run from this model's weights, which may be those of another board size
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
@@ -67,16 +71,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Config)> {
-    let named = arguments.config.as_deref().unwrap_or(Path::new(PRESETS[0].0));
-    let default_folder = || Path::new("runs").join(named.file_stem().unwrap_or_default());
+    let named = arguments.config.as_deref().unwrap_or(Path::new(settings::default_name(&context.registry)));
+    // Windows allows no colon in a name, and a GAME string would be read as a PLAYER's options.
+    let name = named.file_stem().unwrap_or_default().to_string_lossy().replace([':', ',', '='], "-");
+    let default_folder = || Path::new("runs").join(name);
     let folder = RunFolder::new(arguments.run.clone().unwrap_or_else(default_folder));
-    if arguments.config.is_some()
-        && named.join("config.toml").is_file()
-        && PRESETS.iter().all(|(name, _)| named.as_os_str() != *name)
-    {
+    if arguments.config.is_some() && named.join("config.toml").is_file() && presets::find(named).is_none() {
         return Err(Error::input(format!("{0} is a folder; to continue its run, give --run {0}", named.display())));
     }
-    let base = if arguments.config.is_none() && folder.holds_run() { folder.config() } else { named.to_owned() };
+    let base = arguments.config.clone().or_else(|| folder.holds_run().then(|| folder.config()));
+    let base = base.map(|base| settings::read(&base, &context.registry)).transpose()?.unwrap_or_default();
     let common = &context.common;
     let flags = [
         common.seed.map(|seed| Setting::new("seed", seed, "--seed")),
@@ -84,9 +88,10 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
         common.device_setting(),
         arguments.minutes.map(|minutes| Setting::new("budget.minutes", minutes, "--minutes")),
         arguments.games.map(|games| Setting::new("budget.games", games, "--games")),
+        arguments.epochs.map(|epochs| Setting::new("records.epochs", epochs, "--epochs")),
     ];
     let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
-    let layers = [settings::read(&base)?, assignments, flags.into_iter().flatten().collect()];
+    let layers = [base, assignments, flags.into_iter().flatten().collect()];
     Ok((folder, settings::resolve(&layers, &context.registry)?))
 }
 
@@ -108,14 +113,26 @@ fn conclude(
             Ending::AlreadyFinished => "Already finished",
             Ending::Interrupted => "Interrupted and saved",
         };
+        let epochs = if progress.epochs > 0.0 {
+            format!("{:.2} epochs of records, then ", progress.epochs)
+        } else {
+            String::new()
+        };
         print(format!(
-            "{state}: {} games, {} positions and {} steps in {time}",
+            "{state}: {epochs}{} games, {} positions and {} steps in {time}",
             progress.games, progress.positions, progress.steps
         ))?;
+    }
+    if progress.steps == 0 && config.budget.games == Some(0) {
+        note(format!(
+            "This budget has no self-play. To learn from records: zerokiln import FILE --run {}",
+            quoted(&path)
+        ));
     }
     let (run, raw) = (quoted(&path), quoted(format!("{path}:sims=0")));
     let (more, budget) = match (ending, config.budget.games) {
         (Ending::Interrupted, _) => ("Continue it", String::new()),
+        (_, Some(0)) if progress.epochs > 0.0 => ("Train it further", format!(" --epochs {}", 2.0 * progress.epochs)),
         (_, Some(_)) => ("Train it further", format!(" --games {}", (2 * progress.games).max(1000))),
         (_, None) if config.budget.evaluations.is_some() => {
             ("Train it further", format!(" --set budget.evaluations={}", 2 * progress.evaluations))

@@ -1,29 +1,39 @@
 //! How games and moves are exchanged with other programs.
 
 mod gomocup;
+mod lines;
 mod process;
 pub mod record;
 pub mod tensorboard;
+mod uci;
 
 use std::io::{BufRead, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+pub use lines::lines;
 pub use process::Process;
 
-use crate::game::{Action, Position, Rules};
+use self::lines::lines_in_background;
+use crate::decision::{Decision, Limits};
+use crate::game::{Action, Options, Position, Rules};
 use crate::{Error, Result};
+
+/// The time that an outside engine has to load.
+const START_TIME: Duration = Duration::from_secs(5);
+
+/// What is kept back from a move's time for the last batch and the pipe.
+const SAFETY_MARGIN: Duration = Duration::from_millis(30);
 
 /// What an engine protocol needs from a player.
 pub trait Brain {
-    /// Gets ready to play this variant of the game, or says why it cannot.
+    /// Gets ready to play this variant of the game, or says why it cannot. For the same variant again it does nothing.
     fn prepare(&mut self, rules: &Rules) -> Result<()>;
 
     /// Drops what it has learned in the game before.
     fn forget(&mut self);
 
-    /// A move in an unfinished position of the prepared game, if possible before the `deadline` and within so
-    /// many `bytes` of memory.
-    fn choose(&mut self, position: &Position, deadline: Option<Instant>, bytes: Option<usize>) -> Result<Action>;
+    /// Decides in an unfinished position of the prepared game.
+    fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<Decision>;
 }
 
 /// An outside program that has been asked to play a game.
@@ -32,27 +42,46 @@ pub trait Client: Send {
     fn ask(&mut self, position: &Position, limit: Duration) -> Result<Action>;
 }
 
+enum Protocol {
+    Gomocup,
+    Uci,
+}
+
+fn protocol(rules: &Rules) -> Result<Protocol> {
+    match rules.family().as_str() {
+        "gomoku" => Ok(Protocol::Gomocup),
+        "chess" => Ok(Protocol::Uci),
+        _ => Err(Error::input(format!("{} has no engine protocol; `engine --json` serves any game", rules.name()))),
+    }
+}
+
 /// Begins a game in that game's protocol, with a time for each `turn`.
 pub fn connect(rules: &Rules, process: Process, turn: Duration) -> Result<Box<dyn Client>> {
-    match rules.family().as_str() {
-        "gomoku" => Ok(Box::new(gomocup::Manager::start(&rules.name(), process, turn)?)),
-        _ => Err(no_protocol(rules)),
-    }
+    Ok(match protocol(rules)? {
+        Protocol::Gomocup => Box::new(gomocup::Manager::start(rules, process, turn)?),
+        Protocol::Uci => Box::new(uci::Manager::start(rules, process, turn)?),
+    })
 }
 
-fn no_protocol(rules: &Rules) -> Error {
-    Error::input(format!("{} has no engine protocol", rules.name()))
-}
-
-/// Speaks the engine protocol of a game, Gomoku unless one is given, until the manager ends it.
+/// Speaks the engine protocol of a game until the manager ends it.
 pub fn serve_engine(
-    rules: Option<&Rules>,
+    rules: &Rules,
     brain: &mut dyn Brain,
-    input: impl BufRead,
+    input: impl BufRead + Send + 'static,
     output: impl Write,
 ) -> Result<()> {
-    match rules {
-        Some(rules) if rules.family() != "gomoku" => Err(no_protocol(rules)),
-        _ => gomocup::serve(&rules.map_or("gomoku".to_owned(), |rules| rules.name()), brain, input, output),
+    match protocol(rules)? {
+        Protocol::Gomocup => gomocup::serve(rules, brain, input, output),
+        Protocol::Uci => brain.prepare(rules).and_then(|()| uci::serve(brain, input, output)),
     }
+}
+
+/// The part of a move's time `limit` that its search may take.
+fn allowance(limit: Duration) -> Duration {
+    (limit - limit / 10).saturating_sub(SAFETY_MARGIN)
+}
+
+/// The game behind `rules` with its own type, for a format that is made for that game.
+fn game_of<G>(rules: &Rules, make: fn(&mut Options) -> Result<G>) -> Result<G> {
+    make(&mut Options::split(&rules.name())?.1)
 }

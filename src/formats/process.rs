@@ -1,15 +1,12 @@
 //! An outside program that is spoken to in lines. Whatever it does wrong is a forfeit.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 
 use crate::{Error, Result};
-
-/// A longer line is cut, so that a program without line ends cannot fill the memory.
-const LONGEST_LINE: u64 = 4096;
 
 /// How long a program has to exit once its input has ended.
 const GRACE: Duration = Duration::from_millis(200);
@@ -29,17 +26,9 @@ impl Process {
         let mut child =
             program.spawn().map_err(|error| Error::input(format!("cannot start `{}`: {error}", command[0])))?;
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let ((input, unsent), (received, output)) = (channel::unbounded::<String>(), channel::bounded(64));
+        let (input, unsent) = channel::unbounded::<String>();
         std::thread::spawn(move || unsent.into_iter().try_for_each(|line| writeln!(stdin, "{line}")));
-        std::thread::spawn(move || {
-            let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-            while stdout.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|len| len > 0)
-                && received.send(String::from_utf8_lossy(&line).trim().to_owned()).is_ok()
-            {
-                line.clear();
-            }
-        });
-        Ok(Self { child, input: Some(input), output })
+        Ok(Self { child, input: Some(input), output: super::lines_in_background(BufReader::new(stdout)) })
     }
 
     /// A program that has gone is noticed when its answer is read.

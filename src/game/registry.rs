@@ -25,9 +25,21 @@ impl Registry {
         name: &'static str,
         make: impl Fn(&mut Options) -> Result<G> + Send + Sync + 'static,
     ) -> Self {
-        self.makers.retain(|(known, _)| *known != name);
-        self.makers.push((name, Box::new(move |options| make(options).map(Rules::new))));
+        let maker: Maker = Box::new(move |options| make(options).map(Rules::new));
+        match self.makers.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, old)) => *old = maker,
+            None => self.makers.push((name, maker)),
+        }
         self
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.makers.iter().map(|&(name, _)| name)
+    }
+
+    /// The one that was added first.
+    pub(crate) fn default_game(&self) -> &'static str {
+        self.names().next().unwrap_or_default()
     }
 
     /// The game that a GAME string names.
@@ -38,7 +50,7 @@ impl Registry {
             if name.contains(':') {
                 return Err(place(Error::input("options must be written as key=value, as in gomoku:size=9")));
             }
-            return Err(Error::unknown("game", name, self.makers.iter().map(|maker| maker.0)));
+            return Err(Error::unknown("game", name, self.names()));
         };
         let rules = make(&mut options).map_err(place)?;
         options.finish().map_err(place)?;

@@ -87,6 +87,19 @@ impl Value {
         }
     }
 
+    /// A game's result in the `words` of some file: for the first side's win, a draw and the second side's win.
+    pub fn word(self, words: [&str; 3]) -> &str {
+        words[(1.0 - self.for_first).round() as usize]
+    }
+
+    /// The inverse of [`Self::word`].
+    pub fn read(word: &str, words: [&str; 3]) -> Option<Self> {
+        words
+            .iter()
+            .position(|known| known.eq_ignore_ascii_case(word))
+            .map(|place| Self { for_first: 1.0 - place as f32 })
+    }
+
     /// This value, moved the `share` of the way towards `other`.
     pub fn towards(self, other: Self, share: f32) -> Self {
         Self { for_first: self.for_first + share * (other.for_first - self.for_first) }

@@ -9,7 +9,8 @@ use std::path::Path;
 use crate::Result;
 use crate::game::Registry;
 use crate::nn::{Device, Model, ModelFile};
-use crate::pipeline::{Config, settings};
+use crate::pipeline::Config;
+use crate::pipeline::settings::{self, Setting};
 use crate::player::{is_built_in, load_model};
 use crate::replay::PlayedGame;
 use crate::selfplay::Wanted;
@@ -17,7 +18,7 @@ use crate::store::RunFolder;
 
 /// The network at one point of its training.
 pub struct Stage {
-    /// The self-play games that it has learned from.
+    /// The games that it has learned from.
     pub games: u64,
     pub model: Model,
 }
@@ -27,7 +28,7 @@ pub struct Subject {
     pub run: Option<RunFolder>,
     /// Where the last stage is from, in words.
     pub source: String,
-    /// The run's own, or else the defaults.
+    /// The run's own, or else its game's defaults.
     pub config: Config,
     /// The oldest first; there is at least one.
     pub stages: Vec<Stage>,
@@ -39,9 +40,10 @@ impl Subject {
         let stage = |file: ModelFile| Stage { games: file.origin.games, model: file.model };
         let (last, source) = load_model(name, registry)?;
         let run = Some(RunFolder::new(name)).filter(|run| !is_built_in(name) && run.holds_run());
-        let (mut config, mut stages) = (Config::default(), Vec::new());
+        let game = Setting::new("game", last.model.rules().name(), &source);
+        let (mut config, mut stages) = (settings::resolve(&[vec![game]], registry)?, Vec::new());
         if let Some(run) = &run {
-            config = settings::resolve(&[settings::read(&run.config())?], registry)?;
+            config = settings::of_run(run, registry)?;
             let checkpoints = run.all_checkpoints()?;
             let gaps = checkpoints.len().min(most).saturating_sub(1);
             for gap in 0..gaps {

@@ -13,8 +13,8 @@ use crate::{Error, Result};
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
 
-/// The random games in which the names of the actions are looked for.
-const NAMING_GAMES: usize = 1000;
+/// The search for the actions' names ends after this many random moves that have shown no new one.
+const NAMING_MOVES: usize = 500_000;
 
 pub fn encode(model: &Model) -> Result<Vec<u8>> {
     let (graph, shape) = (model.graph(), model.encoding().shape());
@@ -30,9 +30,11 @@ pub fn encode(model: &Model) -> Result<Vec<u8>> {
     let results = writer.constant(Tensor::floats(&[OUTCOMES], &[1.0, 0.0, -1.0]));
     writer.named("value", "MatMul", &[chances, results], []);
 
+    let [first, second] = action_names(model.rules()).map(|names| serde_json::json!(names).to_string());
     let metadata = [
         ("game", model.rules().name()),
-        ("actions", serde_json::json!(action_names(model.rules())).to_string()),
+        ("actions", first),
+        ("actions_second", second),
         ("network", serde_json::json!(model.config()).to_string()),
     ];
     let graph = proto::Graph {
@@ -52,20 +54,31 @@ pub fn encode(model: &Model) -> Result<Vec<u8>> {
     Ok(file.encode_to_vec())
 }
 
-/// A game names an action only where it is legal, so each has the name under which random games first meet it.
-fn action_names(rules: &Rules) -> Vec<Option<String>> {
-    let (mut names, mut rng) = (vec![None; rules.shape().actions()], random::generator(0, Purpose::Check, &[]));
-    for _ in 0..NAMING_GAMES {
-        let (mut position, mut legal) = (rules.start(), Vec::<Action>::new());
-        while names.contains(&None) && position.turn().mover().is_some() {
+/// A game names an action only where it is legal, so each has the name under which random games first meet it. The
+/// second side has names of its own if it sees the board in another frame.
+fn action_names(rules: &Rules) -> [Vec<Option<String>>; 2] {
+    let mut names = [(); 2].map(|()| vec![None; rules.shape().actions()]);
+    let (mut rng, mut legal, mut without_news) = (random::generator(0, Purpose::Check, &[]), Vec::<Action>::new(), 0);
+    while without_news < NAMING_MOVES {
+        let mut position = rules.start();
+        without_news += 1;
+        while let Some(mover) = position.turn().mover() {
             position.legal(&mut legal);
+            without_news += 1;
             for &action in &legal {
-                names[action.index()].get_or_insert_with(|| position.action_name(action));
+                if let name @ None = &mut names[mover.index()][action.index()] {
+                    (*name, without_news) = (Some(position.action_name(action)), 0);
+                }
             }
             position.play(*legal.choose(&mut rng).expect("the game is not over"));
         }
     }
-    names
+    let [first, second] = names;
+    if first.iter().zip(&second).all(|(a, b)| a.is_none() || b.is_none() || a == b) {
+        let joined: Vec<_> = first.into_iter().zip(second).map(|(a, b)| a.or(b)).collect();
+        return [joined.clone(), joined];
+    }
+    [first, second]
 }
 
 struct Writer<'a> {

@@ -21,6 +21,15 @@ pub struct Progress {
     /// Positions that the network has evaluated for self-play.
     pub evaluations: u64,
     pub seconds: f64,
+    /// How often the imported games have been learned, and how many games that has made.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub epochs: f64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub imported_games: f64,
+}
+
+fn is_zero(number: &f64) -> bool {
+    *number == 0.0
 }
 
 /// A shard whose games the run has counted.

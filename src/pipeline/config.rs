@@ -9,14 +9,14 @@ use super::evaluation::EvaluationConfig;
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Registry, Rules, Side};
 use crate::nn::{Device, DeviceChoice, Model, NetworkConfig};
-use crate::replay::{AugmentConfig, ReplayConfig, Sampler};
+use crate::replay::{AugmentConfig, RecordsConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
 use crate::selfplay::{Openings, SelfPlay, SelfPlayConfig, Setup, Wanted};
 use crate::train::{TrainConfig, Trainer};
 
 pub const MAX_THREADS: usize = 1024;
 
-/// The default of every key is its value in the preset `gomoku9`.
+/// The default of every key is its value in the preset `gomoku9`, where the game's own defaults leave it out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -32,6 +32,7 @@ pub struct Config {
     pub selfplay: SelfPlayConfig,
     pub augment: AugmentConfig,
     pub replay: ReplayConfig,
+    pub records: RecordsConfig,
     pub train: TrainConfig,
     pub evaluation: EvaluationConfig,
 }
@@ -59,6 +60,7 @@ impl Default for Config {
             selfplay: SelfPlayConfig::default(),
             augment: AugmentConfig::default(),
             replay: ReplayConfig::default(),
+            records: RecordsConfig::default(),
             train: TrainConfig::default(),
             evaluation: EvaluationConfig::default(),
         }
@@ -68,6 +70,9 @@ impl Default for Config {
 impl Config {
     pub fn check(&self, registry: &Registry) -> Result<(), BadValue> {
         let rules = registry.rules(&self.game).map_err(|error| BadValue::new("game", format!("is wrong: {error}")))?;
+        if rules.start().turn().mover().is_none() {
+            return Err(BadValue::new("game", "is over before it begins"));
+        }
         let mut planes = vec![0.0; rules.shape().inputs()];
         if self.network.colours == Colours::Absolute && !rules.start().encode_colours(Side::First, &mut planes) {
             return Err(BadValue::new("network.colours", format!("is absolute, but {} has no such input", self.game)));
@@ -83,7 +88,18 @@ impl Config {
         self.selfplay.check()?;
         self.augment.check()?;
         self.replay.check()?;
+        self.records.check()?;
         self.train.check()
+    }
+
+    /// The share of a run's present stage that has gone: of its lessons, while it `has_records` to learn, and then of
+    /// its budget.
+    pub fn spent(&self, progress: &Progress, has_records: bool) -> f64 {
+        if !has_records || progress.epochs >= self.records.epochs {
+            return self.budget.spent(progress);
+        }
+        (progress.epochs / self.records.epochs)
+            .max(Budget { minutes: self.budget.minutes, ..Budget::default() }.spent(progress))
     }
 
     /// Self-play for a run that already has `games_before`.

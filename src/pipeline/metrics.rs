@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::checkpoint::Progress;
 use super::evaluation::Verdict;
+use super::lessons::Validation;
 use crate::game::{Side, Value};
 use crate::replay::PlayedGame;
 use crate::train::Losses;
@@ -17,6 +18,8 @@ pub struct Metrics {
     pub verdict: Verdict,
     #[serde(flatten)]
     pub recent: Recent,
+    #[serde(flatten)]
+    pub validation: Option<Validation>,
     pub learning_rate: f64,
     pub window: u64,
     pub evaluation_seconds: f64,

@@ -6,7 +6,10 @@ mod clock;
 mod config;
 pub mod document;
 mod evaluation;
+pub mod import;
+mod lessons;
 mod metrics;
+pub mod presets;
 pub mod settings;
 pub mod speed;
 mod start;
@@ -25,7 +28,7 @@ use self::archive::Archive;
 use self::checkpoint::RunState;
 use self::metrics::Interval;
 use crate::nn::{Device, ModelFile, Origin, Precision};
-use crate::replay::PlayedGame;
+use crate::replay::{Lessons, PlayedGame};
 use crate::report::{self, Against};
 use crate::selfplay::SelfPlay;
 use crate::store::{Build, RunFolder};
@@ -37,6 +40,9 @@ const PLOT_SECONDS: f64 = 30.0;
 
 /// An evaluation that falls due this close to the end of the budget is left to the final one.
 const LAST_SECONDS: f64 = 2.0;
+
+/// The greatest share of the lessons from one evaluation to the next.
+const LESSON_SHARE: f64 = 0.1;
 
 /// What a run has to tell while it works.
 pub enum Event<'a> {
@@ -75,7 +81,7 @@ pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn Fn
                 run.draw_plots(report);
             }
         }
-        run.round(interrupted)?;
+        if run.has_lessons_left() { run.lesson(interrupted) } else { run.round(interrupted) }?;
         report(Event::Advanced(&run.ledger.progress));
     }
     if run.has_news() {
@@ -101,6 +107,7 @@ struct Run {
     trainer: Trainer,
     self_play: SelfPlay,
     archive: Archive,
+    lessons: Option<Lessons>,
     ledger: Ledger,
     clock: Clock,
     draws_plots: bool,
@@ -168,6 +175,7 @@ impl Run {
             progress,
             verdict: self.judge.judge(model, &self.device)?,
             recent: self.ledger.interval.summary(progress),
+            validation: self.validate()?,
             learning_rate: self.config.train.learning_rate * self.config.train.rate_share(progress.steps, self.spent()),
             window: self.archive.window().positions(),
             evaluation_seconds: self.clock.seconds() - began,
@@ -176,9 +184,10 @@ impl Run {
         let (optimiser, shards) = (self.config.train.optimiser, self.archive.save()?.to_vec());
         let state = RunState { number, progress, samples_due: self.ledger.samples_due, optimiser, shards };
         let (seed, device) = (self.config.seed, self.device.to_string());
+        let games = progress.games + progress.imported_games.round() as u64;
         let checkpoint = ModelFile {
             model: model.clone(),
-            origin: Origin { games: progress.games, steps: progress.steps, seed, device, build: Build::current() },
+            origin: Origin { games, steps: progress.steps, seed, device, build: Build::current() },
             extras: self.trainer.state()?,
             run: Some(serde_json::to_value(state).map_err(Error::failure)?),
         };
@@ -208,26 +217,29 @@ impl Run {
     }
 
     fn spent(&self) -> f64 {
-        self.config.budget.spent(&self.ledger.progress)
+        self.config.spent(&self.ledger.progress, self.lessons.is_some())
     }
 
     /// A budget in games or evaluations is not spent until training has caught up with the last game.
     fn is_finished(&self) -> bool {
         let (budget, Progress { games, evaluations, seconds, .. }) = (self.config.budget, self.ledger.progress);
         let has_enough = |limit| games > limit || (games == limit && self.steps_due() == 0);
-        budget.is_out_of_time(seconds)
-            || budget.games.is_some_and(has_enough)
-            || budget.evaluations.is_some_and(|limit| evaluations >= limit && self.steps_due() == 0)
+        let has_played = budget.games.is_some_and(has_enough)
+            || budget.evaluations.is_some_and(|limit| evaluations >= limit && self.steps_due() == 0);
+        budget.is_out_of_time(seconds) || has_played && !self.has_lessons_left()
     }
 
     fn evaluation_is_due(&self) -> bool {
         let (Config { budget, evaluation, .. }, now, then) =
             (&self.config, self.ledger.progress, self.ledger.interval.start);
-        let part = |progress| (budget.spent(progress) / evaluation.every_share) as u64;
+        let every =
+            if self.has_lessons_left() { evaluation.every_share.min(LESSON_SHARE) } else { evaluation.every_share };
+        let part = |progress| (self.config.spent(progress, self.lessons.is_some()) / every) as u64;
         let is_time = part(&now) > part(&then)
+            || now.epochs > then.epochs && !self.has_lessons_left()
             || now.games / evaluation.every_games > then.games / evaluation.every_games
             || now.seconds - then.seconds >= 60.0 * evaluation.every_minutes;
-        let end_is_near = budget.spent(&now) >= 1.0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
+        let end_is_near = self.spent() >= 1.0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
         self.ledger.checkpoints == 0 || (is_time && !end_is_near)
     }
 

@@ -7,16 +7,10 @@ use toml::Value;
 
 use super::config::{Budget, Config};
 use super::document::Entry;
+use super::presets;
 use crate::game::Registry;
+use crate::store::RunFolder;
 use crate::{Error, Result, store};
-
-/// The configs that are built into the program.
-pub const PRESETS: [(&str, &str); 4] = [
-    ("gomoku9", include_str!("../../configs/gomoku9.toml")),
-    ("gomoku15", include_str!("../../configs/gomoku15.toml")),
-    ("gomoku15-gpu", include_str!("../../configs/gomoku15-gpu.toml")),
-    ("fivestone", include_str!("../../configs/fivestone.toml")),
-];
 
 /// One key with its value, and the place to name if either is wrong.
 #[derive(Clone, Debug)]
@@ -43,26 +37,49 @@ impl Setting {
     }
 }
 
-/// The settings of a preset or, failing that, of a file.
-pub fn read(name: &Path) -> Result<Vec<Setting>> {
-    match PRESETS.iter().find(|(preset, _)| name.as_os_str() == *preset) {
-        Some((preset, text)) => parse(text, &format!("preset {preset}")),
-        None if name.exists() || name.extension().is_some() => {
-            parse(&store::read_text(name)?, &name.display().to_string())
+/// The settings of a preset or, failing that, of a file or of a GAME string.
+pub fn read(name: &Path, registry: &Registry) -> Result<Vec<Setting>> {
+    let text = name.to_string_lossy();
+    let is_game = registry.names().any(|game| text.split(':').next() == Some(game));
+    match presets::find(name) {
+        Some(settings) => Ok(settings),
+        None if is_game && !name.is_file() => Ok(vec![Setting::new("game", &*text, "CONFIG")]),
+        None if name.exists() || name.extension().is_some() => read_file(name),
+        None => {
+            let games = registry.names().filter(|&game| presets::first_of(game).is_none());
+            Err(Error::unknown("preset or file", &text, presets::names().chain(games)))
         }
-        None => Err(Error::unknown("preset or file", &name.to_string_lossy(), PRESETS.map(|(preset, _)| preset))),
     }
+}
+
+/// The config with which a run was last started.
+pub fn of_run(run: &RunFolder, registry: &Registry) -> Result<Config> {
+    resolve(&[read_file(&run.config())?], registry)
+}
+
+/// The preset or the game that is trained when nothing is named.
+pub fn default_name(registry: &Registry) -> &'static str {
+    let game = registry.default_game();
+    presets::first_of(game).map_or(game, |(preset, _)| preset)
+}
+
+fn read_file(path: &Path) -> Result<Vec<Setting>> {
+    parse(&store::read_text(path)?, &path.display().to_string())
 }
 
 fn parse(text: &str, file: &str) -> Result<Vec<Setting>> {
     Ok(Entry::parse(text, file)?.settings())
 }
 
-/// Applies `layers` of settings to the defaults, in order. A layer that sets any limit replaces the whole budget.
+/// Applies `layers` of settings to their game's defaults, in order. A layer that sets any limit replaces the whole budget.
 pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     let (mut config, mut origins) = (Config::default(), BTreeMap::new());
     let known = keys();
-    for layer in layers {
+    let named =
+        layers.iter().flatten().rfind(|setting| setting.key == "game").and_then(|setting| setting.value.as_str());
+    // A wrong game is reported below, with its place.
+    let defaults = registry.rules(named.unwrap_or(registry.default_game())).map(|rules| presets::defaults(&rules));
+    for layer in defaults.iter().chain(layers) {
         if layer.iter().any(Setting::is_budget) {
             config.budget = Budget::default();
         }
@@ -126,11 +143,17 @@ mod tests {
 
     #[test]
     fn the_first_preset_holds_the_defaults_and_every_preset_reads_back() {
-        assert_eq!(config(PRESETS[0].1, &[]), Ok(Config::default()));
-        for (_, text) in PRESETS {
-            let preset = config(text, &[]).unwrap();
+        assert_eq!((default_name(&registry()), config("", &[])), ("gomoku9", Ok(Config::default())));
+        for name in presets::names() {
+            let preset = resolve(&[presets::find(name.as_ref()).unwrap()], &registry()).unwrap();
             assert_eq!(config(&preset.to_table().to_string(), &[]), Ok(preset));
         }
+    }
+
+    #[test]
+    fn a_config_starts_from_the_defaults_of_its_game() {
+        let config = config("network.blocks = 1", &["game=connect4:rows=5"]).unwrap();
+        assert_eq!((config.network.blocks, config.search.root_moves, config.selfplay.draw_after), (1, 7, 0.0));
     }
 
     #[test]

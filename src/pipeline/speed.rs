@@ -13,7 +13,7 @@ use crate::eval::{Batch, Evaluator};
 use crate::game::{Rules, Value};
 use crate::nn::{Device, Model, Precision};
 use crate::random::{self, Purpose};
-use crate::replay::{Note, PlayedGame, Window};
+use crate::replay::{PlayedGame, Window};
 use crate::selfplay::Wanted;
 use crate::stats::fastest_call;
 
@@ -107,13 +107,11 @@ impl Evaluator for Timed<'_> {
 fn random_games(rules: &Rules, count: usize) -> Vec<PlayedGame> {
     let mut rng = random::generator(0, Purpose::Check, &[]);
     let play = |_| {
-        let (mut position, mut actions, mut notes) = (rules.start(), Vec::new(), Vec::new());
+        let mut position = rules.start();
         while let Some(&action) = position.legal_actions().choose(&mut rng) {
             position.play(action);
-            actions.push(action);
-            notes.push(Note { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 });
         }
-        PlayedGame { actions, notes, result: position.turn().result().unwrap_or(Value::DRAW) }
+        PlayedGame::of_moves(position.moves().to_vec(), position.turn().result().unwrap_or(Value::DRAW))
     };
     (0..count).map(play).collect()
 }

@@ -8,10 +8,11 @@ use super::archive::Archive;
 use super::checkpoint::{Checkpoint, Progress};
 use super::clock::Clock;
 use super::metrics::Interval;
-use super::{Config, Event, Judge, Ledger, Run, settings, speed};
-use crate::game::{Registry, Rules};
+use super::{Config, Event, Judge, Ledger, Run, presets, settings, speed};
+use crate::game::{Registry, Rules, conformance};
 use crate::nn::{Device, DeviceChoice, Model, Precision};
 use crate::player::load_model;
+use crate::replay::Lessons;
 use crate::store::{self, Build, RunFolder};
 use crate::{Error, Result};
 
@@ -38,6 +39,9 @@ pub struct Start {
     pub build: Build,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// The imported games for training, and their positions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records: Option<[u64; 2]>,
     /// How the config differs from that of the start before.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
@@ -50,6 +54,7 @@ impl Run {
         report: &mut dyn FnMut(Event<'_>),
     ) -> Result<Self> {
         let rules = registry.rules(&config.game)?;
+        check_laws(&rules)?;
         let early_lock = folder.holds_run().then(|| folder.claim()).transpose()?;
         let latest = if early_lock.is_some() { folder.latest_checkpoint()? } else { None };
         let advise =
@@ -93,6 +98,7 @@ impl Run {
         let clock = Clock::starting_at(ledger.progress.seconds);
         let mut archive = Archive::open(&folder, &rules, &config.replay, shards)?;
         archive.adopt_new_shards(|game| ledger.count(game, config.train.reuse))?;
+        let lessons = Lessons::open(folder.imported_shards()?, &rules, (&config.records, &config.replay), config.seed)?;
         folder.trim_metrics(ledger.checkpoints)?;
 
         let self_play = config.self_play(&rules, ledger.progress.games);
@@ -106,6 +112,7 @@ impl Run {
             trainer,
             self_play,
             archive,
+            lessons,
             ledger,
             clock,
             plotted: None,
@@ -118,8 +125,8 @@ impl Run {
     }
 
     fn record_start(&self, from: Option<&Path>, registry: &Registry) -> Result<Start> {
-        let before =
-            settings::read(&self.folder.config()).and_then(|settings| settings::resolve(&[settings], registry));
+        // Until it has a checkpoint, a run's config is at most what `import` has proposed.
+        let before = settings::of_run(&self.folder, registry).ok().filter(|_| self.ledger.checkpoints > 0);
         let start = Start {
             progress: self.ledger.progress,
             seed: self.config.seed,
@@ -128,12 +135,19 @@ impl Run {
             precision: self.precision,
             build: Build::current(),
             from: from.map(|path| path.display().to_string()),
+            records: self.lessons.as_ref().map(|lessons| [lessons.games, lessons.positions]),
             changes: before.map(|before| self.config.differences_from(&before)).unwrap_or_default(),
         };
         store::write_atomically(&self.folder.config(), self.config.to_table().to_string().as_bytes())?;
         self.folder.add_start(&start)?;
         Ok(start)
     }
+}
+
+/// A game with a preset has been tested with the program. Any other might train on nonsense in silence.
+fn check_laws(rules: &Rules) -> Result<()> {
+    const GAMES: usize = 10;
+    presets::first_of(&rules.family()).map_or_else(|| conformance::check_rules(rules, GAMES), |_| Ok(()))
 }
 
 /// Finds what would keep a new run of a checked `config` from starting, and writes nothing.

@@ -1,8 +1,8 @@
 //! An outside program as a player. Each game gets a process of its own, so a fault costs no more than that game.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::{Decision, Memory, Player};
+use super::{Decision, Limits, Memory, Player};
 use crate::Result;
 use crate::formats::{self, Process};
 use crate::game::{Position, Rules};
@@ -35,7 +35,7 @@ impl Player for EnginePlayer {
         positions: &[Position],
         memories: &mut [Memory],
         _: &mut Rng,
-        _: Option<Instant>,
+        _: Limits<'_>,
     ) -> Result<Vec<Decision>> {
         let decide = |(position, memory): (&Position, &mut Memory)| {
             let connect = || formats::connect(&self.rules, Process::spawn(&self.command)?, self.clock.turn);

@@ -1,11 +1,9 @@
 //! A network's policy as a player, with no search and no rule beyond legality.
 
-use std::time::Instant;
-
 use rand::seq::IndexedRandom;
 
 use super::oracle::{NetworkOracle, Opinion, Oracle};
-use super::{Decision, Memory, Player};
+use super::{Decision, Limits, Memory, Player};
 use crate::Result;
 use crate::eval::first_best;
 use crate::game::{Action, Position};
@@ -20,13 +18,7 @@ pub struct RawPlayer {
 }
 
 impl Player for RawPlayer {
-    fn decide(
-        &self,
-        positions: &[Position],
-        _: &mut [Memory],
-        rng: &mut Rng,
-        _: Option<Instant>,
-    ) -> Result<Vec<Decision>> {
+    fn decide(&self, positions: &[Position], _: &mut [Memory], rng: &mut Rng, _: Limits<'_>) -> Result<Vec<Decision>> {
         let opinions = self.oracle.opinions(positions, rng)?;
         Ok(positions.iter().zip(opinions).map(|(position, opinion)| self.choose(position, &opinion, rng)).collect())
     }

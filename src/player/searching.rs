@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rand::{RngExt, SeedableRng};
 
 use super::oracle::Oracle;
-use super::{Decision, Memory, Player};
+use super::{Decision, Limits, Memory, Player};
 use crate::Result;
 use crate::game::Position;
 use crate::random::Rng;
@@ -16,6 +16,8 @@ const LARGE_TREE: usize = 2000;
 
 /// What each move of each node may take: an edge of 12 bytes, in the tree and in its spare, whose arrays double.
 const BYTES_PER_MOVE: usize = 12 * 2 * 2;
+
+const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 /// A search with the most visits that its tree has room for.
 type Bounded<'a> = (&'a mut Box<dyn Search>, usize);
@@ -35,20 +37,20 @@ impl Player for SearchingPlayer {
         positions: &[Position],
         memories: &mut [Memory],
         rng: &mut Rng,
-        deadline: Option<Instant>,
+        limits: Limits<'_>,
     ) -> Result<Vec<Decision>> {
-        let deadline = deadline.into_iter().chain(self.time.map(|time| Instant::now() + time)).min();
+        let deadline = limits.deadline.into_iter().chain(self.time.map(|time| Instant::now() + time)).min();
         let mut searches = Vec::new();
-        for (position, Memory { search, most_bytes, .. }) in positions.iter().zip(memories) {
+        for (position, Memory { search, .. }) in positions.iter().zip(memories) {
             search.take_if(|search| !search.follow(position));
-            let most_visits =
-                most_bytes.map_or(usize::MAX, |bytes| bytes / (BYTES_PER_MOVE * (8 + position.legal_actions().len())));
+            let room = limits.bytes.map(|bytes| bytes / (BYTES_PER_MOVE * (8 + position.legal_actions().len())));
+            let most_visits = room.into_iter().chain(limits.visits).min().unwrap_or(usize::MAX);
             searches.push((
                 search.get_or_insert_with(|| search::begin(self.config, position, Rng::seed_from_u64(rng.random()))),
                 most_visits,
             ));
         }
-        self.run(&mut searches, rng, deadline)?;
+        self.run(&mut searches, rng, Limits { deadline, ..limits })?;
         Ok(searches.into_iter().map(|(search, _)| self.conclude(&mut **search)).collect())
     }
 
@@ -58,7 +60,8 @@ impl Player for SearchingPlayer {
 }
 
 impl SearchingPlayer {
-    fn run(&self, searches: &mut [Bounded<'_>], rng: &mut Rng, deadline: Option<Instant>) -> Result<()> {
+    fn run(&self, searches: &mut [Bounded<'_>], rng: &mut Rng, limits: Limits<'_>) -> Result<()> {
+        let (deadline, mut reported) = (limits.deadline, Instant::now());
         let (mut positions, mut leaves, start) = (Vec::new(), Vec::new(), Instant::now());
         for round in 0_usize.. {
             for (index, (search, most_visits)) in searches.iter_mut().enumerate() {
@@ -82,8 +85,12 @@ impl SearchingPlayer {
                 searches[index].0.apply(leaf, opinion.evaluation());
             }
             positions.clear();
-            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if limits.interrupts() {
                 break;
+            }
+            if let Some(watcher) = limits.watcher.filter(|_| reported.elapsed() >= REPORT_EVERY) {
+                searches.iter_mut().for_each(|(search, _)| watcher.hear(&self.conclude(&mut ***search)));
+                reported = Instant::now();
             }
         }
         Ok(())
@@ -100,11 +107,13 @@ impl SearchingPlayer {
     fn conclude(&self, search: &mut dyn Search) -> Decision {
         let conclusion = search.conclude();
         let value = conclusion.value.zip(search.position().turn().mover()).map(|(value, mover)| value.to(mover));
+        let (line, line_visits) = search.line_after(conclusion.action).into_iter().unzip();
         Decision {
             action: conclusion.action,
             value,
             policy: conclusion.policy,
-            line: search.line_after(conclusion.action),
+            line,
+            line_visits,
             simulations: search.visits(),
             resigns: value.is_some_and(|value| value < self.hopeless),
         }

@@ -1,12 +1,10 @@
 //! Players without a network or a tree.
 
-use std::time::Instant;
-
 use rand::seq::IndexedRandom;
 
-use super::{Decision, Memory, Player};
+use super::{Decision, Limits, Memory, Player};
 use crate::Result;
-use crate::game::{Position, WIN_SCORE};
+use crate::game::{Action, Position, WIN_SCORE};
 use crate::random::Rng;
 use crate::search::alphabeta;
 
@@ -16,20 +14,15 @@ const HALF_VALUE_SCORE: f32 = 2500.0;
 pub struct RandomPlayer;
 
 impl Player for RandomPlayer {
-    fn decide(
-        &self,
-        positions: &[Position],
-        _: &mut [Memory],
-        rng: &mut Rng,
-        _: Option<Instant>,
-    ) -> Result<Vec<Decision>> {
-        let decide = |position: &Position| {
-            let legal = position.legal_actions();
-            let policy = legal.iter().map(|&action| (action, (legal.len() as f32).recip())).collect();
-            Decision { policy, ..Decision::of(*legal.choose(rng).expect("the game is not over")) }
-        };
-        Ok(positions.iter().map(decide).collect())
+    fn decide(&self, positions: &[Position], _: &mut [Memory], rng: &mut Rng, _: Limits<'_>) -> Result<Vec<Decision>> {
+        Ok(positions.iter().map(|position| any_of(&position.legal_actions(), rng)).collect())
     }
+}
+
+/// A uniformly random one of some `choices`.
+pub fn any_of(choices: &[Action], rng: &mut Rng) -> Decision {
+    let policy = choices.iter().map(|&action| (action, (choices.len() as f32).recip())).collect();
+    Decision { policy, ..Decision::of(*choices.choose(rng).expect("the game is not over")) }
 }
 
 #[derive(Clone, Copy)]
@@ -44,12 +37,13 @@ impl Player for AlphaBetaPlayer {
         positions: &[Position],
         _: &mut [Memory],
         _: &mut Rng,
-        deadline: Option<Instant>,
+        limits: Limits<'_>,
     ) -> Result<Vec<Decision>> {
         let decide = |position: &Position| {
-            let (action, score) = match deadline {
-                Some(deadline) => alphabeta::deepen(position, self.depth, self.prune, deadline),
-                None => alphabeta::search(position, self.depth, self.prune),
+            let (action, score) = if limits.can_interrupt() {
+                alphabeta::deepen(position, self.depth, self.prune, &|| limits.interrupts())
+            } else {
+                alphabeta::search(position, self.depth, self.prune)
             };
             let doubt = if score.abs() == WIN_SCORE { 0.0 } else { HALF_VALUE_SCORE };
             Decision { value: Some(score as f32 / (score.abs() as f32 + doubt)), ..Decision::of(action) }

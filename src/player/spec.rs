@@ -8,6 +8,7 @@ use super::engine::{EngineClock, EnginePlayer};
 use super::models::{self, load_model};
 use super::oracle::{NetworkOracle, Playouts, View};
 use super::raw::RawPlayer;
+use super::scoring::ScoringPlayer;
 use super::searching::SearchingPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
 use crate::formats::Process;
@@ -24,6 +25,7 @@ const MAX_SECONDS: f64 = 86_400.0;
 #[derive(Clone)]
 pub enum PlayerSpec {
     Random,
+    Scoring(ScoringPlayer),
     AlphaBeta(AlphaBetaPlayer),
     Playouts(SearchConfig),
     Network(Box<NetworkSpec>),
@@ -72,7 +74,10 @@ impl PlayerSpec {
 
     fn read(name: &str, options: &mut Options) -> Result<Read> {
         Ok(match name.to_ascii_lowercase().as_str() {
-            "random" => Read::Whole(Self::Random),
+            "random" | "$random" => Read::Whole(Self::Random),
+            "greedy" | "$l1" => Read::Whole(Self::Scoring(ScoringPlayer::Greedy)),
+            "cautious" | "$l2" => Read::Whole(Self::Scoring(ScoringPlayer::Cautious)),
+            "$l3" => Read::Whole(Self::AlphaBeta(AlphaBetaPlayer { depth: 4, prune: true })),
             kind @ ("alphabeta" | "minimax") => {
                 let prune = kind == "alphabeta";
                 let depth = options.number("depth", if prune { 1 } else { 2 }, 1..=MAX_DEPTH)?;
@@ -95,7 +100,7 @@ impl PlayerSpec {
             }
             _ => {
                 return Err(Error::input(format!(
-                    "there is no player or path `{name}`; a player is random, alphabeta:depth=N, minimax:depth=N, \
+                    "there is no player or path `{name}`; a player is random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, \
                      mcts:rollouts=N, engine:COMMAND, or a model with :sims=N, which is a path or one of {}",
                     models::built_in_names()
                 )));
@@ -138,6 +143,13 @@ impl PlayerSpec {
     pub fn for_game(&self, rules: &Rules) -> Result<Box<dyn Player>> {
         Ok(match self {
             Self::Random => Box::new(RandomPlayer),
+            Self::Scoring(_) if rules.start().score().is_none() => {
+                return Err(Error::input(format!(
+                    "greedy and cautious play for a score, and {} keeps none",
+                    rules.name()
+                )));
+            }
+            Self::Scoring(player) => Box::new(*player),
             Self::AlphaBeta(_) if rules.start().heuristic().is_none() => {
                 return Err(Error::input(format!("{} has no hand-written evaluation for alpha-beta", rules.name())));
             }

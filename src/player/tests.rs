@@ -98,8 +98,9 @@ fn smart_accept_saves_visits_and_smart_root_spreads_them() {
 #[test]
 fn a_forced_move_takes_no_time_and_a_tree_keeps_within_its_memory() {
     assert!(decide("gomoku9:time=600", "a1 e5 a2 e6 a3 f6 a4").simulations <= 32);
-    let mut memory = Memory { most_bytes: Some(500_000), ..Memory::default() };
-    let visits = player("gomoku9:sims=1000").decide_one(&after("e5"), &mut memory, &mut rng()).unwrap().simulations;
+    let (mut memory, limits) = (Memory::default(), Limits { bytes: Some(500_000), ..Limits::default() });
+    let visits =
+        player("gomoku9:sims=1000").decide_within(&after("e5"), &mut memory, &mut rng(), limits).unwrap().simulations;
     assert!((100..130).contains(&visits), "{visits}");
 }
 

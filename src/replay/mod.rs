@@ -1,6 +1,7 @@
 //! Played games, on disk and in the window from which training draws its samples.
 
 mod augment;
+mod lessons;
 mod samples;
 pub mod shard;
 #[cfg(test)]
@@ -8,10 +9,12 @@ mod tests;
 mod window;
 
 pub use augment::{AugmentConfig, shift_randomly};
-pub use samples::{Sampler, Samples};
+pub use lessons::{Lessons, RecordsConfig};
+pub use samples::{Sampler, Samples, Source};
 pub use window::{ReplayConfig, Window};
 
 use crate::game::{Action, Value};
+use crate::random;
 
 /// A finished game with what search thought of its positions. Inputs and targets are made from it only when a batch
 /// is drawn, so that it stays small and suits any network.
@@ -38,6 +41,17 @@ pub struct Note {
 }
 
 impl PlayedGame {
+    /// A game of which only the moves are known, each of which is then its position's whole policy.
+    pub fn of_moves(actions: Vec<Action>, result: Value) -> Self {
+        let note = |&action: &Action| Note { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 };
+        Self { notes: actions.iter().map(note).collect(), actions, result }
+    }
+
+    /// A hash of its moves, the same in every version of the program.
+    pub fn fingerprint(&self) -> u64 {
+        self.actions.iter().fold(0, |hash, action| random::mix(hash ^ action.index() as u64))
+    }
+
     /// The number of moves that were made without search.
     pub fn opening(&self) -> usize {
         self.actions.len() - self.notes.len()

@@ -1,12 +1,27 @@
 //! From games to the inputs and targets of a training step.
 
+use std::ops::Range;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use super::PlayedGame;
 use super::augment::{AugmentConfig, Shifted, shift_randomly};
-use super::window::{Drawn, Window};
 use crate::game::{Action, Encoding, Rules, Side, Symmetry, Value};
 use crate::random::Rng;
+
+/// Where training gets its positions.
+pub trait Source: Sync {
+    /// The position for the trainer's `sample` of that number.
+    fn draw(&self, sample: u64, rng: &mut Rng) -> Drawn<'_>;
+}
+
+/// One position of a game.
+pub struct Drawn<'a> {
+    pub game: &'a PlayedGame,
+    pub note: usize,
+    pub target: Value,
+}
 
 /// A batch for training, one sample after the other in each field.
 #[derive(Default)]
@@ -47,12 +62,12 @@ impl Sampler {
         }
     }
 
-    /// `count` samples from a window that is not empty, drawn with replacement.
-    pub fn draw(&mut self, window: &Window, count: usize, rng: &mut Rng) -> &Samples {
+    /// The samples with these `numbers`, from a source that is not empty.
+    pub fn draw(&mut self, source: &dyn Source, numbers: Range<u64>, rng: &mut Rng) -> &Samples {
         let Samples { inputs, legal, policy, outcome } = &mut self.samples;
         [inputs, legal, policy, outcome].into_iter().for_each(Vec::clear);
-        for _ in 0..count {
-            self.push(&window.draw(rng), rng);
+        for number in numbers {
+            self.push(&source.draw(number, rng), rng);
         }
         &self.samples
     }

@@ -45,7 +45,7 @@ fn distinct_boards(config: &AugmentConfig) -> usize {
     let (rules, mut boards) = (gomoku(), BTreeSet::new());
     let window = window_of(game(&rules, "b2 b3 c2 e3 d2", 4));
     let mut sampler = Sampler::new(&rules, rules.shape().into(), config);
-    let samples = sampler.draw(&window, 600, &mut rng());
+    let samples = sampler.draw(&window, 0..600, &mut rng());
     for ((input, policy), legal) in
         samples.inputs.chunks(147).zip(samples.policy.chunks(49)).zip(samples.legal.chunks(49))
     {
@@ -83,7 +83,7 @@ fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
     // The first side fills cell 0; the second completes that column and so moves twice.
     let window = window_of(game(&rules, "0 4 1", 0));
     let mut sampler = Sampler::new(&rules, rules.shape().into(), &PLAIN);
-    let samples = sampler.draw(&window, 30, &mut rng());
+    let samples = sampler.draw(&window, 0..30, &mut rng());
     for (policy, outcome) in samples.policy.chunks(8).zip(samples.outcome.chunks(3)) {
         assert_eq!(outcome, if policy[0] == 1.0 { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] });
     }
@@ -154,7 +154,7 @@ fn swapping_colours_changes_the_input_but_not_the_movers_result() {
     let (rules, window) = (gomoku(), window_of(game(&gomoku(), "b2 b3 c2 e3 d2", 4)));
     let encoding = crate::game::Encoding::new(rules.shape(), crate::game::Colours::Absolute, 0);
     let mut sampler = Sampler::new(&rules, encoding, &AugmentConfig { swap_colours: true, ..PLAIN });
-    let samples = sampler.draw(&window, 40, &mut rng());
+    let samples = sampler.draw(&window, 0..40, &mut rng());
     let seen: BTreeSet<_> =
         samples.inputs.chunks(147).map(|input| [8, 49 + 8, 98].map(|at| input[at] as i32)).collect();
     assert_eq!(seen, [[1, 0, 1], [0, 1, -1]].into());
@@ -166,6 +166,6 @@ fn surprising_positions_are_drawn_more_often_up_to_a_limit() {
     let mut game = game(&gomoku(), "b2 b3 c2 e3 d2", 2);
     game.notes.iter_mut().zip([0.0, 0.8, 50.0]).for_each(|(note, surprise)| note.surprise = Some(surprise));
     let (window, mut rng, mut counts) = (window_of(game), rng(), [0.0_f32; 3]);
-    (0..10_000).for_each(|_| counts[window.draw(&mut rng).note] += 1.0);
+    (0..10_000).for_each(|_| counts[window.draw(0, &mut rng).note] += 1.0);
     assert!(counts.iter().zip([1000.0, 3000.0, 6000.0]).all(|(a, b)| (a - b).abs() < 150.0), "{counts:?}");
 }

@@ -6,6 +6,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::PlayedGame;
+use super::samples::{Drawn, Source};
 use crate::error::{BadValue, in_range};
 use crate::game::Value;
 use crate::random::Rng;
@@ -93,13 +94,6 @@ struct Entry {
     first: u64,
 }
 
-/// One position of a game in the window.
-pub(super) struct Drawn<'a> {
-    pub game: &'a PlayedGame,
-    pub note: usize,
-    pub target: Value,
-}
-
 impl Window {
     /// An empty window, for a run that has `played` positions before those that will be added.
     pub fn new(config: &ReplayConfig, played: u64) -> Self {
@@ -120,8 +114,17 @@ impl Window {
         self.games.front().map_or(0, |oldest| self.played - oldest.first)
     }
 
+    fn draw_uniformly(&self, rng: &mut Rng) -> Drawn<'_> {
+        let number = rng.random_range(self.played - self.positions()..self.played);
+        let entry = &self.games[self.games.partition_point(|entry| entry.first <= number) - 1];
+        let note = (number - entry.first) as usize;
+        Drawn { game: &entry.game, note, target: entry.targets[note] }
+    }
+}
+
+impl Source for Window {
     /// A random position of a window that is not empty. Those that search found surprising have the most to teach.
-    pub(super) fn draw(&self, rng: &mut Rng) -> Drawn<'_> {
+    fn draw(&self, _: u64, rng: &mut Rng) -> Drawn<'_> {
         let weight = |surprise: f32| 1.0 + self.config.surprise_weight as f32 * surprise.min(MOST_SURPRISE);
         loop {
             let drawn = self.draw_uniformly(rng);
@@ -130,12 +133,5 @@ impl Window {
                 return drawn;
             }
         }
-    }
-
-    fn draw_uniformly(&self, rng: &mut Rng) -> Drawn<'_> {
-        let number = rng.random_range(self.played - self.positions()..self.played);
-        let entry = &self.games[self.games.partition_point(|entry| entry.first <= number) - 1];
-        let note = (number - entry.first) as usize;
-        Drawn { game: &entry.game, note, target: entry.targets[note] }
     }
 }

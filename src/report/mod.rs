@@ -36,7 +36,7 @@ const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent }
 
 /// Each chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
-const CHARTS: [(&str, &str, [Quantity; 2]); 6] = [
+const CHARTS: [(&str, &str, [Quantity; 2]); 7] = [
     ("strength", "Raw policy against the baseline", [
         ("win_rate", WIN_RATE),
         ("fial", Axis { name: "FIAL", unit: "stones to five in a line", span: Span::FromZero }),
@@ -53,6 +53,10 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 6] = [
         ("policy_loss", Axis { name: "Policy loss", unit: "nats", span: Span::Data }),
         ("value_loss", Axis { name: "Value loss", unit: "nats", span: Span::Data }),
     ]),
+    ("validation", "Imported games that were held out", [
+        ("validation_loss", Axis { name: "Policy loss", unit: "nats", span: Span::Data }),
+        ("move_accuracy", Axis { name: "Move accuracy", unit: "%", span: Span::Percent }),
+    ]),
     ("games", "Self-play games", [
         ("game_length", Axis { name: "Game length", unit: "moves", span: Span::FromZero }),
         ("draw_share", Axis { name: "Draws", unit: "%", span: Span::Percent }),
@@ -68,13 +72,16 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
     let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let names = short_names(runs);
     store::create_folder(out)?;
-    let x_label = if against == Against::Games { "Self-play games" } else { "Training time (minutes)" };
+    let x_label = match against {
+        Against::Time => "Training time (minutes)",
+        Against::Games if metrics.iter().flatten().any(|line| line["epochs"].is_number()) => "Games learned from",
+        Against::Games => "Self-play games",
+    };
     let draw = |&(file, title, quantities): &(&str, &str, [Quantity; 2])| {
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
         let axes = quantities.map(|(_, axis)| axis);
         let chart = Chart { title, x_label, axes, curves };
-        // Not every run has the metrics of its network.
-        let is_wanted = file != "network" || chart.has_points(0);
+        let is_wanted = !["network", "validation"].contains(&file) || chart.has_points(0);
         Ok(if is_wanted { chart.save(out, file)?.files.into() } else { Vec::new() })
     };
     let mut files = CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat();
@@ -88,6 +95,11 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
         files.extend(Chart { title, x_label, axes, curves }.save(out, "opponents")?.files);
     }
     Ok(files)
+}
+
+/// The games of self-play and, once for each epoch, the imported ones.
+fn games_learned(line: &Value) -> f64 {
+    ["games", "imported_games"].iter().filter_map(|key| line[key].as_f64()).sum()
 }
 
 /// A curve for each of a run's further opponents.
@@ -117,7 +129,7 @@ fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantit
     let points = |(key, axis): Quantity, suffix: &str| -> Points {
         let (key, scale) = (format!("/{key}{suffix}"), axis.span.scale());
         let x = |line: &Value| match against {
-            Against::Games => line["games"].as_f64(),
+            Against::Games => Some(games_learned(line)),
             Against::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),
         };
         lines.iter().filter_map(|line| Some((x(line)?, scale * line.pointer(&key)?.as_f64()?))).collect()

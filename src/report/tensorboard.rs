@@ -18,7 +18,7 @@ pub fn update_tensorboard(run: &RunFolder) -> Result<()> {
     for (number, line) in lines.iter().enumerate() {
         let path = folder.join(format!("events.out.tfevents.{number:06}.zerokiln"));
         if number + 1 == lines.len() || !path.exists() {
-            let games = line["games"].as_u64().unwrap_or(0);
+            let games = super::games_learned(line).round() as u64;
             store::write_atomically(&path, &event_file(began + seconds(line), games, scalars("", line)))?;
         }
     }

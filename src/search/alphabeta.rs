@@ -1,49 +1,47 @@
 //! Depth-limited minimax over a game's hand-written evaluation.
 
-use std::time::Instant;
-
 use crate::game::{Action, Position, Side, Turn, WIN_SCORE};
 
 /// The first of the best candidates in an unfinished position, and its score for the mover.
 /// A near win and a far one score the same. Pruning changes neither result.
 pub fn search(position: &Position, depth: usize, prune: bool) -> (Action, i32) {
-    search_until(position, depth, prune, None).expect("there is no deadline")
+    search_until(position, depth, prune, &|| false).expect("nothing stops it")
 }
 
-/// The same at the greatest depth, from 1 up to `depth`, that can be finished before the `deadline`.
-pub fn deepen(position: &Position, depth: usize, prune: bool, deadline: Instant) -> (Action, i32) {
-    let deeper = (2..=depth).map_while(|depth| search_until(position, depth, prune, Some(deadline)));
+/// The same at the greatest depth, from 1 up to `depth`, that can be finished before it is told to `stop`.
+pub fn deepen(position: &Position, depth: usize, prune: bool, stop: &dyn Fn() -> bool) -> (Action, i32) {
+    let deeper = (2..=depth).map_while(|depth| search_until(position, depth, prune, stop));
     deeper.last().unwrap_or_else(|| search(position, 1, prune))
 }
 
-fn search_until(position: &Position, depth: usize, prune: bool, deadline: Option<Instant>) -> Option<(Action, i32)> {
+fn search_until(position: &Position, depth: usize, prune: bool, stop: &dyn Fn() -> bool) -> Option<(Action, i32)> {
     let mover = position.turn().mover().expect("the game is not over");
     let mut frames = vec![(position.clone(), Vec::new()); depth.max(1)];
-    let (action, score) = best_move(position, mover, (-i32::MAX, i32::MAX), Limits { prune, deadline }, &mut frames)?;
+    let (action, score) = best_move(position, mover, (-i32::MAX, i32::MAX), Limits { prune, stop }, &mut frames)?;
     Some((action.expect("an unfinished game has candidates"), score))
 }
 
 #[derive(Clone, Copy)]
-struct Limits {
+struct Limits<'a> {
     prune: bool,
-    deadline: Option<Instant>,
+    stop: &'a dyn Fn() -> bool,
 }
 
 /// Room for one ply: the position after a candidate, and the candidates.
 type Frame = (Position, Vec<Action>);
 
-/// `None` if the time has run out.
+/// `None` if it has been stopped.
 fn best_move(
     position: &Position,
     mover: Side,
     (alpha, beta): (i32, i32),
-    limits: Limits,
+    limits: Limits<'_>,
     frames: &mut [Frame],
 ) -> Option<(Option<Action>, i32)> {
     let Some(((next, candidates), deeper)) = frames.split_first_mut() else {
         return Some((None, position.heuristic().unwrap_or(0)));
     };
-    if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+    if (limits.stop)() {
         return None;
     }
     position.candidates(candidates);

@@ -144,7 +144,7 @@ impl Search for TreeSearch {
         self.tree.node(ROOT).visits as usize
     }
 
-    fn line_after(&self, action: Action) -> Vec<Action> {
+    fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
         self.tree.line_after(action)
     }
 

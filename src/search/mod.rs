@@ -5,6 +5,7 @@ mod config;
 mod gumbel;
 mod lookahead;
 mod mcts;
+mod perft;
 mod puct;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ mod ucb;
 
 pub use config::{Algorithm, MAX_SIMULATIONS, SearchConfig};
 pub use mcts::TreeSearch;
+pub use perft::perft;
 
 use self::lookahead::Lookahead;
 use crate::eval::Evaluation;
@@ -73,9 +75,9 @@ pub trait Search: Send {
         0
     }
 
-    /// The root's `action` and the best play after it, as far as that is known.
-    fn line_after(&self, action: Action) -> Vec<Action> {
-        vec![action]
+    /// The root's `action` and the best play after it, as far as that is known, each move with its visits.
+    fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
+        vec![(action, 0)]
     }
 
     /// What the rules alone say about the root, if the search asks them.

@@ -108,7 +108,7 @@ impl Tree {
     }
 
     /// The root's `action`, and then for either side a proven win or else the most visited move.
-    pub fn line_after(&self, action: Action) -> Vec<Action> {
+    pub fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
         let next = |edge: &&Edge| {
             let (id, mover) = child_id(edge).map(|id| (id, self.nodes[id].mover))?;
             let tried = self.moves(id).filter_map(|(edge, child)| Some((edge, child?)));
@@ -118,7 +118,9 @@ impl Tree {
                 .or_else(|| self.edges(id).first().filter(|_| self.nodes[id].forced != Forced::Nothing))
         };
         let first = self.edges(ROOT).iter().find(|edge| edge.action == action);
-        std::iter::successors(first, next).map(|edge| edge.action).collect()
+        std::iter::successors(first, next)
+            .map(|edge| (edge.action, self.child(edge).map_or(0, |child| child.visits)))
+            .collect()
     }
 
     /// Plays a node's move number `index` in its `position`, and returns the node that this leads to.

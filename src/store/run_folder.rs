@@ -9,6 +9,9 @@ use serde::Serialize;
 use super::{LOCK, MANIFEST, UNFINISHED, create_folder, holds_files, list, lock, read_text, write_atomically};
 use crate::{Error, Result};
 
+/// How the names of imported shards begin.
+const IMPORTED: &str = "import-";
+
 /// Where each file of a run lies.
 #[derive(Clone, Debug)]
 pub struct RunFolder {
@@ -68,8 +71,23 @@ impl RunFolder {
         Ok(numbered.collect::<BTreeMap<_, _>>().into_values().map(|name| self.checkpoints().join(name)).collect())
     }
 
+    /// Those of self-play.
     pub fn shard_names(&self) -> Result<Vec<String>> {
-        list(&self.replay(), ".h5")
+        Ok(list(&self.replay(), ".h5")?.into_iter().filter(|name| !name.starts_with(IMPORTED)).collect())
+    }
+
+    pub fn imported_shards(&self) -> Result<Vec<PathBuf>> {
+        Ok(list(&self.replay(), ".h5")?
+            .iter()
+            .filter(|name| name.starts_with(IMPORTED))
+            .map(|name| self.shard(name))
+            .collect())
+    }
+
+    pub fn next_imported_shard(&self) -> Result<PathBuf> {
+        let mut paths =
+            (self.imported_shards()?.len()..).map(|number| self.shard(&format!("{IMPORTED}{number:06}.h5")));
+        Ok(paths.find(|path| !path.exists()).expect("the numbers do not run out"))
     }
 
     /// Makes the folder ready for one trainer, which owns it until it drops the returned file.

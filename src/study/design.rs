@@ -6,7 +6,8 @@ use toml::Value;
 
 use crate::game::Registry;
 use crate::pipeline::document::Entry;
-use crate::pipeline::settings::{self, PRESETS, Setting};
+use crate::pipeline::presets;
+use crate::pipeline::settings::{self, Setting};
 use crate::pipeline::{self, Budget, Config};
 use crate::{Error, Result, store};
 
@@ -63,7 +64,7 @@ impl Study {
         for (name, own) in drafts(&file)? {
             let (bases, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|setting| setting.key == "base");
             let shared_base = file.child("base").map(|base| Setting::new("base", base.value.clone(), &base.origin));
-            let base = read_base(bases.first().or(shared_base.as_ref()), path)?;
+            let base = read_base(bases.first().or(shared_base.as_ref()), path, registry)?;
             let layers = [base, equal_footing(), common.clone(), own, vec![budget.clone()], overrides.to_vec()];
             let config = settings::resolve(&layers, registry)
                 .and_then(|config| pipeline::rehearse(&config, registry).map(|()| config))
@@ -113,12 +114,12 @@ fn equal_footing() -> Vec<Setting> {
 }
 
 /// A preset, or a file whose path starts from the study's folder or else from the current one.
-fn read_base(base: Option<&Setting>, study: &Path) -> Result<Vec<Setting>> {
-    let Some(Setting { value, origin, .. }) = base else { return settings::read(Path::new(PRESETS[0].0)) };
+fn read_base(base: Option<&Setting>, study: &Path, registry: &Registry) -> Result<Vec<Setting>> {
+    let Some(Setting { value, origin, .. }) = base else { return Ok(Vec::new()) };
     let name = value.as_str().ok_or_else(|| Error::input("`base` must name a preset or a config file").at(origin))?;
     let beside = study.with_file_name("").join(name);
-    let is_preset = PRESETS.iter().any(|(preset, _)| *preset == name);
-    settings::read(if !is_preset && beside.is_file() { &beside } else { Path::new(name) })
+    let is_preset = presets::find(name.as_ref()).is_some();
+    settings::read(if !is_preset && beside.is_file() { &beside } else { Path::new(name) }, registry)
         .map_err(|error| error.at(origin))
 }
 

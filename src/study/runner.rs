@@ -107,7 +107,7 @@ impl Runner<'_> {
     /// Refuses a run that was begun with other settings: going on would mix two experiments.
     fn job(&self, variant: &Variant, seed: u64) -> Result<Job> {
         let (folder, config) = (self.folder.run(&variant.folder, seed), Config { seed, ..variant.config.clone() });
-        let saved = settings::read(&folder.config()).and_then(|saved| settings::resolve(&[saved], self.registry));
+        let saved = settings::of_run(&folder, self.registry);
         if let Ok(saved) = saved.map(|saved| Config { device: config.device, ..saved })
             && saved != config
         {

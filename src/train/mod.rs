@@ -15,7 +15,7 @@ use crate::nn::forward::{Forward, Mode, download};
 use crate::nn::graph::{FIRST_WEIGHTS, ParameterId};
 use crate::nn::{Device, Model};
 use crate::random::{self, Purpose};
-use crate::replay::{Sampler, Window};
+use crate::replay::{Sampler, Source};
 use crate::{Error, Result};
 
 /// The name of the balanced policy weight among a checkpoint's tensors.
@@ -88,10 +88,10 @@ impl Trainer {
     }
 
     /// Takes `steps` steps, unless told to `stop`, at the learning rate for the share `spent` of the budget.
-    pub fn train(&mut self, window: &Window, steps: u64, spent: f64, stop: &dyn Fn() -> bool) -> Result<Losses> {
+    pub fn train(&mut self, source: &dyn Source, steps: u64, spent: f64, stop: &dyn Fn() -> bool) -> Result<Losses> {
         // The losses stay on the device until the end, so that a GPU never waits for the host between steps.
         let losses =
-            (0..steps).take_while(|_| !stop()).map(|_| self.step(window, spent)).collect::<Result<Vec<_>>>()?;
+            (0..steps).take_while(|_| !stop()).map(|_| self.step(source, spent)).collect::<Result<Vec<_>>>()?;
         let steps = losses.len() as u64;
         let Some(sum) = losses.into_iter().reduce(|sum, losses| sum + losses) else { return Ok(Losses::default()) };
         let sum = download(sum)?;
@@ -107,12 +107,12 @@ impl Trainer {
     }
 
     /// Returns the policy loss and the value loss.
-    fn step(&mut self, window: &Window, spent: f64) -> Result<Tensor<1>> {
+    fn step(&mut self, source: &dyn Source, spent: f64) -> Result<Tensor<1>> {
         self.steps += 1;
         if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
-            self.balance(window)?;
+            self.balance(source)?;
         }
-        let Pass { parameters, loss, statistics } = self.pass(window);
+        let Pass { parameters, loss, statistics } = self.pass(source);
         let mut gradients = (loss.policy * self.policy_weight + loss.value * self.config.value_weight).backward();
 
         let mut signals: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut gradients)).collect();
@@ -126,9 +126,9 @@ impl Trainer {
     }
 
     /// Moves the policy's weight half of the way to where the two heads pull on the first layer in the wanted ratio.
-    fn balance(&mut self, window: &Window) -> Result<()> {
+    fn balance(&mut self, source: &dyn Source) -> Result<()> {
         let mut pull = |head: fn(Loss) -> Tensor<1>| {
-            let Pass { parameters, loss, .. } = self.pass(window);
+            let Pass { parameters, loss, .. } = self.pass(source);
             let gradient =
                 parameters[FIRST_WEIGHTS].grad(&head(loss).backward()).expect("every head reads the first layer");
             download(gradient.abs().mean()).map(|mean| mean[0])
@@ -142,9 +142,10 @@ impl Trainer {
     }
 
     /// Runs the current step's batch through the live weights.
-    fn pass(&mut self, window: &Window) -> Pass {
+    fn pass(&mut self, source: &dyn Source) -> Pass {
         let mut rng = random::generator(self.seed, Purpose::Batch, &[self.steps]);
-        let samples = self.sampler.draw(window, self.config.batch_size, &mut rng);
+        let batch = self.config.batch_size as u64;
+        let samples = self.sampler.draw(source, (self.steps - 1) * batch..self.steps * batch, &mut rng);
         let mut parameters: Vec<_> = self.groups.iter().flat_map(Group::members).collect();
         parameters.sort_by_key(|&(id, _)| id);
         let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();

@@ -3,7 +3,7 @@ use crate::eval::Batch;
 use crate::game::toy::Pairs;
 use crate::game::{Action, Rules, Side, Value};
 use crate::nn::{DeviceChoice, NetworkConfig};
-use crate::replay::{AugmentConfig, Note, PlayedGame, ReplayConfig};
+use crate::replay::{AugmentConfig, Note, PlayedGame, ReplayConfig, Window};
 
 /// One game of a game with an oblong board, in which the second side wins by always answering in the same column.
 fn window() -> Window {

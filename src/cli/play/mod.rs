@@ -14,30 +14,31 @@ use super::output::print;
 use super::{Context, PLAYER_HELP};
 use crate::formats::record;
 use crate::game::{Rules, Side};
-use crate::player::{built_in_for, load_model};
+use crate::player::built_in_for;
 use crate::{Error, Result};
 
-const DEFAULT_MODEL: &str = "gomoku15";
 const EASY: &str = "mcts:rollouts=400";
 
 /// Between the moves of two bots on a terminal, so that the eye can follow.
 const PAUSE: Duration = Duration::from_millis(400);
 
 const HELP: &str = "\
-A move      its name, such as h8; in Gomoku also steps right and up from the centre, such as -1,1
+A move      its name, such as h8, 4 or e2e4; in Gomoku also steps right and up from the centre, such as -1,1
 undo        take back your last move and the answer to it
 hint        ask the strongest player at hand
 resign      give up
 new         start again
 switch      exchange the colours
 easy, hard  change the opponent
-save FILE   write the game; load FILE reads one
+save FILE   write the game as .jsonl, .pgn, .sgf, .psq or .T1; load FILE reads one
+moves       list the legal moves
 quit        leave";
 
 /// Play a game in the terminal
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  zerokiln play\n  zerokiln play gomoku9 --colour white\n  zerokiln play gomoku15 mcts"
+    after_help = "Examples:\n  zerokiln play\n  zerokiln play gomoku9 --colour white\n  zerokiln play gomoku15 mcts\n  \
+                  zerokiln play --game dots --names Ada,Bo"
 )]
 pub struct Arguments {
     #[arg(num_args = 0..=2, value_name = "PLAYER", help = format!("Your opponent, or two bots to watch: {PLAYER_HELP}"))]
@@ -54,6 +55,9 @@ pub struct Arguments {
     /// Two people play each other
     #[arg(long, conflicts_with_all = ["players", "difficulty"])]
     humans: bool,
+    /// The people's names, the first side's first; two names are two people
+    #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',')]
+    names: Vec<String>,
     /// Go on with the last game of this file
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
@@ -109,7 +113,7 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     let rules = match (loaded.and_then(|mut records| records.pop()), rules) {
         (Some(record), _) => record.rules,
         (None, Some(rules)) => rules,
-        (None, None) => load_model(DEFAULT_MODEL.as_ref(), &context.registry)?.0.model.rules().clone(),
+        (None, None) => context.default_game()?,
     };
     let mut bots = arguments
         .players
@@ -117,10 +121,16 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
         .zip(specs)
         .map(|(name, spec)| Seat::bot(name, spec, &rules))
         .collect::<Result<Vec<_>>>()?;
-    if bots.is_empty() && !arguments.humans {
+    if bots.is_empty() && !arguments.humans && arguments.names.len() < 2 {
         bots.push(opponent(arguments.difficulty.unwrap_or(Difficulty::Hard), &rules, context)?);
     }
-    let (second, first) = (bots.pop().unwrap_or(Seat::Human), bots.pop().unwrap_or(Seat::Human));
+    if arguments.names.len() + bots.len() > 2 {
+        return Err(Error::input("a game has two sides, and --names and the PLAYERs come to more"));
+    }
+    let people =
+        (0..2).map(|number| Seat::Human(arguments.names.get(number).map_or("", |name| name.trim()).to_owned()));
+    let mut seats = people.take(2 - bots.len()).chain(bots);
+    let [first, second] = [(); 2].map(|()| seats.next().expect("both seats are taken"));
     let names = rules.start().picture().sides.map(str::to_ascii_lowercase);
     let choices =
         [("first", Side::First), ("second", Side::Second), (&names[0], Side::First), (&names[1], Side::Second)];
@@ -153,8 +163,9 @@ fn obey(session: &mut Session, line: &str, context: &Context) -> Result<Reply> {
         "" | "help" | "?" => return Ok(Reply::Text(HELP.to_owned())),
         "quit" | "exit" | "q" => return Ok(Reply::Quit),
         "hint" => return session.hint(|rules| opponent(Difficulty::Hard, rules, context)).map(Reply::Text),
-        "save" => return session.save(&file()?).map(Reply::Text),
+        "save" => return session.save(&file()?, &context.registry).map(Reply::Text),
         "load" => session.load(&file()?, &context.registry)?,
+        "moves" => return Ok(Reply::Text(session.legal_moves())),
         "undo" => session.undo()?,
         "resign" => session.resign()?,
         "new" => session.restart(),

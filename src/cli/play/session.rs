@@ -3,19 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use console::style;
-use serde_json::json;
 
-use crate::cli::{analyze, board, show};
+use crate::cli::{analyze, board};
 use crate::error::Kind;
-use crate::formats::record;
-use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side};
+use crate::formats::record::{self, Record};
+use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Value};
 use crate::player::{Decision, Memory, Player, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
-use crate::{Error, Result, store};
+use crate::{Error, Result};
 
 pub enum Seat {
-    Human,
-    Bot { name: String, spec: PlayerSpec, player: Box<dyn Player>, memory: Memory },
+    /// With a name, which may be empty.
+    Human(String),
+    Bot {
+        name: String,
+        spec: PlayerSpec,
+        player: Box<dyn Player>,
+        memory: Memory,
+    },
 }
 
 impl Seat {
@@ -24,7 +29,10 @@ impl Seat {
     }
 
     fn name(&self) -> &str {
-        if let Self::Bot { name, .. } = self { name } else { "human" }
+        match self {
+            Self::Human(name) if name.is_empty() => "human",
+            Self::Human(name) | Self::Bot { name, .. } => name,
+        }
     }
 
     fn decide(&mut self, position: &Position, rng: &mut Rng) -> Result<Decision> {
@@ -54,9 +62,10 @@ impl Session {
     }
 
     pub fn screen(&self) -> String {
-        let seat = |side: Side| format!("{}: {}", self.side_name(side), self.seats[side.index()].name());
+        let seat =
+            |side: Side| format!("{}: {}", self.side_name(side), board::printable(self.seats[side.index()].name()));
         let mut lines = vec![style(Side::BOTH.map(seat).join("   ")).bold().to_string()];
-        lines.push(board::draw(&self.rules, self.actions.len(), &self.position()));
+        lines.push(board::draw(&self.rules, &self.position()));
         lines.extend(self.remarks.iter().flatten().cloned());
         if let Some((side, how)) = &self.conceded {
             lines.push(format!("{} {how}. {} has won.", self.side_name(*side), self.side_name(!*side)));
@@ -68,7 +77,15 @@ impl Session {
     }
 
     pub fn prompt(&self) -> String {
-        self.mover().map_or("Game over>".to_owned(), |side| format!("{}>", self.side_name(side)))
+        self.mover().map_or("Game over>".to_owned(), |side| match &self.seats[side.index()] {
+            Seat::Human(name) if !name.is_empty() => format!("{}>", board::printable(name)),
+            _ => format!("{}>", self.side_name(side)),
+        })
+    }
+
+    pub fn legal_moves(&self) -> String {
+        let position = self.position();
+        position.legal_actions().into_iter().map(|action| position.action_name(action)).collect::<Vec<_>>().join(" ")
     }
 
     pub fn has_human(&self) -> bool {
@@ -139,14 +156,16 @@ impl Session {
         Ok(format!("Hint: {}", analyze::advice(&position, &decision)))
     }
 
-    pub fn save(&mut self, path: &Path) -> Result<String> {
+    pub fn save(&mut self, path: &Path, registry: &Registry) -> Result<String> {
         if path.exists() && !self.own_files.iter().any(|own| own == path) {
             return Err(Error::input(format!("{} exists; choose another name.", path.display())));
         }
-        let mut line = show::describe(&self.rules, &self.actions, &self.position());
-        line["players"] = json!(self.seats.each_ref().map(Seat::name));
-        self.conceded.iter().for_each(|(loser, _)| line["declared"] = json!(["second", "first"][loser.index()]));
-        store::write_atomically(path, format!("{line}\n").as_bytes())?;
+        let record = Record {
+            players: self.seats.each_ref().map(|seat| seat.name().to_owned()),
+            declared: self.conceded.as_ref().map(|&(loser, _)| Value::of(loser, -1.0)),
+            ..Record::new(&self.rules, self.actions.clone())
+        };
+        record::write(path, &[record], registry)?;
         self.own_files.push(path.to_owned());
         Ok(format!("Saved {}", path.display()))
     }
@@ -155,14 +174,19 @@ impl Session {
     pub fn load(&mut self, path: &Path, registry: &Registry) -> Result<()> {
         let mut records = record::read(path, registry, Some(&self.rules))?;
         let record = records.pop().expect("a file without a game is refused");
-        let [first, second] = self.seats.each_ref().map(|seat| match seat {
-            Seat::Human => Ok(Seat::Human),
+        let [first, second] = [0, 1].map(|side| match &self.seats[side] {
+            Seat::Human(name) => Ok(Seat::Human(if name.is_empty() { &record.players[side] } else { name }.clone())),
             Seat::Bot { name, spec, .. } => Seat::bot(name, spec.clone(), &record.rules),
         });
         self.seats = [first?, second?];
         self.restart();
+        let is_loser = |&side: &Side| record.declared == Some(Value::of(side, -1.0));
+        let loser = Side::BOTH.into_iter().find(is_loser).filter(|_| record.position().turn().mover().is_some());
+        self.conceded = loser.map(|side| (side, "gave up; undo plays on".to_owned()));
         (self.rules, self.actions, self.adviser) = (record.rules, record.actions, None);
-        self.own_files.extend(records.is_empty().then(|| path.to_owned()));
+        // Another program's file may hold comments and variations that saving would drop.
+        let is_own = records.is_empty() && path.extension().is_some_and(|extension| extension == "jsonl");
+        self.own_files.extend(is_own.then(|| path.to_owned()));
         Ok(())
     }
 
@@ -184,7 +208,7 @@ impl Session {
     }
 
     fn is_human(&self, side: Side) -> bool {
-        matches!(self.seats[side.index()], Seat::Human)
+        matches!(self.seats[side.index()], Seat::Human(_))
     }
 
     fn side_name(&self, side: Side) -> &'static str {

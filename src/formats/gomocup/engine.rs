@@ -4,32 +4,29 @@ use std::io::{self, BufRead, Write};
 use std::time::{Duration, Instant};
 
 use super::{first_word, numbers, point};
-use crate::formats::Brain;
-use crate::game::{Action, Options, Piece, Point, Position, Rules, Side};
+use crate::decision::Limits;
+use crate::formats::{Brain, allowance, game_of, lines};
+use crate::game::{Action, Piece, Point, Position, Rules, Side};
 use crate::games::{Gomoku, GomokuRule};
 use crate::{Error, Result};
 
 /// A move gets at most this part of the time that is left for the game.
 const MOVES_TO_GO: u64 = 20;
 
-/// What is kept back from a move's time for the last batch and the pipe.
-const SAFETY_MARGIN: Duration = Duration::from_millis(30);
-
-/// Answers a manager until `END` or the end of the input. The GAME string gives the row's length, and the rule
+/// Answers a manager until `END` or the end of the input. The `rules` give the row's length, and the rule
 /// until the manager names one.
-pub fn serve(game: &str, brain: &mut dyn Brain, input: impl BufRead, mut output: impl Write) -> Result<()> {
-    let (_, row, rule) = Gomoku::from_options(&mut Options::split(game)?.1)?.options();
+pub fn serve(rules: &Rules, brain: &mut dyn Brain, input: impl BufRead, mut output: impl Write) -> Result<()> {
+    let (_, row, rule) = game_of(rules, Gomoku::from_options)?.options();
     let mut engine = Engine {
         brain,
         row,
         rule: Ok(rule),
         size: None,
-        prepared: None,
         stones: Vec::new(),
         clock: Clock::default(),
         max_memory: None,
     };
-    let mut lines = input.split(b'\n').map(|line| Ok(String::from_utf8_lossy(&line?).trim().to_ascii_uppercase()));
+    let mut lines = lines(input).map(|line| Ok(line?.to_ascii_uppercase()));
     while let Some(line) = lines.next().transpose().map_err(Error::stream)? {
         let (command, argument) = first_word(&line);
         let answer = match command {
@@ -82,7 +79,7 @@ impl Clock {
     fn allowance(&self) -> Option<Duration> {
         let share = self.left.or(self.game).filter(|_| self.game != Some(0)).map(|left| left / MOVES_TO_GO);
         let limit = self.turn.into_iter().chain(share).min()?;
-        Some(Duration::from_millis(limit).mul_f64(0.9).saturating_sub(SAFETY_MARGIN))
+        Some(allowance(Duration::from_millis(limit)))
     }
 }
 
@@ -92,7 +89,6 @@ struct Engine<'a> {
     /// `INFO` may not be answered, so an impossible rule is kept until the next move is asked for.
     rule: Result<GomokuRule>,
     size: Option<usize>,
-    prepared: Option<((usize, GomokuRule), Rules)>,
     stones: Vec<Stone>,
     clock: Clock,
     max_memory: Option<usize>,
@@ -108,7 +104,8 @@ impl Engine<'_> {
             ("MAX_MEMORY", _) => self.max_memory = value.parse().ok().filter(|&bytes| bytes > 0),
             ("RULE", "0") => self.rule = Ok(GomokuRule::Freestyle),
             ("RULE", "1") => self.rule = Ok(GomokuRule::Standard),
-            ("RULE", _) => self.rule = Err(Error::input(format!("rule {value} is not supported; 0 and 1 are"))),
+            ("RULE", "4" | "5") => self.rule = Ok(GomokuRule::Renju),
+            ("RULE", _) => self.rule = Err(Error::input(format!("rule {value} is not supported; 0, 1 and 4 are"))),
             _ => {}
         }
     }
@@ -151,7 +148,8 @@ impl Engine<'_> {
             stones.iter().map(|stone| Piece::stone(stone.at, if stone.is_own { side } else { !side })).collect();
         let position = reach(&self.rules(size, rule)?, &pieces, side)?;
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
-        let cell = self.brain.choose(&position, deadline, self.max_memory)?.index();
+        let limits = Limits { deadline, bytes: self.max_memory, ..Limits::default() };
+        let cell = self.brain.choose(&position, limits)?.action.index();
         let at = Point { x: cell % size, y: cell / size };
         stones.push(Stone { at, is_own: true });
         self.stones = stones;
@@ -163,13 +161,8 @@ impl Engine<'_> {
     }
 
     fn rules(&mut self, size: usize, rule: GomokuRule) -> Result<Rules> {
-        if let Some((_, rules)) = self.prepared.as_ref().filter(|(variant, _)| *variant == (size, rule)) {
-            return Ok(rules.clone());
-        }
         let rules = Rules::new(Gomoku::new(size, self.row, rule)?);
-        self.brain.prepare(&rules)?;
-        self.prepared = Some(((size, rule), rules.clone()));
-        Ok(rules)
+        self.brain.prepare(&rules).map(|()| rules)
     }
 }
 
@@ -191,6 +184,7 @@ fn stone(text: &str) -> Result<Stone> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::decision::Decision;
 
     /// Plays the first empty cell, and keeps the game, the mover and whether it had a deadline.
     #[derive(Default)]
@@ -204,15 +198,21 @@ mod tests {
 
         fn forget(&mut self) {}
 
-        fn choose(&mut self, position: &Position, deadline: Option<Instant>, _: Option<usize>) -> Result<Action> {
-            self.1.push((self.0.clone(), position.turn().mover().unwrap(), deadline.is_some()));
-            Ok(position.legal_actions()[0])
+        fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<Decision> {
+            self.1.push((self.0.clone(), position.turn().mover().unwrap(), limits.deadline.is_some()));
+            Ok(Decision::of(position.legal_actions()[0]))
         }
     }
 
     fn talk(script: &str) -> (Vec<String>, Vec<(String, Side, bool)>) {
         let (mut brain, mut output) = (FirstCell::default(), Vec::new());
-        serve("gomoku", &mut brain, script.replace(';', "\r\n").as_bytes(), &mut output).unwrap();
+        serve(
+            &crate::games::registry().rules("gomoku").unwrap(),
+            &mut brain,
+            script.replace(';', "\r\n").as_bytes(),
+            &mut output,
+        )
+        .unwrap();
         let answers = String::from_utf8(output).unwrap();
         (answers.lines().map(|line| first_word(line).0.to_owned()).collect(), brain.1)
     }
@@ -236,7 +236,7 @@ mod tests {
     fn a_mistake_is_answered_and_changes_nothing() {
         let mistakes = "START 4;START x;RECTSTART 9,10;TURN 0,0;TURN 9,0;TURN a;TAKEBACK 3,3;BOARD;1,1,3;DONE";
         let (answers, _) =
-            talk(&format!("BEGIN;START 9;BEGIN;{mistakes};INFO rule 4;TURN 1,0;INFO rule 0;YXSTOP;TURN 1,0"));
+            talk(&format!("BEGIN;START 9;BEGIN;{mistakes};INFO rule 8;TURN 1,0;INFO rule 0;YXSTOP;TURN 1,0"));
         assert_eq!(answers, [&["ERROR", "OK", "0,0"][..], &["ERROR"; 9], &["UNKNOWN", "2,0"]].concat());
     }
 

@@ -3,13 +3,10 @@
 use std::time::Duration;
 
 use super::{first_word, point};
-use crate::formats::{Client, Process};
-use crate::game::{Action, Options, Piece, Point, Position};
+use crate::formats::{Client, Process, START_TIME, game_of};
+use crate::game::{Action, Piece, Point, Position, Rules};
 use crate::games::{Gomoku, GomokuRule};
 use crate::{Error, Result};
-
-/// The time that an engine has to load.
-const START_TIME: Duration = Duration::from_secs(5);
 
 pub struct Manager {
     process: Process,
@@ -18,15 +15,19 @@ pub struct Manager {
 }
 
 impl Manager {
-    pub fn start(game: &str, process: Process, turn: Duration) -> Result<Self> {
-        let (size, _, rule) = Gomoku::from_options(&mut Options::split(game)?.1)?.options();
+    pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
+        let (size, _, rule) = game_of(rules, Gomoku::from_options)?.options();
         let manager = Self { process, known: None };
         manager.process.send(format!("START {size}"));
         let answer = manager.answer(START_TIME.max(turn))?;
         if !answer.eq_ignore_ascii_case("OK") {
             return Err(Error::forfeit(format!("the engine answered START {size} with {answer:?}")));
         }
-        let rule = u8::from(rule == GomokuRule::Standard);
+        let rule = match rule {
+            GomokuRule::Freestyle => 0,
+            GomokuRule::Standard => 1,
+            GomokuRule::Renju => 4,
+        };
         manager.process.send(format!("INFO timeout_turn {}\nINFO timeout_match 0\nINFO rule {rule}", turn.as_millis()));
         Ok(manager)
     }
@@ -50,7 +51,11 @@ impl Client for Manager {
             _ => {
                 let stone =
                     |piece: &Piece| format!("{},{},{}\n", piece.at.x, piece.at.y, 1 + u8::from(piece.side != mover));
-                self.process.send(format!("BOARD\n{}DONE", picture.pieces.iter().map(stone).collect::<String>()));
+                // Renju engines need the playing order.
+                let mut pieces = picture.pieces.clone();
+                let cell = |piece: &Piece| piece.at.y * picture.columns.len() + piece.at.x;
+                pieces.sort_by_key(|piece| position.moves().iter().position(|action| action.index() == cell(piece)));
+                self.process.send(format!("BOARD\n{}DONE", pieces.iter().map(stone).collect::<String>()));
             }
         }
         let answer = self.answer(limit)?;

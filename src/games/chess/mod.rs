@@ -4,7 +4,7 @@ mod input;
 
 use std::cmp::Reverse;
 
-use cozy_chess::util::{display_san_move, parse_san_move};
+use cozy_chess::util::{display_san_move, display_uci_move, parse_san_move};
 use cozy_chess::{BitBoard, Board, Color, File, Move, Piece, Rank, Square};
 
 use crate::game::{self, Action, Forced, Game, Grid, Options, Picture, Point, Shape, Side, Target, Turn};
@@ -41,6 +41,23 @@ impl ChessState {
         self.board.to_string()
     }
 
+    /// The game that starts from this board, with no memory of repetitions or quiet moves.
+    pub(crate) fn afresh(&self) -> Chess {
+        let mut start = self.board.clone();
+        start.set_halfmove_clock(0);
+        Chess { start }
+    }
+
+    /// A move that the board allows, even if the game is drawn.
+    pub(crate) fn any_move(&self) -> Option<String> {
+        let mut found = None;
+        any_move(&self.board, |step| {
+            found = Some(step);
+            true
+        });
+        found.map(|step| display_uci_move(&self.board, step).to_string())
+    }
+
     fn clock(&self) -> usize {
         usize::from(self.board.halfmove_clock())
     }
@@ -64,6 +81,8 @@ impl ChessState {
 }
 
 impl Chess {
+    pub(crate) const USUAL_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
     /// The game from the position that a FEN describes. Its two counts of moves may be left out.
     ///
     /// # Errors
@@ -256,19 +275,17 @@ impl Game for Chess {
         let is_free = |square| !board.colors(board.side_to_move()).has(square);
         let san =
             |text: &str| parse_san_move(board, text).ok().filter(|step| is_free(step.to) || text.starts_with('O'));
-        let uci = || {
-            let lower = bare.to_ascii_lowercase();
-            let written = lower.parse::<Move>().ok().filter(|step| step.to_string() == lower)?;
-            Some(from_uci(board, written)).filter(|&step| board.is_legal(step) && is_free(written.to))
-        };
         let in_any_case = || {
             let lower = bare.to_ascii_lowercase().replace(['0', 'o'], "O");
+            if let Some(uci) = lower.parse::<Move>().ok().filter(|step| step.to_string() == lower) {
+                return Some(from_uci(board, uci)).filter(|&step| board.is_legal(step) && is_free(uci.to));
+            }
             let (first, rest) = lower.split_at_checked(1)?;
             let (body, promotion) = lower.split_at_checked(lower.len() - 1)?;
             san(&format!("{body}{}", promotion.to_ascii_uppercase()))
                 .or_else(|| san(&format!("{}{rest}", first.to_ascii_uppercase())))
         };
-        san(bare).or_else(uci).or_else(in_any_case).map(|step| action(board, step)).ok_or_else(|| {
+        san(bare).or_else(in_any_case).map(|step| action(board, step)).ok_or_else(|| {
             Error::input(format!("`{text}` is not a legal move; write one such as e2e4, e7e8q, Nf3 or O-O"))
         })
     }

@@ -31,6 +31,7 @@ pub fn draw(picture: &Picture, is_won: impl Fn(Point) -> bool) -> Vec<String> {
             let at = Point { x, y };
             line += &match picture.pieces.iter().find(|piece| piece.at == at) {
                 Some(piece) => paint("●", STONES[piece.side.index()], if is_won(at) { WINNING_ROW } else { WOOD }),
+                None if picture.barred.contains(&at) => paint("×", LAST_MOVE, WOOD),
                 None if x == width => paint(" ", LINES, WOOD),
                 None => paint(
                     [["┌", "┬", "┐"], ["├", "┼", "┤"], ["└", "┴", "┘"]][part(y, height)][part(x, width)],

@@ -1,0 +1,99 @@
+//! A game's picture as text.
+
+mod canvas;
+mod plain;
+mod wooden;
+
+use console::Style;
+
+use crate::formats::record::Record;
+use crate::game::{Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn};
+
+/// Letters rather than black and white discs, which swap their colours on a dark terminal.
+const STONES: [char; 2] = ['X', 'O'];
+
+/// The board of a `position`, under a line that says how the game stands.
+pub fn draw(rules: &Rules, position: &Position) -> String {
+    let picture = position.picture();
+    let is_wooden = console::colors_enabled()
+        && picture.grid == Grid::Lines
+        && picture.pieces.iter().all(|piece| piece.kind.is_none());
+    let rows = if is_wooden {
+        wooden::draw(&picture, |at| is_on_a_line(&picture, at))
+    } else {
+        plain::draw(&picture, position)
+    };
+    let moves = match position.moves().len() {
+        1 => "1 move".to_owned(),
+        count => format!("{count} moves"),
+    };
+    let [first, second] = picture.sides;
+    let score =
+        position.score().map(|(what, [a, b])| format!(" · {what}: {first} {a}, {second} {b}")).unwrap_or_default();
+    format!(
+        "{} after {moves}: {}{score}\n{}\n",
+        rules.name(),
+        standing(&picture, position.turn(), is_wooden),
+        rows.join("\n")
+    )
+}
+
+/// The same for a record's last position, with who has played and what the file declares.
+pub fn draw_record(record: &Record) -> String {
+    let sides = record.rules.start().picture().sides;
+    let named = sides.iter().zip(&record.players).filter(|(_, name)| !name.is_empty());
+    let mut facts: Vec<_> = named.map(|(side, name)| format!("{side}: {}", printable(name))).collect();
+    let declared = record.declared.filter(|&declared| Some(declared) != record.position().turn().result());
+    let wins = sides.map(|side| format!("a win for {side}"));
+    facts.extend(declared.map(|result| format!("Declared: {}", result.word([&wins[0], "a draw", &wins[1]]))));
+    let heading = if facts.is_empty() { String::new() } else { facts.join("   ") + "\n" };
+    heading + &draw(&record.rules, &record.position())
+}
+
+/// Text from a file, without what a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Who moves, or who has won.
+fn standing(picture: &Picture, turn: Turn, is_wooden: bool) -> String {
+    let name = |side: Side| {
+        let example = match picture.pieces.iter().find(|piece| piece.kind.is_some()) {
+            _ if is_wooden => wooden::stone(side),
+            Some(_) => colour(picture, side).apply_to(["capitals", "small letters"][side.index()]).to_string(),
+            None => colour(picture, side).apply_to(STONES[side.index()]).to_string(),
+        };
+        format!("{} ({example})", picture.sides[side.index()])
+    };
+    match turn {
+        Turn::Move(side) => format!("{} to move", name(side)),
+        Turn::Won(side) => format!("{} has won", name(side)),
+        Turn::Drawn => "a draw".to_owned(),
+    }
+}
+
+/// A side's own colour, if that shows on a light and on a dark terminal.
+fn colour(picture: &Picture, side: Side) -> Style {
+    match (picture.sides[side.index()], side) {
+        ("Red", _) => Style::new().red().bold(),
+        ("Yellow", _) | ("Black" | "White", Side::Second) => Style::new().yellow().bold(),
+        (_, Side::First) => Style::new().cyan().bold(),
+        (_, Side::Second) => Style::new().magenta().bold(),
+    }
+}
+
+fn letter(piece: &Piece) -> char {
+    match (piece.kind, piece.side) {
+        (Some(kind), Side::First) => kind.to_ascii_uppercase(),
+        (Some(kind), Side::Second) => kind.to_ascii_lowercase(),
+        (None, side) => STONES[side.index()],
+    }
+}
+
+fn is_on_a_line(picture: &Picture, at: Point) -> bool {
+    let passes_through = |Line { ends, .. }: &Line| {
+        let [(ax, ay), (bx, by)] = ends.map(|end| (end.x as isize - at.x as isize, end.y as isize - at.y as isize));
+        ax * by == ay * bx && ax * bx + ay * by <= 0
+    };
+    picture.lines.iter().any(passes_through)
+}

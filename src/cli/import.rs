@@ -1,0 +1,64 @@
+//! `zerokiln import`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::Context;
+use super::output::{note, print, quoted, spinner};
+use crate::pipeline::import::{Import, Reason, Tally};
+use crate::store::RunFolder;
+use crate::{Error, Result};
+
+/// Turn game records, or another run's games, into training data
+#[derive(Args)]
+#[command(after_help = "Examples:\n  zerokiln import games.pgn.gz --run runs/chess\n  \
+                        zerokiln import runs/small --run runs/large")]
+pub struct Arguments {
+    /// Files of games (.jsonl, .pgn, .sgf, .psq, .T1 or .tsgf, each also with .gz), or runs' folders
+    #[arg(required = true, value_name = "FILE")]
+    sources: Vec<PathBuf>,
+    /// The run that is to learn from them; it is created if need be
+    #[arg(long, value_name = "DIR")]
+    run: PathBuf,
+    /// The game of a new run; other games are skipped [default: the commonest among the first records]
+    #[arg(long)]
+    game: Option<String>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let (folder, progress) = (RunFolder::new(&arguments.run), spinner());
+    let game = context.game(arguments.game.as_deref(), None)?;
+    let import = Import { sources: &arguments.sources, folder: &folder, game, registry: &context.registry };
+    let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)));
+    progress.finish_and_clear();
+    let Tally { games, positions, skipped: reasons, first_fault, game } = tally?;
+
+    first_fault.into_iter().for_each(|error| note(format!("warning: the first unreadable game is {error}")));
+    let skipped: u64 = reasons.values().sum();
+    if context.common.json {
+        print(json!({"games": games, "positions": positions, "skipped": skipped, "reasons": reasons, "game": game}))?;
+    } else {
+        let of_game = game.map(|game| format!(" of {game}")).unwrap_or_default();
+        print(format!("Imported {games} games{of_game} with {positions} positions, and skipped {skipped}"))?;
+        reasons.iter().try_for_each(|(&reason, count)| print(format!("{count:>9}  {}", explain(reason))))?;
+    }
+    if games == 0 && !reasons.contains_key(&Reason::Duplicate) {
+        return Err(Error::input("there is no game to learn from"));
+    }
+    let has_learned = folder.read_metrics()?.last().and_then(|line| line["epochs"].as_f64());
+    let more = has_learned.map(|epochs| format!(" --epochs {}", epochs.ceil() + 1.0)).unwrap_or_default();
+    note(format!("Learn from them: zerokiln train --run {}{more}", quoted(folder.path().display())));
+    Ok(())
+}
+
+fn explain(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Duplicate => "with the same moves as an earlier game",
+        Reason::Unreadable => "malformed, or with an illegal move",
+        Reason::OtherGame => "with other rules, another board or another starting position",
+        Reason::NoMoves => "without moves",
+        Reason::NoResult => "without a result",
+    }
+}

@@ -1,0 +1,60 @@
+//! The program's own records: JSON Lines, a game a line.
+
+use serde::Deserialize;
+use serde_json::{Map, json};
+
+use super::{Draft, Record, Text};
+use crate::game::{Position, Rules, Value};
+use crate::{Error, Result};
+
+const RESULTS: [&str; 3] = ["first", "draw", "second"];
+
+#[derive(Deserialize)]
+#[serde(expecting = r#"a record such as {"game": "gomoku:size=9", "moves": ["e5", "e6"]}"#)]
+struct Line {
+    game: Option<String>,
+    moves: Vec<String>,
+    #[serde(flatten)]
+    others: Map<String, serde_json::Value>,
+}
+
+pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
+    text.next_line().map(|line| parse(&line))
+}
+
+pub fn parse(line: &str) -> Result<Draft> {
+    let Line { game, moves, others } = serde_json::from_str(line).map_err(|error| {
+        let cause = error.to_string().replace("line 1 column", "column");
+        Error::input(format!("expected one JSON object on each line: {cause}"))
+    })?;
+    let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str);
+    let declared = text("declared").and_then(|word| Value::read(word, RESULTS));
+    let players = others.get("players").and_then(|names| Deserialize::deserialize(names).ok()).unwrap_or_default();
+    Ok(Draft { game, moves, players, declared, reason: text("reason").map(str::to_owned), others })
+}
+
+pub fn write(record: &Record) -> Result<String> {
+    Ok(format!("{}\n", record.to_json()))
+}
+
+/// The record of the game that has reached `position`, with whose turn it is and the board's verdict.
+pub fn describe(rules: &Rules, position: &Position) -> serde_json::Value {
+    let turn = position.turn().mover().map(|side| side.index() + 1);
+    let result = position.turn().result().map(|result| result.word(RESULTS));
+    let mut line =
+        json!({"game": rules.name(), "moves": rules.move_names(position.moves()), "turn": turn, "result": result});
+    position.score().into_iter().for_each(|(_, score)| line["score"] = json!(score));
+    line
+}
+
+impl Record {
+    pub fn to_json(&self) -> serde_json::Value {
+        let mut line = describe(&self.rules, &self.position());
+        if self.players.iter().any(|name| !name.is_empty()) {
+            line["players"] = json!(self.players);
+        }
+        self.declared.into_iter().for_each(|result| line["declared"] = json!(result.word(RESULTS)));
+        self.reason.iter().for_each(|reason| line["reason"] = json!(reason));
+        line
+    }
+}

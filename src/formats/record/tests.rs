@@ -1,0 +1,119 @@
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::*;
+use crate::game::Side;
+use crate::games::registry;
+use crate::random::{self, Purpose};
+
+fn parse(name: &str, text: impl AsRef<[u8]>, default: Option<&str>) -> Result<Vec<Record>> {
+    let registry = registry();
+    let default = default.map(|game| registry.rules(game).unwrap());
+    Reader::new(Path::new(name), text.as_ref(), &registry, default.as_ref()).all()
+}
+
+/// Each game as `GAME | moves | players | declared`.
+fn summary(name: &str, text: impl AsRef<[u8]>) -> Vec<String> {
+    let line = |record: &Record| {
+        let (moves, declared) =
+            (record.rules.move_names(&record.actions), record.declared.map(|value| value.to(Side::First)));
+        format!("{} | {} | {} | {declared:?}", record.rules.name(), moves.join(" "), record.players.join("/"))
+    };
+    parse(name, text, None).unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
+    let cases = [
+        ("a.jsonl", "dots"),
+        ("a.sgf", "gomoku:size=21,rule=renju"),
+        ("a.PSQ", "gomoku:size=9,rule=standard"),
+        ("a.t1", "twixt:size=8,cross=true"),
+        ("a.T1", "twixt:swap=false"),
+        ("a.pgn", "chess"),
+        ("a.pgn", "chess:fen=r3k2r/1P4P1/8/8/8/8/1p4p1/R3K2R b KQkq - 3 20"),
+    ];
+    let mut rng = random::generator(0, Purpose::Check, &[]);
+    for (name, game) in cases.into_iter().cycle().take(70) {
+        let rules = registry().rules(game).unwrap();
+        let mut position = rules.start();
+        for _ in 0..rng.random_range(0..300) {
+            position.legal_actions().choose(&mut rng).into_iter().for_each(|&action| position.play(action));
+        }
+        let declared = position.turn().mover().filter(|_| !name.ends_with("PSQ")).map(|mover| Value::of(mover, -1.0));
+        let players = [r#"Zoë "Z" ] \"#, "<b>{1-0}"].map(str::to_owned);
+        let record = Record { players, declared, ..Record::new(&rules, position.moves().to_vec()) };
+        let text = encode(Path::new(name), std::slice::from_ref(&record), &registry()).unwrap();
+        let untidy = format!("\u{feff}\r\n{}", text.trim_end().replace('\n', " \r\n\r\n"));
+        let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.clone().into_bytes(), untidy.into_bytes(), wide] {
+            let copy = parse(name, bytes, None).unwrap().remove(0);
+            assert_eq!(
+                (&copy.actions, &copy.players, copy.result()),
+                (&record.actions, &record.players, record.result())
+            );
+        }
+    }
+}
+
+#[test]
+fn a_format_refuses_what_it_cannot_hold() {
+    let refusal = |name: &str, game: &str, count: usize| {
+        let record = Record::new(&registry().rules(game).unwrap(), Vec::new());
+        encode(Path::new(name), &vec![record; count], &registry()).unwrap_err().to_string()
+    };
+    assert!(refusal("a.pgn", "twixt", 1).starts_with("a.pgn cannot hold twixt"));
+    assert!(refusal("a.sgf", "gomoku:row=4", 1).contains("cannot hold gomoku:size=15,row=4"));
+    assert!(refusal("a.psq", "gomoku", 2).contains("several games") && refusal("a.T1", "twixt", 2).contains("several"));
+    assert!(
+        refusal("a.tsgf", "twixt", 1).contains("not written")
+            && refusal("a.pgn.gz", "chess", 1).contains("not written")
+    );
+}
+
+#[test]
+fn pgn_keeps_only_the_main_line() {
+    let text = "% skipped\n[White \"A \"the Rook\" B\"]\n\n[Result \"*\"]\n1.e4 {a ) [%clk 1] (} e5!? $1 (1... c5 (1... e6) 2. \
+                Nf3 1-0) ; 0-1\n2 Nf3$2 +- 2... Nc6 ½-½ {after}\n1. d4\n[Black \"?\"] 1. c4 *";
+    let expected = [
+        "chess | e2e4 e7e5 g1f3 b8c6 | A \"the Rook\" B/ | Some(0.0)",
+        "chess | d2d4 | / | None",
+        "chess | c2c4 | / | None",
+    ];
+    assert_eq!(summary("a.pgn", text), expected);
+}
+
+#[test]
+fn sgf_takes_the_first_branch_and_reads_bytes() {
+    let text = b"(;SZ[9]RU[Soosyrv-8]C[\xcc\xec \\] )]RE[W+R]AB[aa]AW[bb]B[ee](;W[fe];B[];)(;W[dd]))\n(;B[hh])";
+    let expected = ["gomoku:size=9,rule=renju | a1 b2 e5 f5 | / | Some(-1.0)", "gomoku:size=15 | h8 | / | None"];
+    assert_eq!(summary("a.sgf", text), expected);
+    let golem = "(;FF[4]PB[one]PW[two]SZ[24];b[eo];r[swap];b[fq];r[hr|draw];b[resign])";
+    assert_eq!(summary("a.tsgf", golem), ["twixt:cross=true | e15 swap f17 h18 | one/two | Some(-1.0)"]);
+}
+
+#[test]
+fn the_given_game_supplies_only_what_a_file_does_not_say() {
+    let game = |text| parse("a.sgf", text, Some("gomoku:size=9,rule=renju")).unwrap()[0].rules.name();
+    assert_eq!([game("(;B[aa])"), game("(;RU[0])")], ["gomoku:size=15,rule=renju", "gomoku:size=15"]);
+}
+
+#[test]
+fn a_fault_is_named_with_its_place() {
+    let cases = [
+        ("a.pgn", "1. e4 * 1. e4 e4", "a.pgn, game 2: move 2: `e4` is not a legal move"),
+        ("a.pgn", "[Variant \"Atomic\"] 1. e4", "a.pgn, game 1: the variant `Atomic`"),
+        ("a.pgn.gz", "1. e4 and no gzip", "cannot read a.pgn.gz"),
+        ("a.sgf", "(;B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),
+        ("a.sgf", "(;B[aa]", "a.sgf, game 1: the file ends"),
+        ("a.psq", "Piskvorky 15x20, 0:0, 0", "a.psq, game 1: the board is 15x20"),
+        ("a.psq", "Piskvorky 15x15, 0:0, 0\n0,3", "a.psq, game 1: move 1: `0,3` is not on the board"),
+        ("a.tsgf", "(;SZ[30])", "a.tsgf, game 1: `twixt:size=30,swap=true,cross=true`: `size` is `30`"),
+        ("a.T1", "e15", "a.T1, game 1: the header has 1 lines"),
+        ("a.sgf", "", "a.sgf holds no game"),
+    ];
+    for (name, text, expected) in cases {
+        let message = parse(name, text, None).err().unwrap().to_string();
+        assert!(message.starts_with(expected), "{message}");
+    }
+}

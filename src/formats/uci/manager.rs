@@ -1,0 +1,45 @@
+//! The side that asks an outside engine for moves.
+
+use std::time::Duration;
+
+use crate::formats::{Client, Process, START_TIME, game_of};
+use crate::game::{Action, Position, Rules};
+use crate::games::Chess;
+use crate::{Error, Result};
+
+pub struct Manager {
+    process: Process,
+    rules: Rules,
+    /// The game's start, as `position` names it.
+    start: String,
+    turn: Duration,
+}
+
+impl Manager {
+    pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
+        let start =
+            game_of(rules, Chess::from_options)?.start_fen().map_or("startpos".to_owned(), |fen| format!("fen {fen}"));
+        for (question, answer) in [("uci", "uciok"), ("ucinewgame\nisready", "readyok")] {
+            process.send(question);
+            process.receive(START_TIME.max(turn), |line| line == answer)?;
+        }
+        Ok(Self { process, rules: rules.clone(), start, turn })
+    }
+}
+
+impl Client for Manager {
+    fn ask(&mut self, position: &Position, limit: Duration) -> Result<Action> {
+        let moves = self.rules.move_names(position.moves()).join(" ");
+        let moves = if moves.is_empty() { moves } else { format!(" moves {moves}") };
+        self.process.send(format!("position {}{moves}\ngo movetime {}", self.start, self.turn.as_millis().max(1)));
+        let answer = self.process.receive(limit, |line| line.starts_with("bestmove"))?;
+        let action = position.parse_action(answer.split_whitespace().nth(1).unwrap_or_default());
+        action.map_err(|_| Error::forfeit(format!("the engine answered {answer:?}, which is an illegal move")))
+    }
+}
+
+impl Drop for Manager {
+    fn drop(&mut self) {
+        self.process.send("quit");
+    }
+}

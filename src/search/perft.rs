@@ -1,0 +1,23 @@
+//! Counting sequences of moves.
+
+use crate::game::{Action, Position};
+
+/// The sequences of exactly `depth` legal moves from a position.
+pub fn perft(position: &Position, depth: usize) -> u64 {
+    count(position, &mut vec![(position.clone(), Vec::new()); depth])
+}
+
+/// Each of the `frames` is room for one ply: the position after a move, and the moves.
+fn count(position: &Position, frames: &mut [(Position, Vec<Action>)]) -> u64 {
+    let Some(((next, legal), deeper)) = frames.split_first_mut() else { return 1 };
+    position.legal(legal);
+    if deeper.is_empty() {
+        return legal.len() as u64;
+    }
+    let after = |&action: &Action| {
+        next.clone_from(position);
+        next.play(action);
+        count(next, deeper)
+    };
+    legal.iter().map(after).sum()
+}
