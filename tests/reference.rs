@@ -10,10 +10,13 @@ use serde_json::Value;
 use zerokiln::game::{Game, Side, Turn};
 use zerokiln::games::{Gomoku, GomokuRule};
 
-fn cases(name: &str) -> Vec<Value> {
+fn reference() -> PathBuf {
     let samples = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/data");
-    let folder = std::env::var_os("ZEROKILN_REFERENCE").map_or_else(samples, PathBuf::from);
-    json_lines(&std::fs::read(folder.join(name)).unwrap())
+    std::env::var_os("ZEROKILN_REFERENCE").map_or_else(samples, PathBuf::from)
+}
+
+fn cases(name: &str) -> Vec<Value> {
+    json_lines(&std::fs::read(reference().join(name)).unwrap())
 }
 
 /// Pairs each case with what a command says about it.
@@ -27,9 +30,11 @@ fn answers<'a>(command: &str, cases: impl Iterator<Item = &'a Value>) -> Vec<(&'
 
 #[test]
 fn the_rules_agree() {
-    let cases = cases("rules/gomoku.jsonl");
+    let games = ["gomoku", "renju", "connect4", "dots", "twixt", "chess"];
+    let cases = games.map(|game| cases(&format!("rules/{game}.jsonl"))).concat();
     for (case, answer) in answers("show", cases.iter().filter(|case| case["illegal_at"].is_null())) {
         assert_eq!((&answer["turn"], &answer["result"]), (&case["turn"], &case["result"]), "{case}");
+        assert!(case["score"].is_null() || case["score"] == answer["score"], "{case}");
         let legal = BTreeSet::from_iter(strings(&answer["legal"]));
         assert_eq!(legal.len() as f64, number(&case["legal_count"]), "{case}");
         assert!(case["legal"].is_null() || legal == BTreeSet::from_iter(strings(&case["legal"])), "{case}");
@@ -38,6 +43,29 @@ fn the_rules_agree() {
     for case in cases.iter().filter(|case| !case["illegal_at"].is_null()) {
         sandbox.write("case.jsonl", case.to_string());
         sandbox.refuses("show case.jsonl", &format!("line 1: move {}:", number(&case["illegal_at"]) + 1.0));
+    }
+}
+
+#[test]
+fn perft_agrees() {
+    for case in cases("rules/perft.jsonl") {
+        let answer = Sandbox::new().last_json(&format!("perft --game {} --depth {}", case["game"], case["depth"]));
+        assert_eq!(answer["nodes"], case["nodes"], "{case}");
+    }
+}
+
+#[test]
+#[ignore = "needs other people's files, in ZEROKILN_REFERENCE"]
+fn other_programs_records_agree() {
+    for games in cases("records/expected.jsonl").chunk_by(|a, b| a["file"] == b["file"]) {
+        let path = reference().join("records").join(games[0]["file"].as_str().unwrap());
+        let answers = Sandbox::new().json(&format!("show {path:?}"));
+        assert_eq!(answers.len(), games.len(), "{path:?}");
+        for (case, answer) in games.iter().zip(answers) {
+            for key in ["game", "moves", "result", "declared"] {
+                assert_eq!(answer[key], case[key], "{key} in {path:?}");
+            }
+        }
     }
 }
 

@@ -38,9 +38,9 @@ pub struct Arguments {
     /// The games between each two players [default: 100, or at most 10000 with --sprt]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     games: Option<u32>,
-    /// The random moves with which each pair of games begins
-    #[arg(long, value_name = "N", default_value_t = 3)]
-    opening_moves: u8,
+    /// The random moves with which each pair of games begins [default: 3, or 1 in a game with a swap rule]
+    #[arg(long, value_name = "N")]
+    opening_moves: Option<u8>,
     /// Stop once it is clear whether the first player leads by LOW or by HIGH Elo, with 5% of error either way
     #[arg(long, value_name = "LOW,HIGH", num_args = 0..=1, require_equals = true, default_missing_value = "0,50", value_parser = bounds)]
     sprt: Option<Sprt>,
@@ -83,8 +83,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let players = field.specs.iter().map(|spec| spec.for_game(&rules)).collect::<Result<Vec<_>>>()?;
     let games =
         arguments.games.map_or(if arguments.sprt.is_some() { SPRT_GAMES } else { GAMES }, |games| games as usize);
-    let terms =
-        Terms { games, opening_moves: arguments.opening_moves.into(), seed: context.seed(), sprt: arguments.sprt };
+    let opening_moves = arguments.opening_moves.map_or(rules.match_opening_moves(), usize::from);
+    let terms = Terms { games, opening_moves, seed: context.seed(), sprt: arguments.sprt };
 
     let pairings: Vec<_> = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])).collect();
     if let Some(path) = &arguments.save {

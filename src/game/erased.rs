@@ -25,6 +25,7 @@ pub trait AnyGame: Send + Sync {
     fn start(&self) -> Position;
     fn symmetries(&self) -> Vec<Symmetry>;
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
+    fn match_opening_moves(&self) -> usize;
     fn benchmark_openings(&self) -> Vec<Vec<Action>>;
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<Position>;
     fn probe(&self, choose: &mut Chooser<'_, Position>) -> Result<Vec<(&'static str, f64)>>;
@@ -219,6 +220,10 @@ impl<G: Game> AnyGame for Arc<G> {
 
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action> {
         G::shift(self, action, dx, dy)
+    }
+
+    fn match_opening_moves(&self) -> usize {
+        G::match_opening_moves(self)
     }
 
     fn benchmark_openings(&self) -> Vec<Vec<Action>> {

@@ -144,6 +144,11 @@ pub trait Game: Send + Sync + 'static {
         true
     }
 
+    /// The random moves with which the games of a match begin: enough for them to differ, too few to decide them.
+    fn match_opening_moves(&self) -> usize {
+        3
+    }
+
     /// The unfinished games from which the benchmark starts, each once with either colour.
     fn benchmark_openings(&self) -> Vec<Vec<Action>> {
         Vec::new()

@@ -51,6 +51,24 @@ def test_onnx_runtime_agrees_for_every_network_option(zerokiln, tmp_path, option
     assert (move, float(value)) == (answer["move"], pytest.approx(answer["value"], abs=2e-4))
 
 
+@pytest.mark.parametrize(
+    ("name", "moves", "named"),
+    [("connect4", "4", 42), ("dots3", "0 3 4 7", 24), ("twixt8", "c4", 49), ("chess", "e4 d5 e5 f5 Nf3", 1880)],
+)
+def test_every_games_export_names_its_actions_for_either_side(zerokiln, tmp_path, name, moves, named):
+    zerokiln("export", name, "--out", tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    names = json.loads(session.get_modelmeta().custom_metadata_map["actions_second"])
+    assert len(names) - names.count(None) == named
+    planes = zerokiln("show", "--model", name, "--moves", moves, "--planes")["planes"]
+    (logits,), (value,) = session.run(["policy", "value"], {"planes": np.float32([planes])})
+    answer = zerokiln("analyze", f"{name}:sims=0", "--moves", moves)
+    assert answer["turn"] == 2 and abs(value - answer["value"]) < 1e-4
+    # A column of Connect Four names each of its cells.
+    if name != "connect4":
+        assert max(answer["policy"], key=lambda move: logits[names.index(move)]) == answer["move"]
+
+
 def test_shards_become_arrays_from_the_movers_view(run, tmp_path):
     script("shards_to_numpy.py", run, tmp_path / "samples.npz")
     arrays = np.load(tmp_path / "samples.npz")

@@ -296,6 +296,11 @@ impl Game for Twixt {
         Some(state.hash)
     }
 
+    /// The swap rule is what balances the game, and a second random move would skip it.
+    fn match_opening_moves(&self) -> usize {
+        if self.swap { 1 } else { 3 }
+    }
+
     /// Off the borders, where a first peg is wasted.
     fn suits_opening(&self, _: &TwixtState, action: Action) -> bool {
         (1..self.size - 1).contains(&self.point(action.index()).y)
