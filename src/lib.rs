@@ -41,6 +41,8 @@ mod pipeline;
 mod inspect;
 mod study;
 
+mod web;
+
 pub mod cli;
 
 pub use error::{Error, Result};

@@ -63,7 +63,11 @@ fn chess() {
 fn two_people_play_under_their_names_and_dnbpys_players_under_theirs() {
     let sandbox = Sandbox::new();
     let screen = sandbox.talk("play --game dots:rows=1,cols=1 --names Ada,Bo", "0\n1\n2\n3\n");
-    assert!(["Blue: Ada   Red: Bo", "Bo>", "Red (O) has won · boxes: Blue 0, Red 1"].iter().all(|text| screen.contains(text)));
+    assert!(
+        ["Blue: Ada   Red: Bo", "Bo>", "Red (O) has won · boxes: Blue 0, Red 1"]
+            .iter()
+            .all(|text| screen.contains(text))
+    );
     for (weaker, stronger) in [("$random", "$L1"), ("$L1", "$L2"), ("$random", "$L3")] {
         assert!(number(&sandbox.last_json(&format!("arena '{stronger}' '{weaker}' --game dots"))["wins"]) > 60.0);
     }

@@ -5,12 +5,14 @@ mod common;
 use common::{Sandbox, number};
 use serde_json::json;
 
-const SMALL: &str = "--set network.blocks=1 --set network.channels=16 --set train.batch_size=64 --device cpu --threads 2";
+const SMALL: &str =
+    "--set network.blocks=1 --set network.channels=16 --set train.batch_size=64 --device cpu --threads 2";
 
 #[test]
 fn each_skipped_game_has_its_reason_and_a_second_import_adds_nothing() {
     let sandbox = Sandbox::new();
-    let pgn = "[FEN \"7k/8/8/8/8/8/8/KQ6 w - - 0 1\"] 1. Qb2+ 1-0 1. e4 e5 0-1 1. d4 1-0 1. e4 e5 1-0 1. e5 1-0 1. c4 * 1-0";
+    let pgn =
+        "[FEN \"7k/8/8/8/8/8/8/KQ6 w - - 0 1\"] 1. Qb2+ 1-0 1. e4 e5 0-1 1. d4 1-0 1. e4 e5 1-0 1. e5 1-0 1. c4 * 1-0";
     sandbox.write("a.pgn", pgn);
     let reasons = json!({"duplicate": 1, "unreadable": 1, "other_game": 1, "no_moves": 1, "no_result": 1});
     let expected = json!({"games": 2, "positions": 3, "skipped": 5, "reasons": reasons, "game": "chess"});
@@ -29,7 +31,8 @@ fn each_skipped_game_has_its_reason_and_a_second_import_adds_nothing() {
 #[test]
 fn records_are_learned_by_epochs_that_resume_and_lead_into_self_play() {
     let sandbox = Sandbox::new();
-    sandbox.text("arena alphabeta:depth=1 alphabeta:depth=2 --game connect4 --games 600 --opening-moves 4 --save a.jsonl");
+    sandbox
+        .text("arena alphabeta:depth=1 alphabeta:depth=2 --game connect4 --games 600 --opening-moves 4 --save a.jsonl");
     let games = number(&sandbox.last_json("import a.jsonl --run run")["games"]);
     let constant = "--set train.decay_share=0 --set records.validation_share=0.1";
     let first = sandbox.last_json(&format!("train --run run --epochs 1 {constant} {SMALL}"));
@@ -37,7 +40,10 @@ fn records_are_learned_by_epochs_that_resume_and_lead_into_self_play() {
     sandbox.text("train --run run --epochs 2");
     let metrics = sandbox.read_json("run/metrics.jsonl");
     let (start, end) = (&metrics[0], &metrics[metrics.len() - 1]);
-    assert!(number(&end["move_accuracy"]) > 0.45 && number(&end["validation_loss"]) < number(&start["validation_loss"]) - 0.4);
+    assert!(
+        number(&end["move_accuracy"]) > 0.45
+            && number(&end["validation_loss"]) < number(&start["validation_loss"]) - 0.4
+    );
     assert!(sandbox.path("run/plots/validation.png").exists());
 
     sandbox.text("import a.jsonl --run whole");

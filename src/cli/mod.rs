@@ -17,6 +17,7 @@ mod progress;
 mod puzzles;
 mod records;
 mod review;
+mod serve;
 mod show;
 mod speed;
 mod train;
@@ -67,6 +68,7 @@ struct Cli {
 enum Command {
     Train(train::Arguments),
     Play(play::Arguments),
+    Serve(serve::Arguments),
     Arena(arena::Arguments),
     Benchmark(benchmark::Arguments),
     Plot(plot::Arguments),
@@ -121,7 +123,7 @@ fn thread_count() -> RangedU64ValueParser<usize> {
 
 /// What every command has at hand.
 struct Context {
-    registry: Registry,
+    registry: Arc<Registry>,
     common: Common,
 }
 
@@ -130,7 +132,7 @@ struct Context {
 /// The exit code is 0 for success, 2 for bad usage or input and 1 for any other failure.
 pub fn run(registry: Registry) -> ExitCode {
     let Cli { command, common } = if is_started_as_brain() { Cli::parse_from(BRAIN_COMMAND) } else { Cli::parse() };
-    let context = Context { registry, common };
+    let context = Context { registry: Arc::new(registry), common };
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(&context)));
     let Err(error) = outcome.unwrap_or_else(|_| Err(Error::fault())) else {
         return ExitCode::SUCCESS;
@@ -155,6 +157,7 @@ impl Command {
         let run = || match &self {
             Self::Train(arguments) => train::run(arguments, context),
             Self::Play(arguments) => play::run(arguments, context),
+            Self::Serve(arguments) => serve::run(arguments, context),
             Self::Arena(arguments) => arena::run(arguments, context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
@@ -175,8 +178,8 @@ impl Command {
             Self::Speed(arguments) => speed::run(arguments, context),
         };
         match self {
-            // A config has a say in the threads.
-            Self::Train(_) | Self::Speed(_) => run(),
+            // These set up their threads themselves.
+            Self::Train(_) | Self::Speed(_) | Self::Serve(_) => run(),
             _ => threads::in_pool(context.common.threads.unwrap_or(0), run),
         }
     }

@@ -21,6 +21,8 @@ pub struct Position(Box<dyn AnyState>);
 
 pub trait AnyGame: Send + Sync {
     fn name(&self) -> String;
+    fn title(&self) -> String;
+    fn about(&self) -> String;
     fn shape(&self) -> Shape;
     fn start(&self) -> Position;
     fn symmetries(&self) -> Vec<Symmetry>;
@@ -204,6 +206,14 @@ impl DerefMut for Position {
 impl<G: Game> AnyGame for Arc<G> {
     fn name(&self) -> String {
         G::name(self)
+    }
+
+    fn title(&self) -> String {
+        G::title(self)
+    }
+
+    fn about(&self) -> String {
+        G::about(self)
     }
 
     fn shape(&self) -> Shape {

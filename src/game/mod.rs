@@ -68,6 +68,16 @@ pub trait Game: Send + Sync + 'static {
     /// What the position looks like.
     fn picture(&self, state: &Self::State) -> Picture;
 
+    /// What people call the game.
+    fn title(&self) -> String {
+        self.name().split(':').next().unwrap_or_default().to_owned()
+    }
+
+    /// The rules in a few sentences, for the browser's start screen.
+    fn about(&self) -> String {
+        String::new()
+    }
+
     /// Reads a move in an unfinished game. The default accepts the [name](Game::action_name) of a legal action in
     /// either letter case.
     ///

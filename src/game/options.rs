@@ -4,13 +4,32 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use serde::Serialize;
+
 use crate::{Error, Result};
 
 /// The options of a GAME string. Whatever the game does not ask for is refused as unknown.
 #[derive(Debug)]
 pub struct Options {
     given: Vec<(String, String)>,
-    asked: Vec<&'static str>,
+    asked: Vec<Asked>,
+}
+
+/// An option that a game has asked for, from which a form can be made.
+#[derive(Debug, Serialize)]
+pub(crate) struct Asked {
+    key: &'static str,
+    #[serde(flatten)]
+    form: Form,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Form {
+    Text,
+    Number { default: String, min: String, max: String },
+    Choice { choices: Vec<String> },
+    Switch { default: bool },
 }
 
 impl Options {
@@ -38,7 +57,7 @@ impl Options {
 
     /// The option `key` as it was written, if it was.
     pub fn text(&mut self, key: &'static str) -> Option<String> {
-        self.asked.push(key);
+        self.asked.push(Asked { key, form: Form::Text });
         let place = self.given.iter().position(|(given, _)| given == key)?;
         Some(self.given.remove(place).1)
     }
@@ -51,7 +70,11 @@ impl Options {
     where
         T: FromStr + PartialOrd + Display,
     {
-        Ok(self.optional(key, range)?.unwrap_or(default))
+        let form =
+            Form::Number { default: default.to_string(), min: range.start().to_string(), max: range.end().to_string() };
+        let number = self.optional(key, range)?.unwrap_or(default);
+        self.describe_last(form);
+        Ok(number)
     }
 
     pub(crate) fn optional<T>(&mut self, key: &'static str, range: RangeInclusive<T>) -> Result<Option<T>>
@@ -70,6 +93,7 @@ impl Options {
     /// If it is given and names none of them.
     pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<T> {
         let text = self.text(key);
+        self.describe_last(Form::Choice { choices: choices.iter().map(|choice| choice.0.to_owned()).collect() });
         let chosen = choices.iter().find(|(name, _)| text.as_ref().is_none_or(|text| text.eq_ignore_ascii_case(name)));
         let unknown =
             || Error::unknown(key, text.as_deref().unwrap_or_default(), choices.iter().map(|choice| choice.0));
@@ -83,12 +107,24 @@ impl Options {
     pub fn switch(&mut self, key: &'static str, default: bool) -> Result<bool> {
         let mut choices = [("false", false), ("true", true), ("off", false), ("on", true), ("0", false), ("1", true)];
         choices.swap(0, usize::from(default));
-        self.choice(key, &choices)
+        let chosen = self.choice(key, &choices);
+        self.describe_last(Form::Switch { default });
+        chosen
+    }
+
+    fn describe_last(&mut self, form: Form) {
+        self.asked.last_mut().expect("an option has been asked for").form = form;
+    }
+
+    pub(crate) fn into_asked(self) -> Vec<Asked> {
+        self.asked
     }
 
     /// Refuses any option that nobody has asked for.
     pub(crate) fn finish(self) -> Result<()> {
-        self.given.first().map_or(Ok(()), |(key, _)| Err(Error::unknown("option", key, self.asked)))
+        self.given
+            .first()
+            .map_or(Ok(()), |(key, _)| Err(Error::unknown("option", key, self.asked.iter().map(|asked| asked.key))))
     }
 }
 

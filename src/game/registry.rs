@@ -1,5 +1,6 @@
 //! Games by name.
 
+use super::options::Asked;
 use super::{Game, Options, Rules};
 use crate::{Error, Result};
 
@@ -42,17 +43,25 @@ impl Registry {
         self.names().next().unwrap_or_default()
     }
 
+    /// A game without options, and those that it would take.
+    pub(crate) fn describe(&self, name: &str) -> Result<(Rules, Vec<Asked>)> {
+        let (name, mut options) = Options::split(name)?;
+        Ok((self.maker(name)?(&mut options)?, options.into_asked()))
+    }
+
+    fn maker(&self, name: &str) -> Result<&Maker> {
+        let found = self.makers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, make)| make).ok_or_else(|| Error::unknown("game", name, self.names()))
+    }
+
     /// The game that a GAME string names.
     pub(crate) fn rules(&self, text: &str) -> Result<Rules> {
         let place = |error: Error| error.at(format!("`{text}`"));
         let (name, mut options) = Options::split(text).map_err(place)?;
-        let Some((_, make)) = self.makers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-            if name.contains(':') {
-                return Err(place(Error::input("options must be written as key=value, as in gomoku:size=9")));
-            }
-            return Err(Error::unknown("game", name, self.names()));
-        };
-        let rules = make(&mut options).map_err(place)?;
+        if name.contains(':') {
+            return Err(place(Error::input("options must be written as key=value, as in gomoku:size=9")));
+        }
+        let rules = self.maker(name)?(&mut options).map_err(place)?;
         options.finish().map_err(place)?;
         Ok(rules)
     }

@@ -151,6 +151,15 @@ impl Game for ConnectFour {
         }
     }
 
+    fn title(&self) -> String {
+        "Connect Four".to_owned()
+    }
+
+    fn about(&self) -> String {
+        "Take turns to drop a disc into a column, Red first. Whoever gets four in a row, straight or diagonal, wins."
+            .to_owned()
+    }
+
     fn shape(&self) -> Shape {
         Shape { height: self.rows, width: self.cols, input_planes: 7, action_planes: 1, extra_actions: 0 }
     }

@@ -159,6 +159,15 @@ impl Game for DotsAndBoxes {
         format!("dots:rows={},cols={}", self.rows, self.cols)
     }
 
+    fn title(&self) -> String {
+        "Dots and Boxes".to_owned()
+    }
+
+    fn about(&self) -> String {
+        "Take turns to join two neighbouring dots, Blue first. Whoever draws the fourth side of a box takes it and must \
+         move again. The side with more boxes wins.".to_owned()
+    }
+
     fn shape(&self) -> Shape {
         let input_planes = EDGE_PLANES + BOX_PLANES + 3;
         Shape { height: self.rows + 1, width: self.cols + 1, input_planes, action_planes: 2, extra_actions: 0 }

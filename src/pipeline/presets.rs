@@ -1,7 +1,7 @@
 //! The configs that are built in, and the defaults of each game.
 
 use super::document::Entry;
-use super::settings::Setting;
+use super::settings::{self, Setting};
 use crate::game::Rules;
 
 /// Pairs each name with the file of that name in `configs/`.
@@ -24,10 +24,13 @@ pub fn find(name: &std::path::Path) -> Option<Vec<Setting>> {
 
 /// The name and the settings of the first preset of a `family` of games.
 pub fn first_of(family: &str) -> Option<(&'static str, Vec<Setting>)> {
-    let is_game = |setting: &Setting| {
-        setting.key == "game" && setting.value.as_str().and_then(|game| game.split(':').next()) == Some(family)
-    };
-    names().filter_map(|name| Some((name, find(name.as_ref())?))).find(|(_, settings)| settings.iter().any(is_game))
+    let mut presets = names().filter_map(|name| Some((name, find(name.as_ref())?)));
+    presets.find(|(_, settings)| settings::game_in(settings).and_then(|game| game.split(':').next()) == Some(family))
+}
+
+/// The GAME string of that preset.
+pub fn game_of(family: &str) -> Option<String> {
+    settings::game_in(&first_of(family)?.1).map(str::to_owned)
 }
 
 /// What a config of this game starts from.

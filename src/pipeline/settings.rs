@@ -63,6 +63,10 @@ pub fn default_name(registry: &Registry) -> &'static str {
     presets::first_of(game).map_or(game, |(preset, _)| preset)
 }
 
+pub fn game_in(settings: &[Setting]) -> Option<&str> {
+    settings.iter().rfind(|setting| setting.key == "game")?.value.as_str()
+}
+
 fn read_file(path: &Path) -> Result<Vec<Setting>> {
     parse(&store::read_text(path)?, &path.display().to_string())
 }
@@ -75,8 +79,7 @@ fn parse(text: &str, file: &str) -> Result<Vec<Setting>> {
 pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     let (mut config, mut origins) = (Config::default(), BTreeMap::new());
     let known = keys();
-    let named =
-        layers.iter().flatten().rfind(|setting| setting.key == "game").and_then(|setting| setting.value.as_str());
+    let named = layers.iter().rev().find_map(|layer| game_in(layer));
     // A wrong game is reported below, with its place.
     let defaults = registry.rules(named.unwrap_or(registry.default_game())).map(|rules| presets::defaults(&rules));
     for layer in defaults.iter().chain(layers) {

@@ -14,7 +14,7 @@ mod tests;
 
 pub use bot::Bot;
 pub use engine::EngineClock;
-pub use models::{built_in_for, is_built_in, load_model};
+pub use models::{Difficulty, built_in_names, is_built_in, load_model};
 #[cfg(test)]
 pub use simple::{AlphaBetaPlayer, RandomPlayer};
 pub use spec::PlayerSpec;

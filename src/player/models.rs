@@ -7,27 +7,48 @@ use crate::nn::ModelFile;
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
-/// `docs/performance.md` says how each was trained.
-const BUILT_IN: [(&str, &[u8]); 2] = [
-    ("gomoku9", include_bytes!("../../models/gomoku9.safetensors")),
-    ("gomoku15", include_bytes!("../../models/gomoku15.safetensors")),
-];
+/// Pairs each name with the file of that name in `models/`.
+macro_rules! models {
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../models/", $name, ".safetensors")))),*] };
+}
 
-pub fn built_in_names() -> String {
-    BUILT_IN.map(|(name, _)| name).join(", ")
+/// `docs/performance.md` and `docs/games.md` say how each was trained.
+const BUILT_IN: [(&str, &[u8]); 7] = models!["gomoku9", "gomoku15", "connect4", "dots3", "twixt8", "twixt24", "chess"];
+
+pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    BUILT_IN.iter().map(|&(name, _)| name)
 }
 
 pub fn is_built_in(name: &Path) -> bool {
     built_in(name).is_some()
 }
 
-/// The built-in model of a game, or else that of the largest board whose model can play it.
-pub fn built_in_for(rules: &Rules, registry: &Registry) -> Option<&'static str> {
+/// The opponents that need no PLAYER string.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Difficulty {
+    /// 400 random playouts
+    Easy,
+    /// The built-in network with search
+    Hard,
+}
+
+impl Difficulty {
+    /// A game without a built-in model gets more playouts for its hard opponent.
+    pub fn player(self, rules: &Rules, registry: &Registry) -> &'static str {
+        match self {
+            Self::Easy => "mcts:rollouts=400",
+            Self::Hard => built_in_for(rules, registry).unwrap_or("mcts:rollouts=10000"),
+        }
+    }
+}
+
+/// The built-in model whose board is nearest in size, among those that can play a game.
+fn built_in_for(rules: &Rules, registry: &Registry) -> Option<&'static str> {
+    let of_family = BUILT_IN.iter().filter(|(name, _)| name.starts_with(&rules.family()));
     let models =
-        BUILT_IN.iter().filter_map(|&(name, bytes)| Some((name, ModelFile::from_bytes(bytes, registry).ok()?.model)));
+        of_family.filter_map(|&(name, bytes)| Some((name, ModelFile::from_bytes(bytes, registry).ok()?.model)));
     let able = models.filter(|(_, model)| model.for_game(rules).is_ok());
-    able.max_by_key(|(_, model)| (model.rules().name() == rules.name(), model.rules().shape().cells()))
-        .map(|(name, _)| name)
+    able.min_by_key(|(_, model)| model.rules().shape().width.abs_diff(rules.shape().width)).map(|(name, _)| name)
 }
 
 /// Reads a MODEL, and says in words which one that was.
@@ -38,7 +59,8 @@ pub fn load_model(name: &Path, registry: &Registry) -> Result<(ModelFile, String
         return Ok((ModelFile::from_bytes(bytes, registry)?, format!("the built-in model {shown}{hint}")));
     }
     if !name.exists() {
-        return Err(Error::input(format!("there is no path `{shown}`; the built-in models are {}", built_in_names())));
+        let names = built_in_names().collect::<Vec<_>>().join(", ");
+        return Err(Error::input(format!("there is no path `{shown}`; the built-in models are {names}")));
     }
     let no_checkpoint = || Error::input(format!("{shown} is not a run's folder: it holds no checkpoint"));
     let file = if name.is_dir() {

@@ -55,21 +55,46 @@ struct Manner {
 impl PlayerSpec {
     /// Reads a PLAYER string. For a network it opens the `device`, and tells `note` what it loaded and where.
     pub fn parse(text: &str, registry: &Registry, device: DeviceChoice, note: &mut dyn FnMut(String)) -> Result<Self> {
+        let mut source = String::new();
+        let spec = Self::parse_with(text, &mut |name| {
+            if !models::is_built_in(Path::new(name)) && !Path::new(name).exists() {
+                return Err(Error::input(format!(
+                    "there is no player or path `{name}`; a player is random, greedy, cautious, alphabeta:depth=N, \
+                     minimax:depth=N, mcts:rollouts=N, engine:COMMAND, or a model with :sims=N, which is a path or \
+                     one of {}",
+                    models::built_in_names().collect::<Vec<_>>().join(", ")
+                )));
+            }
+            let file;
+            (file, source) = load_model(Path::new(name), registry)?;
+            let device = Device::open(device, &file.model, |error| note(format!("warning: {error}")))?;
+            Ok((file.model, device))
+        })?;
+        if let Self::Network(network) = &spec {
+            let NetworkSpec { model, device, manner } = &**network;
+            note(format!("Loaded {source} ({}) on {device} in {}", model.rules().name(), manner.precision));
+        }
+        Ok(spec)
+    }
+
+    /// The same, where `open` alone says what the name of a model stands for.
+    pub fn parse_with(text: &str, open: &mut dyn FnMut(&str) -> Result<(Model, Device)>) -> Result<Self> {
         let place = |error: Error| error.at(format!("`{text}`"));
         if let Some((_, command)) = text.split_once(':').filter(|(name, _)| name.trim().eq_ignore_ascii_case("engine"))
         {
             return Ok(Self::Engine { command: words(command).map_err(place)?, clock: EngineClock::default() });
         }
         let (name, mut options) = Options::split(text).map_err(place)?;
-        let (model, mut manner) = match Self::read(name, &mut options).map_err(place)? {
-            Read::Whole(spec) => return options.finish().map_err(place).map(|()| spec),
-            Read::Network(model, manner) => options.finish().map_err(place).map(|()| (model, manner))?,
+        let network = |(model, device): (Model, Device), manner: Manner| {
+            let precision = device.precision(manner.precision, &model)?;
+            Ok(Self::Network(Box::new(NetworkSpec { model, device, manner: Manner { precision, ..manner } })))
         };
-        let (file, source) = load_model(Path::new(&model), registry)?;
-        let device = Device::open(device, &file.model, |error| note(format!("warning: {error}")))?;
-        manner.precision = device.precision(manner.precision, &file.model)?;
-        note(format!("Loaded {source} ({}) on {device} in {}", file.model.rules().name(), manner.precision));
-        Ok(Self::Network(Box::new(NetworkSpec { model: file.model, device, manner })))
+        let spec = match Self::read(name, &mut options).map_err(place)? {
+            Read::Whole(spec) => spec,
+            Read::Model => network(open(name)?, Manner::read(&mut options).map_err(place)?)?,
+            Read::ValueOf(model, manner) => network(open(&model)?, manner)?,
+        };
+        options.finish().map_err(place).map(|()| spec)
     }
 
     fn read(name: &str, options: &mut Options) -> Result<Read> {
@@ -84,7 +109,7 @@ impl PlayerSpec {
                 let search =
                     SearchConfig { algorithm: Algorithm::Lookahead, depth, radius: 1, ..SearchConfig::default() };
                 match options.text("value") {
-                    Some(model) => Read::Network(model, Manner { search, ..Manner::raw() }),
+                    Some(model) => Read::ValueOf(model, Manner { search, ..Manner::raw() }),
                     None => Read::Whole(Self::AlphaBeta(AlphaBetaPlayer { depth, prune })),
                 }
             }
@@ -95,16 +120,7 @@ impl PlayerSpec {
                 radius: 1,
                 ..SearchConfig::for_play(options.number("rollouts", DEFAULT_SIMULATIONS, 1..=MAX_SIMULATIONS)?)
             })),
-            _ if models::is_built_in(Path::new(name)) || Path::new(name).exists() => {
-                Read::Network(name.to_owned(), Manner::read(options)?)
-            }
-            _ => {
-                return Err(Error::input(format!(
-                    "there is no player or path `{name}`; a player is random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, \
-                     mcts:rollouts=N, engine:COMMAND, or a model with :sims=N, which is a path or one of {}",
-                    models::built_in_names()
-                )));
-            }
+            _ => Read::Model,
         })
     }
 
@@ -133,6 +149,17 @@ impl PlayerSpec {
     /// The game that a network was trained on.
     pub fn rules(&self) -> Option<&Rules> {
         if let Self::Network(spec) = self { Some(spec.model.rules()) } else { None }
+    }
+
+    /// Those of a tree search, for each move; 0 for any other player.
+    pub fn simulations(&self) -> usize {
+        match self {
+            Self::Playouts(search) => search.simulations,
+            Self::Network(spec) if spec.manner.search.algorithm != Algorithm::Lookahead => {
+                spec.manner.search.simulations
+            }
+            _ => 0,
+        }
     }
 
     /// Whether it is a network with a search.
@@ -171,7 +198,10 @@ impl PlayerSpec {
 /// What a PLAYER string says before any file is opened.
 enum Read {
     Whole(PlayerSpec),
-    Network(String, Manner),
+    /// The name is a model's.
+    Model,
+    /// A search on the value of the model of this name.
+    ValueOf(String, Manner),
 }
 
 impl NetworkSpec {

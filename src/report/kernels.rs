@@ -41,8 +41,12 @@ pub fn grid(kernels: &[Kernel], planes: [usize; 3]) -> RgbImage {
     image
 }
 
+pub fn png(image: &RgbImage) -> Result<Vec<u8>> {
+    encode_png(image).map_err(|error| Error::failure(format!("cannot draw the kernels: {error}")))
+}
+
 pub fn save_png(path: &Path, image: &RgbImage) -> Result<()> {
-    store::write_atomically(path, &encode_png(image).map_err(|error| Error::unwritable(path, error))?)
+    store::write_atomically(path, &png(image)?)
 }
 
 /// An animation of equally large `frames`, each under its caption.

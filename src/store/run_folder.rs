@@ -148,7 +148,7 @@ impl RunFolder {
         append(&self.starts(), record)
     }
 
-    fn checkpoints(&self) -> PathBuf {
+    pub fn checkpoints(&self) -> PathBuf {
         self.path.join("checkpoints")
     }
 

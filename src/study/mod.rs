@@ -11,7 +11,7 @@ mod tables;
 use std::path::{Path, PathBuf};
 
 pub use design::Study;
-pub use findings::Findings;
+pub use findings::{Findings, WIN_RATE};
 pub use manifest::StudyFolder;
 pub use runner::{Event, Outcome, Runner};
 pub use tables::Table;

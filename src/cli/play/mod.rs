@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use console::{Term, style};
 
 use self::session::{Seat, Session};
@@ -14,10 +14,8 @@ use super::output::print;
 use super::{Context, PLAYER_HELP};
 use crate::formats::record;
 use crate::game::{Rules, Side};
-use crate::player::built_in_for;
+use crate::player::Difficulty;
 use crate::{Error, Result};
-
-const EASY: &str = "mcts:rollouts=400";
 
 /// Between the moves of two bots on a terminal, so that the eye can follow.
 const PAUSE: Duration = Duration::from_millis(400);
@@ -61,14 +59,6 @@ pub struct Arguments {
     /// Go on with the last game of this file
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Difficulty {
-    /// 400 random playouts
-    Easy,
-    /// The built-in network with search
-    Hard,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -142,10 +132,8 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     Ok(session)
 }
 
-/// A game without a built-in model gets more playouts for its hard opponent.
 fn opponent(difficulty: Difficulty, rules: &Rules, context: &Context) -> Result<Seat> {
-    let hard = || built_in_for(rules, &context.registry).unwrap_or("mcts:rollouts=10000");
-    let name = if difficulty == Difficulty::Easy { EASY } else { hard() };
+    let name = difficulty.player(rules, &context.registry);
     Seat::bot(name, context.player(name)?, rules)
 }
 

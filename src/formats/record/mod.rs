@@ -117,7 +117,18 @@ pub fn write(path: &Path, records: &[Record], registry: &Registry) -> Result<()>
     store::write_atomically(path, text.as_bytes())
 }
 
-/// The text of such a file. It is read back, because each format has games and options that it cannot express.
+/// A file's name and text, in the game's own format if that can hold the record.
+pub fn encode_natively(record: &Record, registry: &Registry) -> Result<(String, String)> {
+    let family = record.rules.family();
+    let encode_as = |format: &Format| {
+        let name = format!("{family}.{}", format.extension);
+        encode(Path::new(&name), std::slice::from_ref(record), registry).map(|text| (name, text))
+    };
+    let own = FORMATS.iter().find(|format| format.family == Some(&family)).and_then(|format| encode_as(format).ok());
+    own.map_or_else(|| encode_as(&FORMATS[0]), Ok)
+}
+
+/// The text of a file of that name. It is read back, because each format has games and options that it cannot express.
 pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<String> {
     let format = Format::of(path);
     let refuse = |why: String| Error::input(format!("{} {why}; a .jsonl file holds any games", path.display()));

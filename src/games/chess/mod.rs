@@ -215,6 +215,16 @@ impl Game for Chess {
         self.start_fen().map_or("chess".to_owned(), |fen| format!("chess:fen={fen}"))
     }
 
+    fn title(&self) -> String {
+        "Chess".to_owned()
+    }
+
+    fn about(&self) -> String {
+        "Checkmate the king. Click a piece and then its square; to castle, move the king two squares. The third \
+         repetition, fifty quiet moves and too little material draw at once."
+            .to_owned()
+    }
+
     fn shape(&self) -> Shape {
         input::SHAPE
     }

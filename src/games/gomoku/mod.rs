@@ -210,6 +210,24 @@ impl Game for Gomoku {
         format!("gomoku:size={}{row}{rule}", self.size)
     }
 
+    fn title(&self) -> String {
+        "Gomoku".to_owned()
+    }
+
+    fn about(&self) -> String {
+        let longer = match self.rule {
+            GomokuRule::Freestyle => "A longer row wins too.",
+            GomokuRule::Standard => "A longer row does not count.",
+            GomokuRule::Renju => {
+                "Black may not make a longer row, two fours or two open threes; those points are crossed out."
+            }
+        };
+        format!(
+            "Take turns to place a stone, Black first. Whoever gets {} in a row, straight or diagonal, wins. {longer}",
+            self.row
+        )
+    }
+
     fn shape(&self) -> Shape {
         Shape { height: self.size, width: self.size, input_planes: 3, action_planes: 1, extra_actions: 0 }
     }

@@ -165,6 +165,20 @@ impl Game for Twixt {
         }
     }
 
+    fn title(&self) -> String {
+        "TwixT".to_owned()
+    }
+
+    fn about(&self) -> String {
+        let cross = if self.cross { "one of the opponent's" } else { "another" };
+        let swap =
+            if self.swap { " Instead of a first move, Black may take over Red's peg by clicking it." } else { "" };
+        format!(
+            "Take turns to place a peg. Your pegs are linked where they are a knight's move apart, unless the link would \
+             cross {cross}. Red wins by joining top and bottom, Black by joining left and right.{swap}"
+        )
+    }
+
     fn shape(&self) -> Shape {
         Shape { height: self.size, width: self.size, input_planes: input::PLANES, action_planes: 1, extra_actions: 1 }
     }

@@ -1,0 +1,96 @@
+//! Who may ask, how much they may send, and the files of the page.
+
+use std::io::Read;
+use std::panic::{self, AssertUnwindSafe};
+
+use oxhttp::model::header::{self, HeaderName};
+use oxhttp::model::{Body, Method, Request, Response, StatusCode};
+use serde_json::{Value, json};
+
+use crate::error::Kind;
+use crate::{Error, Result};
+
+const MAX_REQUEST: usize = 4 << 20;
+
+/// The page runs no script and loads nothing but its own files, whatever a name or a comment may hold.
+const POLICY: &str =
+    "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
+
+/// Pairs each name with the file of that name in `web/`.
+macro_rules! files {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../web/", $name)))),*] };
+}
+
+#[rustfmt::skip]
+const FILES: &[(&str, &str)] = files![
+    "index.html", "icon.svg", "style.css", "board.css", "api.js", "board.js", "chart.js", "controls.js", "dashboard.js",
+    "dom.js", "evaluation.js", "gauges.js", "main.js", "match.js", "pieces.js", "play.js", "pointer.js", "records.js", "run.js",
+    "settings.js", "shortcuts.js", "sides.js", "start.js", "storage.js"
+];
+
+pub enum Reply {
+    Json(Value),
+    Png(Vec<u8>),
+    NotFound,
+}
+
+/// Serves a file, or lets `answer` reply to the route and the body of a POST to `/api/`.
+pub fn respond(request: &mut Request<Body>, answer: &dyn Fn(&str, &[u8]) -> Result<Reply>) -> Response<Body> {
+    if !is_local(request) {
+        return refusal(StatusCode::FORBIDDEN, "only the page of this server may ask it, as 127.0.0.1 or localhost");
+    }
+    let path = request.uri().path().trim_start_matches('/').to_owned();
+    let Some(route) = path.strip_prefix("api/").filter(|_| request.method() == Method::POST) else {
+        return file(&path);
+    };
+    let mut body = Vec::new();
+    if request.body_mut().take(MAX_REQUEST as u64 + 1).read_to_end(&mut body).is_err() || body.len() > MAX_REQUEST {
+        return refusal(StatusCode::PAYLOAD_TOO_LARGE, "a request or a file may have at most 4 MB");
+    }
+    match panic::catch_unwind(AssertUnwindSafe(|| answer(route, &body))).unwrap_or_else(|_| Err(Error::fault())) {
+        Ok(Reply::Json(value)) => response(StatusCode::OK, "application/json", value.to_string()),
+        Ok(Reply::Png(bytes)) => response(StatusCode::OK, "image/png", bytes),
+        Ok(Reply::NotFound) => refusal(StatusCode::NOT_FOUND, "there is no such route"),
+        Err(error) if error.kind() == Kind::Input => refusal(StatusCode::BAD_REQUEST, &error.to_string()),
+        Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
+    }
+}
+
+/// Another name that resolves to this machine, or another site's page, must get nothing. Any port will do, so that a
+/// tunnel works.
+fn is_local(request: &Request<Body>) -> bool {
+    let value = |name: HeaderName| request.headers().get(name).map(|value| value.to_str().unwrap_or("?"));
+    let host = value(header::HOST).unwrap_or_default();
+    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    ["127.0.0.1", "localhost"].contains(&name)
+        && value(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}"))
+}
+
+fn file(path: &str) -> Response<Body> {
+    let Some((name, text)) = FILES.iter().find(|(name, _)| *name == if path.is_empty() { "index.html" } else { path })
+    else {
+        return refusal(StatusCode::NOT_FOUND, "there is no such page");
+    };
+    let kind = match name.rsplit('.').next() {
+        Some("html") => "text/html",
+        Some("css") => "text/css",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript",
+    };
+    response(StatusCode::OK, &format!("{kind}; charset=utf-8"), *text)
+}
+
+fn refusal(status: StatusCode, why: &str) -> Response<Body> {
+    response(status, "application/json", json!({"error": why}).to_string())
+}
+
+fn response(status: StatusCode, kind: &str, body: impl Into<Body>) -> Response<Body> {
+    Response::builder()
+        .status(status)
+        .header(header::CONTENT_TYPE, kind)
+        .header(header::CONTENT_SECURITY_POLICY, POLICY)
+        .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff")
+        .header(header::CACHE_CONTROL, "no-store")
+        .body(body.into())
+        .expect("the headers are valid")
+}

@@ -1,0 +1,136 @@
+//! What the server may read. A name from a request is only ever compared with the names that were found here, and
+//! never made into a path.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use walkdir::WalkDir;
+
+use crate::game::Registry;
+use crate::nn::{Device, DeviceChoice, Model};
+use crate::player::{self, PlayerSpec, load_model};
+use crate::store::RunFolder;
+use crate::study::StudyFolder;
+use crate::{Error, Result};
+
+/// Deep enough for the runs of a study in a folder of studies.
+const DEPTH: usize = 5;
+
+/// The most models that stay loaded.
+const LOADED: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Run,
+    Study,
+    Model,
+}
+
+pub struct Entry {
+    pub kind: Kind,
+    pub path: PathBuf,
+}
+
+/// A file and the time at which it was written.
+type Edition = (PathBuf, Option<SystemTime>);
+
+pub struct Library {
+    roots: Vec<PathBuf>,
+    device: DeviceChoice,
+    loaded: Mutex<HashMap<Edition, (Model, Device)>>,
+}
+
+/// The name under which the page knows a path. One that is also a built-in model's begins with `./`.
+pub fn name_of(path: &Path) -> String {
+    if player::is_built_in(path) { Path::new(".").join(path) } else { path.to_owned() }.display().to_string()
+}
+
+impl Library {
+    pub fn new(roots: Vec<PathBuf>, device: DeviceChoice) -> Self {
+        Self { roots, device, loaded: Mutex::default() }
+    }
+
+    /// What is there now. Links are not followed, as they might lead anywhere.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for root in &self.roots {
+            let mut walk = WalkDir::new(root).max_depth(DEPTH).sort_by_file_name().into_iter();
+            while let Some(found) = walk.next() {
+                let Some(found) = found.ok().filter(|found| found.depth() == 0 || !found.path_is_symlink()) else {
+                    continue;
+                };
+                let path = found.into_path();
+                if RunFolder::new(&path).holds_run() {
+                    walk.skip_current_dir();
+                    entries.push(Entry { kind: Kind::Run, path });
+                } else if StudyFolder::new(&path).holds_study() {
+                    entries.push(Entry { kind: Kind::Study, path });
+                } else if path.extension().is_some_and(|extension| extension == "safetensors") {
+                    entries.push(Entry { kind: Kind::Model, path });
+                }
+            }
+        }
+        entries
+    }
+
+    pub fn folder(&self, kind: Kind, name: &str) -> Result<PathBuf> {
+        let entry = self.entries().into_iter().find(|entry| entry.kind == kind && name_of(&entry.path) == name);
+        self.confine(entry.ok_or_else(|| unknown(name))?.path)
+    }
+
+    /// Refuses a file or a folder that is, or holds, a link out of the roots.
+    pub fn confine(&self, path: PathBuf) -> Result<PathBuf> {
+        let roots: Vec<_> = self.roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
+        let is_outside =
+            |path: &Path| path.canonicalize().is_ok_and(|real| !roots.iter().any(|root| real.starts_with(root)));
+        let mut links =
+            WalkDir::new(&path).into_iter().flatten().filter(|found| found.depth() == 0 || found.path_is_symlink());
+        match links.find(|link| is_outside(link.path())) {
+            Some(link) => {
+                Err(Error::input(format!("{} leads out of the folders that are served", link.path().display())))
+            }
+            None => Ok(path),
+        }
+    }
+
+    /// Any PLAYER but an outside program, on a built-in model or one in the roots.
+    pub fn player(&self, text: &str, registry: &Registry) -> Result<PlayerSpec> {
+        match PlayerSpec::parse_with(text, &mut |name| self.model(name, registry))? {
+            PlayerSpec::Engine { .. } => Err(Error::input("the server starts no outside program")),
+            spec => Ok(spec),
+        }
+    }
+
+    pub fn model(&self, name: &str, registry: &Registry) -> Result<(Model, Device)> {
+        let path = if player::is_built_in(name.as_ref()) { name.into() } else { self.confine(self.model_file(name)?)? };
+        let written = Some(&path)
+            .filter(|path| !player::is_built_in(path))
+            .and_then(|path| path.metadata().ok()?.modified().ok());
+        let (edition, mut loaded) = ((path, written), self.loaded.lock().unwrap_or_else(PoisonError::into_inner));
+        if !loaded.contains_key(&edition) {
+            let model = load_model(&edition.0, registry)?.0.model;
+            let device = Device::open(self.device, &model, drop)?;
+            if loaded.len() == LOADED {
+                loaded.clear();
+            }
+            loaded.insert(edition.clone(), (model, device));
+        }
+        Ok(loaded[&edition].clone())
+    }
+
+    /// A model's file, a run's latest checkpoint, or any of its checkpoints.
+    fn model_file(&self, name: &str) -> Result<PathBuf> {
+        let holds_it = |entry: &Entry| entry.kind != Kind::Study && Path::new(name).starts_with(name_of(&entry.path));
+        let Entry { kind, path } = self.entries().into_iter().find(holds_it).ok_or_else(|| unknown(name))?;
+        let files =
+            if kind == Kind::Run { RunFolder::new(name_of(&path)).all_checkpoints()? } else { vec![path.clone()] };
+        files.into_iter().rfind(|file| name_of(file) == name || name_of(&path) == name).ok_or_else(|| unknown(name))
+    }
+}
+
+fn unknown(name: &str) -> Error {
+    Error::input(format!("`{name}` is no player or built-in model, and not in the folders that are served"))
+}

@@ -1,0 +1,213 @@
+//! Searches in the background, each on a thread of its own, and quick evaluations.
+
+use std::collections::HashMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Site;
+use super::board::{Place, point};
+use crate::decision::{Decision, Limits, Watcher};
+use crate::game::{self, Action, Position, Side};
+use crate::player::Memory;
+use crate::random::{self, Purpose, Rng};
+use crate::{Error, Result};
+
+/// Searches and evaluations at one time.
+const MAX_SEARCHES: usize = 8;
+pub const MAX_VISITS: usize = 20_000;
+const MAX_TREE_BYTES: usize = 256 << 20;
+const MAX_SEARCH_TIME: Duration = Duration::from_secs(600);
+
+/// The positions of one request for evaluations, and their time.
+const MAX_PLIES: usize = 64;
+const MAX_EVALUATION_TIME: Duration = Duration::from_secs(2);
+
+/// How long a poll waits for the search to end.
+const POLL: Duration = Duration::from_millis(100);
+
+/// A search that nobody has asked about for this long has lost its page.
+const ABANDONED: Duration = Duration::from_secs(5);
+
+const LINE_MOVES: usize = 8;
+
+/// Moves with less of the policy than this are not sent.
+const NEGLIGIBLE: f32 = 0.001;
+
+#[derive(Deserialize)]
+pub struct Question {
+    #[serde(flatten)]
+    place: Place,
+    player: String,
+    /// For evaluations: after how many of the moves each position is.
+    #[serde(default)]
+    plies: Vec<usize>,
+}
+
+#[derive(Deserialize)]
+pub struct Ticket {
+    id: u64,
+}
+
+pub struct Searches {
+    seed: u64,
+    begun: AtomicU64,
+    jobs: Mutex<HashMap<u64, Arc<Job>>>,
+    /// Whatever is at work holds a clone, so the count is right however the work ends.
+    permit: Mutex<Arc<()>>,
+}
+
+struct Job {
+    position: Position,
+    /// The simulations at which it will end, or 0 if the player counts none.
+    goal: usize,
+    is_stopped: AtomicBool,
+    state: Mutex<State>,
+    ended: Condvar,
+}
+
+struct State {
+    so_far: Option<Decision>,
+    outcome: Option<Result<Decision>>,
+    last_asked: Instant,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn limits<'a>(time: Duration) -> Limits<'a> {
+    Limits {
+        deadline: Some(Instant::now() + time),
+        visits: Some(MAX_VISITS),
+        bytes: Some(MAX_TREE_BYTES),
+        watcher: None,
+    }
+}
+
+impl Site {
+    /// Begins a search, and answers as its first poll.
+    pub(super) fn search(&self, question: &Question) -> Result<Value> {
+        let (record, spec) = (self.record(&question.place)?, self.library.player(&question.player, &self.registry)?);
+        let (position, player) = (record.position(), spec.for_game(&record.rules)?);
+        position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
+        let (id, permit, mut rng) = self.searches.admit()?;
+        let state = Mutex::new(State { so_far: None, outcome: None, last_asked: Instant::now() });
+        let goal = spec.simulations().min(MAX_VISITS);
+        let job = Arc::new(Job { position, goal, is_stopped: false.into(), state, ended: Condvar::new() });
+        let mut jobs = lock(&self.searches.jobs);
+        jobs.retain(|_, job| !job.is_abandoned());
+        jobs.insert(id, Arc::clone(&job));
+        drop(jobs);
+        std::thread::spawn(move || {
+            let limits = Limits { watcher: Some(&*job), ..limits(MAX_SEARCH_TIME) };
+            let decide = || player.decide_within(&job.position, &mut Memory::default(), &mut rng, limits);
+            let outcome = panic::catch_unwind(AssertUnwindSafe(decide)).unwrap_or_else(|_| Err(Error::fault()));
+            drop(permit);
+            lock(&job.state).outcome = Some(outcome);
+            job.ended.notify_all();
+        });
+        self.searches.poll(&Ticket { id })
+    }
+
+    /// The first side's value and the mover's policy in some positions of a game.
+    pub(super) fn evaluate(&self, question: &Question) -> Result<Value> {
+        let record = self.record(&question.place)?;
+        if question.plies.len() > MAX_PLIES || question.plies.iter().any(|&ply| ply > record.actions.len()) {
+            return Err(Error::input(format!("`plies` must name at most {MAX_PLIES} positions of the game")));
+        }
+        let player = self.library.player(&question.player, &self.registry)?.for_game(&record.rules)?;
+        let ((_, _permit, mut rng), limits) = (self.searches.admit()?, limits(MAX_EVALUATION_TIME));
+        let evaluate = |&ply: &usize| {
+            let position = record.rules.after(&record.actions[..ply]);
+            Ok(match position.turn().result() {
+                Some(result) => json!({"value": result.to(Side::First), "policy": []}),
+                None => {
+                    describe(&position, &player.decide_within(&position, &mut Memory::default(), &mut rng, limits)?)
+                }
+            })
+        };
+        question.plies.iter().map(evaluate).collect()
+    }
+}
+
+impl Searches {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, begun: 0.into(), jobs: Mutex::default(), permit: Mutex::default() }
+    }
+
+    /// A number, a permit to hold while at work, and a generator.
+    fn admit(&self) -> Result<(u64, Arc<()>, Rng)> {
+        let permit = lock(&self.permit);
+        if Arc::strong_count(&permit) > MAX_SEARCHES {
+            return Err(Error::failure(format!("{MAX_SEARCHES} searches are running already; stop one, or wait")));
+        }
+        let id = self.begun.fetch_add(1, Ordering::Relaxed);
+        Ok((id, Arc::clone(&permit), random::generator(self.seed, Purpose::Match, &[id])))
+    }
+
+    /// Waits briefly for the end. The answer that is `done` comes once.
+    pub fn poll(&self, &Ticket { id }: &Ticket) -> Result<Value> {
+        let job = lock(&self.jobs).get(&id).cloned().ok_or_else(|| Error::input("that search is over"))?;
+        let waited = job.ended.wait_timeout_while(lock(&job.state), POLL, |state| state.outcome.is_none());
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        state.last_asked = Instant::now();
+        let (outcome, so_far) = (state.outcome.clone(), state.so_far.clone());
+        drop(state);
+        let done = outcome.is_some();
+        if done {
+            lock(&self.jobs).remove(&id);
+        }
+        let thought = outcome.transpose()?.or(so_far).map(|decision| describe(&job.position, &decision));
+        Ok(json!({"id": id, "done": done, "goal": job.goal, "thought": thought}))
+    }
+
+    /// The search then ends with its best move so far.
+    pub fn stop(&self, Ticket { id }: &Ticket) -> Value {
+        lock(&self.jobs).get(id).into_iter().for_each(|job| job.is_stopped.store(true, Ordering::Relaxed));
+        json!({})
+    }
+}
+
+impl Job {
+    fn is_abandoned(&self) -> bool {
+        lock(&self.state).last_asked.elapsed() > ABANDONED
+    }
+}
+
+impl Watcher for Job {
+    fn says_stop(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed) || self.is_abandoned()
+    }
+
+    fn hear(&self, so_far: &Decision) {
+        lock(&self.state).so_far = Some(so_far.clone());
+    }
+}
+
+fn describe(position: &Position, decision: &Decision) -> Value {
+    let mut policy = decision.policy.clone();
+    policy.retain(|&(_, share)| share >= NEGLIGIBLE);
+    policy.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let policy = policy.into_iter().map(|(action, share)| json!([position.action_name(action), share]));
+    let step = |later: &mut Position, (&action, visits): (&Action, &u32)| {
+        let (target, side) =
+            (later.picture().targets.into_iter().find(|target| target.action == action), later.turn().mover()?);
+        let (at, from) = (target.map(|target| point(target.at)), target.and_then(|target| target.from).map(point));
+        let step =
+            json!({"move": later.action_name(action), "side": side.index(), "visits": visits, "at": at, "from": from});
+        later.play(action);
+        Some(step)
+    };
+    let line = decision.line.iter().zip(&decision.line_visits).take(LINE_MOVES).scan(position.clone(), step);
+    let value = position.turn().mover().zip(decision.value).map(|(mover, value)| game::Value::of(mover, value));
+    json!({
+        "move": position.action_name(decision.action), "value": value.map(|value| value.to(Side::First)),
+        "policy": policy.collect::<Value>(), "line": line.collect::<Value>(),
+        "visits": decision.simulations, "resigns": decision.resigns,
+    })
+}

@@ -1,0 +1,201 @@
+// A game's picture as SVG, with what a player thinks of it on top.
+
+import { svg } from "./dom.js";
+import { drawPiece, inkOn, STEP } from "./pieces.js";
+
+/** @typedef {{ colours: string[], labels?: boolean, guides?: boolean, lastMove?: boolean, flipped?: boolean }} Look */
+
+/** From the middle of an outer point to the board's edge. */
+const MARGIN = 1.2 * STEP;
+
+export class Board {
+  /** @param {Picture} picture @param {Look} look */
+  constructor(picture, look) {
+    this.picture = picture;
+    this.look = look;
+    this.width = picture.columns.length;
+    this.height = picture.rows.length;
+    const [width, height] = [this.width, this.height].map((count) => (count - 1) * STEP + 2 * MARGIN);
+    const marks = look.lastMove ? picture.marks : [];
+    const marksCells = ["chequered", "cells"].includes(picture.grid);
+    const joinsPoints = ["dots", "boxes"].includes(picture.grid);
+    const lines = picture.lines.map((line) => this.line(line, joinsPoints ? "link" : "winning"));
+    this.aspect = width / height;
+    /** Whatever follows the pointer or the cursor. */
+    this.overlay = svg("g");
+    this.element = svg(
+      "svg",
+      {
+        class: `board ${picture.grid}`,
+        viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`,
+        role: "img",
+        "aria-label": "The board",
+      },
+      svg("rect", { class: "ground", x: -MARGIN, y: -MARGIN, width, height, rx: Math.max(width, height) / 45 }),
+      ...this.grid(),
+      ...picture.guides
+        .filter((line) => line.side !== null || look.guides)
+        .map((line) => this.line(line, line.side === null ? "guide" : "goal")),
+      ...(look.labels ? this.labels() : []),
+      ...(marksCells ? marks.map((at) => this.cell(at, "marked")) : []),
+      ...(picture.grid === "dots" ? [] : picture.barred.map((at) => this.barred(at))),
+      ...(joinsPoints ? lines : []),
+      ...picture.pieces.map(({ at, side, kind }) =>
+        this.at(at, "piece", drawPiece(picture.grid, kind, look.colours[side])),
+      ),
+      ...(joinsPoints ? [] : lines),
+      ...(picture.grid === "boxes"
+        ? this.points()
+            .filter(([x, y]) => x % 2 === 0 && y % 2 === 0)
+            .map((at) => this.dot(at, "post", 6.5))
+        : []),
+      ...(marksCells ? [] : marks.map((at) => this.mark(at))),
+      this.overlay,
+    );
+  }
+
+  /** A point of the picture as it is shown, or back. @param {Point} point @returns {Point} */
+  turned([x, y]) {
+    return this.look.flipped ? [this.width - 1 - x, this.height - 1 - y] : [x, y];
+  }
+
+  /** @param {Point} point */
+  place(point) {
+    return this.turned(point).map((steps) => steps * STEP);
+  }
+
+  /** @returns {Point[]} */
+  points() {
+    return this.picture.rows.flatMap((_, y) => this.picture.columns.map((_, x) => /** @type {Point} */ ([x, y])));
+  }
+
+  /** @param {Point} point @param {string} kind @param {import("./dom.js").Child[]} children */
+  at(point, kind, ...children) {
+    return svg("g", { class: kind, transform: `translate(${this.place(point)})` }, ...children);
+  }
+
+  /** @param {Point} point @param {string} kind @param {number} r */
+  dot(point, kind, r) {
+    const [cx, cy] = this.place(point);
+    return svg("circle", { class: kind, cx, cy, r });
+  }
+
+  /** @param {Point} point @param {string} kind */
+  cell(point, kind) {
+    const [x, y] = this.place(point).map((middle) => middle - STEP / 2);
+    return svg("rect", { class: kind, x, y, width: STEP, height: STEP });
+  }
+
+  /** @param {Line} line @param {string} kind */
+  line({ ends, side }, kind) {
+    const stroke = side === null ? undefined : this.look.colours[side];
+    return svg("path", { class: kind, d: `M${this.place(ends[0])}L${this.place(ends[1])}`, stroke });
+  }
+
+  /** @param {Point} point */
+  barred(point) {
+    return this.picture.grid === "lines"
+      ? this.at(point, "barred", svg("path", { d: "M-7-7L7 7M-7 7L7-7" }))
+      : this.cell(point, "gone");
+  }
+
+  /** @param {Point} point */
+  mark(point) {
+    const piece = this.picture.pieces.find(({ at }) => isSame(at, point));
+    const mark = this.dot(point, "mark", this.picture.grid === "boxes" ? 2.2 : 4);
+    mark.setAttribute("fill", piece ? inkOn(this.look.colours[piece.side]) : "#fff");
+    return mark;
+  }
+
+  grid() {
+    const [right, bottom, points] = [this.width - 1, this.height - 1, this.points()];
+    const rule = (/** @type {Point} */ from, /** @type {Point} */ to) =>
+      this.line({ ends: [from, to], side: null }, "rule");
+    switch (this.picture.grid) {
+      case "lines": {
+        const inset = right >= 12 ? 3 : 2;
+        const stars =
+          right < 8
+            ? []
+            : points.filter(
+                (at) =>
+                  at.every((place) => place === inset || place === right - inset) ||
+                  at.every((place) => 2 * place === right),
+              );
+        const rules = [
+          ...this.picture.columns.map((_, x) => rule([x, 0], [x, bottom])),
+          ...this.picture.rows.map((_, y) => rule([0, y], [right, y])),
+        ];
+        return [...rules, ...stars.map((at) => this.dot(at, "star", 3.2))];
+      }
+      case "slots":
+        return points.map((at) => this.dot(at, "slot", 0.41 * STEP));
+      case "dots":
+        return points
+          .filter((at) => !this.picture.barred.some((other) => isSame(at, other)))
+          .map((at) => this.dot(at, "hole", 3.2));
+      case "boxes":
+        return this.picture.targets.map(({ at }) => this.line({ ends: edgeAt(at), side: null }, "open"));
+      default:
+        return points.map(([x, y]) => this.cell([x, y], (x + y) % 2 ? "dark" : "light"));
+    }
+  }
+
+  labels() {
+    const text = (/** @type {number} */ x, /** @type {number} */ y, /** @type {string} */ label) =>
+      svg("text", { class: "label", x, y, "font-size": 7 + this.width / 2 }, label);
+    const outside = -0.84 * STEP;
+    const columns = this.picture.columns.map((label, x) => text(this.place([x, 0])[0], outside, label));
+    const rows = this.picture.rows.map((label, y) => text(outside, this.place([0, y])[1], label));
+    const edges =
+      this.picture.grid === "boxes"
+        ? this.picture.targets.map(({ at, move }) => this.at(at, "edge-label", svg("text", { class: "label" }, move)))
+        : [];
+    return [...columns, ...rows, ...edges];
+  }
+
+  /** Shades each point by the probability of the moves to it. @param {[string, number][]} policy */
+  showHeat(policy) {
+    /** @type {Map<string, { at: Point, share: number }>} */
+    const sums = new Map();
+    for (const [move, share] of policy) {
+      const at = this.picture.targets.find((target) => target.move === move)?.at;
+      if (at) sums.set(String(at), { at, share: share + (sums.get(String(at))?.share ?? 0) });
+    }
+    const most = Math.max(...[...sums.values()].map(({ share }) => share));
+    for (const { at, share } of sums.values()) {
+      const strength = Math.sqrt(share / most);
+      const disc = svg("circle", { r: STEP * (0.2 + 0.22 * strength), "fill-opacity": 0.2 + 0.7 * strength });
+      this.overlay.before(this.at(at, "heat", disc, share >= 0.02 && svg("text", {}, String(Math.round(100 * share)))));
+    }
+  }
+
+  /** Draws the moves of a line with their numbers and their visits. @param {Step[]} line */
+  showLine(line) {
+    const taken = new Set();
+    line.forEach(({ at, from, side, visits }, index) => {
+      if (!at || taken.has(String(at))) return;
+      taken.add(String(at));
+      const [fill, ink] = [this.look.colours[side], inkOn(this.look.colours[side])];
+      if (from) this.overlay.before(this.line({ ends: [from, at], side }, "path"));
+      const [number, count] = [
+        svg("text", { class: "number", y: -5, fill: ink }, String(index + 1)),
+        svg("text", { y: 7, fill: ink }, String(visits)),
+      ];
+      this.overlay.before(this.at(at, "step", svg("circle", { r: 0.42 * STEP, fill }), number, count));
+    });
+  }
+}
+
+/** @param {Point | null | undefined} a @param {Point | null | undefined} b */
+export function isSame(a, b) {
+  return a?.[0] === b?.[0] && a?.[1] === b?.[1];
+}
+
+/** The two dots on either side of an edge's point. @param {Point} point @returns {[Point, Point]} */
+export function edgeAt([x, y]) {
+  return [
+    [x - (x % 2), y - (y % 2)],
+    [x + (x % 2), y + (y % 2)],
+  ];
+}

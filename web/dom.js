@@ -1,0 +1,90 @@
+// Making elements. Children that are strings become text nodes, so nothing from a file is ever read as markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+function dress(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/** Replaces the children of an element. @param {Element} element @param {Child[]} children */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.filter((child) => child !== false && child != null));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  return dress(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} K
+ * @param {K} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Where a pointer is in a drawing's own units. @param {SVGSVGElement} drawing @param {MouseEvent} event */
+export function pointerIn(drawing, event) {
+  return new DOMPoint(event.clientX, event.clientY).matrixTransform(drawing.getScreenCTM()?.inverse());
+}
+
+/** @param {string} colour */
+export function swatch(colour) {
+  const dot = html("span", { class: "swatch" });
+  dot.style.background = colour;
+  return dot;
+}
+
+/** @param {Table} table */
+export function table({ headings, rows }) {
+  const row = (/** @type {"th" | "td"} */ tag, /** @type {string[]} */ cells) =>
+    html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
+  return html(
+    "div",
+    { class: "table" },
+    html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells))),
+  );
+}
+
+/** Shows a dialog until it is closed. @param {string} title @param {Child[]} children */
+export function showDialog(title, ...children) {
+  const close = html("button", { class: "quiet", "data-key": "Escape", "aria-label": "Close" }, "✕");
+  const dialog = html("dialog", { "aria-label": title }, html("header", {}, html("h2", {}, title), close), ...children);
+  close.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** Tells the user briefly. @param {unknown} what An error or a text. */
+export function toast(what) {
+  document.querySelector(".toast")?.remove();
+  const note = html(
+    "p",
+    { class: "toast", role: "alert", popover: "manual" },
+    what instanceof Error ? what.message : String(what),
+  );
+  document.body.append(note);
+  note.showPopover();
+  setTimeout(() => note.remove(), 7000);
+}

@@ -1,0 +1,141 @@
+// Choosing a move on the board, by pointer or by cursor keys.
+
+import { edgeAt, isSame } from "./board.js";
+import { button } from "./controls.js";
+import { fill, html, pointerIn, showDialog, svg } from "./dom.js";
+import { drawPiece, STEP } from "./pieces.js";
+
+/** @type {Record<string, Point>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+export class Pointer {
+  /** @type {import("./board.js").Board | null} */
+  board = null;
+  /** The side that may move by hand now. @type {number | null} */
+  mover = null;
+  /** @type {Point | null} */
+  cursor = null;
+  /** The piece that has been picked up. @type {Point | null} */
+  held = null;
+
+  /**
+   * @param {HTMLElement} frame Holds the board, and keeps the focus while boards come and go.
+   * @param {(move: string) => void} play
+   * @param {(name: string) => void} tell Hears what the point under the cursor is called.
+   */
+  constructor(frame, play, tell) {
+    this.play = play;
+    this.tell = tell;
+    frame.addEventListener("pointermove", (event) => this.moveTo(this.nearest(event)));
+    frame.addEventListener("pointerleave", () => this.moveTo(null));
+    frame.addEventListener("pointerdown", (event) => {
+      // A click does not focus the board, so the arrows still step through the game.
+      event.preventDefault();
+      if (event.button === 0 && event.pointerType === "mouse") this.choose(this.nearest(event));
+    });
+    frame.addEventListener("pointerup", (event) => {
+      const at = this.nearest(event);
+      if (event.pointerType !== "mouse" || (this.held && !isSame(this.held, at))) this.choose(at);
+    });
+    frame.addEventListener("mousedown", (event) => event.preventDefault());
+    frame.addEventListener("keydown", (event) => this.press(event));
+    frame.addEventListener("focus", () => this.moveTo(this.cursor ?? this.middle()));
+    frame.addEventListener("blur", () => this.moveTo(null));
+  }
+
+  /** @param {import("./board.js").Board} board @param {number | null} mover */
+  attach(board, mover) {
+    if (board.picture !== this.board?.picture) this.held = null;
+    Object.assign(this, { board, mover });
+    this.draw();
+  }
+
+  /** @returns {Point} */
+  middle() {
+    return [Math.floor((this.board?.width ?? 0) / 2), Math.floor((this.board?.height ?? 0) / 2)];
+  }
+
+  /** @param {MouseEvent} event */
+  nearest(event) {
+    const { board } = this;
+    if (!board) return null;
+    const { x, y } = pointerIn(board.element, event);
+    const distance = (/** @type {Point} */ point) => Math.hypot(board.place(point)[0] - x, board.place(point)[1] - y);
+    const points = board.points().filter(([x, y]) => board.picture.grid !== "boxes" || (x + y) % 2);
+    const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
+    return distance(nearest) < 1.3 * STEP ? nearest : null;
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const [board, arrow] = [this.board, ARROWS[event.key]];
+    if (!board || !(arrow || ["Enter", " "].includes(event.key))) return;
+    event.preventDefault();
+    if (!arrow) return this.choose(this.cursor);
+    const [x, y] = board.turned(this.cursor ?? this.middle());
+    const within = (/** @type {number} */ place, /** @type {number} */ count) =>
+      Math.min(Math.max(place, 0), count - 1);
+    this.moveTo(board.turned([within(x + arrow[0], board.width), within(y + arrow[1], board.height)]));
+  }
+
+  /** @param {Point | null} point */
+  moveTo(point) {
+    if (isSame(point, this.cursor)) return;
+    this.cursor = point;
+    this.draw();
+  }
+
+  targets() {
+    return this.mover === null ? [] : (this.board?.picture.targets ?? []);
+  }
+
+  /** @param {Point | null} point */
+  choose(point) {
+    const targets = this.targets().filter(({ at, from }) => isSame(at, point) && (!from || isSame(from, this.held)));
+    const picksUp = point && !isSame(point, this.held) && this.targets().some(({ from }) => isSame(from, point));
+    this.held = picksUp && !targets.length ? point : null;
+    this.draw();
+    if (targets.length === 1) this.play(targets[0].move);
+    if (targets.length > 1) this.offer(targets.map(({ move }) => move));
+  }
+
+  /** Lets the user pick among moves that share their clicks, such as promotions. @param {string[]} moves */
+  offer(moves) {
+    const buttons = moves.map((move, index) => {
+      const pick = button(move, String(index + 1), () => {
+        dialog.close();
+        this.play(move);
+      });
+      // Such moves differ in their last letter, which names a piece.
+      const piece = drawPiece("cells", move.slice(-1), this.board?.look.colours[this.mover ?? 0] ?? "#ffffff");
+      pick.prepend(svg("svg", { viewBox: `${-STEP / 2} ${-STEP / 2} ${STEP} ${STEP}` }, piece));
+      return pick;
+    });
+    const dialog = showDialog("Which move?", html("div", { class: "offers" }, ...buttons));
+  }
+
+  draw() {
+    const { board, cursor, held, mover } = this;
+    if (!board) return;
+    const { grid, columns, rows } = board.picture;
+    const move = this.targets().find(({ at, from }) => isSame(at, cursor) && (!from || isSame(from, held)))?.move;
+    const target = this.targets().find((target) => target.move === move && !target.from);
+    const isTaken = board.picture.pieces.some(({ at }) => isSame(at, target?.at));
+    const ghost =
+      target &&
+      mover !== null &&
+      !isTaken &&
+      (grid === "boxes"
+        ? board.line({ ends: edgeAt(target.at), side: mover }, "link ghost")
+        : board.at(target.at, "ghost", drawPiece(grid, null, board.look.colours[mover])));
+    const destinations = held ? this.targets().filter(({ from }) => isSame(from, held)) : [];
+    fill(
+      board.overlay,
+      held && board.cell(held, "held"),
+      ...destinations.map(({ at }) => board.dot(at, "destination", 6)),
+      ghost,
+      cursor && board.dot(cursor, "cursor", 0.48 * STEP),
+    );
+    this.tell(cursor ? (move ?? columns[cursor[0]] + rows[cursor[1]]) : "");
+  }
+}

@@ -1,0 +1,159 @@
+// The screen on which a game is chosen.
+
+import { ask } from "./api.js";
+import { Board } from "./board.js";
+import { button, choice, field, slider, steps, toggle } from "./controls.js";
+import { fill, html } from "./dom.js";
+import { pickFile } from "./records.js";
+import { usualColours } from "./sides.js";
+import { recall, remember } from "./storage.js";
+
+const OPTION_KEYS = "asfghjkl";
+
+/** A number with more values than this is typed. */
+const MOST_STEPS = 100;
+
+/** @type {[string, string][]} */
+const OPPONENTS = [
+  ["easy", "Easy"],
+  ["hard", "Hard"],
+  ["player", "Any player"],
+  ["human", "Human"],
+];
+
+/** @param {import("./match.js").Match} match @param {Setup} setup */
+export function startScreen(match, setup) {
+  /** @type {Record<string, Record<string, string>>} */
+  const options = {};
+  const wishes = { name: "", options, side: "0", opponent: "hard", player: "", ...recall(localStorage, "start", {}) };
+  const offer = () => setup.games.find(({ name }) => name === wishes.name) ?? setup.games[0];
+  const game = () => {
+    const given = Object.entries(wishes.options[offer().name] ?? {}).filter(([, value]) => value);
+    return [offer().name, given.map((option) => option.join("=")).join()].filter(Boolean).join(":");
+  };
+  const [title, about, form, sideField] = [
+    html("h1"),
+    html("p", { class: "about" }),
+    html("div", { class: "stack" }),
+    html("div"),
+  ];
+  const player = field("Player", "t", (player) => change({ player }), {
+    list: "players",
+    placeholder: "mcts:rollouts=2000, or a model",
+  });
+  const opponent = choice("Opponent", "v", OPPONENTS, (opponent) => change({ opponent }));
+  const go = button("Start", "Enter", start, { kind: "primary" });
+  const cards = setup.games.map(({ name, title, sample }, index) => {
+    const card = button(title, String(index + 1), () => choose(name), { kind: "game" });
+    card.prepend(new Board(sample, { colours: usualColours(sample) }).element);
+    return card;
+  });
+
+  /** @param {Partial<typeof wishes>} changes */
+  async function change(changes) {
+    remember(localStorage, "start", Object.assign(wishes, changes));
+    player.element.hidden = wishes.opponent !== "player";
+    const asked = game();
+    const answer = await ask("position", { game: asked, moves: [] }).catch((error) => error);
+    if (asked !== game()) return;
+    go.disabled = about.classList.toggle("wrong", answer instanceof Error);
+    about.textContent = answer.message ?? answer.about;
+  }
+
+  /** @param {string} name */
+  function choose(name) {
+    change({ name });
+    const chosen = offer();
+    wishes.options[chosen.name] ??= {};
+    const given = wishes.options[chosen.name];
+    for (const [index, card] of cards.entries()) card.ariaPressed = String(setup.games[index] === chosen);
+    const side = choice(
+      "Your colour",
+      "c",
+      chosen.sample.sides.map((name, side) => [String(side), name]),
+      (side) => change({ side }),
+    );
+    side.show(wishes.side);
+    title.textContent = chosen.title;
+    fill(sideField, side.element);
+    const set = (/** @type {string} */ key) => (/** @type {unknown} */ value) => {
+      given[key] = String(value);
+      change({});
+    };
+    fill(
+      form,
+      ...chosen.options.map((option, index) =>
+        optionControl(option, OPTION_KEYS[index] ?? "", given[option.key], set(option.key)),
+      ),
+    );
+  }
+
+  async function start() {
+    /** @type {Position} */
+    const { easy } = await ask("position", { game: game(), moves: [] });
+    const sides = [
+      { auto: false, player: "" },
+      { auto: wishes.opponent !== "human", player: { easy, player: wishes.player }[wishes.opponent] ?? "" },
+    ];
+    await match.begin({ game: game(), moves: [] }, wishes.side === "0" ? sides : sides.reverse());
+    location.hash = "#play";
+  }
+
+  player.show(wishes.player);
+  opponent.show(wishes.opponent);
+  choose(wishes.name);
+  const actions = html(
+    "div",
+    { class: "row" },
+    go,
+    button("Open a record", "o", () => pickFile(match)),
+  );
+  return html(
+    "main",
+    { class: "start" },
+    html("div", { class: "games" }, ...cards),
+    html(
+      "section",
+      { class: "card choices" },
+      html("div", {}, title, about),
+      html("div", { class: "stack" }, form, sideField, opponent.element, player.element, actions),
+    ),
+  );
+}
+
+/** @param {GameOption} option @param {string} key @param {string | undefined} value @param {(value: unknown) => void} change */
+function optionControl(option, key, value, change) {
+  const capital = (/** @type {string} */ word) => word[0].toUpperCase() + word.slice(1);
+  const label = capital(option.key);
+  /** @template T @param {import("./controls.js").Control<T>} control @param {T} value */
+  const showing = (control, value) => {
+    control.show(value);
+    return control.element;
+  };
+  if (option.kind === "switch") return showing(toggle(label, key, change), value ? value === "true" : option.default);
+  if (option.kind === "choice") {
+    return showing(
+      choice(
+        label,
+        key,
+        option.choices.map((name) => [name, capital(name)]),
+        change,
+      ),
+      value ?? option.choices[0],
+    );
+  }
+  if (
+    option.kind === "number" &&
+    Number(option.max) - Number(option.min) <= MOST_STEPS &&
+    Number.isInteger(Number(option.default))
+  ) {
+    return showing(
+      slider(label, key, steps(Number(option.min), Number(option.max)), change),
+      Number(value ?? option.default),
+    );
+  }
+  return showing(
+    field(label, key, change, { placeholder: option.kind === "number" ? option.default : "optional" }),
+    value ?? "",
+  );
+}
