@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 /// A result whose error is an [`Error`].
@@ -18,6 +19,8 @@ pub struct Error {
 pub(crate) enum Kind {
     /// The user can mend it by changing an argument or a file.
     Input,
+    /// A file is damaged, or belongs elsewhere. A run can set it aside and go on.
+    Unusable,
     /// The machine or the program failed.
     Failure,
     /// An outside program has lost its game by hanging, dying or breaking the rules.
@@ -40,9 +43,8 @@ impl Error {
         Self { kind: Kind::Forfeit, message: message.to_string() }
     }
 
-    /// What is left of a panic, which has been printed by the time it is caught.
-    pub(crate) fn fault() -> Self {
-        Self::failure("the program has met an internal fault")
+    pub(crate) fn unusable(message: impl Display) -> Self {
+        Self { kind: Kind::Unusable, message: message.to_string() }
     }
 
     pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Self {
@@ -75,6 +77,11 @@ impl Error {
         Self { message: format!("{place}: {}", self.message), ..self }
     }
 
+    /// Adds a line on what to do now.
+    pub(crate) fn advising(self, advice: impl Display) -> Self {
+        Self { message: format!("{}\n{advice}", self.message), ..self }
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         self.kind
     }
@@ -93,6 +100,14 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Does `work`, and turns a panic in it into an error with the panic's message.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Err(Error::failure(format!("the program has met a fault: {}", cause.unwrap_or("its cause is unknown"))))
+    })
+}
 
 /// A config value outside its range. It keeps the key apart so that the loader can say where the key was set.
 #[derive(Debug)]

@@ -24,6 +24,7 @@ mod decision;
 mod eval;
 pub mod games;
 mod replay;
+mod slurm;
 
 mod formats;
 mod nn;
@@ -44,6 +45,9 @@ mod study;
 mod web;
 
 pub mod cli;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 
 pub use error::{Error, Result};
 pub use game::{Game, Registry};

@@ -81,7 +81,7 @@ fn resuming_adopts_later_shards_and_trims_the_metrics() {
     sandbox.json("train --run run --games 90");
     // As if the program had been killed just before it wrote its last checkpoint.
     std::fs::remove_file(sandbox.path("run/checkpoints/000002.safetensors")).unwrap();
-    sandbox.write("run/checkpoints/half-written.tmp", "");
+    sandbox.write("run/checkpoints/.tmp123.tmp", "");
     let shards = sandbox.list("run/replay");
     sandbox.json("train --run run");
     assert_eq!(column(&sandbox.read_json("run/metrics.jsonl"), "games"), [0.0, 50.0, 90.0]);

@@ -27,6 +27,11 @@ fn format_version_2_plays_and_continues() {
     plays_and_continues("tests/data/version-2");
 }
 
+#[test]
+fn format_version_3_plays_and_continues() {
+    plays_and_continues("tests/data/version-3");
+}
+
 fn plays_and_continues(folder: &str) {
     let sandbox = Sandbox::new();
     copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &sandbox.path(""));

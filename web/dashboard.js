@@ -21,6 +21,8 @@ const CHARTS = [
   ["game_length", "Game length"],
   ["draw_share", "Draws", true],
   ["games_per_s", "Games a second"],
+  ["worker_count", "Workers"],
+  ["staleness", "Staleness of the workers' weights, in steps"],
 ];
 
 /** @type {Record<string, [string, (line: Metrics) => number]>} */
@@ -162,7 +164,22 @@ function runFigures(runs, axis) {
     legend(named),
     html("div", { class: "charts" }, ...charts),
     runs.length > 1 && html("section", { class: "card" }, html("h2", {}, "Config differences"), differences),
+    ...runs.map(workersCard),
   ];
+}
+
+/** Those that have delivered since the checkpoint before the last. @param {Run} run */
+function workersCard({ name, metrics }) {
+  const rows = (metrics[metrics.length - 1]?.workers ?? []).map((worker) => [
+    worker.name,
+    worker.device,
+    worker.games.toLocaleString("en"),
+    (worker.games_per_s ?? 0).toPrecision(3),
+    worker.staleness.toFixed(0),
+  ]);
+  const headings = ["Worker", "Device", "Games", "Games a second", "Steps behind"];
+  const heading = html("h2", {}, "Workers", html("span", { class: "faint" }, ` ${name}`));
+  return rows.length > 0 && html("section", { class: "card" }, heading, table({ headings, rows }));
 }
 
 /** @param {Study} study */

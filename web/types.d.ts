@@ -48,7 +48,8 @@ type GameOption = { key: string } & (
 type GameOffer = { name: string; title: string; options: GameOption[]; sample: Picture };
 type Setup = { games: GameOffer[]; models: string[]; max_visits: number };
 
-type Metrics = Record<string, number | null | undefined>;
+type WorkerReport = { name: string; device: string; games: number; games_per_s: number | null; staleness: number };
+type Metrics = Record<string, number | null | undefined> & { workers?: WorkerReport[] };
 type Listed = { name: string; kind: "run" | "study"; changed: number | null; last: Metrics | null };
 type Run = { name: string; game: string; config: Record<string, string>; metrics: Metrics[]; checkpoints: string[] };
 type Table = { headings: string[]; rows: string[][] };

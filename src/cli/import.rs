@@ -31,7 +31,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (folder, progress) = (RunFolder::new(&arguments.run), spinner());
     let game = context.game(arguments.game.as_deref(), None)?;
     let import = Import { sources: &arguments.sources, folder: &folder, game, registry: &context.registry };
-    let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)));
+    let mut warn = |error| progress.suspend(|| note(format!("warning: {error}")));
+    let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn);
     progress.finish_and_clear();
     let Tally { games, positions, skipped: reasons, first_fault, game } = tally?;
 

@@ -19,22 +19,24 @@ mod records;
 mod review;
 mod serve;
 mod show;
+mod slurm;
 mod speed;
 mod train;
+mod worker;
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use signal_hook::consts::SIGTERM;
 
-use self::output::note;
-use crate::error::Kind;
+use self::output::{Verbosity, detail, note};
+use crate::error::{Kind, catch_panic};
 use crate::game::{Registry, Rules};
 use crate::nn::DeviceChoice;
 use crate::pipeline::settings::Setting;
@@ -80,6 +82,7 @@ enum Command {
     Engine(engine::Arguments),
     Puzzles(puzzles::Arguments),
     Import(import::Arguments),
+    Worker(worker::Arguments),
     Speed(speed::Arguments),
     Perft(perft::Arguments),
     /// Print a script that completes commands and options in a shell
@@ -105,9 +108,23 @@ struct Common {
     /// Where the network runs: auto, cpu, gpu or gpu:N [default: auto]
     #[arg(long, global = true)]
     device: Option<DeviceChoice>,
+    /// Also log each round, shard and checkpoint, and how long the command took
+    #[arg(short, long, global = true, overrides_with = "quiet")]
+    verbose: bool,
+    /// Log only warnings and errors
+    #[arg(short, long, global = true, overrides_with = "verbose")]
+    quiet: bool,
 }
 
 impl Common {
+    fn verbosity(&self) -> Verbosity {
+        match (self.quiet, self.verbose) {
+            (true, _) => Verbosity::Quiet,
+            (_, true) => Verbosity::Verbose,
+            _ => Verbosity::Normal,
+        }
+    }
+
     fn device_setting(&self) -> Option<Setting> {
         self.device.map(|device| Setting::new("device", String::from(device), "--device"))
     }
@@ -132,15 +149,18 @@ struct Context {
 /// The exit code is 0 for success, 2 for bad usage or input and 1 for any other failure.
 pub fn run(registry: Registry) -> ExitCode {
     let Cli { command, common } = if is_started_as_brain() { Cli::parse_from(BRAIN_COMMAND) } else { Cli::parse() };
-    let context = Context { registry: Arc::new(registry), common };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(&context)));
-    let Err(error) = outcome.unwrap_or_else(|_| Err(Error::fault())) else {
+    output::set_verbosity(common.verbosity());
+    let (context, began) = (Context { registry: Arc::new(registry), common }, Instant::now());
+    detail(format!("zerokiln {VERSION} on {} {}", std::env::consts::OS, std::env::consts::ARCH));
+    let outcome = catch_panic(|| command.run(&context));
+    detail(format!("Ended after {:.2} s", began.elapsed().as_secs_f64()));
+    let Err(error) = outcome else {
         return ExitCode::SUCCESS;
     };
     let status = match error.kind() {
         Kind::ClosedPipe => return ExitCode::SUCCESS,
         Kind::Failure | Kind::Forfeit => 1,
-        Kind::Input => 2,
+        Kind::Input | Kind::Unusable => 2,
     };
     note(format!("error: {error}"));
     ExitCode::from(status)
@@ -174,6 +194,7 @@ impl Command {
             Self::Engine(arguments) => engine::run(arguments, context),
             Self::Puzzles(arguments) => puzzles::run(arguments, context),
             Self::Import(arguments) => import::run(arguments, context),
+            Self::Worker(arguments) => worker::run(arguments, context),
             Self::Perft(arguments) => perft::run(arguments, context),
             Self::Speed(arguments) => speed::run(arguments, context),
         };

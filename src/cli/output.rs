@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -26,9 +27,42 @@ pub fn print_json_of_both(first: impl Serialize, second: impl Serialize) -> Resu
     print(serde_json::to_string(&Both { first, second }).map_err(Error::failure)?)
 }
 
-/// Work goes on when nobody is listening.
+/// How much is said on standard error.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Verbosity {
+    /// Only warnings and errors.
+    Quiet,
+    Normal,
+    Verbose,
+}
+
+static VERBOSITY: OnceLock<Verbosity> = OnceLock::new();
+
+/// The first call decides it for the process.
+pub fn set_verbosity(verbosity: Verbosity) {
+    VERBOSITY.get_or_init(|| verbosity);
+}
+
+/// A line for the user. One that begins with `warning:` or `error:` is shown even under `--quiet`.
 pub fn note(text: String) {
-    writeln!(io::stderr(), "{text}").ok();
+    let is_alarm = ["warning:", "error:"].iter().any(|label| text.starts_with(label));
+    say(if is_alarm { Verbosity::Quiet } else { Verbosity::Normal }, &text);
+}
+
+/// A line for `--verbose`.
+pub fn detail(text: String) {
+    say(Verbosity::Verbose, &text);
+}
+
+/// Work goes on when nobody is listening.
+fn say(least: Verbosity, text: &str) {
+    if is_at_least(least) {
+        writeln!(io::stderr(), "{text}").ok();
+    }
+}
+
+fn is_at_least(verbosity: Verbosity) -> bool {
+    *VERBOSITY.get().unwrap_or(&Verbosity::Normal) >= verbosity
 }
 
 /// A bar that is hidden unless a person is watching.
@@ -47,7 +81,9 @@ pub fn spinner() -> ProgressBar {
 }
 
 fn is_watched() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    is_at_least(Verbosity::Normal)
+        && io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// Aligned columns: those that hold words to the left, those of numbers to the right.

@@ -2,7 +2,7 @@
 
 use indicatif::ProgressBar;
 
-use super::output::{bar, minutes_and_seconds, note, percentages};
+use super::output::{bar, detail, minutes_and_seconds, note, percentages};
 use crate::pipeline::{Config, Event, Metrics, Progress, Start, Verdict};
 use crate::store::RunFolder;
 
@@ -26,7 +26,10 @@ impl<'a> Display<'a> {
     pub fn show(&mut self, event: &Event<'_>) {
         match *event {
             Event::Started(start) => self.started(start),
-            Event::Advanced(progress) => self.advanced(progress),
+            Event::Advanced(progress) => {
+                self.advanced(progress);
+                self.above_bar(|| detail(event.to_string()));
+            }
             Event::Evaluated(metrics) => self.evaluated(metrics),
             Event::Warning(error) => self.line(format!("warning: {error}")),
         }
@@ -72,7 +75,7 @@ impl<'a> Display<'a> {
 
     fn evaluated(
         &mut self,
-        Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, validation, .. }: &Metrics,
+        Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, validation, recent, .. }: &Metrics,
     ) {
         benchmark
             .concessions
@@ -92,12 +95,13 @@ impl<'a> Display<'a> {
                 100.0 * found.move_accuracy
             )
         });
+        let crew = recent.crew.as_ref().map_or(String::new(), |crew| format!("  workers {}", crew.worker_count));
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
         let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{validation}{left}",
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{validation}{crew}{left}",
             progress.games, progress.steps
         ));
     }
@@ -113,9 +117,13 @@ impl<'a> Display<'a> {
     }
 
     fn line(&self, text: String) {
+        self.above_bar(|| note(text));
+    }
+
+    fn above_bar(&self, say: impl FnOnce()) {
         match &self.bar {
-            Some(bar) => bar.println(text),
-            None => note(text),
+            Some(bar) => bar.suspend(say),
+            None => say(),
         }
     }
 }

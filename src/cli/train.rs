@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
 use super::progress::Display;
-use super::{Context, watch_for_interruption};
+use super::{Context, slurm, watch_for_interruption};
 use crate::pipeline::settings::{self, Setting};
 use crate::pipeline::{self, Config, Ending, Event, Request, Summary, presets};
 use crate::store::RunFolder;
@@ -40,11 +40,15 @@ pub struct Arguments {
     /// Start a new run from this model's weights, which may be those of another board size
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: slurm::Arguments,
+    /// Also submit an array of this many workers
+    #[arg(long, value_name = "N", requires = "slurm")]
+    workers: Option<u16>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (folder, config) = configure(arguments, context)?;
-    let interrupted = watch_for_interruption()?;
     let request = Request {
         config: config.clone(),
         folder: folder.clone(),
@@ -52,6 +56,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         draws_plots: true,
         registry: &context.registry,
     };
+    if arguments.cluster.slurm {
+        return arguments.cluster.submit_run(&request, arguments.workers.unwrap_or(0).into(), context);
+    }
+    let interrupted = watch_for_interruption()?;
     let summary = in_pool(config.threads, || {
         let (mut display, mut failure) = (Display::new(&config, &folder), None);
         let summary = pipeline::train(request, &interrupted, &mut |event| {

@@ -7,14 +7,18 @@ use crossbeam::channel::{self, Receiver};
 /// The rest of a longer line is dropped, so that a program without line ends cannot fill the memory.
 const LONGEST_LINE: u64 = 1 << 20;
 
+/// A line that has not ended after this many bytes never will, and the input counts as broken.
+const ENDLESS: u64 = 1 << 30;
+
 /// Each line as text, without the space around it.
 pub fn lines(mut input: impl BufRead) -> impl Iterator<Item = io::Result<String>> {
     let mut read = move || {
         let mut line = Vec::new();
         if input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? as u64 == LONGEST_LINE
             && !line.ends_with(b"\n")
+            && input.by_ref().take(ENDLESS).skip_until(b'\n')? as u64 == ENDLESS
         {
-            input.skip_until(b'\n')?;
+            return Err(io::Error::other("a line is longer than 1 GB"));
         }
         Ok((!line.is_empty()).then(|| encoding_rs::UTF_8.decode(&line).0.trim().to_owned()))
     };
@@ -33,7 +37,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_endless_line_is_cut_off_and_the_next_is_whole() {
+    fn a_long_line_is_cut_off_and_an_endless_one_ends_the_input() {
+        assert!(lines(io::BufReader::new(io::repeat(b'x'))).next().unwrap().is_err());
         let input = io::repeat(b'x').take(5 * LONGEST_LINE).chain(&b"\r\n next \r\n\nlast"[..]);
         let lengths: Vec<_> = lines(io::BufReader::new(input)).map(|line| line.unwrap().len()).collect();
         assert_eq!(lengths, [LONGEST_LINE as usize, 4, 0, 4]);

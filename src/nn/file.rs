@@ -12,10 +12,13 @@ use crate::game::Registry;
 use crate::store::{self, Build};
 use crate::{Error, Result};
 
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// The one key of the file's metadata. Several keys would be written in a different order each time.
 const HEADER_KEY: &str = "zerokiln";
+
+/// How the header's last field begins, which is the checksum of the others and of the tensors' names and shapes.
+const SEAL: &str = r#","header_checksum":"#;
 
 /// Tensors by name.
 pub type Tensors = BTreeMap<String, Array>;
@@ -65,6 +68,7 @@ impl ModelFile {
         for (parameter, numbers) in self.model.graph().parameters.iter().zip(self.model.weights()) {
             tensors.insert(parameter.name.clone(), Array { shape: parameter.shape.clone(), numbers: numbers.clone() });
         }
+        check_finite(&tensors).map_err(|error| Error::unwritable(path, error))?;
         let header = Header {
             format_version: VERSION,
             game: self.model.rules().name(),
@@ -78,7 +82,9 @@ impl ModelFile {
             for (name, Array { shape, numbers }) in &tensors {
                 views.push((name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(numbers))?));
             }
-            let metadata = HashMap::from([(HEADER_KEY.to_owned(), serde_json::to_string(&header)?)]);
+            let fields = serde_json::to_string(&header)?;
+            let metadata =
+                HashMap::from([(HEADER_KEY.to_owned(), sealed(fields.strip_suffix('}').unwrap_or(&fields), &tensors))]);
             Ok(safetensors::serialize(views, Some(metadata))?)
         };
         store::write_atomically(path, &encode().map_err(|error| Error::unwritable(path, error))?)
@@ -89,22 +95,27 @@ impl ModelFile {
     }
 
     pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self> {
-        let damaged = |error| Error::input(format!("not a safetensors file, or a damaged one ({error})"));
+        let damaged = |error| Error::unusable(format!("not a safetensors file, or a damaged one ({error})"));
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let header = metadata.metadata().as_ref().and_then(|metadata| metadata.get(HEADER_KEY));
-        let header =
-            parse_header(header.ok_or_else(|| Error::input("this safetensors file is not a zerokiln model"))?)?;
+        let text = header.ok_or_else(|| Error::unusable("this safetensors file is not a zerokiln model"))?;
+        let header = parse_header(text)?;
         let mut tensors = Tensors::new();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
             if view.dtype() != Dtype::F32 {
-                return Err(Error::input(format!("the tensor `{name}` holds {}, but must hold F32", view.dtype())));
+                return Err(Error::unusable(format!("the tensor `{name}` holds {}, but must hold F32", view.dtype())));
             }
             let array = Array { shape: view.shape().to_vec(), numbers: bytemuck::pod_collect_to_vec(view.data()) };
             tensors.insert(name.to_owned(), array);
         }
         if checksum(&tensors) != header.checksum {
-            return Err(Error::input("the file is damaged: its tensors do not match its checksum"));
+            return Err(Error::unusable("the file is damaged: its tensors do not match its checksum"));
         }
+        let is_sealed = text.rsplit_once(SEAL).map(|(fields, _)| sealed(fields, &tensors) == *text);
+        if !is_sealed.unwrap_or(header.format_version < 3) {
+            return Err(Error::unusable("the file is damaged: its description does not match its checksum"));
+        }
+        check_finite(&tensors)?;
         let rules = registry.rules(&header.game)?;
         let model = Model::from_parameters(&rules, &header.network, |parameter| take(&mut tensors, "", parameter))?;
         Ok(Self { model, origin: header.origin, extras: tensors, run: header.run })
@@ -117,15 +128,15 @@ pub fn take(tensors: &mut Tensors, prefix: &str, parameter: &Parameter) -> Resul
     let array = tensors.remove(&name).filter(|array| array.shape == parameter.shape);
     array
         .map(|array| array.numbers)
-        .ok_or_else(|| Error::input(format!("there is no tensor `{name}` of shape {:?}", parameter.shape)))
+        .ok_or_else(|| Error::unusable(format!("there is no tensor `{name}` of shape {:?}", parameter.shape)))
 }
 
 fn parse_header(text: &str) -> Result<Header> {
-    let damaged = |error| Error::input(format!("the model's description is damaged ({error})"));
+    let damaged = |error| Error::unusable(format!("the model's description is damaged ({error})"));
     let header: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
     store::check_version(header["format_version"].as_u64(), VERSION)?;
     let header: Header = serde_json::from_value(header).map_err(damaged)?;
-    header.network.check().map_err(|bad| Error::input(format!("`{}` {}", bad.key, bad.problem)))?;
+    header.network.check().map_err(|bad| Error::unusable(format!("`{}` {}", bad.key, bad.problem)))?;
     Ok(header)
 }
 
@@ -133,4 +144,20 @@ fn checksum(tensors: &Tensors) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     tensors.values().for_each(|array| hasher.update(bytemuck::cast_slice(&array.numbers)));
     hasher.finalize()
+}
+
+/// Completes the text of a header, which so far has all other `fields`.
+fn sealed(fields: &str, tensors: &Tensors) -> String {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(fields.as_bytes());
+    for (name, Array { shape, .. }) in tensors {
+        hasher.update(name.as_bytes());
+        shape.iter().for_each(|&len| hasher.update(&(len as u64).to_le_bytes()));
+    }
+    format!("{fields}{SEAL}{}}}", hasher.finalize())
+}
+
+fn check_finite(tensors: &Tensors) -> Result<()> {
+    let found = tensors.iter().find(|(_, array)| !array.numbers.iter().all(|number| number.is_finite()));
+    found.map_or(Ok(()), |(name, _)| Err(Error::unusable(format!("`{name}` holds a number that is not finite"))))
 }

@@ -14,6 +14,7 @@ use super::cpu::{CpuNetwork, Isa};
 use super::forward::{Forward, Mode, download, upload};
 use super::graph::{OUTCOMES, Role};
 use super::{Model, Precision, expected_result};
+use crate::error::catch_panic;
 use crate::eval::{Batch, Evaluator};
 use crate::random::{self, Purpose};
 use crate::{Error, Result};
@@ -48,7 +49,7 @@ struct Network {
 }
 
 /// Requests that the device is working on, and their outputs one after the other.
-type Submitted = (Vec<Request>, Tensor<2>);
+type Submitted = (Vec<Request>, Result<Tensor<2>>);
 
 /// A model that a [`Gpu`] evaluates.
 pub struct GpuNetwork {
@@ -173,11 +174,14 @@ fn submit(device: &Device, queue: &Receiver<Request>, submitted: &Sender<Submitt
         let network = Arc::clone(&waiting[0].network);
         let requests: Vec<_> = waiting.extract_if(.., |request| Arc::ptr_eq(&request.network, &network)).collect();
         uploaded.take_if(|(held, _)| !Arc::ptr_eq(held, &network));
-        let (_, parameters) = uploaded.get_or_insert_with(|| {
-            let weights = network.model.weights().iter();
-            (Arc::clone(&network), weights.map(|numbers| upload(numbers, device).cast(network.dtype)).collect())
+        // Burn panics when a device is lost or out of memory. Were this thread to die, the queue would wait for ever.
+        let outputs = catch_panic(|| {
+            let (_, parameters) = uploaded.get_or_insert_with(|| {
+                let weights = network.model.weights().iter();
+                (Arc::clone(&network), weights.map(|numbers| upload(numbers, device).cast(network.dtype)).collect())
+            });
+            Ok(evaluate(&network.model, parameters, &requests))
         });
-        let outputs = evaluate(&network.model, parameters, &requests);
         if submitted.send((requests, outputs)).is_err() {
             return;
         }
@@ -194,8 +198,10 @@ fn evaluate(model: &Model, parameters: &[Tensor<1>], requests: &[Request]) -> Te
 }
 
 fn answer((requests, outputs): Submitted) {
-    let ([_, width], outputs, mut start) = (outputs.dims(), download(outputs), 0);
+    let outputs = catch_panic(|| download(outputs?)).map_err(|error| error.at("the GPU has failed"));
+    let mut start = 0;
     for Request { network, inputs, reply } in requests {
+        let width = network.model.rules().shape().actions() + OUTCOMES;
         let len = inputs.len() / network.model.graph().nodes[0].len() * width;
         // Sending fails only if the worker has gone, and then nobody needs the answer.
         reply.send(outputs.as_ref().map(|outputs| outputs[start..start + len].to_vec()).map_err(Error::clone)).ok();

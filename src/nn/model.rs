@@ -57,6 +57,12 @@ impl Model {
         Self { rules: self.rules.clone(), config: self.config.clone(), graph: self.graph.clone(), weights }
     }
 
+    /// A model that cannot be evaluated.
+    #[cfg(test)]
+    pub fn without_weights(&self) -> Self {
+        Self { weights: vec![vec![0.0]; self.weights.len()], ..self.clone() }
+    }
+
     /// The same weights for a variant of the game, such as another size of board.
     pub fn for_game(&self, rules: &Rules) -> Result<Self> {
         let graph = Graph::new(&self.config, rules.shape());

@@ -13,6 +13,9 @@ use crate::{Error, Result};
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
 
+/// That of the ports and the metadata.
+const VERSION: u64 = 1;
+
 /// The search for the actions' names ends after this many random moves that have shown no new one.
 const NAMING_MOVES: usize = 500_000;
 
@@ -31,7 +34,11 @@ pub fn encode(model: &Model) -> Result<Vec<u8>> {
     writer.named("value", "MatMul", &[chances, results], []);
 
     let [first, second] = action_names(model.rules()).map(|names| serde_json::json!(names).to_string());
+    let mut checksum = crc32fast::Hasher::new();
+    writer.graph.initializers.iter().for_each(|tensor| checksum.update(bytemuck::cast_slice(&tensor.float_data)));
     let metadata = [
+        ("format_version", VERSION.to_string()),
+        ("checksum", checksum.finalize().to_string()),
         ("game", model.rules().name()),
         ("actions", first),
         ("actions_second", second),

@@ -8,6 +8,7 @@ use super::cpu::{CpuNetwork, Isa};
 use super::forward::{Forward, Mode, download, upload};
 use super::gpu::{Gpu, lively};
 use super::*;
+use crate::error::Kind;
 use crate::eval::{Batch, Evaluator};
 use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
 use crate::random::{self, Purpose};
@@ -143,6 +144,21 @@ fn a_gpu_gives_each_of_many_workers_its_own_answers() {
 }
 
 #[test]
+fn a_panic_on_the_gpu_reaches_every_waiting_worker_with_its_cause() {
+    let (gpu, model) = (stock_burn(), models().next().unwrap());
+    // Weights of the wrong size make Burn panic, as a device that is lost or out of memory does.
+    let network = gpu.load(&model.without_weights(), Precision::F32);
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| {
+                let message = network.evaluate(&mut batch(&model, 0..1)).unwrap_err().to_string();
+                assert!(message.starts_with("the GPU has failed: the program has met a fault: "), "{message}");
+            });
+        }
+    });
+}
+
+#[test]
 fn with_absolute_colours_the_value_head_takes_the_first_colours_view() {
     let rules = crate::games::registry().rules("gomoku:size=5").unwrap();
     let config = NetworkConfig { colours: Colours::Absolute, history: 1, ..NetworkConfig::default() };
@@ -220,4 +236,14 @@ fn a_model_file_reads_back_and_damage_is_found() {
     let (mut newer, key) = (bytes.clone(), br#"format_version\":"#);
     newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len()] = b'9';
     assert!(error(&newer).contains("upgrade"));
+    let header_len = 8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;
+    for at in 0..header_len {
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 1;
+        assert!(ModelFile::from_bytes(&flipped, &registry).is_err_and(|error| error.kind() == Kind::Unusable), "{at}");
+    }
+
+    let extras = [("train.square".to_owned(), file::Array { shape: vec![1], numbers: vec![f32::INFINITY] })].into();
+    let refusal = ModelFile { extras, ..ModelFile::read(&path, &registry).unwrap() }.write(&path).unwrap_err();
+    assert!(refusal.to_string().contains("not finite") && std::fs::read(&path).unwrap() == bytes);
 }

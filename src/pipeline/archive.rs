@@ -1,74 +1,111 @@
 //! The run's games: the window in memory, and the shards that back it.
 
-use super::checkpoint::ShardEntry;
-use crate::Result;
-use crate::game::Rules;
-use crate::replay::{PlayedGame, ReplayConfig, Window, shard};
-use crate::store::RunFolder;
+use std::collections::HashSet;
+use std::path::Path;
 
-/// The worker's name in the shards that the trainer plays itself.
-const OWN_WORKER: &str = "main";
+use super::checkpoint::ShardEntry;
+use super::recovery::{self, Warn};
+use crate::game::Rules;
+use crate::replay::shard::{self, Shard};
+use crate::replay::{PlayedGame, ReplayConfig, Window};
+use crate::store::{self, RunFolder};
+use crate::{Error, Result};
+
+/// How the names of the shards that the trainer plays itself begin.
+const OWN: &str = "main-";
 
 pub struct Archive {
     folder: RunFolder,
     rules: Rules,
-    shard_games: usize,
+    config: ReplayConfig,
+    /// That of the run, which a worker's shard must bear.
+    id: String,
     window: Window,
+    /// In the order in which they were counted.
     shards: Vec<ShardEntry>,
+    names: HashSet<String>,
     /// Games that are in the window and in no shard yet.
     unsaved: Vec<PlayedGame>,
 }
 
 impl Archive {
-    /// Fills the window from the last of the `shards`, reading no more of them than it needs.
-    pub fn open(folder: &RunFolder, rules: &Rules, config: &ReplayConfig, shards: Vec<ShardEntry>) -> Result<Self> {
-        let played = shards.iter().map(|shard| shard.positions).sum::<u64>();
-        let (mut needed, mut skipped) = (&shards[..], 0);
-        while let [oldest, rest @ ..] = needed
-            && played - skipped - oldest.positions >= config.window(played)
-        {
-            (needed, skipped) = (rest, skipped + oldest.positions);
-        }
-        let mut window = Window::new(config, skipped);
-        for entry in needed {
-            shard::read(&folder.shard(&entry.name), rules)
-                .map_err(|error| error.at("the replay window cannot be restored"))?
-                .into_iter()
-                .for_each(|game| window.add(game));
-        }
-        Ok(Self {
+    /// The archive of a run with this `id` that has no game yet.
+    pub fn new(folder: &RunFolder, rules: &Rules, config: &ReplayConfig, id: &str) -> Self {
+        Self {
             folder: folder.clone(),
             rules: rules.clone(),
-            shard_games: config.shard_games,
-            window,
-            shards,
+            config: config.clone(),
+            id: id.to_owned(),
+            window: Window::new(config, 0),
+            shards: Vec::new(),
+            names: HashSet::new(),
             unsaved: Vec::new(),
-        })
+        }
     }
 
-    /// Takes in the shards that were written after the checkpoint, and shows each of their games to `count`.
-    pub fn adopt_new_shards(&mut self, mut count: impl FnMut(&PlayedGame)) -> Result<()> {
-        for name in self.folder.shard_names()? {
-            if self.shards.iter().all(|known| known.name != name) {
-                let games = shard::read(&self.folder.shard(&name), &self.rules)?;
-                self.shards.push(ShardEntry { name, positions: positions(&games) });
-                for game in games {
-                    count(&game);
-                    self.window.add(game);
-                }
+    /// Fills the window as it was after `played` positions from a checkpoint's `shards`, reading no more than it needs.
+    pub fn restore(&mut self, mut shards: Vec<ShardEntry>, played: u64, warn: Warn<'_>) -> Result<()> {
+        let needed = shards.split_off(outside(&shards, self.config.window(played)));
+        self.window =
+            Window::new(&self.config, played.saturating_sub(needed.iter().map(|shard| shard.positions).sum()));
+        for entry in needed {
+            let path = self.folder.shard(&entry.name);
+            let shard = if path.exists() {
+                recovery::read_shard(&self.folder, &path, &self.rules, warn)?
+            } else {
+                warn(Error::input(format!("{} is missing, so the window lacks its games", path.display())));
+                None
+            };
+            shard.into_iter().flat_map(|shard| shard.games).for_each(|game| self.window.add(game));
+            // One that is lost stays listed, so that it would not count again if somebody brought it back.
+            shards.push(entry);
+        }
+        self.names = shards.iter().map(|shard| shard.name.clone()).collect();
+        self.shards = shards;
+        Ok(())
+    }
+
+    /// Takes in the shards that were written after the checkpoint, and shows each to `count`.
+    pub fn adopt_new_shards(&mut self, mut count: impl FnMut(&Shard), warn: Warn<'_>) -> Result<()> {
+        let mut names = self.folder.shard_names()?;
+        names.retain(|name| !self.names.contains(name));
+        // The window must end with the newest games, whoever has played them.
+        names.sort_by_cached_key(|name| store::written(&self.folder.shard(name)));
+        for name in names {
+            if let Some(shard) = self.examine(&self.folder.shard(&name), &name, warn)? {
+                count(&shard);
+                self.enter(name, shard.games);
             }
         }
         Ok(())
+    }
+
+    /// Reads a shard that is to be counted under a `name`. One that may not be is set aside.
+    pub fn examine(&self, path: &Path, name: &str, warn: Warn<'_>) -> Result<Option<Shard>> {
+        let Some(shard) = recovery::read_shard(&self.folder, path, &self.rules, warn)? else { return Ok(None) };
+        let fault = match &shard.delivery {
+            Some(delivery) if delivery.run != self.id => "the shard was played for another run",
+            _ if self.names.contains(name) => "a shard of this name has been counted already",
+            _ => return Ok(Some(shard)),
+        };
+        recovery::set_aside(&self.folder, path, &Error::input(fault).at(path.display()), warn).map(|()| None)
+    }
+
+    /// Lists a shard that lies among the run's own, and puts its games into the window.
+    pub fn enter(&mut self, name: String, games: Vec<PlayedGame>) {
+        self.list(name, positions(&games));
+        games.into_iter().for_each(|game| self.window.add(game));
     }
 
     pub fn window(&self) -> &Window {
         &self.window
     }
 
+    /// Adds a game that the trainer has played itself.
     pub fn add(&mut self, game: PlayedGame) -> Result<()> {
         self.unsaved.push(game.clone());
         self.window.add(game);
-        if self.unsaved.len() >= self.shard_games {
+        if self.unsaved.len() >= self.config.shard_games {
             self.save()?;
         }
         Ok(())
@@ -77,14 +114,43 @@ impl Archive {
     /// Puts every game on disk, and lists the shards.
     pub fn save(&mut self) -> Result<&[ShardEntry]> {
         if !self.unsaved.is_empty() {
-            let mut names = (self.shards.len()..).map(|number| format!("{OWN_WORKER}-{number:06}.h5"));
-            let name = names.find(|name| !self.folder.shard(name).exists()).expect("the numbers do not run out");
-            shard::write(&self.folder.shard(&name), &self.rules, &self.unsaved)?;
-            self.shards.push(ShardEntry { name, positions: positions(&self.unsaved) });
+            let number = |shard: &ShardEntry| shard.name.strip_prefix(OWN)?.strip_suffix(".h5")?.parse::<u32>().ok();
+            let next = self.shards.iter().rev().find_map(number).map_or(0, |last| u64::from(last) + 1);
+            let is_free = |name: &String| !self.names.contains(name) && !self.folder.shard(name).exists();
+            let name = (next..).map(|number| format!("{OWN}{number:06}.h5")).find(is_free);
+            let name = name.expect("the numbers do not run out");
+            shard::write(&self.folder.shard(&name), &self.rules, &self.unsaved, None)?;
+            self.list(name, positions(&self.unsaved));
             self.unsaved.clear();
         }
         Ok(&self.shards)
     }
+
+    /// Deletes the shards that have left the window. A checkpoint must list them all already, or a crash in between
+    /// would have the rest counted again.
+    pub fn drop_old_shards(&mut self) -> Result<()> {
+        let old = outside(&self.shards, self.window.positions().max(self.config.min_window));
+        self.shards[..old].iter().try_for_each(|shard| store::remove(&self.folder.shard(&shard.name)))?;
+        for shard in self.shards.drain(..old) {
+            self.names.remove(&shard.name);
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, name: String, positions: u64) {
+        self.names.insert(name.clone());
+        self.shards.push(ShardEntry { name, positions });
+    }
+}
+
+/// How many of the first `shards` are not needed for a window of so many positions.
+fn outside(shards: &[ShardEntry], window: u64) -> usize {
+    let mut later = 0;
+    let fills_window = |shard: &ShardEntry| {
+        later += shard.positions;
+        later >= window
+    };
+    shards.iter().rposition(fills_window).unwrap_or(0)
 }
 
 fn positions(games: &[PlayedGame]) -> u64 {

@@ -1,5 +1,6 @@
 //! The checkpoint, which is a run's commit record: what it does not list has not happened.
 
+use std::fmt::{self, Display};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,12 @@ pub struct Progress {
     pub epochs: f64,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub imported_games: f64,
+}
+
+impl Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} games, {} steps and {:.1} s", self.games, self.steps, self.seconds)
+    }
 }
 
 fn is_zero(number: &f64) -> bool {
@@ -62,7 +69,7 @@ impl Checkpoint {
     pub fn read(path: &Path, registry: &Registry) -> Result<Self> {
         let ModelFile { model, origin, extras, run } = ModelFile::read(path, registry)?;
         let state = serde_json::from_value(run.unwrap_or_default())
-            .map_err(|error| Error::input(format!("{} holds no state of a run ({error})", path.display())))?;
+            .map_err(|error| Error::unusable(format!("{} holds no state of a run ({error})", path.display())))?;
         Ok(Self { model, origin, training: extras, state })
     }
 

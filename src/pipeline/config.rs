@@ -1,17 +1,23 @@
 //! A run's whole configuration. Each stage owns the struct of its section.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::Progress;
 use super::evaluation::EvaluationConfig;
+use super::limits;
+use super::retention::RetentionConfig;
+use super::workers::WorkersConfig;
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Registry, Rules, Side};
 use crate::nn::{Device, DeviceChoice, Model, NetworkConfig};
 use crate::replay::{AugmentConfig, RecordsConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
 use crate::selfplay::{Openings, SelfPlay, SelfPlayConfig, Setup, Wanted};
+use crate::slurm::SlurmConfig;
+use crate::store;
 use crate::train::{TrainConfig, Trainer};
 
 pub const MAX_THREADS: usize = 1024;
@@ -35,6 +41,9 @@ pub struct Config {
     pub records: RecordsConfig,
     pub train: TrainConfig,
     pub evaluation: EvaluationConfig,
+    pub retention: RetentionConfig,
+    pub workers: WorkersConfig,
+    pub slurm: SlurmConfig,
 }
 
 /// The `[budget]` section: totals for the run, over all its starts. The first limit to be reached ends it.
@@ -63,6 +72,9 @@ impl Default for Config {
             records: RecordsConfig::default(),
             train: TrainConfig::default(),
             evaluation: EvaluationConfig::default(),
+            retention: RetentionConfig::default(),
+            workers: WorkersConfig::default(),
+            slurm: SlurmConfig::default(),
         }
     }
 }
@@ -89,7 +101,11 @@ impl Config {
         self.augment.check()?;
         self.replay.check()?;
         self.records.check()?;
-        self.train.check()
+        self.train.check()?;
+        self.retention.check()?;
+        self.workers.check()?;
+        self.slurm.check()?;
+        limits::check(self, &rules)
     }
 
     /// The share of a run's present stage that has gone: of its lessons, while it `has_records` to learn, and then of
@@ -145,6 +161,10 @@ impl Config {
             Some(format!("`{key}` = {value} instead of {old}"))
         };
         self.entries().into_iter().filter_map(difference).collect()
+    }
+
+    pub fn save(&self, path: &Path) -> crate::Result<()> {
+        store::write_atomically(path, self.to_table().to_string().as_bytes())
     }
 
     pub fn to_table(&self) -> toml::Table {

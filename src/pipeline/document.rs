@@ -1,5 +1,7 @@
 //! A TOML file as a tree that remembers the line of each key.
 
+use std::collections::HashSet;
+
 use toml::de::DeTable;
 use toml::{Table, Value};
 
@@ -26,11 +28,17 @@ impl Entry {
         };
         let (values, spans) = (text.parse::<Table>().map_err(not_toml)?, DeTable::parse(text).map_err(not_toml)?);
         let children = entries(&values, spans.get_ref(), &place);
-        Ok(Self { name: String::new(), value: values.into(), origin: file.to_owned(), children })
+        let whole = Self { name: String::new(), value: values.into(), origin: file.to_owned(), children };
+        // TOML refuses a key that is repeated exactly, but not one in another letter case or in quotes.
+        let mut seen = HashSet::new();
+        match whole.settings().into_iter().find(|setting| !seen.insert(setting.key.clone())) {
+            Some(Setting { key, origin, .. }) => Err(Error::input(format!("`{key}` is set twice")).at(origin)),
+            None => Ok(whole),
+        }
     }
 
     pub fn child(&self, name: &str) -> Option<&Self> {
-        self.children.iter().find(|child| child.name == name)
+        self.children.iter().find(|child| child.name.eq_ignore_ascii_case(name))
     }
 
     /// Every value below this table, under its dotted path.
@@ -38,7 +46,12 @@ impl Entry {
         let of_child = |child: &Self| match child.value {
             Value::Table(_) => {
                 let below = child.settings().into_iter();
-                below.map(|setting| Setting { key: format!("{}.{}", child.name, setting.key), ..setting }).collect()
+                below
+                    .map(|setting| Setting {
+                        key: format!("{}.{}", child.name.to_ascii_lowercase(), setting.key),
+                        ..setting
+                    })
+                    .collect()
             }
             _ => vec![Setting::new(&child.name, child.value.clone(), &child.origin)],
         };

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::recovery::{self, Warn};
 use super::settings::{self, Setting};
 use crate::formats::record::{Reader, Record};
 use crate::game::{Registry, Rules};
 use crate::replay::{PlayedGame, shard};
-use crate::store::{self, RunFolder};
+use crate::store::RunFolder;
 use crate::{Error, Result};
 
 const SHARD_GAMES: usize = 1000;
@@ -55,7 +56,7 @@ type Candidates<'a> = Box<dyn Iterator<Item = Result<Candidate>> + 'a>;
 impl<'a> Import<'a> {
     /// Streams the sources into shards, and tells `advance` after each shard. The run's earlier imports count as
     /// duplicates, so an import that was cut off is finished by repeating it.
-    pub fn run(&self, advance: &mut dyn FnMut(&Tally)) -> Result<Tally> {
+    pub fn run(&self, advance: &mut dyn FnMut(&Tally), warn: Warn<'_>) -> Result<Tally> {
         self.sources.iter().try_for_each(|path| self.check_source(path))?;
         let mut game = self.game_of_run()?;
         let default = game.clone();
@@ -76,8 +77,8 @@ impl<'a> Import<'a> {
         let rules = game.get_or_insert_with(|| commonest.clone());
         let (_lock, name) = (self.prepare_folder(rules)?, rules.name());
         let mut seen = HashSet::new();
-        for path in self.folder.imported_shards()? {
-            seen.extend(shard::read(&path, rules)?.iter().map(PlayedGame::fingerprint));
+        for shard in recovery::imported_games(self.folder, rules, warn)? {
+            seen.extend(shard?.1.iter().map(PlayedGame::fingerprint));
         }
         let mut unsaved = Vec::new();
         for candidate in sample.into_iter().map(|game| Ok(Ok(game))).chain(candidates) {
@@ -135,7 +136,7 @@ impl<'a> Import<'a> {
         let rules = self.rules_of(&run)?;
         let shards = [run.imported_shards()?, run.shard_names()?.iter().map(|name| run.shard(name)).collect()].concat();
         Ok(Box::new(shards.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
-            Ok(games) => games.into_iter().map(|game| Ok(Ok((rules.clone(), game)))).collect(),
+            Ok(shard) => shard.games.into_iter().map(|game| Ok(Ok((rules.clone(), game)))).collect(),
             Err(error) => vec![Err(error)],
         })))
     }
@@ -145,14 +146,14 @@ impl<'a> Import<'a> {
         let settings = vec![Setting::new("game", rules.name(), "import"), Setting::new("budget.games", 0, "import")];
         let (config, lock) = (settings::resolve(&[settings], self.registry)?, self.folder.claim()?);
         if !self.folder.holds_run() {
-            store::write_atomically(&self.folder.config(), config.to_table().to_string().as_bytes())?;
+            config.save(&self.folder.config())?;
         }
         Ok(lock)
     }
 
     fn save(&self, rules: &Rules, games: &mut Vec<PlayedGame>, tally: &mut Tally) -> Result<()> {
         if !games.is_empty() {
-            shard::write(&self.folder.next_imported_shard()?, rules, games)?;
+            shard::write(&self.folder.next_imported_shard()?, rules, games, None)?;
         }
         tally.games += games.len() as u64;
         tally.positions += games.drain(..).map(|game| game.notes.len() as u64).sum::<u64>();

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::checkpoint::Progress;
 use super::evaluation::Verdict;
 use super::lessons::Validation;
+use super::workers::{Crew, CrewReport};
 use crate::game::{Side, Value};
 use crate::replay::PlayedGame;
 use crate::train::Losses;
@@ -37,6 +38,8 @@ pub struct Recent {
     games_per_s: Option<f64>,
     evaluations_per_s: Option<f64>,
     cache_share: Option<f64>,
+    #[serde(flatten)]
+    pub crew: Option<CrewReport>,
 }
 
 /// What has happened since the last evaluation.
@@ -45,6 +48,7 @@ pub struct Interval {
     /// Where the run stood when the interval began.
     pub start: Progress,
     pub cache_hits: u64,
+    pub crew: Crew,
     losses: Losses,
     moves: u64,
     draws: u64,
@@ -71,7 +75,8 @@ impl Interval {
     pub fn summary(&self, progress: Progress) -> Recent {
         let (games, evaluations) = (progress.games - self.start.games, progress.evaluations - self.start.evaluations);
         let mean = |sum: f64, count: u64| (count > 0).then(|| sum / count as f64);
-        let rate = |count: u64| (evaluations > 0).then(|| count as f64 / (progress.seconds - self.start.seconds));
+        let seconds = progress.seconds - self.start.seconds;
+        let rate = |count: u64| (evaluations > 0).then(|| count as f64 / seconds);
         Recent {
             policy_loss: mean(self.losses.policy, self.losses.steps),
             value_loss: mean(self.losses.value, self.losses.steps),
@@ -80,7 +85,8 @@ impl Interval {
             first_side_share: mean(self.first_side_wins as f64, games),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),
-            cache_share: mean(self.cache_hits as f64, self.cache_hits + evaluations),
+            cache_share: mean(self.cache_hits as f64, self.cache_hits + evaluations - self.crew.evaluations()),
+            crew: self.crew.report(seconds),
         }
     }
 }

@@ -6,32 +6,47 @@ mod clock;
 mod config;
 pub mod document;
 mod evaluation;
+mod events;
 pub mod import;
+mod ledger;
 mod lessons;
+mod limits;
 mod metrics;
 pub mod presets;
+mod recovery;
+mod retention;
 pub mod settings;
 pub mod speed;
 mod start;
+#[cfg(test)]
+mod tests;
+pub mod workers;
 
 use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 pub use checkpoint::Progress;
 pub use clock::Clock;
 pub use config::{Budget, Config, MAX_THREADS};
 pub use evaluation::{Judge, Verdict};
+pub use events::Event;
 pub use metrics::Metrics;
-pub use start::{Request, Start, rehearse};
+pub use start::{Request, Start, check_device, rehearse, reserve};
 
 use self::archive::Archive;
 use self::checkpoint::RunState;
+use self::events::Log;
+use self::ledger::Ledger;
 use self::metrics::Interval;
+use self::workers::Exchange;
+use crate::error::catch_panic;
+use crate::nn::file::Tensors;
 use crate::nn::{Device, ModelFile, Origin, Precision};
-use crate::replay::{Lessons, PlayedGame};
+use crate::replay::Lessons;
 use crate::report::{self, Against};
-use crate::selfplay::SelfPlay;
-use crate::store::{Build, RunFolder};
+use crate::selfplay::{Round, SelfPlay};
+use crate::store::{self, Build, RunFolder};
 use crate::train::Trainer;
 use crate::{Error, Result};
 
@@ -44,14 +59,8 @@ const LAST_SECONDS: f64 = 2.0;
 /// The greatest share of the lessons from one evaluation to the next.
 const LESSON_SHARE: f64 = 0.1;
 
-/// What a run has to tell while it works.
-pub enum Event<'a> {
-    Started(&'a Start),
-    /// After every round.
-    Advanced(&'a Progress),
-    Evaluated(&'a Metrics),
-    Warning(&'a Error),
-}
+/// How long a trainer that has neither games to play nor steps to take waits for its workers at a time.
+const IDLE: Duration = Duration::from_millis(50);
 
 /// How a call to [`train`] ended.
 pub struct Summary {
@@ -69,26 +78,19 @@ pub enum Ending {
 }
 
 /// Trains on the current rayon pool until the budget is spent or `interrupted` is set, and ends with a checkpoint.
-pub fn train(request: Request<'_>, interrupted: &AtomicBool, report: &mut dyn FnMut(Event<'_>)) -> Result<Summary> {
-    let mut run = Run::open(request, report)?;
-    if run.is_finished() && !run.has_news() {
-        return Ok(run.summary(Ending::AlreadyFinished));
+pub fn train(request: Request<'_>, interrupted: &AtomicBool, listener: &mut dyn FnMut(Event<'_>)) -> Result<Summary> {
+    let mut log = Log::new(listener);
+    let outcome = Run::open(request, &mut log).and_then(|mut run| {
+        let ending = catch_panic(|| run.go_on(interrupted, &mut log)).map_err(|error| run.salvage(error))?;
+        Ok(Summary { progress: run.ledger.progress, device: run.device.to_string(), ending })
+    });
+    match &outcome {
+        Ok(Summary { progress, ending: Ending::Finished, .. }) => log.write(format!("finished at {progress}")),
+        Ok(Summary { progress, ending: Ending::Interrupted, .. }) => log.write(format!("interrupted at {progress}")),
+        Ok(_) => {}
+        Err(error) => log.write(format!("error: {error}")),
     }
-    while !run.is_finished() && !interrupted.load(Ordering::Relaxed) {
-        if run.evaluation_is_due() {
-            run.evaluate(report)?;
-            if run.plots_are_due() {
-                run.draw_plots(report);
-            }
-        }
-        if run.has_lessons_left() { run.lesson(interrupted) } else { run.round(interrupted) }?;
-        report(Event::Advanced(&run.ledger.progress));
-    }
-    if run.has_news() {
-        run.evaluate(report)?;
-    }
-    run.draw_plots(report);
-    Ok(run.summary(if run.is_finished() { Ending::Finished } else { Ending::Interrupted }))
+    outcome
 }
 
 /// The share of a `budget` that a run had spent at its last evaluation.
@@ -107,6 +109,7 @@ struct Run {
     trainer: Trainer,
     self_play: SelfPlay,
     archive: Archive,
+    exchange: Exchange,
     lessons: Option<Lessons>,
     ledger: Ledger,
     clock: Clock,
@@ -116,40 +119,74 @@ struct Run {
     _lock: File,
 }
 
-/// The run's bookkeeping.
-#[derive(Default)]
-struct Ledger {
-    progress: Progress,
-    samples_due: f64,
-    checkpoints: usize,
-    interval: Interval,
-}
-
-impl Ledger {
-    fn count(&mut self, game: &PlayedGame, reuse: f64) {
-        self.progress.games += 1;
-        self.progress.positions += game.notes.len() as u64;
-        self.samples_due += reuse * game.notes.len() as f64;
-        self.interval.add_game(game);
-    }
-}
-
 impl Run {
+    fn go_on(&mut self, interrupted: &AtomicBool, log: &mut Log<'_>) -> Result<Ending> {
+        let was_finished = self.is_finished() && !self.ledger.has_news();
+        while !self.is_finished() && !interrupted.load(Ordering::Relaxed) {
+            if self.evaluation_is_due() {
+                self.evaluate(log)?;
+                if self.plots_are_due() {
+                    self.draw_plots(log);
+                }
+            }
+            self.meet_workers(log)?;
+            if self.has_lessons_left() { self.lesson(interrupted) } else { self.round(interrupted) }?;
+            log.report(Event::Advanced(&self.ledger.progress));
+        }
+        if self.ledger.has_news() {
+            self.evaluate(log)?;
+        }
+        if self.is_finished() {
+            self.exchange.close(&self.folder)?;
+        }
+        if !was_finished || !report::is_up_to_date(&self.folder) {
+            self.draw_plots(log);
+        }
+        Ok(match self.is_finished() {
+            _ if was_finished => Ending::AlreadyFinished,
+            true => Ending::Finished,
+            false => Ending::Interrupted,
+        })
+    }
+
+    /// After a failure the trainer's state cannot be trusted, but the finished games can.
+    fn salvage(&mut self, error: Error) -> Error {
+        let games = if self.archive.save().is_ok() { ", with every finished game" } else { "" };
+        match self.ledger.checkpoints.checked_sub(1) {
+            Some(last) => {
+                error.advising(format!("The run can continue from {}{games}.", self.folder.checkpoint(last).display()))
+            }
+            None => error,
+        }
+    }
+
     /// Trains on the games of the rounds before while self-play goes on with the weights from before. Neither sees
     /// the other's result until both are done, so nothing depends on which is quicker.
     fn round(&mut self, interrupted: &AtomicBool) -> Result<()> {
         let (budget, steps_due, spent) = (self.config.budget, self.steps_due(), self.spent());
         let stop = || interrupted.load(Ordering::Relaxed) || budget.is_out_of_time(self.clock.seconds());
-        let (network, progress) = (self.device.load_in(self.precision, self.trainer.model()), self.ledger.progress);
+        let (progress, wanted) = (self.ledger.progress, budget.left(&self.ledger.progress));
+        let plays = self.config.workers.trainer_plays && !self.exchange.has_backlog() && !wanted.is_nothing();
+        let network = plays.then(|| self.device.load_in(self.precision, self.trainer.model()));
+        // Damage can leave steps due and no game to draw them from.
+        let steps = if self.archive.window().positions() > 0 { steps_due } else { 0 };
         let (losses, played) = rayon::join(
-            || self.trainer.train(self.archive.window(), steps_due, spent, &stop),
-            || self.self_play.round(&*network, progress.steps, budget.left(&progress), &stop),
+            || self.trainer.train(self.archive.window(), steps, spent, &stop),
+            || {
+                network.map_or(Ok(Round::default()), |network| {
+                    self.self_play.round(&*network, progress.steps, wanted, &stop)
+                })
+            },
         );
         let (losses, played) = (losses?, played?);
+        if !plays && steps == 0 {
+            std::thread::sleep(IDLE);
+        }
 
-        self.ledger.samples_due -= (losses.steps * self.config.train.batch_size as u64) as f64;
+        self.ledger.samples_due -= ((losses.steps + steps_due - steps) * self.config.train.batch_size as u64) as f64;
         self.ledger.interval.add_losses(losses);
-        for game in played.games {
+        // Workers may have used up the budget that these games were begun for.
+        for (game, _) in played.games.into_iter().zip(0..wanted.games) {
             self.ledger.count(&game, self.config.train.reuse);
             self.archive.add(game)?;
         }
@@ -160,11 +197,18 @@ impl Run {
         Ok(())
     }
 
-    fn evaluate(&mut self, report: &mut dyn FnMut(Event<'_>)) -> Result<()> {
-        report(Event::Evaluated(&self.evaluate_and_save()?));
-        // Like the charts, these files can be made again from the metrics.
-        report::update_tensorboard(&self.folder).unwrap_or_else(|error| report(Event::Warning(&error)));
+    fn evaluate(&mut self, log: &mut Log<'_>) -> Result<()> {
+        log.report(Event::Evaluated(&self.evaluate_and_save()?));
+        // Neither is needed for going on, and both are done again at the next checkpoint.
+        self.thin_out().unwrap_or_else(|error| log.warn(error));
+        report::update_tensorboard(&self.folder).unwrap_or_else(|error| log.warn(error));
         Ok(())
+    }
+
+    fn thin_out(&mut self) -> Result<()> {
+        let surplus = self.config.retention.surplus(self.folder.checkpoint_numbers()?);
+        surplus.into_iter().try_for_each(|number| store::remove(&self.folder.checkpoint(number)))?;
+        if self.config.retention.drop_shards { self.archive.drop_old_shards() } else { Ok(()) }
     }
 
     /// The line of metrics goes first: if the checkpoint never follows, resuming trims it away.
@@ -183,18 +227,19 @@ impl Run {
         };
         let (optimiser, shards) = (self.config.train.optimiser, self.archive.save()?.to_vec());
         let state = RunState { number, progress, samples_due: self.ledger.samples_due, optimiser, shards };
-        let (seed, device) = (self.config.seed, self.device.to_string());
-        let games = progress.games + progress.imported_games.round() as u64;
-        let checkpoint = ModelFile {
-            model: model.clone(),
-            origin: Origin { games, steps: progress.steps, seed, device, build: Build::current() },
-            extras: self.trainer.state()?,
-            run: Some(serde_json::to_value(state).map_err(Error::failure)?),
-        };
+        let checkpoint =
+            self.model_file(self.trainer.state()?, Some(serde_json::to_value(state).map_err(Error::failure)?));
         self.folder.add_metrics(&metrics)?;
         checkpoint.write(&self.folder.checkpoint(number))?;
         (self.ledger.checkpoints, self.ledger.interval) = (number + 1, Interval::starting_at(progress));
         Ok(metrics)
+    }
+
+    fn model_file(&self, extras: Tensors, run: Option<serde_json::Value>) -> ModelFile {
+        let Progress { games, imported_games, steps, .. } = self.ledger.progress;
+        let (games, seed, device) = (games + imported_games.round() as u64, self.config.seed, self.device.to_string());
+        let origin = Origin { games, steps, seed, device, build: Build::current() };
+        ModelFile { model: self.trainer.model().clone(), origin, extras, run }
     }
 
     /// A single point makes no chart worth its time.
@@ -203,11 +248,11 @@ impl Run {
     }
 
     /// Charts can be drawn again at any time, so a failure is no reason to stop training.
-    fn draw_plots(&mut self, report: &mut dyn FnMut(Event<'_>)) {
+    fn draw_plots(&mut self, log: &mut Log<'_>) {
         if self.draws_plots
             && let Err(error) = report::plot(std::slice::from_ref(&self.folder), Against::Games, &self.folder.plots())
         {
-            report(Event::Warning(&error));
+            log.warn(error);
         }
         self.plotted = Some(self.clock.seconds());
     }
@@ -241,14 +286,5 @@ impl Run {
             || now.seconds - then.seconds >= 60.0 * evaluation.every_minutes;
         let end_is_near = self.spent() >= 1.0 || budget.is_out_of_time(now.seconds + LAST_SECONDS);
         self.ledger.checkpoints == 0 || (is_time && !end_is_near)
-    }
-
-    /// Whether anything has happened that no checkpoint records.
-    fn has_news(&self) -> bool {
-        self.ledger.checkpoints == 0 || self.ledger.progress != self.ledger.interval.start
-    }
-
-    fn summary(&self, ending: Ending) -> Summary {
-        Summary { progress: self.ledger.progress, device: self.device.to_string(), ending }
     }
 }

@@ -18,7 +18,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn find(name: &std::path::Path) -> Option<Vec<Setting>> {
-    let (name, text) = PRESETS.iter().find(|(known, _)| name.as_os_str() == *known)?;
+    let (name, text) = PRESETS.iter().find(|(known, _)| name.as_os_str().eq_ignore_ascii_case(known))?;
     Some(Entry::parse(text, &format!("preset {name}")).expect("the presets are valid TOML").settings())
 }
 

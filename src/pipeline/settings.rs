@@ -22,7 +22,7 @@ pub struct Setting {
 
 impl Setting {
     pub fn new(key: &str, value: impl Into<Value>, origin: &str) -> Self {
-        Self { key: key.to_owned(), value: value.into(), origin: origin.to_owned() }
+        Self { key: key.to_ascii_lowercase(), value: value.into(), origin: origin.to_owned() }
     }
 
     /// Reads `KEY=VALUE`. A value that is not TOML is text, which therefore needs no quotes.
@@ -40,7 +40,8 @@ impl Setting {
 /// The settings of a preset or, failing that, of a file or of a GAME string.
 pub fn read(name: &Path, registry: &Registry) -> Result<Vec<Setting>> {
     let text = name.to_string_lossy();
-    let is_game = registry.names().any(|game| text.split(':').next() == Some(game));
+    let is_game =
+        registry.names().any(|game| text.split(':').next().is_some_and(|name| name.eq_ignore_ascii_case(game)));
     match presets::find(name) {
         Some(settings) => Ok(settings),
         None if is_game && !name.is_file() => Ok(vec![Setting::new("game", &*text, "CONFIG")]),
@@ -90,7 +91,9 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
             if !known.contains(key) {
                 return Err(Error::unknown("key", key, known.iter().map(String::as_str)).at(origin));
             }
-            config = with(&config, key, value).map_err(|error| error.at(origin))?;
+            let in_lower_case =
+                |error| lower_case(value).and_then(|value| with(&config, key, &value).ok()).ok_or(error);
+            config = with(&config, key, value).or_else(in_lower_case).map_err(|error| error.at(origin))?;
             origins.insert(key.as_str(), origin);
         }
     }
@@ -102,6 +105,12 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     // A run can then be continued from any folder. An empty path, which means none, stays as it is.
     config.evaluation.puzzles = std::path::absolute(&config.evaluation.puzzles).unwrap_or_default();
     Ok(config)
+}
+
+/// What a word such as `Gumbel` or `TRUE` means in lower case.
+fn lower_case(value: &Value) -> Option<Value> {
+    let word = value.as_str()?.to_ascii_lowercase();
+    Some(word.parse::<bool>().map_or_else(|_| word.into(), Value::from))
 }
 
 /// Every key, as `section.name`.
@@ -157,6 +166,15 @@ mod tests {
     fn a_config_starts_from_the_defaults_of_its_game() {
         let config = config("network.blocks = 1", &["game=connect4:rows=5"]).unwrap();
         assert_eq!((config.network.blocks, config.search.root_moves, config.selfplay.draw_after), (1, 7, 0.0));
+    }
+
+    #[test]
+    fn a_config_means_the_same_however_it_is_saved() {
+        let clean = config("[search]\nalgorithm = 'puct'\n[augment]\nflip = false\n", &["train.reuse=2"]).unwrap();
+        let untidy = "\r\n[Search]\r\n\r\nALGORITHM = 'PUCT'";
+        assert_eq!(config(untidy, &["Augment.Flip=FALSE", " TRAIN.reuse = 2 "]), Ok(clean));
+        let twice = config("seed = 1\nSeed = 2", &[]).unwrap_err().to_string();
+        assert_eq!(twice, "my.toml, line 2: `seed` is set twice");
     }
 
     #[test]

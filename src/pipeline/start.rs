@@ -1,5 +1,6 @@
 //! Beginning a run, or taking it up where its latest checkpoint left it.
 
+use std::fs::File;
 use std::path::Path;
 
 use serde::Serialize;
@@ -7,13 +8,14 @@ use serde::Serialize;
 use super::archive::Archive;
 use super::checkpoint::{Checkpoint, Progress};
 use super::clock::Clock;
-use super::metrics::Interval;
-use super::{Config, Event, Judge, Ledger, Run, presets, settings, speed};
+use super::recovery::{self, LastGood};
+use super::workers::{Bulletin, Exchange};
+use super::{Config, Event, Judge, Ledger, Log, Run, presets, settings, speed};
 use crate::game::{Registry, Rules, conformance};
 use crate::nn::{Device, DeviceChoice, Model, Precision};
 use crate::player::load_model;
 use crate::replay::Lessons;
-use crate::store::{self, Build, RunFolder};
+use crate::store::{Build, RunFolder};
 use crate::{Error, Result};
 
 /// What to train, and where.
@@ -47,59 +49,77 @@ pub struct Start {
     pub changes: Vec<String>,
 }
 
-impl Run {
-    /// Everything that the request can get wrong is refused before anything is written.
-    pub(super) fn open(
-        Request { config, folder, mut from, draws_plots, registry }: Request<'_>,
-        report: &mut dyn FnMut(Event<'_>),
-    ) -> Result<Self> {
+/// A request that has been found sound, and what it starts from.
+struct Plan {
+    model: Model,
+    judge: Judge,
+    last_good: LastGood,
+    /// That of a run which was there already.
+    lock: Option<File>,
+}
+
+impl Request<'_> {
+    /// Refuses whatever the request can get wrong, apart from its device, and writes nothing.
+    fn plan(&self) -> Result<Plan> {
+        let Self { config, folder, from, registry, .. } = self;
         let rules = registry.rules(&config.game)?;
         check_laws(&rules)?;
-        let early_lock = folder.holds_run().then(|| folder.claim()).transpose()?;
-        let latest = if early_lock.is_some() { folder.latest_checkpoint()? } else { None };
-        let advise =
-            |error| Error::input(format!("{error}\nMove it out of the folder to continue from the checkpoint before."));
-        let checkpoint = latest.as_ref().map(|path| Checkpoint::read(path, registry).map_err(advise)).transpose()?;
-        if let Some(path) = from.take_if(|_| checkpoint.is_some()) {
-            report(Event::Warning(&Error::input(format!(
-                "the run continues with its own weights, not those of {}",
-                path.display()
-            ))));
-        }
-        let model = match (&checkpoint, from) {
-            (Some(checkpoint), _) => {
-                checkpoint.check_continues_as(&config).map_err(|error| error.at(folder.path().display()))?;
+        let lock = folder.holds_run().then(|| folder.claim()).transpose()?;
+        let last_good = lock.as_ref().map(|_| recovery::last_good_checkpoint(folder, registry));
+        let last_good = last_good.transpose()?.unwrap_or_default();
+        let model = match (&last_good.checkpoint, from) {
+            (Some((checkpoint, _)), _) => {
+                checkpoint.check_continues_as(config).map_err(|error| error.at(folder.path().display()))?;
                 checkpoint.model.clone()
             }
-            (None, Some(path)) => {
-                borrow_weights(path, &config, &rules, registry).map_err(|error| error.at("--from"))?
-            }
-            (None, None) => Model::random(&rules, &config.network, config.seed),
+            (None, Some(path)) => borrow_weights(path, config, &rules, registry).map_err(|error| error.at("--from"))?,
+            (None, None) => untrained(config, registry)?,
         };
         let judge = Judge::new(&config.evaluation, &model, config.seed, registry)?;
-        let before = checkpoint.as_ref().map(|checkpoint| checkpoint.origin.device.as_str());
-        let device = open_device(&config, &model, before, |error| report(Event::Warning(&error)))?;
-        let precision = device.precision(config.selfplay.precision, &model)?;
-        let lock = early_lock.map_or_else(|| folder.claim(), Ok)?;
+        Ok(Plan { model, judge, last_good, lock })
+    }
+}
 
-        let mut trainer = config.trainer(&device, model);
-        let (mut ledger, mut shards) = (Ledger::default(), Vec::new());
-        if let Some((Checkpoint { training, state, .. }, path)) = checkpoint.zip(latest) {
-            trainer.restore(training, state.progress.steps).map_err(|error| error.at(path.display()))?;
-            let interval = Interval::starting_at(state.progress);
-            ledger = Ledger {
-                progress: state.progress,
-                samples_due: state.samples_due,
-                checkpoints: state.number + 1,
-                interval,
-            };
-            shards = state.shards;
+/// Checks a request that another machine will carry out, and gets its folder ready for `workers` that come first.
+pub fn reserve(request: &Request<'_>, workers: bool) -> Result<()> {
+    let _lock = request.plan()?.lock.map_or_else(|| request.folder.claim(), Ok)?;
+    if workers { Bulletin::opening(&request.folder).post(&request.folder) } else { Ok(()) }
+}
+
+impl Run {
+    pub(super) fn open(request: Request<'_>, log: &mut Log<'_>) -> Result<Self> {
+        let Plan { model, judge, last_good: LastGood { checkpoint, damaged }, lock } = request.plan()?;
+        let (Request { config, folder, mut from, draws_plots, registry }, rules) = (request, model.rules().clone());
+        let before = checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.origin.device.as_str());
+        let device = open_device(&config, &model, before, |error| log.warn(error))?;
+        let precision = device.precision(config.selfplay.precision, &model)?;
+        let lock = lock.map_or_else(|| folder.claim(), Ok)?;
+        log.open(&folder)?;
+        let warn = &mut |error| log.warn(error);
+        if let Some(path) = from.take_if(|_| checkpoint.is_some()) {
+            warn(Error::input(format!("the run continues with its own weights, not those of {}", path.display())));
         }
-        let clock = Clock::starting_at(ledger.progress.seconds);
-        let mut archive = Archive::open(&folder, &rules, &config.replay, shards)?;
-        archive.adopt_new_shards(|game| ledger.count(game, config.train.reuse))?;
-        let lessons = Lessons::open(folder.imported_shards()?, &rules, (&config.records, &config.replay), config.seed)?;
-        folder.trim_metrics(ledger.checkpoints)?;
+
+        let mut ledger =
+            checkpoint.as_ref().map(|(checkpoint, _)| Ledger::after(&checkpoint.state)).unwrap_or_default();
+        let (clock, exchange) =
+            (Clock::starting_at(ledger.progress.seconds), Exchange::new(&folder, ledger.progress.seconds));
+        let mut trainer = config.trainer(&device, model);
+        let mut archive = Archive::new(&folder, &rules, &config.replay, exchange.run_id());
+        if let Some((Checkpoint { training, state, .. }, path)) = checkpoint {
+            trainer.restore(training, state.progress.steps).map_err(|error| error.at(path.display()))?;
+            archive.restore(state.shards, state.progress.positions, warn)?;
+        }
+        if let Some(copy) = folder.trim_metrics(ledger.checkpoints, !damaged.is_empty())? {
+            let (metrics, copy) = (folder.metrics().display().to_string(), copy.display());
+            warn(Error::input(format!(
+                "{metrics} had lines that are damaged or have no whole checkpoint; {copy} keeps them"
+            )));
+        }
+        damaged.iter().try_for_each(|(path, error)| recovery::set_aside(&folder, path, error, warn))?;
+        archive.adopt_new_shards(|shard| ledger.count_shard(shard, config.train.reuse), warn)?;
+        let imported = recovery::imported_games(&folder, &rules, warn)?;
+        let lessons = Lessons::open(imported, &rules, (&config.records, &config.replay), config.seed)?;
 
         let self_play = config.self_play(&rules, ledger.progress.games);
         let run = Self {
@@ -112,14 +132,15 @@ impl Run {
             trainer,
             self_play,
             archive,
+            exchange,
             lessons,
             ledger,
             clock,
             plotted: None,
             _lock: lock,
         };
-        if !run.is_finished() || run.has_news() {
-            report(Event::Started(&run.record_start(from, registry)?));
+        if !run.is_finished() || run.ledger.has_news() {
+            log.report(Event::Started(&run.record_start(from, registry)?));
         }
         Ok(run)
     }
@@ -138,7 +159,7 @@ impl Run {
             records: self.lessons.as_ref().map(|lessons| [lessons.games, lessons.positions]),
             changes: before.map(|before| self.config.differences_from(&before)).unwrap_or_default(),
         };
-        store::write_atomically(&self.folder.config(), self.config.to_table().to_string().as_bytes())?;
+        self.config.save(&self.folder.config())?;
         self.folder.add_start(&start)?;
         Ok(start)
     }
@@ -150,11 +171,21 @@ fn check_laws(rules: &Rules) -> Result<()> {
     presets::first_of(&rules.family()).map_or_else(|| conformance::check_rules(rules, GAMES), |_| Ok(()))
 }
 
-/// Finds what would keep a new run of a checked `config` from starting, and writes nothing.
+/// Finds what would keep a new run of a checked `config` from starting on any machine, and writes nothing.
 pub fn rehearse(config: &Config, registry: &Registry) -> Result<()> {
-    let model = Model::random(&registry.rules(&config.game)?, &config.network, config.seed);
-    Judge::new(&config.evaluation, &model, config.seed, registry)?;
-    if config.device == DeviceChoice::Auto { Ok(()) } else { Device::open(config.device, &model, drop).map(drop) }
+    Judge::new(&config.evaluation, &untrained(config, registry)?, config.seed, registry).map(drop)
+}
+
+/// The same for this machine's device.
+pub fn check_device(config: &Config, registry: &Registry) -> Result<()> {
+    match config.device {
+        DeviceChoice::Auto => Ok(()),
+        choice => Device::open(choice, &untrained(config, registry)?, drop).map(drop),
+    }
+}
+
+fn untrained(config: &Config, registry: &Registry) -> Result<Model> {
+    Ok(Model::random(&registry.rules(&config.game)?, &config.network, config.seed))
 }
 
 /// Under `auto` a new run times both devices at its own work, and one that continues keeps the device from `before`.

@@ -82,17 +82,17 @@ pub struct Lesson<'a> {
 }
 
 impl Lessons {
-    /// `None` if the shards hold no position to train on.
+    /// `None` if the shards that were `found` hold no position to train on.
     pub fn open(
-        paths: Vec<PathBuf>,
+        found: impl Iterator<Item = Result<(PathBuf, Vec<PlayedGame>)>>,
         rules: &Rules,
         (config, targets): (&RecordsConfig, &ReplayConfig),
         seed: u64,
     ) -> Result<Option<Self>> {
         let (mut shards, mut games, mut validation, mut held) = (Vec::new(), 0, BTreeMap::new(), 0);
-        for path in paths {
-            let mut positions = 0;
-            for game in shard::read(&path, rules)? {
+        for shard in found {
+            let ((path, played), mut positions) = (shard?, 0);
+            for game in played {
                 if config.holds_out(&game) {
                     held += game.notes.len();
                     validation.insert(game.fingerprint(), game);
@@ -144,7 +144,7 @@ impl Lessons {
         }
         let mut part = Part { span, ..Part::default() };
         for path in paths {
-            for game in shard::read(path, &self.rules)?.into_iter().filter(|game| !self.config.holds_out(game)) {
+            for game in shard::read(path, &self.rules)?.games.into_iter().filter(|game| !self.config.holds_out(game)) {
                 part.order.extend((0..game.notes.len() as u32).map(|note| (part.games.len() as u32, note)));
                 let targets = game.value_targets(&self.targets);
                 part.games.push((game, targets));
@@ -185,10 +185,11 @@ mod tests {
         let write = |first: usize| {
             let game = |second| PlayedGame::of_moves(vec![Action::new(first), Action::new(second)], Value::DRAW);
             let path = folder.path().join(format!("{first}.h5"));
-            shard::write(&path, &rules, &(10..30 + first).map(game).collect::<Vec<_>>()).map(|()| path).unwrap()
+            let games: Vec<_> = (10..30 + first).map(game).collect();
+            shard::write(&path, &rules, &games, None).map(|()| (path, games))
         };
         let config = RecordsConfig { validation_share: 0.2, shuffle_positions: 80, ..RecordsConfig::default() };
-        let open = || Lessons::open((0..7).map(write).collect(), &rules, (&config, &ReplayConfig::default()), 1);
+        let open = || Lessons::open((0..7).map(write), &rules, (&config, &ReplayConfig::default()), 1);
         let (mut lessons, mut rng) = (open().unwrap().unwrap(), random::generator(0, Purpose::Check, &[]));
         let mut position = |lessons: &mut Lessons, number| {
             let lesson = lessons.next(number, 5).unwrap();

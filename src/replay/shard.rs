@@ -3,54 +3,87 @@
 use std::ops::Range;
 use std::path::Path;
 
-use hdf5_pure::{AttrValue, DatasetBuilder, File, FileBuilder};
+use hdf5_pure::{AttrValue, Dataset, DatasetBuilder, File, FileBuilder};
+use serde::{Deserialize, Serialize};
 
 use super::{Note, PlayedGame};
 use crate::game::{Action, Rules, Side, Value};
 use crate::{Error, Result, store};
 
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
+
+/// The most numbers in a dataset, which bounds what a foreign file can make the reader allocate.
+const LONGEST_DATASET: u64 = 1 << 30;
 
 /// The most numbers that are compressed together. From 65,536 on, h5py refuses the size as `hdf5-pure` writes it.
 const CHUNK: usize = 1 << 15;
 
-pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame]) -> Result<()> {
-    let bytes = Columns::of(games).encode(&rules.name()).map_err(|error| Error::unwritable(path, error))?;
+#[derive(Debug)]
+pub struct Shard {
+    pub games: Vec<PlayedGame>,
+    /// `None` unless a worker has played them.
+    pub delivery: Option<Delivery>,
+}
+
+/// Who has played a shard for whom, and what that has cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Delivery {
+    pub run: String,
+    pub worker: String,
+    pub device: String,
+    pub evaluations: u64,
+    pub seconds: f64,
+}
+
+/// The file ends with a CRC-32 of all that comes before, which HDF5 readers pass over.
+pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame], delivery: Option<&Delivery>) -> Result<()> {
+    if !games.iter().all(|game| has_sound_numbers(game, rules)) {
+        return Err(Error::unwritable(path, "search has produced a value or a probability that is out of range"));
+    }
+    let bytes = Columns::of(games).encode(&rules.name(), delivery);
+    let mut bytes = bytes.map_err(|error| Error::unwritable(path, error))?;
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     store::write_atomically(path, &bytes)
 }
 
 /// Reads a shard of `rules`, and checks that every game in it is legal.
-pub fn read(path: &Path, rules: &Rules) -> Result<Vec<PlayedGame>> {
+pub fn read(path: &Path, rules: &Rules) -> Result<Shard> {
     let bytes = store::read(path)?;
     decode(bytes, rules).map_err(|error| error.at(path.display()))
 }
 
-fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Vec<PlayedGame>> {
-    let damaged = |error: hdf5_pure::Error| Error::input(format!("not an HDF5 shard, or a damaged one ({error})"));
+fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Shard> {
+    let is_sealed = bytes.split_last_chunk().is_some_and(|(rest, &end)| crc32fast::hash(rest).to_le_bytes() == end);
     let file = File::from_bytes(bytes).map_err(damaged)?;
     if file.file_size() < file.superblock().eof_address {
-        return Err(Error::input("the shard is damaged: its end is missing"));
+        return Err(Error::unusable("the shard is damaged: its end is missing"));
     }
     let attributes = file.root().attrs().map_err(damaged)?;
     let version = store::check_version(attributes.get("format_version").and_then(AttrValue::as_u64), VERSION)?;
-    let game = attributes.get("game").and_then(AttrValue::as_str).unwrap_or("an unnamed game");
-    if game != rules.name() {
-        return Err(Error::input(format!("the shard holds {game}, but the run plays {}", rules.name())));
+    if version >= 3 && !is_sealed {
+        return Err(Error::unusable("the shard is damaged: it does not match its checksum"));
     }
-    let columns = Columns::decode(&file, version).map_err(damaged)?;
+    let text = |key: &str| attributes.get(key).and_then(AttrValue::as_str);
+    let game = text("game").unwrap_or("an unnamed game");
+    if game != rules.name() {
+        return Err(Error::unusable(format!("the shard holds {game}, but the run plays {}", rules.name())));
+    }
+    let delivery = text("delivery").map(serde_json::from_str).transpose();
+    let delivery = delivery.map_err(|error| Error::unusable(format!("the shard's `delivery` is damaged ({error})")))?;
+    let columns = Columns::decode(&file, version)?;
     let game = |index| {
-        let game = columns.game(index).filter(|game| is_sound(game, rules));
-        game.ok_or_else(|| Error::input(format!("the shard is damaged: its game {index} is not a legal one")))
+        let is_sound = |game: &PlayedGame| has_sound_numbers(game, rules) && rules.try_after(&game.actions).is_some();
+        let unsound = || Error::unusable(format!("the shard is damaged: its game {index} is not a legal one"));
+        columns.game(index).filter(is_sound).ok_or_else(unsound)
     };
-    (0..columns.results.len()).map(game).collect()
+    Ok(Shard { games: (0..columns.results.len()).map(game).collect::<Result<_>>()?, delivery })
 }
 
-fn is_sound(game: &PlayedGame, rules: &Rules) -> bool {
-    let is_value = |value: Value| value.to(Side::First).abs() <= 1.001;
-    let is_share =
-        |&(action, share): &(Action, f32)| action.index() < rules.shape().actions() && (0.0..=1.001).contains(&share);
+fn has_sound_numbers(game: &PlayedGame, rules: &Rules) -> bool {
+    let (is_value, actions) = (|value: Value| value.to(Side::First).abs() <= 1.001, rules.shape().actions());
+    let is_share = |&(action, share): &(Action, f32)| action.index() < actions && (0.0..=1.001).contains(&share);
     let is_note = |note: &Note| note.value.is_none_or(is_value) && note.policy.iter().all(is_share);
-    is_value(game.result) && game.notes.iter().all(is_note) && rules.try_after(&game.actions).is_some()
+    is_value(game.result) && game.notes.iter().all(is_note)
 }
 
 /// The datasets of a shard, each a flat list.
@@ -127,11 +160,14 @@ impl Columns {
         })
     }
 
-    fn encode(&self, game: &str) -> Result<Vec<u8>, hdf5_pure::Error> {
+    fn encode(&self, game: &str, delivery: Option<&Delivery>) -> Result<Vec<u8>, hdf5_pure::Error> {
         let mut file = FileBuilder::new();
         file.set_attr("format_version", AttrValue::U64(VERSION));
         // Fixed-length strings lie inside the checksummed header; variable-length ones do not.
         file.set_attr("game", AttrValue::String(game.to_owned()));
+        if let Some(delivery) = delivery {
+            file.set_attr("delivery", AttrValue::String(serde_json::json!(delivery).to_string()));
+        }
         macro_rules! write_one {
             ($name:ident, $write:ident, $read:ident) => {
                 compress(file.create_dataset(stringify!($name)).$write(&self.$name), self.$name.len())
@@ -142,11 +178,11 @@ impl Columns {
         file.finish()
     }
 
-    fn decode(file: &File, version: u64) -> Result<Self, hdf5_pure::Error> {
+    fn decode(file: &File, version: u64) -> Result<Self> {
         let mut columns = Self::default();
         macro_rules! read_one {
             ($name:ident, $write:ident, $read:ident) => {
-                columns.$name = file.dataset(stringify!($name))?.$read()?
+                columns.$name = dataset(file, stringify!($name))?.$read().map_err(damaged)?
             };
         }
         datasets!(read_one);
@@ -155,6 +191,18 @@ impl Columns {
         }
         Ok(columns)
     }
+}
+
+fn dataset(file: &File, name: &str) -> Result<Dataset> {
+    let dataset = file.dataset(name).map_err(damaged)?;
+    match dataset.shape().map_err(damaged)?[..] {
+        [len] if len <= LONGEST_DATASET => Ok(dataset),
+        _ => Err(Error::unusable(format!("`{name}` is not a flat list of at most {LONGEST_DATASET} numbers"))),
+    }
+}
+
+fn damaged(error: hdf5_pure::Error) -> Error {
+    Error::unusable(format!("not an HDF5 shard, or a damaged one ({error})"))
 }
 
 fn compress(dataset: &mut DatasetBuilder, len: usize) {

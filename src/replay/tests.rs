@@ -124,20 +124,23 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
         value: Some(Value::of(Side::Second, 0.5)),
         steps: 9,
     };
-    shard::write(&path, &rules, &games).unwrap();
-    assert_eq!(shard::read(&path, &rules).unwrap(), games);
+    shard::write(&path, &rules, &games, None).unwrap();
+    assert_eq!(shard::read(&path, &rules).unwrap().games, games);
     let other_game = shard::read(&path, &Rules::new(Pairs::default())).unwrap_err().to_string();
     assert!(other_game.contains("holds gomoku:size=7,row=3"), "{other_game}");
 
     let bytes = std::fs::read(&path).unwrap();
+    let is_damaged = || shard::read(&path, &rules).is_err_and(|error| error.kind() == crate::error::Kind::Unusable);
     for at in (0..bytes.len()).step_by(7) {
         std::fs::write(&path, &bytes[..at]).unwrap();
-        assert!(shard::read(&path, &rules).is_err(), "cut at {at}");
+        assert!(is_damaged(), "cut at {at}");
         let mut flipped = bytes.clone();
         flipped[at] ^= 4;
         std::fs::write(&path, flipped).unwrap();
-        assert!(shard::read(&path, &rules).ok().is_none_or(|read| read == games), "flipped at {at}");
+        assert!(is_damaged(), "flipped at {at}");
     }
+    games[0].notes[0].policy[0].1 = f32::NAN;
+    assert!(shard::write(&path, &rules, &games, None).unwrap_err().to_string().contains("out of range"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod forest;
 mod heat;
 pub mod kernels;
 mod tensorboard;
+mod workers;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,7 @@ const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent }
 
 /// Each chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
-const CHARTS: [(&str, &str, [Quantity; 2]); 7] = [
+const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
     ("strength", "Raw policy against the baseline", [
         ("win_rate", WIN_RATE),
         ("fial", Axis { name: "FIAL", unit: "stones to five in a line", span: Span::FromZero }),
@@ -65,7 +66,14 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 7] = [
         ("evaluations_per_s", Axis { name: "Network evaluations", unit: "per second", span: Span::FromZero }),
         ("games_per_s", Axis { name: "Games", unit: "per second", span: Span::FromZero }),
     ]),
+    ("workers", "All workers together", [
+        ("worker_games_per_s", Axis { name: "Games taken in", unit: "per second", span: Span::FromZero }),
+        ("staleness", workers::STALENESS),
+    ]),
 ];
+
+/// The charts that are left out when they have no points.
+const OPTIONAL: [&str; 3] = ["network", "validation", "workers"];
 
 /// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
 pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<PathBuf>> {
@@ -81,7 +89,7 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
         let axes = quantities.map(|(_, axis)| axis);
         let chart = Chart { title, x_label, axes, curves };
-        let is_wanted = !["network", "validation"].contains(&file) || chart.has_points(0);
+        let is_wanted = !OPTIONAL.contains(&file) || chart.has_points(0);
         Ok(if is_wanted { chart.save(out, file)?.files.into() } else { Vec::new() })
     };
     let mut files = CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat();
@@ -94,7 +102,29 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
         let (title, axes) = ("Raw policy against further opponents", [WIN_RATE; 2]);
         files.extend(Chart { title, x_label, axes, curves }.save(out, "opponents")?.files);
     }
+    let curves = workers::curves(metrics.iter().flatten().filter_map(|line| Some((against.place(line)?, line))));
+    if !curves.is_empty() {
+        files.extend(
+            Chart { title: workers::TITLE, x_label, axes: workers::AXES, curves }.save(out, "each-worker")?.files,
+        );
+    }
     Ok(files)
+}
+
+/// Whether a run's charts have been drawn since its last line of metrics.
+pub fn is_up_to_date(run: &RunFolder) -> bool {
+    let drawn = |name: &str| store::written(&run.plots().join(name).with_extension("svg"));
+    let always_drawn = CHARTS.iter().map(|&(name, ..)| name).filter(|name| !OPTIONAL.contains(name));
+    always_drawn.map(drawn).min().flatten() >= store::written(&run.metrics())
+}
+
+impl Against {
+    fn place(self, line: &Value) -> Option<f64> {
+        match self {
+            Self::Games => Some(games_learned(line)),
+            Self::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),
+        }
+    }
 }
 
 /// The games of self-play and, once for each epoch, the imported ones.
@@ -128,11 +158,7 @@ fn read(run: &RunFolder) -> Result<Vec<Value>> {
 fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantity; 2]) -> Curves {
     let points = |(key, axis): Quantity, suffix: &str| -> Points {
         let (key, scale) = (format!("/{key}{suffix}"), axis.span.scale());
-        let x = |line: &Value| match against {
-            Against::Games => Some(games_learned(line)),
-            Against::Time => line["seconds"].as_f64().map(|seconds| seconds / 60.0),
-        };
-        lines.iter().filter_map(|line| Some((x(line)?, scale * line.pointer(&key)?.as_f64()?))).collect()
+        lines.iter().filter_map(|line| Some((against.place(line)?, scale * line.pointer(&key)?.as_f64()?))).collect()
     };
     let band = points(left, "_low").into_iter().chain(points(left, "_high").into_iter().rev()).collect();
     Curves { name: name.to_owned(), sides: [points(left, ""), points(right, "")], band }

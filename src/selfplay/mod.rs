@@ -108,6 +108,10 @@ impl Wanted {
     pub fn games(games: u64) -> Self {
         Self { games, evaluations: u64::MAX }
     }
+
+    pub fn is_nothing(self) -> bool {
+        self.games == 0 || self.evaluations == 0
+    }
 }
 
 /// What a round has produced.

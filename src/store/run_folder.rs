@@ -1,12 +1,14 @@
 //! The folder that holds the whole state of a run.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{LOCK, MANIFEST, UNFINISHED, create_folder, holds_files, list, lock, read_text, write_atomically};
+use super::atomic::UNFINISHED;
+use super::{
+    MANIFEST, create_folder, decode, has_been_locked, holds_files, list, lock, read, remove, rename, write_atomically,
+};
 use crate::{Error, Result};
 
 /// How the names of imported shards begin.
@@ -39,6 +41,27 @@ impl RunFolder {
         self.path.join("starts.jsonl")
     }
 
+    pub fn log(&self) -> PathBuf {
+        self.path.join("log.txt")
+    }
+
+    pub fn bulletin(&self) -> PathBuf {
+        self.workers().join("bulletin.json")
+    }
+
+    pub fn published_weights(&self) -> PathBuf {
+        self.workers().join("weights.safetensors")
+    }
+
+    /// Where the shards of workers wait for the trainer.
+    pub fn inbox(&self) -> PathBuf {
+        self.workers().join("inbox")
+    }
+
+    pub fn inbox_names(&self) -> Result<Vec<String>> {
+        self_play_shards(&self.inbox())
+    }
+
     pub fn plots(&self) -> PathBuf {
         self.path.join("plots")
     }
@@ -57,7 +80,7 @@ impl RunFolder {
 
     /// Other programs have a `config.toml` too, so that alone makes no run.
     pub fn holds_run(&self) -> bool {
-        self.config().is_file() && (self.checkpoints().is_dir() || self.path.join(LOCK).exists())
+        self.config().is_file() && (self.checkpoints().is_dir() || has_been_locked(&self.path))
     }
 
     pub fn latest_checkpoint(&self) -> Result<Option<PathBuf>> {
@@ -66,14 +89,23 @@ impl RunFolder {
 
     /// The oldest first.
     pub fn all_checkpoints(&self) -> Result<Vec<PathBuf>> {
-        let names = list(&self.checkpoints(), ".safetensors")?.into_iter();
-        let numbered = names.filter_map(|name| Some((name.strip_suffix(".safetensors")?.parse::<u64>().ok()?, name)));
-        Ok(numbered.collect::<BTreeMap<_, _>>().into_values().map(|name| self.checkpoints().join(name)).collect())
+        Ok(self.checkpoint_numbers()?.into_iter().map(|number| self.checkpoint(number)).collect())
+    }
+
+    /// In ascending order.
+    pub fn checkpoint_numbers(&self) -> Result<Vec<usize>> {
+        let number = |name: String| {
+            let number = name.strip_suffix(".safetensors")?.parse().ok()?;
+            self.checkpoint(number).ends_with(name).then_some(number)
+        };
+        let mut numbers: Vec<_> = list(&self.checkpoints(), "")?.into_iter().filter_map(number).collect();
+        numbers.sort_unstable();
+        Ok(numbers)
     }
 
     /// Those of self-play.
     pub fn shard_names(&self) -> Result<Vec<String>> {
-        Ok(list(&self.replay(), ".h5")?.into_iter().filter(|name| !name.starts_with(IMPORTED)).collect())
+        self_play_shards(&self.replay())
     }
 
     pub fn imported_shards(&self) -> Result<Vec<PathBuf>> {
@@ -90,14 +122,21 @@ impl RunFolder {
         Ok(paths.find(|path| !path.exists()).expect("the numbers do not run out"))
     }
 
+    /// Refuses a folder that holds something else.
+    pub fn check_vacant_or_run(&self) -> Result<()> {
+        // The lock is a run's first file, so looking for it last cannot miss a run that is just beginning.
+        if self.path.join(MANIFEST).exists()
+            || holds_files(&self.path)? && !self.holds_run() && !has_been_locked(&self.path)
+        {
+            return Err(Error::input(format!("{} holds files but no run; choose another folder", self.path.display())));
+        }
+        Ok(())
+    }
+
     /// Makes the folder ready for one trainer, which owns it until it drops the returned file.
     pub fn claim(&self) -> Result<File> {
+        self.check_vacant_or_run()?;
         let shown = self.path.display();
-        if self.path.join(MANIFEST).exists()
-            || !self.holds_run() && !self.path.join(LOCK).exists() && holds_files(&self.path)?
-        {
-            return Err(Error::input(format!("{shown} holds files but no run; choose another folder with --run")));
-        }
         // Starting afresh among the remains of a run would overwrite them.
         match self.latest_checkpoint()? {
             Some(_) if !self.holds_run() => {
@@ -113,13 +152,27 @@ impl RunFolder {
             _ => {}
         }
         let file = lock(&self.path)?;
-        for folder in [self.checkpoints(), self.replay()] {
-            create_folder(&folder)?;
-            for leftover in list(&folder, UNFINISHED)?.into_iter().map(|name| folder.join(name)) {
-                fs::remove_file(&leftover).map_err(|error| Error::unwritable(&leftover, error))?;
-            }
+        [self.checkpoints(), self.replay()].iter().try_for_each(|folder| create_folder(folder))?;
+        // Only a trainer writes into these folders, so what is unfinished in them is left over from a crash.
+        for folder in [self.path.clone(), self.checkpoints(), self.replay(), self.workers()] {
+            let leftovers = list(&folder, UNFINISHED)?.into_iter().filter(|name| name.starts_with(UNFINISHED));
+            leftovers.map(|name| folder.join(name)).try_for_each(|path| remove(&path))?;
         }
         Ok(file)
+    }
+
+    /// Moves a file to where the run does not look, and returns that place.
+    pub fn set_aside(&self, path: &Path) -> Result<PathBuf> {
+        let place = self.place_aside(path)?;
+        rename(path, &place).map(|()| place)
+    }
+
+    fn place_aside(&self, path: &Path) -> Result<PathBuf> {
+        let (folder, name) = (self.path.join("set-aside"), path.file_name().unwrap_or_default().to_string_lossy());
+        create_folder(&folder)?;
+        let mut places =
+            std::iter::once(folder.join(&*name)).chain((2..).map(|copy| folder.join(format!("{copy}-{name}"))));
+        Ok(places.find(|place| !place.exists()).expect("the numbers do not run out"))
     }
 
     pub fn read_metrics(&self) -> Result<Vec<serde_json::Value>> {
@@ -130,14 +183,23 @@ impl RunFolder {
         read_json_lines(&self.starts())
     }
 
-    /// Keeps the first `lines` of the metrics.
-    pub fn trim_metrics(&self, lines: usize) -> Result<()> {
-        let mut kept = read_lines(&self.metrics())?;
-        if kept.len() <= lines {
-            return Ok(());
+    /// Keeps the metrics of the first so many `checkpoints`. If a line is damaged, or the caller `wants_copy`, the whole
+    /// file is first copied aside, and the copy's place is returned.
+    pub fn trim_metrics(&self, checkpoints: usize, wants_copy: bool) -> Result<Option<PathBuf>> {
+        let (path, lines) = (self.metrics(), read_lines(&self.metrics())?);
+        let number = |line: &String| serde_json::from_str::<serde_json::Value>(line).ok()?["checkpoint"].as_u64();
+        let kept: Vec<_> = lines
+            .iter()
+            .filter(|line| number(line).is_some_and(|number| number < checkpoints as u64))
+            .cloned()
+            .collect();
+        if kept.len() == lines.len() {
+            return Ok(None);
         }
-        kept.truncate(lines);
-        write_lines(&self.metrics(), &kept)
+        let needs_copy = wants_copy || lines.iter().any(|line| number(line).is_none());
+        let copy = needs_copy.then(|| self.place_aside(&path)).transpose()?;
+        copy.iter().try_for_each(|copy| write_lines(copy, &lines))?;
+        write_lines(&path, &kept).map(|()| copy)
     }
 
     pub fn add_metrics(&self, record: &impl Serialize) -> Result<()> {
@@ -152,13 +214,21 @@ impl RunFolder {
         self.path.join("checkpoints")
     }
 
+    fn workers(&self) -> PathBuf {
+        self.path.join("workers")
+    }
+
     fn replay(&self) -> PathBuf {
         self.path.join("replay")
     }
 }
 
+fn self_play_shards(folder: &Path) -> Result<Vec<String>> {
+    Ok(list(folder, ".h5")?.into_iter().filter(|name| !name.starts_with(IMPORTED)).collect())
+}
+
 fn read_lines(path: &Path) -> Result<Vec<String>> {
-    let text = if path.exists() { read_text(path)? } else { String::new() };
+    let text = if path.exists() { decode(&read(path)?) } else { String::new() };
     Ok(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect())
 }
 

@@ -9,6 +9,7 @@ use crate::pipeline::document::Entry;
 use crate::pipeline::presets;
 use crate::pipeline::settings::{self, Setting};
 use crate::pipeline::{self, Budget, Config};
+use crate::slurm::SlurmConfig;
 use crate::{Error, Result, store};
 
 const KEYS: [&str; 11] =
@@ -46,7 +47,9 @@ impl Study {
     /// Reads and checks a study file, to every variant of which the `overrides` apply last.
     pub fn read(path: &Path, overrides: &[Setting], registry: &Registry) -> Result<Self> {
         let file = Entry::parse(&store::read_text(path)?, &path.display().to_string())?;
-        if let Some(stray) = file.children.iter().find(|entry| !KEYS.contains(&entry.name.as_str())) {
+        if let Some(stray) =
+            file.children.iter().find(|entry| !KEYS.contains(&entry.name.to_ascii_lowercase().as_str()))
+        {
             return Err(Error::unknown("key", &stray.name, KEYS).at(&stray.origin));
         }
         let seeds = read(&file, "seeds", &format!("a number from 1 to {MAX_SEEDS}"), |seeds| {
@@ -79,12 +82,23 @@ impl Study {
         if let Some(control) = file.child("control") {
             let name = control.value.as_str().ok_or_else(|| control.mistake("the name of a variant"))?;
             let unknown = || Error::unknown("variant", name, variants.iter().map(|variant| variant.name.as_str()));
-            let place = variants.iter().position(|variant| variant.name == name);
+            let place = variants.iter().position(|variant| variant.name.eq_ignore_ascii_case(name));
             let place = place.ok_or_else(|| unknown().at(&control.origin))?;
             variants[..=place].rotate_right(1);
         }
         let (seeds, budget) = (seeds.unwrap_or(DEFAULT_SEEDS).unsigned_abs(), variants[0].config.budget);
         Ok(Self { title, seeds, budget, metrics: metrics.unwrap_or_default(), variants })
+    }
+
+    /// The one request for resources that a job array can make.
+    pub fn slurm(&self) -> Result<&SlurmConfig> {
+        let slurm = &self.variants[0].config.slurm;
+        match self.variants.iter().find(|variant| variant.config.slurm != *slurm) {
+            Some(other) => {
+                Err(Error::input(format!("variant `{}` has slurm.* keys of its own; move them to [set]", other.name)))
+            }
+            None => Ok(slurm),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Study;
+use crate::error::Kind;
 use crate::pipeline::Budget;
 use crate::stats::Tally;
 use crate::store::{self, RunFolder};
@@ -57,7 +58,7 @@ impl From<&Study> for Manifest {
 
 impl Manifest {
     /// Takes over the matches of an `old` one that had the same control, until they are played again.
-    pub fn keep_matches(&mut self, old: Self) {
+    fn keep_matches(&mut self, old: Self) {
         let control = |manifest: &Self| manifest.variants.first().map(|control| control.folder.clone());
         if control(self) == control(&old) {
             for VariantEntry { folder, matches, .. } in old.variants {
@@ -98,11 +99,26 @@ impl StudyFolder {
 
     /// Makes the folder ready for one process, which owns it until it drops the returned file.
     pub(super) fn claim(&self) -> Result<File> {
-        if !self.holds_study() && store::holds_files(&self.path)? {
+        // Other programs have a `manifest.json` too.
+        let is_study = self.holds_study() && (store::has_been_locked(&self.path) || self.read().is_ok());
+        if !is_study && store::holds_files(&self.path)? {
             let shown = self.path.display();
             return Err(Error::input(format!("{shown} holds files but no study; choose another folder with --run")));
         }
         store::lock(&self.path)
+    }
+
+    /// Claims the folder, and records in it what the `study` now is.
+    pub fn begin(&self, study: &Study) -> Result<File> {
+        let (lock, mut manifest) = (self.claim()?, Manifest::from(study));
+        match self.holds_study().then(|| self.read()) {
+            Some(Ok(old)) => manifest.keep_matches(old),
+            // All that it holds can be made again.
+            Some(Err(error)) if error.kind() == Kind::Unusable => {}
+            Some(Err(error)) => return Err(error),
+            None => {}
+        }
+        self.write(&manifest).map(|()| lock)
     }
 
     pub(super) fn write(&self, manifest: &Manifest) -> Result<()> {
@@ -110,9 +126,9 @@ impl StudyFolder {
     }
 
     pub(super) fn read(&self) -> Result<Manifest> {
-        let (path, text) = (self.manifest(), store::read_text(&self.manifest())?);
-        let damaged = |error| Error::unreadable(&path, error);
-        let fields: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
+        let (path, bytes) = (self.manifest(), store::read(&self.manifest())?);
+        let damaged = |error| Error::unusable(format!("{} is damaged: {error}", path.display()));
+        let fields: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         store::check_version(fields["format_version"].as_u64(), VERSION).map_err(|error| error.at(path.display()))?;
         serde_json::from_value(fields).map_err(damaged)
     }

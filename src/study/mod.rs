@@ -4,8 +4,10 @@ mod design;
 mod figures;
 mod findings;
 mod manifest;
+mod matches;
 mod page;
 mod runner;
+mod runs;
 mod tables;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use design::Study;
 pub use findings::{Findings, WIN_RATE};
 pub use manifest::StudyFolder;
-pub use runner::{Event, Outcome, Runner};
+pub use runner::{Event, Outcome, Runner, conclude};
 pub use tables::Table;
 
 use crate::{Result, store};

@@ -1,19 +1,17 @@
-//! Training a study's runs side by side, and matching their final networks.
+//! Training a study's runs side by side.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crossbeam::channel::{self, Sender};
-use rayon::prelude::*;
 
-use super::design::{Study, Variant};
-use super::manifest::{Manifest, Match, StudyFolder};
+use super::design::Study;
+use super::manifest::StudyFolder;
+use super::matches::play_matches;
+use super::runs::PlannedRun;
+use crate::error::catch_panic;
 use crate::game::Registry;
-use crate::nn::{Device, DeviceChoice};
-use crate::pipeline::{self, Config, Ending, Request, settings};
-use crate::player::{PlayerSpec, load_model};
-use crate::store::RunFolder;
-use crate::{Error, Result, arena, threads};
+use crate::pipeline::{self, Ending, Request};
+use crate::{Error, Result, threads};
 
 /// What a study has to tell while it works. A run is named by its variant and its seed.
 pub enum Event {
@@ -36,6 +34,8 @@ pub enum Event {
         run: String,
         error: Error,
     },
+    /// A line of a run's log.
+    Detail(String),
     Matching,
 }
 
@@ -53,15 +53,6 @@ pub struct Runner<'a> {
     pub interrupted: &'a AtomicBool,
 }
 
-/// One run of the study.
-struct Job {
-    name: String,
-    config: Config,
-    folder: RunFolder,
-    /// The share of its budget that it has spent.
-    spent: f64,
-}
-
 /// From a job's thread to the one that reports.
 enum Message {
     Spent { job: usize, share: f64 },
@@ -71,62 +62,21 @@ enum Message {
 impl Runner<'_> {
     /// Trains what is left to train, on as many threads as the current rayon pool has.
     pub fn run(&self, report: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let _lock = self.folder.claim()?;
-        // Seed by seed, so that a change in the machine's speed meets all variants alike.
-        let seeds =
-            (1..=self.study.seeds).flat_map(|seed| self.study.variants.iter().map(move |variant| (variant, seed)));
-        let jobs = seeds.map(|(variant, seed)| self.job(variant, seed)).collect::<Result<Vec<_>>>()?;
-        let mut manifest = Manifest::from(self.study);
-        self.folder.read().into_iter().for_each(|old| manifest.keep_matches(old));
-        self.folder.write(&manifest)?;
-
-        let mut failures = self.train_all(&jobs, report);
+        for variant in &self.study.variants {
+            let checked = pipeline::check_device(&variant.config, self.registry);
+            checked.map_err(|error| error.at(format!("variant `{}`", variant.name)))?;
+        }
+        let jobs = self.study.runs(self.folder, self.registry)?;
+        let _lock = self.folder.begin(self.study)?;
+        let failures = self.train_all(&jobs, report);
         if self.interrupted.load(Ordering::Relaxed) {
             return Ok(Outcome::Interrupted);
         }
-        report(Event::Matching);
-        let (variants, control) = (&self.study.variants, &self.study.variants[0]);
-        for (variant, entry) in variants.iter().zip(&mut manifest.variants).skip(1) {
-            let matches: Vec<_> =
-                (1..=self.study.seeds).into_par_iter().map(|seed| self.play(variant, control, seed)).collect();
-            entry.matches.clear();
-            for result in matches {
-                match result {
-                    Ok(played) => entry.matches.extend(played),
-                    Err(error) => {
-                        report(Event::Failed { run: format!("the match of {}", variant.name), error });
-                        failures += 1;
-                    }
-                }
-            }
-        }
-        self.folder.write(&manifest)?;
-        Ok(Outcome::Finished(failures))
-    }
-
-    /// Refuses a run that was begun with other settings: going on would mix two experiments.
-    fn job(&self, variant: &Variant, seed: u64) -> Result<Job> {
-        let (folder, config) = (self.folder.run(&variant.folder, seed), Config { seed, ..variant.config.clone() });
-        let saved = settings::of_run(&folder, self.registry);
-        if let Ok(saved) = saved.map(|saved| Config { device: config.device, ..saved })
-            && saved != config
-        {
-            let changes = if saved.budget == config.budget {
-                config.differences_from(&saved).join(" and ")
-            } else {
-                format!("a budget of {} instead of {}", config.budget, saved.budget)
-            };
-            return Err(Error::input(format!(
-                "{} cannot continue with {changes}; rename the variant or choose another folder with --run",
-                folder.path().display()
-            )));
-        }
-        let spent = pipeline::spent_share(&folder, config.budget).unwrap_or(0.0);
-        Ok(Job { name: format!("{}, seed {seed}", variant.name), config, folder, spent })
+        Ok(Outcome::Finished(failures + match_finals(self.folder, self.registry, report)?))
     }
 
     /// Returns the number of runs that have failed.
-    fn train_all(&self, jobs: &[Job], report: &mut dyn FnMut(Event)) -> usize {
+    fn train_all(&self, jobs: &[PlannedRun], report: &mut dyn FnMut(Event)) -> usize {
         let cores = rayon::current_num_threads();
         let widest = jobs.iter().map(|job| if job.config.threads == 0 { cores } else { job.config.threads }).max();
         let at_once = (cores / widest.unwrap_or(1)).max(1);
@@ -161,7 +111,7 @@ impl Runner<'_> {
         failures
     }
 
-    fn train(&self, number: usize, job: &Job, sender: &Sender<Message>) {
+    fn train(&self, number: usize, job: &PlannedRun, sender: &Sender<Message>) {
         // The receiver outlives every job.
         let send = |message| drop(sender.send(message));
         let (config, folder, mut win_rate) = (job.config.clone(), job.folder.clone(), 0.0);
@@ -171,14 +121,17 @@ impl Runner<'_> {
             pipeline::Event::Advanced(progress) => {
                 send(Message::Spent { job: number, share: job.config.budget.spent(progress) })
             }
-            pipeline::Event::Evaluated(metrics) => win_rate = metrics.verdict.benchmark.overall.win_rate,
+            pipeline::Event::Evaluated(metrics) => {
+                win_rate = metrics.verdict.benchmark.overall.win_rate;
+                send(Message::Event(Event::Detail(format!("{}: {event}", job.name))));
+            }
             pipeline::Event::Warning(error) => {
                 send(Message::Event(Event::Warning { run: job.name.clone(), error: error.clone() }))
             }
         };
         let train = || threads::in_pool(job.config.threads, || pipeline::train(request, self.interrupted, &mut listen));
         let run = job.name.clone();
-        match panic::catch_unwind(AssertUnwindSafe(train)).unwrap_or_else(|_| Err(Error::fault())) {
+        match catch_panic(train) {
             Ok(summary) if summary.ending == Ending::Finished => {
                 send(Message::Event(Event::Finished { run, win_rate }))
             }
@@ -189,22 +142,21 @@ impl Runner<'_> {
             }
         }
     }
+}
 
-    /// The raw policies of two variants' runs in the benchmark's games, if both are finished and play the same game.
-    fn play(&self, variant: &Variant, control: &Variant, seed: u64) -> Result<Option<Match>> {
-        let runs = [variant, control].map(|variant| self.folder.run(&variant.folder, seed));
-        let is_finished = |run| pipeline::spent_share(run, self.study.budget).is_ok_and(|spent| spent >= 1.0);
-        if variant.config.game != control.config.game || !runs.iter().all(is_finished) {
-            return Ok(None);
-        }
-        let rules = self.registry.rules(&control.config.game)?;
-        let [player, opponent] = runs.map(|run| {
-            let model = load_model(run.path(), self.registry)?.0.model;
-            PlayerSpec::raw_policy(&model, &Device::open(DeviceChoice::Cpu, &model, drop)?).for_game(&rules)
-        });
-        let result = arena::benchmark(&rules, &arena::standard_openings(&rules), &*player?, &*opponent?, seed)?;
-        Ok(Some(Match { seed, tally: result.overall.tally }))
-    }
+/// Does for a study whose runs have been trained elsewhere what [`Runner::run`] does after training.
+pub fn conclude(folder: &StudyFolder, registry: &Registry, report: &mut dyn FnMut(Event)) -> Result<Outcome> {
+    let _lock = folder.claim()?;
+    match_finals(folder, registry, report).map(Outcome::Finished)
+}
+
+/// Returns the number of matches that have failed.
+fn match_finals(folder: &StudyFolder, registry: &Registry, report: &mut dyn FnMut(Event)) -> Result<usize> {
+    report(Event::Matching);
+    let failures = play_matches(folder, registry)?;
+    let count = failures.len();
+    failures.into_iter().for_each(|(name, error)| report(Event::Failed { run: format!("the match of {name}"), error }));
+    Ok(count)
 }
 
 fn mean(shares: &[f64]) -> f64 {

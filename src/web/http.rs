@@ -1,14 +1,13 @@
 //! Who may ask, how much they may send, and the files of the page.
 
 use std::io::Read;
-use std::panic::{self, AssertUnwindSafe};
 
 use oxhttp::model::header::{self, HeaderName};
 use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
-use crate::error::Kind;
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::{Kind, catch_panic};
 
 const MAX_REQUEST: usize = 4 << 20;
 
@@ -47,11 +46,13 @@ pub fn respond(request: &mut Request<Body>, answer: &dyn Fn(&str, &[u8]) -> Resu
     if request.body_mut().take(MAX_REQUEST as u64 + 1).read_to_end(&mut body).is_err() || body.len() > MAX_REQUEST {
         return refusal(StatusCode::PAYLOAD_TOO_LARGE, "a request or a file may have at most 4 MB");
     }
-    match panic::catch_unwind(AssertUnwindSafe(|| answer(route, &body))).unwrap_or_else(|_| Err(Error::fault())) {
+    match catch_panic(|| answer(route, &body)) {
         Ok(Reply::Json(value)) => response(StatusCode::OK, "application/json", value.to_string()),
         Ok(Reply::Png(bytes)) => response(StatusCode::OK, "image/png", bytes),
         Ok(Reply::NotFound) => refusal(StatusCode::NOT_FOUND, "there is no such route"),
-        Err(error) if error.kind() == Kind::Input => refusal(StatusCode::BAD_REQUEST, &error.to_string()),
+        Err(error) if matches!(error.kind(), Kind::Input | Kind::Unusable) => {
+            refusal(StatusCode::BAD_REQUEST, &error.to_string())
+        }
         Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),
     }
 }

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use crate::game::Registry;
 use crate::nn::{Device, DeviceChoice, Model};
 use crate::player::{self, PlayerSpec, load_model};
-use crate::store::RunFolder;
+use crate::store::{self, RunFolder};
 use crate::study::StudyFolder;
 use crate::{Error, Result};
 
@@ -106,9 +106,7 @@ impl Library {
 
     pub fn model(&self, name: &str, registry: &Registry) -> Result<(Model, Device)> {
         let path = if player::is_built_in(name.as_ref()) { name.into() } else { self.confine(self.model_file(name)?)? };
-        let written = Some(&path)
-            .filter(|path| !player::is_built_in(path))
-            .and_then(|path| path.metadata().ok()?.modified().ok());
+        let written = Some(&path).filter(|path| !player::is_built_in(path)).and_then(|path| store::written(path));
         let (edition, mut loaded) = ((path, written), self.loaded.lock().unwrap_or_else(PoisonError::into_inner));
         if !loaded.contains_key(&edition) {
             let model = load_model(&edition.0, registry)?.0.model;

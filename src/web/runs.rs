@@ -10,7 +10,7 @@ use crate::formats::record::Record;
 use crate::pipeline::settings;
 use crate::replay::shard;
 use crate::report::kernels;
-use crate::store::RunFolder;
+use crate::store::{self, RunFolder};
 use crate::study::{Findings, StudyFolder, WIN_RATE};
 
 const RECENT_GAMES: usize = 24;
@@ -53,8 +53,9 @@ impl Site {
         let run = RunFolder::new(self.library.folder(Kind::Run, name)?);
         let rules = self.registry.rules(&settings::of_run(&run, &self.registry)?.game)?;
         let shards = run.shard_names()?.into_iter().map(|name| run.shard(&name));
-        let newest = shards.max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok());
-        let games = newest.map(|path| shard::read(&path, &rules)).transpose()?.unwrap_or_default();
+        let newest = shards.max_by_key(|path| store::written(path));
+        let games =
+            newest.map(|path| shard::read(&path, &rules)).transpose()?.map(|shard| shard.games).unwrap_or_default();
         let records = games.into_iter().rev().take(RECENT_GAMES);
         Ok(records
             .map(|game| Record { declared: Some(game.result), ..Record::new(&rules, game.actions) }.to_json())

@@ -1,7 +1,6 @@
 //! Searches in the background, each on a thread of its own, and quick evaluations.
 
 use std::collections::HashMap;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,6 +11,7 @@ use serde_json::{Value, json};
 use super::Site;
 use super::board::{Place, point};
 use crate::decision::{Decision, Limits, Watcher};
+use crate::error::catch_panic;
 use crate::game::{self, Action, Position, Side};
 use crate::player::Memory;
 use crate::random::{self, Purpose, Rng};
@@ -106,7 +106,7 @@ impl Site {
         std::thread::spawn(move || {
             let limits = Limits { watcher: Some(&*job), ..limits(MAX_SEARCH_TIME) };
             let decide = || player.decide_within(&job.position, &mut Memory::default(), &mut rng, limits);
-            let outcome = panic::catch_unwind(AssertUnwindSafe(decide)).unwrap_or_else(|_| Err(Error::fault()));
+            let outcome = catch_panic(decide);
             drop(permit);
             lock(&job.state).outcome = Some(outcome);
             job.ended.notify_all();

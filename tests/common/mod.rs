@@ -70,6 +70,15 @@ impl Sandbox {
         String::from_utf8(succeeded(child.wait_with_output().unwrap())).unwrap()
     }
 
+    /// What a command that succeeds says on standard error.
+    #[track_caller]
+    pub fn log(&self, arguments: &str) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        succeeded(output);
+        log
+    }
+
     #[track_caller]
     pub fn json(&self, arguments: &str) -> Vec<Value> {
         json_lines(self.text(&format!("{arguments} --json")).as_bytes())

@@ -1,6 +1,6 @@
 //! The engine's side.
 
-use std::io::{self, BufRead, Write};
+use std::io::{BufRead, Write};
 use std::time::{Duration, Instant};
 
 use super::{first_word, numbers, point};
@@ -46,9 +46,12 @@ pub fn serve(rules: &Rules, brain: &mut dyn Brain, input: impl BufRead, mut outp
             "TAKEBACK" => point(argument).and_then(|at| engine.take_back(at)),
             "BOARD" => {
                 let list = lines.by_ref().take_while(|line| !line.as_ref().is_ok_and(|line| line == "DONE"));
-                let list = list.collect::<io::Result<Vec<_>>>().map_err(Error::stream)?;
-                let stones = list.iter().filter(|line| !line.is_empty()).map(|line| stone(line));
-                stones.collect::<Result<_>>().and_then(|stones| engine.answer(stones))
+                let mut stones = Ok(Vec::new());
+                for line in list.filter(|line| !line.as_ref().is_ok_and(String::is_empty)) {
+                    let line = line.map_err(Error::stream)?;
+                    stones = stones.and_then(|stones| with_stone(stones, &line));
+                }
+                stones.and_then(|stones| engine.answer(stones))
             }
             _ => Ok(format!("UNKNOWN {command} is not a command of this engine")),
         };
@@ -172,6 +175,13 @@ fn reach(rules: &Rules, pieces: &[Piece], mover: Side) -> Result<Position> {
     let actions: Vec<_> =
         pieces.iter().map(|piece| Action::new(piece.at.y * rules.shape().width + piece.at.x)).collect();
     Ok(rules.try_after(&actions).filter(|played| played.key() == set_up.key()).unwrap_or(set_up))
+}
+
+/// A list that never ends must not fill the memory.
+fn with_stone(mut stones: Vec<Stone>, line: &str) -> Result<Vec<Stone>> {
+    const MOST: usize = 10_000;
+    stones.push(stone(line)?);
+    if stones.len() > MOST { Err(Error::input("there are more stones than any board holds")) } else { Ok(stones) }
 }
 
 fn stone(text: &str) -> Result<Stone> {

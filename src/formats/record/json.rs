@@ -23,12 +23,19 @@ pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
 }
 
 pub fn parse(line: &str) -> Result<Draft> {
-    let Line { game, moves, others } = serde_json::from_str(line).map_err(|error| {
+    let in_lower_case = |fields: serde_json::Value| match fields {
+        serde_json::Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (key.to_ascii_lowercase(), value)).collect()
+        }
+        other => other,
+    };
+    let fields = serde_json::from_str(line).map(in_lower_case);
+    let Line { game, moves, others } = fields.and_then(serde_json::from_value).map_err(|error| {
         let cause = error.to_string().replace("line 1 column", "column");
         Error::input(format!("expected one JSON object on each line: {cause}"))
     })?;
     let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str);
-    let declared = text("declared").and_then(|word| Value::read(word, RESULTS));
+    let declared = text("declared").and_then(|word| Value::read(&word.to_ascii_lowercase(), RESULTS));
     let players = others.get("players").and_then(|names| Deserialize::deserialize(names).ok()).unwrap_or_default();
     Ok(Draft { game, moves, players, declared, reason: text("reason").map(str::to_owned), others })
 }

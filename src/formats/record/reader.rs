@@ -10,6 +10,9 @@ use super::{Format, Record, Text, is_gzipped};
 use crate::game::{Registry, Rules, Value};
 use crate::{Error, Result};
 
+/// The most games of a file that are held in memory together.
+const MOST_GAMES: usize = 1_000_000;
+
 /// A game as its file has it.
 #[derive(Default)]
 pub struct Draft {
@@ -77,7 +80,11 @@ impl<'a> Reader<'a> {
 
     /// What `make` makes of every game, its other keys and its last line.
     pub(super) fn all_as<T>(mut self, make: impl Fn(Record, Others, usize) -> Result<T>) -> Result<Vec<T>> {
-        let all: Vec<_> = std::iter::from_fn(|| self.next_as(&make)).map(Result::flatten).collect::<Result<_>>()?;
+        let games = std::iter::from_fn(|| self.next_as(&make)).take(MOST_GAMES + 1);
+        let all: Vec<_> = games.map(Result::flatten).collect::<Result<_>>()?;
+        if all.len() > MOST_GAMES {
+            return Err(Error::unreadable(&self.path, format!("only `import` takes more than {MOST_GAMES} games")));
+        }
         if all.is_empty() {
             return Err(Error::input(format!("{} holds no game", self.path.display())));
         }

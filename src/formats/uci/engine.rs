@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// Without `movestogo`, the clock is shared out among this many moves.
 const MOVES_TO_GO: u64 = 30;
 
+/// A search ends when this many commands are waiting for it.
+const MOST_DEFERRED: usize = 256;
+
 /// A value of ½, which is a score of 75%, is reported as about two pawns.
 const CENTIPAWNS_PER_LOGIT: f32 = 350.0;
 
@@ -160,7 +163,9 @@ impl<W: Write> Watcher for Search<'_, W> {
                     "ponderhit" => self.is_open.set(false),
                     command => {
                         self.is_stopped.set(command == "quit");
-                        self.link.deferred.borrow_mut().push_back(line);
+                        let mut deferred = self.link.deferred.borrow_mut();
+                        deferred.push_back(line);
+                        self.is_stopped.set(self.is_stopped.get() || deferred.len() >= MOST_DEFERRED);
                     }
                 },
                 Err(TryRecvError::Disconnected) if self.is_open.get() => self.is_stopped.set(true),

@@ -1,0 +1,62 @@
+//! What a run does about its damaged files: it sets them aside, says so, and goes on with the rest.
+
+use std::path::{Path, PathBuf};
+
+use super::checkpoint::Checkpoint;
+use crate::error::Kind;
+use crate::game::{Registry, Rules};
+use crate::replay::PlayedGame;
+use crate::replay::shard::{self, Shard};
+use crate::store::RunFolder;
+use crate::{Error, Result};
+
+/// Who hears of a file that has been set aside.
+pub type Warn<'a> = &'a mut dyn FnMut(Error);
+
+/// A run's latest checkpoint that is whole, and the damaged ones after it.
+#[derive(Default)]
+pub struct LastGood {
+    pub checkpoint: Option<(Checkpoint, PathBuf)>,
+    pub damaged: Vec<(PathBuf, Error)>,
+}
+
+/// Changes nothing. Only damage is passed over: a file that is newer than the program, or cannot be read just now, may
+/// well be whole.
+pub fn last_good_checkpoint(folder: &RunFolder, registry: &Registry) -> Result<LastGood> {
+    let mut damaged = Vec::new();
+    for path in folder.all_checkpoints()?.into_iter().rev() {
+        match Checkpoint::read(&path, registry) {
+            Ok(checkpoint) => return Ok(LastGood { checkpoint: Some((checkpoint, path)), damaged }),
+            Err(error) if error.kind() == Kind::Unusable => damaged.push((path, error)),
+            Err(error) => return Err(error),
+        }
+    }
+    damaged.first().map_or(Ok(LastGood::default()), |(_, error)| {
+        Err(Error::input(format!("{error}\nNo earlier checkpoint is whole; restore one or choose another folder.")))
+    })
+}
+
+/// `None` for a shard that has been set aside.
+pub fn read_shard(folder: &RunFolder, path: &Path, rules: &Rules, warn: Warn<'_>) -> Result<Option<Shard>> {
+    match shard::read(path, rules) {
+        Err(error) if error.kind() == Kind::Unusable => set_aside(folder, path, &error, warn).map(|()| None),
+        other => other.map(Some),
+    }
+}
+
+/// The `reason` names the file.
+pub fn set_aside(folder: &RunFolder, path: &Path, reason: &Error, warn: Warn<'_>) -> Result<()> {
+    let place = folder.set_aside(path)?;
+    warn(Error::input(format!("{reason}; it has been set aside as {}", place.display())));
+    Ok(())
+}
+
+/// The run's imported shards that are whole, read one at a time.
+pub fn imported_games<'a>(
+    folder: &'a RunFolder,
+    rules: &'a Rules,
+    warn: Warn<'a>,
+) -> Result<impl Iterator<Item = Result<(PathBuf, Vec<PlayedGame>)>>> {
+    let read = move |path: PathBuf| Ok(read_shard(folder, &path, rules, warn)?.map(|shard| (path, shard.games)));
+    Ok(folder.imported_shards()?.into_iter().map(read).filter_map(Result::transpose))
+}

@@ -1,0 +1,50 @@
+//! Self-play in other processes, which meet the trainer only in the run's folder; see `docs/scaling.md`.
+//!
+//! The trainer posts a bulletin and its weights. Workers put shards into an inbox. Moving a shard from there into
+//! `replay/` takes it, so the inbox holds only what is new, and a worker sees in it how far ahead it is.
+
+mod bulletin;
+mod crew;
+mod intake;
+mod worker;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::bulletin::Bulletin;
+pub use self::crew::{Crew, CrewReport};
+pub use self::intake::Exchange;
+pub use self::worker::{Farewell, News, Worker};
+use crate::error::{BadValue, in_range};
+
+/// The `[workers]` section.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkersConfig {
+    /// Whether the trainer plays too, whenever no worker's shard is waiting.
+    pub trainer_plays: bool,
+    /// The least time between two editions of the weights, and between two shards of a worker.
+    pub exchange_seconds: f64,
+    /// A worker pauses while this much of its play waits for the trainer.
+    pub ahead_seconds: f64,
+    /// A worker exits when it has not heard from the trainer for this long.
+    pub patience_minutes: f64,
+}
+
+impl Default for WorkersConfig {
+    fn default() -> Self {
+        Self { trainer_plays: true, exchange_seconds: 1.0, ahead_seconds: 10.0, patience_minutes: 30.0 }
+    }
+}
+
+impl WorkersConfig {
+    pub fn check(self) -> Result<(), BadValue> {
+        in_range("workers.exchange_seconds", self.exchange_seconds, 0.01..=3600.0)?;
+        in_range("workers.ahead_seconds", self.ahead_seconds, 0.01..=86_400.0)?;
+        in_range("workers.patience_minutes", self.patience_minutes, 0.001..=1e7)
+    }
+}
+
+/// A number that no other process draws, whatever its seed, machine and moment.
+fn unique() -> u64 {
+    rand::random()
+}

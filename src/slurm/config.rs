@@ -1,0 +1,84 @@
+//! What the jobs ask Slurm for.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{BadValue, in_range};
+
+/// Slurm may send a warning up to this many seconds early.
+const EARLY_WARNING: u64 = 60;
+
+/// The `[slurm]` section. What is empty or 0 is left to the cluster.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SlurmConfig {
+    pub account: String,
+    /// The time limit of every job. One that needs longer is requeued.
+    pub minutes: u64,
+    /// How long before that limit a job is told to save.
+    pub save_seconds: u64,
+    /// Those of a job that trains. It gets at least as many CPUs as the run has `threads`.
+    pub partition: String,
+    pub cpus: usize,
+    pub gpus: usize,
+    /// Those of each worker, whose partition is the trainer's unless it is given.
+    pub worker_partition: String,
+    pub worker_cpus: usize,
+    pub worker_gpus: usize,
+    /// Further options of `sbatch` for every job, such as `--mem=8G`.
+    pub options: Vec<String>,
+}
+
+impl Default for SlurmConfig {
+    fn default() -> Self {
+        Self {
+            account: String::new(),
+            minutes: 0,
+            save_seconds: 60,
+            partition: String::new(),
+            cpus: 1,
+            gpus: 0,
+            worker_partition: String::new(),
+            worker_cpus: 1,
+            worker_gpus: 0,
+            options: Vec::new(),
+        }
+    }
+}
+
+/// Where a job runs, and on what.
+pub struct Resources<'a> {
+    pub partition: &'a str,
+    pub cpus: usize,
+    pub gpus: usize,
+}
+
+impl SlurmConfig {
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("slurm.minutes", self.minutes, 0..=10_000_000)?;
+        in_range("slurm.save_seconds", self.save_seconds, 1..=65_535)?;
+        in_range("slurm.cpus", self.cpus, 1..=1024)?;
+        in_range("slurm.worker_cpus", self.worker_cpus, 1..=1024)?;
+        in_range("slurm.gpus", self.gpus, 0..=64)?;
+        in_range("slurm.worker_gpus", self.worker_gpus, 0..=64)?;
+        if self.minutes > 0 && 60 * self.minutes <= self.save_seconds + EARLY_WARNING {
+            let least = (self.save_seconds + EARLY_WARNING) / 60 + 1;
+            let problem = format!("is {}, but must be at least {least} to leave time before saving", self.minutes);
+            return Err(BadValue::new("slurm.minutes", problem));
+        }
+        match self.options.iter().find(|option| !option.starts_with("--")) {
+            Some(wrong) => {
+                Err(BadValue::new("slurm.options", format!("holds {wrong:?}, but each must be such as \"--mem=8G\"")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn for_trainer(&self, threads: usize) -> Resources<'_> {
+        Resources { partition: &self.partition, cpus: self.cpus.max(threads), gpus: self.gpus }
+    }
+
+    pub fn for_worker(&self) -> Resources<'_> {
+        let partition = if self.worker_partition.is_empty() { &self.partition } else { &self.worker_partition };
+        Resources { partition, cpus: self.worker_cpus, gpus: self.worker_gpus }
+    }
+}
