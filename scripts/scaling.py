@@ -21,7 +21,7 @@ import h5py
 import numpy as np
 
 WAITING = 10
-"""The shards that a worker has in the inbox before it pauses."""
+"""The most shards that a worker has in the inbox, which makes for the longest listings."""
 
 
 def start(program: str, *arguments: object) -> subprocess.Popen[bytes]:

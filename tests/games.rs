@@ -56,7 +56,7 @@ fn renju() {
 
 #[test]
 fn chess() {
-    every_command_works("chess:fen=4k3/pp6/8/8/8/8/6PP/R3K3 b Q - 70 40", "pgn");
+    every_command_works("chess:fen=4k3/pp6/8/8/8/8/6PP/R3K3 w Q - 70 40", "pgn");
 }
 
 #[test]

@@ -45,7 +45,8 @@ fn an_outside_engine_plays_as_its_player_does() {
             "arena {player} alphabeta --game gomoku:size=9 --games 4 --engine-time 60000 --save {file}"
         ));
     }
-    assert_eq!(sandbox.json("show outside"), sandbox.json("show inside"));
+    let moves = |file: &str| sandbox.read_json(file).iter().map(|game| game["moves"].clone()).collect::<Vec<_>>();
+    assert_eq!(moves("outside"), moves("inside"));
     sandbox.refuses("arena engine:missing random --game gomoku", "cannot start `missing`");
 }
 

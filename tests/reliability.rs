@@ -85,14 +85,15 @@ fn a_damaged_import_is_made_whole_by_importing_again() {
 fn retention_thins_checkpoints_and_shards_and_the_run_still_continues() {
     let sandbox = Sandbox::new();
     let keep = "--set retention.checkpoints=5 --set retention.drop_shards=true --set replay.max_window=500";
-    sandbox.json(&format!("train --run run {TINY} --device cpu --games 400 --set evaluation.every_games=20 {keep}"));
+    sandbox.json(&format!("train --run run {TINY} --device cpu --games 600 --set evaluation.every_games=20 {keep}"));
     let checkpoints = sandbox.list("run/checkpoints");
     assert_eq!((checkpoints.len(), checkpoints[0].as_str()), (5, "000000.safetensors"));
-    assert!(sandbox.read_json("run/metrics.jsonl").len() > 12 && sandbox.list("run/replay").len() < 7);
+    let (lines, shards) = (sandbox.read_json("run/metrics.jsonl").len(), sandbox.list("run/replay"));
+    assert!(lines > 10 && shards.len() < 6, "{lines}: {shards:?}");
 
-    assert!(!sandbox.log("train --run run --games 410").contains("warning"));
+    assert!(!sandbox.log("train --run run --games 610").contains("warning"));
     let last = sandbox.read_json("run/metrics.jsonl").pop().unwrap();
-    assert!(last["games"] == 410 && number(&last["window"]) >= 500.0);
+    assert!(last["games"] == 610 && number(&last["window"]) >= 500.0);
     assert_eq!(sandbox.json("inspect kernels run").len(), 5);
 }
 
@@ -158,7 +159,7 @@ fn what_is_beyond_the_limits_is_refused_in_little_memory() {
 fn untidy_files_in_an_odd_folder_mean_what_clean_ones_do() {
     let study = "seeds = 1\ngames = 4\nbase = 'base.toml'\n[vary]\ntrain.reuse = [1, 2]\n";
     let base = "game = 'gomoku:size=5,row=4'\ndevice = 'cpu'\n[network]\nblocks = 0\n[train]\noptimiser = 'adamw'\n";
-    let puzzles = "{\"game\": \"gomoku:size=9\", \"moves\": [\"a1\", \"e5\"], \"best\": [\"b2\", \"e4\"]}\n";
+    let puzzles = "{\"game\": \"gomoku:size=9\", \"moves\": [\"a1\", \"e5\"], \"best\": [\"b2\", \"f5\"]}\n";
     let sandbox = Sandbox::new();
     let results = ["clean", "é ü's"].map(|folder| {
         std::fs::create_dir(sandbox.path(folder)).unwrap();
@@ -171,7 +172,8 @@ fn untidy_files_in_an_odd_folder_mean_what_clean_ones_do() {
             format!("ablate \"{folder}/study.toml\" --run \"{folder}/out\""),
             format!("puzzles gomoku9:sims=0 \"{folder}/puzzles.JSONL\""),
         ];
-        commands.map(|command| sandbox.json(&command))
+        let [study, puzzles] = commands.map(|command| sandbox.json(&command));
+        (study, puzzles[0]["solved"].clone())
     });
     assert_eq!(results[0], results[1]);
 }

@@ -21,7 +21,7 @@ const CHARTS = [
   ["game_length", "Game length"],
   ["draw_share", "Draws", true],
   ["games_per_s", "Games a second"],
-  ["worker_count", "Workers"],
+  ["worker_games_per_s", "Games a second from workers"],
   ["staleness", "Staleness of the workers' weights, in steps"],
 ];
 

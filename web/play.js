@@ -72,7 +72,7 @@ function boardPart(match, evaluations) {
     viewSwitch("coordinate", "Coordinate", "i"),
     viewSwitch("lastMove", "Last move", "m"),
     size.element,
-    button("Turn the board", "f", () => match.flip(), { face: "Turn", kind: "quiet" }),
+    button("Flip the board", "f", () => match.flip(), { face: "Flip", kind: "quiet" }),
   );
   /** @type {unknown[]} */
   let drawn = [];
@@ -193,7 +193,11 @@ function searchPart(match) {
     accept.disabled = search?.id === undefined;
     cancel.disabled = !search && !(match.mover !== null && match.state?.sides[match.mover].auto);
     const past = lastThought && !search ? `Move ${lastThought.ply + 1}` : "Search";
-    fill(heading, past, visits > 0 && html("span", { class: "faint" }, ` ${visits} visits`));
+    fill(
+      heading,
+      past,
+      visits > 0 && html("span", { class: "faint" }, ` ${visits} ${visits === 1 ? "visit" : "visits"}`),
+    );
     const progress = bar(search?.goal ? Math.min(visits / search.goal, 1) : 0);
     progress.classList.add("progress");
     fill(

@@ -62,7 +62,7 @@ fn what_the_rules_prove_survives_a_full_search() {
     for name in ["connect4", "dots:rows=2,cols=2", "twixt:size=6", "gomoku:size=7,rule=renju", rooks] {
         let (rules, mut proofs) = (registry().rules(name).unwrap(), 0);
         let mut rng = random::generator(0, Purpose::Check, &[]);
-        for _ in 0..30 {
+        for _ in 0..60 {
             let mut position = rules.start();
             while let Some(&action) = position.legal_actions().choose(&mut rng) {
                 proofs += check_proofs(&rules, &position);

@@ -180,12 +180,9 @@ impl Session {
         });
         self.seats = [first?, second?];
         self.restart();
-        let is_loser = |&side: &Side| record.declared == Some(Value::of(side, -1.0));
-        let loser = Side::BOTH.into_iter().find(is_loser).filter(|_| record.position().turn().mover().is_some());
-        self.conceded = loser.map(|side| (side, "gave up; undo plays on".to_owned()));
         (self.rules, self.actions, self.adviser) = (record.rules, record.actions, None);
         // Another program's file may hold comments and variations that saving would drop.
-        let is_own = records.is_empty() && path.extension().is_some_and(|extension| extension == "jsonl");
+        let is_own = records.is_empty() && record::is_own_format(path);
         self.own_files.extend(is_own.then(|| path.to_owned()));
         Ok(())
     }

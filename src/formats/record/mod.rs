@@ -97,6 +97,11 @@ impl Format {
     }
 }
 
+/// Whether a file of this name is JSON Lines.
+pub fn is_own_format(path: &Path) -> bool {
+    Format::of(path).family.is_none()
+}
+
 fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
@@ -140,10 +145,15 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<St
     }
     let text = records.iter().map(write).collect::<Result<String>>()?;
     let mut copies = Reader::new(path, text.as_bytes(), registry, None);
-    for (record, number) in records.iter().zip(1..) {
+    for record in records {
         let copy = copies.next().and_then(|copy| copy.ok()?.ok());
         if !copy.is_some_and(|copy| copy.rules.name() == record.rules.name() && copy.actions == record.actions) {
-            return Err(if number > 1 { refuse("cannot hold several games".to_owned()) } else { cannot_hold(record) });
+            let holds_it_alone = records.len() > 1 && encode(path, std::slice::from_ref(record), registry).is_ok();
+            return Err(if holds_it_alone {
+                refuse("cannot hold several games".to_owned())
+            } else {
+                cannot_hold(record)
+            });
         }
     }
     drop(copies);

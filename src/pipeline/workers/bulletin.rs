@@ -19,6 +19,8 @@ pub struct Bulletin {
     pub start: u64,
     /// The training steps behind the published weights; `None` while the trainer has no use for games.
     pub steps: Option<u64>,
+    /// Whether the trainer has more games than it can learn from.
+    pub is_behind: bool,
     pub ended: bool,
 }
 
@@ -26,7 +28,7 @@ impl Bulletin {
     /// For a trainer that is about to start. The run keeps the identity that it has.
     pub fn opening(folder: &RunFolder) -> Self {
         let run = Self::read(folder).ok().flatten().map_or_else(|| format!("{:016x}", unique()), |old| old.run);
-        Self { format_version: VERSION, run, edition: 0, start: unique(), steps: None, ended: false }
+        Self { format_version: VERSION, run, edition: 0, start: unique(), steps: None, is_behind: false, ended: false }
     }
 
     /// `None` if there is none to be read just now, as when another machine is replacing it.

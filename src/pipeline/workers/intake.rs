@@ -54,12 +54,12 @@ impl Run {
         if !self.exchange.is_open {
             return Ok(());
         }
+        if !self.has_lessons_left() {
+            self.take_shards(log)?;
+        }
         if self.exchange.posted.is_none_or(|then| began - then >= config.exchange_seconds) {
             self.publish()?;
             self.exchange.posted = Some(began);
-        }
-        if !self.has_lessons_left() {
-            self.take_shards(log)?;
         }
         if !config.trainer_plays
             && !self.has_lessons_left()
@@ -80,7 +80,7 @@ impl Run {
             store::create_folder(&self.folder.inbox())?;
             self.model_file(Tensors::new(), None).write(&self.folder.published_weights())?;
         }
-        self.exchange.bulletin.steps = steps;
+        (self.exchange.bulletin.steps, self.exchange.bulletin.is_behind) = (steps, self.exchange.has_backlog());
         self.exchange.bulletin.post(&self.folder)
     }
 

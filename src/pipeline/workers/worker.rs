@@ -113,11 +113,11 @@ impl Worker<'_> {
                 None => {}
             }
             config = shift.as_ref().map_or(config, |shift| shift.config);
-            match shift.as_mut().map(|shift| (shift.is_ahead(), shift)) {
+            match shift.as_mut().map(|shift| (shift.is_ahead(live.is_some_and(|bulletin| bulletin.is_behind)), shift)) {
                 Some((false, shift)) => shift.play(self, &clock, report)?,
                 idle => {
                     report(if idle.is_some() { News::Paused } else { News::Waiting });
-                    std::thread::sleep(Duration::from_secs_f64(config.exchange_seconds.min(NAP_SECONDS)));
+                    std::thread::sleep(Duration::from_secs_f64((config.exchange_seconds / 4.0).min(NAP_SECONDS)));
                 }
             }
         }
@@ -186,9 +186,11 @@ impl Worker<'_> {
 }
 
 impl Shift {
-    fn is_ahead(&mut self) -> bool {
+    /// More games for a trainer that is behind would only grow stale in the inbox.
+    fn is_ahead(&mut self, trainer_is_behind: bool) -> bool {
         self.waiting.retain(|(path, _)| path.exists());
-        self.waiting.iter().map(|(_, seconds)| seconds).sum::<f64>() >= self.config.ahead_seconds
+        let seconds: f64 = self.waiting.iter().map(|(_, seconds)| seconds).sum();
+        seconds >= self.config.ahead_seconds || trainer_is_behind && !self.waiting.is_empty()
     }
 
     /// Plays until it is time to look at the folder again, and delivers the games that are finished by then.
