@@ -55,6 +55,26 @@ fn a_run_goes_on_without_any_of_its_shards_and_with_torn_metrics() {
     assert!(log.contains("main-000001.h5 is missing") && log.contains("metrics.jsonl had lines"), "{log}");
     assert_eq!(sandbox.read_json("run/metrics.jsonl").last().unwrap()["games"], 70);
     assert_eq!(sandbox.list("run/replay"), ["main-000002.h5"]);
+
+    alter(&sandbox, "run/metrics.jsonl", |bytes| bytes.truncate(bytes.len() - 20));
+    sandbox.json("train --run run");
+    assert_eq!(sandbox.read_json("run/metrics.jsonl").last().unwrap()["games"], 70, "a finished run is judged again");
+}
+
+#[test]
+fn copies_do_not_count_and_a_config_that_is_cut_short_is_reported() {
+    let sandbox = run_of_two_starts();
+    sandbox.write("run/replay/main-000001 (copy).h5", sandbox.read("run/replay/main-000001.h5"));
+    sandbox.write("run/checkpoints/000009.safetensors", sandbox.read("run/checkpoints/000001.safetensors"));
+    let config = String::from_utf8(sandbox.read("run/config.toml")).unwrap();
+    sandbox.write("run/config.toml", config.split_once("[train]").unwrap().0);
+    let log = sandbox.log("train --run run --set budget.games=61 --set budget.minutes=9");
+    assert!(
+        log.contains("lacked keys") && log.contains("train.batch_size") && log.contains("instead of none"),
+        "{log}"
+    );
+    assert_eq!(sandbox.list("run/set-aside"), ["000009.safetensors", "main-000001 (copy).h5"]);
+    assert_eq!(sandbox.read_json("run/starts.jsonl")[2]["games"], 60);
 }
 
 #[test]
@@ -82,6 +102,15 @@ fn a_damaged_import_is_made_whole_by_importing_again() {
 }
 
 #[test]
+fn a_file_that_breaks_off_does_not_stop_the_import_of_the_others() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cut.pgn.gz", b"\x1f\x8b\x08");
+    sandbox.write("whole.pgn", "1. e4 1-0");
+    sandbox.refuses("import cut.pgn.gz whole.pgn --run run", "cannot read cut.pgn.gz");
+    assert_eq!(sandbox.last_json("import whole.pgn --run run")["reasons"]["duplicate"], 1);
+}
+
+#[test]
 fn retention_thins_checkpoints_and_shards_and_the_run_still_continues() {
     let sandbox = Sandbox::new();
     let keep = "--set retention.checkpoints=5 --set retention.drop_shards=true --set replay.max_window=500";
@@ -89,12 +118,15 @@ fn retention_thins_checkpoints_and_shards_and_the_run_still_continues() {
     let checkpoints = sandbox.list("run/checkpoints");
     assert_eq!((checkpoints.len(), checkpoints[0].as_str()), (5, "000000.safetensors"));
     let (lines, shards) = (sandbox.read_json("run/metrics.jsonl").len(), sandbox.list("run/replay"));
-    assert!(lines > 10 && shards.len() < 6, "{lines}: {shards:?}");
+    assert!(lines > 10 && shards.len() < 7, "{lines}: {shards:?}");
 
     assert!(!sandbox.log("train --run run --games 610").contains("warning"));
     let last = sandbox.read_json("run/metrics.jsonl").pop().unwrap();
     assert!(last["games"] == 610 && number(&last["window"]) >= 500.0);
     assert_eq!(sandbox.json("inspect kernels run").len(), 5);
+
+    alter(&sandbox, &format!("run/checkpoints/{}", sandbox.list("run/checkpoints")[4]), halve);
+    assert!(!sandbox.log("train --run run").contains("is missing"), "the checkpoint before has kept its window");
 }
 
 /// The program under a limit that the shell sets, such as `-v 1000000`.
@@ -142,7 +174,7 @@ fn what_is_beyond_the_limits_is_refused_in_little_memory() {
         ("train /dev/zero", "larger than the limit"),
         ("export /dev/zero --out a.onnx", "not a regular file"),
         ("export huge.safetensors --out a.onnx", "larger than the limit"),
-        ("show /dev/zero", "more than 16 MB"),
+        ("show /dev/zero", "more than 4 MB"),
         ("train deep.toml", "not valid TOML"),
         ("show deep.jsonl", "recursion limit"),
         ("show deep.sgf", "closing `)`"),
@@ -189,6 +221,14 @@ fn another_programs_folder_is_left_alone() {
         sandbox.refuses(command, "app holds files but no");
     }
     assert_eq!((sandbox.list("app").len(), sandbox.read("app/manifest.json").len()), (1, 18));
+
+    std::fs::create_dir_all(sandbox.path("project/checkpoints")).unwrap();
+    let files = ["config.toml", ".lock", "games.png"].map(|name| format!("project/{name}"));
+    files.iter().for_each(|name| sandbox.write(name, "mine"));
+    sandbox.refuses("train gomoku9 --run project --games 0", "project holds files but no run");
+    sandbox.json(&format!("train --run run {TINY} --device cpu --games 0"));
+    sandbox.refuses("plot run --out project", "games.png is not one of this program's charts");
+    assert!(files.iter().all(|name| sandbox.read(name) == b"mine"));
 }
 
 #[test]

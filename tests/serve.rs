@@ -77,6 +77,22 @@ fn it_listens_on_loopback_and_refuses_a_foreign_host_or_origin() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn it_does_not_leave_its_folders_by_two_links() {
+    let sandbox = Sandbox::with_run(5);
+    sandbox.text(&format!("train --run served/hop {} --games 0 --device cpu", common::TINY));
+    std::fs::remove_dir(sandbox.path("served/hop/replay")).unwrap();
+    std::fs::create_dir(sandbox.path("served/store")).unwrap();
+    for (to, from) in
+        [("served/store", "served/hop/replay"), ("run/replay/main-000000.h5", "served/store/main-000000.h5")]
+    {
+        std::os::unix::fs::symlink(sandbox.path(to), sandbox.path(from)).unwrap();
+    }
+    let (status, answer) = Server::start(&sandbox, "served").post("run/games", json!({"name": "served/hop"}));
+    assert!(status == 400 && answer.to_string().contains("leads out"), "{answer}");
+}
+
 #[test]
 fn it_reads_nothing_outside_its_folders_and_starts_no_program() {
     let sandbox = Sandbox::with_run(0);

@@ -87,10 +87,20 @@ fn a_shard_of_another_run_or_game_is_refused() {
         let (other, inbox) = abandoned_run(settings);
         sandbox.write(&format!("run/workers/inbox/{name}"), other.read(&format!("run/workers/inbox/{}", inbox[0])));
     }
-    let log = sandbox.log("train --run run --games 10");
+    sandbox.write("run/workers/inbox/c.h5", Sandbox::with_run(5).read("run/replay/main-000000.h5"));
+    std::fs::create_dir(sandbox.path("run/workers/inbox/d.h5")).unwrap();
+    let log = sandbox.log("train --run run --games 100");
+    assert!(log.contains("c.h5: the shard is from no worker") && log.matches("d.h5").count() == 1, "{log}");
     assert!(log.contains("a.h5: the shard was played for another run"), "{log}");
     assert!(log.contains("b.h5: the shard holds gomoku:size=7,row=4"), "{log}");
-    assert_eq!((delivered(&sandbox, "run"), sandbox.list("run/set-aside").len()), (0.0, 2));
+    assert_eq!((delivered(&sandbox, "run"), sandbox.list("run/set-aside").len()), (0.0, 3));
+}
+
+#[test]
+fn a_trainer_that_nobody_plays_for_gives_up() {
+    let arguments = format!("train --run run {TINY} {ALONE} --games 10 --set workers.patience_minutes=0.005");
+    let output = Sandbox::new().command(&arguments).output().unwrap();
+    assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("has delivered any"));
 }
 
 #[test]

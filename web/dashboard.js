@@ -36,7 +36,7 @@ const AXES = {
 export function dashboard(match) {
   /** The names that are ticked, the latest last. @type {{ chosen: string[] | null, axis: string }} */
   const wishes = recall(sessionStorage, "dashboard", { chosen: null, axis: "games" });
-  /** @type {Map<string, { stamp: string, content: Run | Study }>} */
+  /** @type {Map<string, { stamp: string, content: Run | Study | Error }>} */
   const fetched = new Map();
   const [list, figures, closeups] = [
     html("div", { class: "list" }),
@@ -77,7 +77,7 @@ export function dashboard(match) {
     const stamps = chosen.map(({ name }) => JSON.stringify(listed.filter((entry) => entry.name.startsWith(name))));
     for (const [index, { name, kind }] of chosen.entries()) {
       if (fetched.get(name)?.stamp !== stamps[index])
-        fetched.set(name, { stamp: stamps[index], content: await ask(kind, { name }) });
+        fetched.set(name, { stamp: stamps[index], content: await ask(kind, { name }).catch((error) => error) });
     }
     const wanted = JSON.stringify([stamps, wishes]);
     if (wanted === drawnFigures) return;
@@ -89,6 +89,9 @@ export function dashboard(match) {
       : "There is no run here yet. Start one with zerokiln train, and it will appear.";
     fill(
       figures,
+      ...contents
+        .filter((content) => content instanceof Error)
+        .map(({ message }) => html("p", { class: "card wrong" }, message)),
       ...contents.filter((content) => "variants" in content).map(studyFigures),
       ...runFigures(runs, wishes.axis),
       !contents.length && html("p", { class: "card faint" }, empty),

@@ -2,13 +2,14 @@
 
 import { ask } from "./api.js";
 import { toast } from "./dom.js";
-import { modelOf, playerString, recallSides, rememberSides, usualColours } from "./sides.js";
+import { modelOf, playerString, recallSides, rememberSides, tweaks, usualColours } from "./sides.js";
 import { recall, remember } from "./storage.js";
 
 /** @typedef {import("./sides.js").Side} Side */
 /**
- * All that a reload keeps. The board shows the position after `ply` of the moves.
- * @typedef {GameRecord & { ply: number, sides: Side[], flipped: boolean }} State
+ * All that a reload keeps. The board shows the position after `ply` of the moves. Undo keeps a declared result as
+ * `retracted`, and `resigned` says that it was declared on this page.
+ * @typedef {GameRecord & { ply: number, sides: Side[], flipped: boolean, retracted?: Outcome, resigned?: boolean }} State
  */
 
 /** So that the eye can follow two bots. */
@@ -47,7 +48,15 @@ export class Match extends EventTarget {
   /** @param {GameRecord} record @param {Partial<Side>[]} changes To the settings with which that game was last played. */
   begin(record, changes) {
     return this.run(async () => {
-      const sides = recallSides(record.game).map((side, index) => ({ ...side, ...changes[index] }));
+      const recalled = recallSides(record.game);
+      // A person who changes colours takes their name along, and the bot its settings.
+      const swaps =
+        recalled[0].auto !== recalled[1].auto && recalled.every(({ auto }, index) => changes[index]?.auto === !auto);
+      const sides = recalled.map(({ colour }, index) => ({
+        ...recalled[swaps ? 1 - index : index],
+        colour,
+        ...changes[index],
+      }));
       const { game, moves, players, declared } = record;
       await this.load({ game, moves, players, declared, ply: moves.length, sides, flipped: false });
       if (this.state)
@@ -105,6 +114,12 @@ export class Match extends EventTarget {
     return this.state?.players?.[side] || name || (auto ? modelOf(this.playerOf(side)) || this.playerOf(side) : "");
   }
 
+  /** A model's settings that are not the usual ones, so that none is forgotten. @param {number} side */
+  tweaksOf(side) {
+    const settings = this.state?.sides[side];
+    return settings?.auto && modelOf(this.playerOf(side)) ? tweaks(settings) : "";
+  }
+
   /** Plays in the position that is shown now, and drops any moves that followed it. @param {string} move */
   play(move) {
     const { position } = this;
@@ -116,6 +131,7 @@ export class Match extends EventTarget {
         moves: [...state.moves.slice(0, state.ply), move],
         ply: state.ply + 1,
         declared: undefined,
+        retracted: undefined,
       });
     });
   }
@@ -145,11 +161,28 @@ export class Match extends EventTarget {
 
   undo() {
     if (!this.hasResigned) return this.jump(() => this.turnTowards(-1));
-    return this.run(() => this.state && this.show({ ...this.state, declared: undefined }));
+    return this.run(() => {
+      const { state, position } = this;
+      if (!state || !position?.turn) return;
+      // A bot that has given up would only do so again.
+      const ply = (state.sides[position.turn - 1].auto ? this.turnTowards(-1) : undefined) ?? state.ply;
+      return this.show({ ...state, ply, declared: undefined, retracted: state.declared });
+    });
+  }
+
+  get canRedo() {
+    return this.turnTowards(1) !== undefined || Boolean(this.state?.retracted);
   }
 
   redo() {
-    return this.jump(() => this.turnTowards(1));
+    return this.run(() => {
+      const { state } = this;
+      if (!state) return;
+      const ply = this.turnTowards(1) ?? state.ply;
+      const ending =
+        ply === state.moves.length && state.retracted ? { declared: state.retracted, retracted: undefined } : {};
+      return this.show({ ...state, ply, ...ending });
+    });
   }
 
   /** @param {number} [loser] A person who plays a bot, or else the side to move. */
@@ -158,7 +191,12 @@ export class Match extends EventTarget {
       const { state, mover } = this;
       if (!state || mover === null) return;
       const side = loser ?? (state.sides[mover].auto && !state.sides[1 - mover].auto ? 1 - mover : mover);
-      return this.show({ ...state, moves: state.moves.slice(0, state.ply), declared: side ? "first" : "second" });
+      return this.show({
+        ...state,
+        moves: state.moves.slice(0, state.ply),
+        declared: side ? "first" : "second",
+        resigned: true,
+      });
     });
   }
 
@@ -169,6 +207,7 @@ export class Match extends EventTarget {
     Object.assign(state.sides[side], changes);
     if ("name" in changes && state.players) state.players[side] = "";
     rememberSides(state.game, state.sides);
+    if ("player" in changes) this.dispatchEvent(new CustomEvent("player", { detail: changes.player }));
     const changesPlay = Object.keys(changes).some((key) => !["name", "colour", "auto"].includes(key));
     const thinks = side === this.mover && (this.search ? changesPlay && changes.auto !== false : changes.auto);
     if (side === this.mover && (thinks || changes.auto === false)) this.dropSearch();

@@ -119,17 +119,19 @@ function playersPart(match) {
         who,
         swatch(colours[side]),
         html("b", {}, sides[side]),
-        html("span", { class: "name" }, match.nameOf(side)),
+        html(
+          "span",
+          { class: "name", title: match.tweaksOf(side) },
+          [match.nameOf(side), match.tweaksOf(side)].filter(Boolean).join(" · "),
+        ),
         points,
       );
       auto.show(Boolean(match.state?.sides[side].auto));
       element.classList.toggle("moving", side === mover);
     }
     const winner = result === "first" ? 0 : 1;
-    const ending =
-      result === "draw"
-        ? "A draw"
-        : `${sides[winner]} wins${match.hasResigned ? `: ${sides[1 - winner]} gave up` : ""}`;
+    const why = match.state?.resigned ? `: ${sides[1 - winner]} gave up` : ", says the record";
+    const ending = result === "draw" ? "A draw" : `${sides[winner]} wins${match.hasResigned ? why : ""}`;
     const text = mover === null ? ending : `${sides[mover]} ${match.search ? "is thinking" : "to move"}`;
     if (status.textContent !== text) status.textContent = text;
     status.classList.toggle("over", mover === null);
@@ -151,7 +153,7 @@ function actionsPart(match, setup) {
   ];
   const update = (/** @type {Position} */ { legal, picture }) => {
     undo.disabled = !match.hasResigned && match.turnTowards(-1) === undefined;
-    redo.disabled = match.turnTowards(1) === undefined;
+    redo.disabled = !match.canRedo;
     resign.disabled = match.mover === null;
     think.disabled = resign.disabled || Boolean(match.search);
     // Moves with nothing to click, such as a pass; and a swap, whose click nobody would guess.
@@ -246,6 +248,8 @@ function movesPart(match) {
     },
     { placeholder: "Type a move" },
   );
+  // Leaving the field would play what it holds.
+  typed.input.addEventListener("keydown", ({ key }) => key === "Escape" && typed.show(""));
   const jump = (
     /** @type {string} */ label,
     /** @type {string} */ key,
@@ -279,7 +283,13 @@ function movesPart(match) {
       return item;
     });
     fill(list, ...items);
-    list.scrollTop = (items[state.ply - 1]?.offsetTop ?? 0) - list.clientHeight / 2;
+    scroll();
   };
+  const scroll = () => {
+    const current = /** @type {HTMLElement | null} */ (list.querySelector("[aria-current]"));
+    list.scrollTop = (current?.offsetTop ?? 0) - list.clientHeight / 2;
+  };
+  // A list that is still hidden cannot be scrolled.
+  new ResizeObserver(scroll).observe(list);
   return { element: html("section", { class: "card record" }, controls, list), update };
 }

@@ -2,7 +2,7 @@
 
 import { button, choice, field, slider, steps, toggle } from "./controls.js";
 import { html, showDialog } from "./dom.js";
-import { modelOf, USUAL_SIDE } from "./sides.js";
+import { modelOf, typedOptions, USUAL_SIDE, withoutOption } from "./sides.js";
 import { changeView } from "./storage.js";
 
 /** @typedef {import("./sides.js").Side} Side */
@@ -23,8 +23,14 @@ export function showSettings(match, setup) {
   const { position } = match;
   if (!position) return;
   let side = Math.max(0, match.state?.sides.findIndex(({ auto }) => auto) ?? 0);
-  const set = (/** @type {keyof Side} */ key) => (/** @type {Side[keyof Side]} */ value) =>
-    match.configure(side, { [key]: value });
+  const set = (/** @type {keyof Side} */ key) => (/** @type {Side[keyof Side]} */ value) => {
+    // An option that was typed after the model would overrule its control.
+    const player = match.playerOf(side);
+    const untyped = key in typedOptions(player) ? withoutOption(player, key) : undefined;
+    match.configure(side, { [key]: value, ...(untyped && { player: untyped }) });
+    if (untyped) general.player.show(untyped);
+    if (key === "player") show();
+  };
   const tabs = choice(
     "Side",
     "w",
@@ -64,7 +70,11 @@ export function showSettings(match, setup) {
     Object.values(controls).map(({ element }) => element);
   const network = html("fieldset", {}, html("legend", {}, "How a model plays"), ...elements(ofNetwork));
   const show = () => {
-    const settings = { ...match.state?.sides[side], colour: match.colours[side] };
+    const typed = Object.entries(typedOptions(match.playerOf(side))).filter(([, value]) =>
+      Number.isFinite(Number(value)),
+    );
+    const numbers = Object.fromEntries(typed.map(([key, value]) => [key, Number(value)]));
+    const settings = { ...match.state?.sides[side], ...numbers, colour: match.colours[side] };
     for (const [key, control] of Object.entries({ ...general, ...ofNetwork })) {
       control.show(/** @type {never} */ (settings[/** @type {keyof Side} */ (key)]));
     }

@@ -18,7 +18,7 @@ export function listenForShortcuts() {
       return;
     }
     // A focused control keeps the keys that work it.
-    if (event.key === "Enter" && target.matches("button")) return;
+    if (event.key === "Enter" && target.matches("button:not([aria-pressed=true])")) return;
     if (event.key.length > 1 && event.key !== "Enter" && target.matches("[type=range], [type=radio]")) return;
     if (event.key === "Tab") return;
     if (event.key === "?") return showShortcuts();

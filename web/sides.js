@@ -70,13 +70,7 @@ export function playerString(side, usual) {
   const player = side.player || usual;
   const model = modelOf(player);
   if (!model) return player;
-  const typed = Object.fromEntries(
-    player
-      .slice(model.length + 1)
-      .split(",")
-      .filter(Boolean)
-      .map((option) => option.split("=").map((part) => part.trim())),
-  );
+  const typed = typedOptions(player);
   const { sims, level, temperature, noise, cpuct, symmetry, smart_accept, smart_root, resign } = side;
   const options = {
     ...(!("time" in typed || "level" in typed) && { sims }),
@@ -86,4 +80,23 @@ export function playerString(side, usual) {
     ...typed,
   };
   return `${model}:${Object.entries(options).map((option) => option.join("="))}`;
+}
+
+/** Those after the name of a model. @param {string} player @returns {Record<string, string>} */
+export function typedOptions(player) {
+  const options = modelOf(player) ? player.slice(modelOf(player).length + 1).split(",") : [];
+  return Object.fromEntries(options.filter(Boolean).map((option) => option.split("=").map((part) => part.trim())));
+}
+
+/** @param {string} player @param {string} key */
+export function withoutOption(player, key) {
+  const others = Object.entries(typedOptions(player)).filter(([other]) => other !== key);
+  return [modelOf(player), others.map((option) => option.join("=")).join()].filter(Boolean).join(":");
+}
+
+/** The settings of strength that are not the usual ones, in a few words. @param {Side} side */
+export function tweaks(side) {
+  const now = { ...side, ...typedOptions(side.player) };
+  const keys = /** @type {const} */ (["sims", "level", "temperature", "noise"]);
+  return keys.flatMap((key) => (Number(now[key]) === USUAL_SIDE[key] ? [] : `${key} ${now[key]}`)).join(", ");
 }

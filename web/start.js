@@ -5,7 +5,7 @@ import { Board } from "./board.js";
 import { button, choice, field, slider, steps, toggle } from "./controls.js";
 import { fill, html } from "./dom.js";
 import { pickFile } from "./records.js";
-import { usualColours } from "./sides.js";
+import { modelOf, usualColours } from "./sides.js";
 import { recall, remember } from "./storage.js";
 
 const OPTION_KEYS = "asfghjkl";
@@ -53,18 +53,28 @@ export function startScreen(match, setup) {
   async function change(changes) {
     remember(localStorage, "start", Object.assign(wishes, changes));
     player.element.hidden = wishes.opponent !== "player";
-    const asked = game();
-    const answer = await ask("position", { game: asked, moves: [] }).catch((error) => error);
-    if (asked !== game()) return;
+    const [asked, place] = [JSON.stringify(wishes), { game: game(), moves: [] }];
+    const check = async () => {
+      const position = await ask("position", place);
+      // Evaluating no position shows whether the player can play this game.
+      if (wishes.opponent === "player" && wishes.player) await ask("evaluate", { ...place, player: wishes.player });
+      return position;
+    };
+    const answer = await check().catch((error) => error);
+    if (asked !== JSON.stringify(wishes)) return;
     go.disabled = about.classList.toggle("wrong", answer instanceof Error);
     about.textContent = answer.message ?? answer.about;
   }
 
   /** @param {string} name */
   function choose(name) {
-    change({ name });
+    // A model plays only its own game.
+    if (name !== wishes.name && wishes.opponent === "player" && modelOf(wishes.player)) wishes.opponent = "hard";
+    opponent.show(wishes.opponent);
+    wishes.name = name;
     const chosen = offer();
     wishes.options[chosen.name] ??= {};
+    change({});
     const given = wishes.options[chosen.name];
     for (const [index, card] of cards.entries()) card.ariaPressed = String(setup.games[index] === chosen);
     const side = choice(
@@ -99,8 +109,13 @@ export function startScreen(match, setup) {
     location.hash = "#play";
   }
 
+  match.addEventListener("player", (event) => {
+    const chosen = /** @type {CustomEvent<string>} */ (event).detail;
+    if (chosen || wishes.opponent === "player") change({ player: chosen, opponent: chosen ? "player" : "hard" });
+    player.show(wishes.player);
+    opponent.show(wishes.opponent);
+  });
   player.show(wishes.player);
-  opponent.show(wishes.opponent);
   choose(wishes.name);
   const actions = html(
     "div",

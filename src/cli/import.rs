@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut warn = |error| progress.suspend(|| note(format!("warning: {error}")));
     let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn);
     progress.finish_and_clear();
-    let Tally { games, positions, skipped: reasons, first_fault, game } = tally?;
+    let Tally { games, positions, skipped: reasons, first_fault, first_break, game } = tally?;
 
     first_fault.into_iter().for_each(|error| note(format!("warning: the first unreadable game is {error}")));
     let skipped: u64 = reasons.values().sum();
@@ -44,6 +44,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         let of_game = game.map(|game| format!(" of {game}")).unwrap_or_default();
         print(format!("Imported {games} games{of_game} with {positions} positions, and skipped {skipped}"))?;
         reasons.iter().try_for_each(|(&reason, count)| print(format!("{count:>9}  {}", explain(reason))))?;
+    }
+    if let Some(error) = first_break {
+        return Err(error);
     }
     if games == 0 && !reasons.contains_key(&Reason::Duplicate) {
         return Err(Error::input("there is no game to learn from"));
@@ -60,6 +63,7 @@ fn explain(reason: Reason) -> &'static str {
         Reason::Unreadable => "malformed, or with an illegal move",
         Reason::OtherGame => "with other rules, another board or another starting position",
         Reason::NoMoves => "without moves",
+        Reason::BrokenFile => "where a file breaks off, with the rest of that file",
         Reason::NoResult => "without a result",
     }
 }

@@ -236,6 +236,9 @@ fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {
     if path.is_dir() {
         return Err(Error::input(format!("{} is a folder; name a file", path.display())));
     }
+    if path.exists() && !path.is_file() {
+        return Err(Error::input(format!("{} is not a regular file", path.display())));
+    }
     if path.exists() && !force {
         return Err(Error::input(format!("{} exists; add --force to replace it", path.display())));
     }

@@ -31,8 +31,10 @@ impl Arguments {
     /// Submits a trainer, and an array of `workers` that may start once it has.
     pub fn submit_run(&self, request: &Request<'_>, workers: usize, context: &Context) -> Result<()> {
         let (config, run) = (&request.config, absolute(request.folder.path())?);
-        // The run's own config.toml says how it was last started, and only a trainer changes that.
-        let wanted = run.join(FOLDER).join("config.toml");
+        // The run's own config.toml says how it was last started, and only a trainer changes that. A job that is
+        // still queued must keep its config too.
+        let hash = crc32fast::hash(config.to_table().to_string().as_bytes());
+        let wanted = run.join(FOLDER).join(format!("config-{hash:08x}.toml"));
         let resources = config.slurm.for_trainer(config.threads);
         let threads = if config.threads == 0 { resources.cpus } else { config.threads };
         let mut train = command(&["train", text(&wanted)?, "--run", text(&run)?, "--threads", &threads.to_string()])?;

@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// How the names of the shards that the trainer plays itself begin.
 const OWN: &str = "main-";
 
+/// Many workers make millions of shards, more than a checkpoint can list or a folder should hold.
+const MOST_LISTED: usize = if cfg!(test) { 5 } else { 10_000 };
+
 pub struct Archive {
     folder: RunFolder,
     rules: Rules,
@@ -24,6 +27,8 @@ pub struct Archive {
     /// In the order in which they were counted.
     shards: Vec<ShardEntry>,
     names: HashSet<String>,
+    /// How many of them the latest checkpoint lists.
+    checkpointed: usize,
     /// Games that are in the window and in no shard yet.
     unsaved: Vec<PlayedGame>,
 }
@@ -39,6 +44,7 @@ impl Archive {
             window: Window::new(config, 0),
             shards: Vec::new(),
             names: HashSet::new(),
+            checkpointed: 0,
             unsaved: Vec::new(),
         }
     }
@@ -61,7 +67,7 @@ impl Archive {
             shards.push(entry);
         }
         self.names = shards.iter().map(|shard| shard.name.clone()).collect();
-        self.shards = shards;
+        (self.checkpointed, self.shards) = (shards.len(), shards);
         Ok(())
     }
 
@@ -83,9 +89,13 @@ impl Archive {
     /// Reads a shard that is to be counted under a `name`. One that may not be is set aside.
     pub fn examine(&self, path: &Path, name: &str, warn: Warn<'_>) -> Result<Option<Shard>> {
         let Some(shard) = recovery::read_shard(&self.folder, path, &self.rules, warn)? else { return Ok(None) };
+        // File managers and synchronisers name a copy such as `main-000001 (copy).h5`.
+        let original = name.split_once([' ', '(']).map(|(stem, _)| format!("{stem}.h5"));
         let fault = match &shard.delivery {
             Some(delivery) if delivery.run != self.id => "the shard was played for another run",
-            _ if self.names.contains(name) => "a shard of this name has been counted already",
+            _ if self.names.contains(name) || original.is_some_and(|name| self.names.contains(&name)) => {
+                "a shard of this name has been counted already"
+            }
             _ => return Ok(Some(shard)),
         };
         recovery::set_aside(&self.folder, path, &Error::input(fault).at(path.display()), warn).map(|()| None)
@@ -126,14 +136,27 @@ impl Archive {
         Ok(&self.shards)
     }
 
-    /// Deletes the shards that have left the window. A checkpoint must list them all already, or a crash in between
-    /// would have the rest counted again.
-    pub fn drop_old_shards(&mut self) -> Result<()> {
-        let old = outside(&self.shards, self.window.positions().max(self.config.min_window));
-        self.shards[..old].iter().try_for_each(|shard| store::remove(&self.folder.shard(&shard.name)))?;
+    /// After the `checkpoint` of this number, takes old shards off the list: by deleting them if it `drops` them, and
+    /// else by moving them into a folder of their own once there are very many. The checkpoint still lists them, so a
+    /// crash in between has none counted again.
+    pub fn retire_shards(&mut self, drops: bool, checkpoint: usize) -> Result<()> {
+        // The checkpoint before must keep its window, in case this one gets damaged.
+        let before = std::mem::replace(&mut self.checkpointed, self.shards.len());
+        let old = outside(&self.shards[..before], self.window.positions().max(self.config.min_window));
+        if !drops && old < MOST_LISTED {
+            return Ok(());
+        }
+        let shelf = self.folder.shelf(checkpoint);
+        for ShardEntry { name, .. } in &self.shards[..old] {
+            match self.folder.shard(name) {
+                path if drops || !path.exists() => store::remove(&path)?,
+                path => store::create_folder(&shelf).and_then(|()| store::rename(&path, &shelf.join(name)))?,
+            }
+        }
         for shard in self.shards.drain(..old) {
             self.names.remove(&shard.name);
         }
+        self.checkpointed -= old;
         Ok(())
     }
 

@@ -56,6 +56,9 @@ pub struct RunState {
     pub samples_due: f64,
     pub optimiser: Optimiser,
     pub shards: Vec<ShardEntry>,
+    /// What the shards of its workers bear, if it has had any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
 }
 
 pub struct Checkpoint {

@@ -155,12 +155,16 @@ impl Config {
 
     /// The keys that have one value here and another in `other`, in words.
     pub fn differences_from(&self, other: &Self) -> Vec<String> {
-        let before = other.entries();
-        let difference = |(key, value): (String, toml::Value)| {
-            let (_, old) = before.iter().find(|(other, old)| *other == key && *old != value)?;
-            Some(format!("`{key}` = {value} instead of {old}"))
+        let (now, before) = (self.entries(), other.entries());
+        let shown = |entries: &[(String, toml::Value)], key: &str| {
+            entries.iter().find(|(known, _)| known == key).map_or("none".to_owned(), |(_, value)| value.to_string())
         };
-        self.entries().into_iter().filter_map(difference).collect()
+        let dropped = before.iter().filter(|(key, _)| now.iter().all(|(known, _)| known != key));
+        let difference = |(key, _): &(String, _)| {
+            let (new, old) = (shown(&now, key), shown(&before, key));
+            (new != old).then(|| format!("`{key}` = {new} instead of {old}"))
+        };
+        now.iter().chain(dropped).filter_map(difference).collect()
     }
 
     pub fn save(&self, path: &Path) -> crate::Result<()> {

@@ -20,7 +20,8 @@ pub struct Entry {
 impl Entry {
     /// The whole of a `file`, as a table without a name.
     pub fn parse(text: &str, file: &str) -> Result<Self> {
-        let line = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let ends: Vec<_> = text.match_indices('\n').map(|(end, _)| end).collect();
+        let line = |offset: usize| 1 + ends.partition_point(|&end| end < offset);
         let place = |offset: usize| format!("{file}, line {}", line(offset));
         let not_toml = |error: toml::de::Error| {
             let offset = error.span().map_or(0, |span| span.start);

@@ -27,6 +27,8 @@ pub enum Reason {
     OtherGame,
     NoMoves,
     NoResult,
+    /// Its file cannot be read on from here.
+    BrokenFile,
 }
 
 #[derive(Default)]
@@ -36,6 +38,8 @@ pub struct Tally {
     pub skipped: BTreeMap<Reason, u64>,
     /// The cause of the first game that was unreadable.
     pub first_fault: Option<Error>,
+    /// Why the first file that has broken off did.
+    pub first_break: Option<Error>,
     /// The run's game, once there is a run.
     pub game: Option<String>,
 }
@@ -51,7 +55,7 @@ pub struct Import<'a> {
 /// A game that can be learned from, or why it cannot.
 type Candidate = Result<(Rules, PlayedGame), (Reason, Option<Error>)>;
 
-type Candidates<'a> = Box<dyn Iterator<Item = Result<Candidate>> + 'a>;
+type Candidates<'a> = Box<dyn Iterator<Item = Candidate> + 'a>;
 
 impl<'a> Import<'a> {
     /// Streams the sources into shards, and tells `advance` after each shard. The run's earlier imports count as
@@ -61,13 +65,13 @@ impl<'a> Import<'a> {
         let mut game = self.game_of_run()?;
         let default = game.clone();
         let mut candidates = self.sources.iter().flat_map(|path| {
-            self.candidates(path, default.as_ref()).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+            self.candidates(path, default.as_ref()).unwrap_or_else(|error| Box::new(std::iter::once(broken(error))))
         });
         let (mut tally, mut sample) = (Tally::default(), Vec::new());
         while sample.len() < SAMPLE
             && let Some(candidate) = candidates.next()
         {
-            sample.extend(tally.accept(candidate?));
+            sample.extend(tally.accept(candidate));
         }
         let names: Vec<_> = sample.iter().map(|(rules, _)| rules.name()).collect();
         let commonest =
@@ -81,8 +85,8 @@ impl<'a> Import<'a> {
             seen.extend(shard?.1.iter().map(PlayedGame::fingerprint));
         }
         let mut unsaved = Vec::new();
-        for candidate in sample.into_iter().map(|game| Ok(Ok(game))).chain(candidates) {
-            let judged = candidate?.and_then(|(own, game)| match own.name() == name {
+        for candidate in sample.into_iter().map(Ok).chain(candidates) {
+            let judged = candidate.and_then(|(own, game)| match own.name() == name {
                 false => Err((Reason::OtherGame, None)),
                 true if !seen.insert(game.fingerprint()) => Err((Reason::Duplicate, None)),
                 true => Ok((own, game)),
@@ -130,14 +134,18 @@ impl<'a> Import<'a> {
 
     fn candidates(&self, path: &Path, default: Option<&Rules>) -> Result<Candidates<'a>> {
         if !path.is_dir() {
-            return Ok(Box::new(Reader::open(path, self.registry, default)?.map(|record| record.map(candidate))));
+            let mut reader = Some(Reader::open(path, self.registry, default)?);
+            return Ok(Box::new(std::iter::from_fn(move || match reader.as_mut()?.next()? {
+                Ok(record) => Some(candidate(record)),
+                Err(error) => reader.take().map(|_| broken(error)),
+            })));
         }
         let run = RunFolder::new(path);
         let rules = self.rules_of(&run)?;
-        let shards = [run.imported_shards()?, run.shard_names()?.iter().map(|name| run.shard(name)).collect()].concat();
+        let shards = run.all_shards()?;
         Ok(Box::new(shards.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
-            Ok(shard) => shard.games.into_iter().map(|game| Ok(Ok((rules.clone(), game)))).collect(),
-            Err(error) => vec![Err(error)],
+            Ok(shard) => shard.games.into_iter().map(|game| Ok((rules.clone(), game))).collect(),
+            Err(error) => vec![broken(error)],
         })))
     }
 
@@ -165,10 +173,15 @@ impl Tally {
     fn accept(&mut self, candidate: Candidate) -> Option<(Rules, PlayedGame)> {
         let skip = |(reason, fault): (Reason, Option<Error>)| {
             *self.skipped.entry(reason).or_default() += 1;
-            self.first_fault = self.first_fault.take().or(fault);
+            let first = if reason == Reason::BrokenFile { &mut self.first_break } else { &mut self.first_fault };
+            *first = first.take().or(fault);
         };
         candidate.map_err(skip).ok()
     }
+}
+
+fn broken(error: Error) -> Candidate {
+    Err((Reason::BrokenFile, Some(error)))
 }
 
 fn candidate(record: Result<Record>) -> Candidate {

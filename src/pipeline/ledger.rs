@@ -12,12 +12,20 @@ pub struct Ledger {
     pub samples_due: f64,
     /// The number of the next checkpoint.
     pub checkpoints: usize,
+    /// Whether there is a latest one, with its line of metrics.
+    pub is_recorded: bool,
     pub interval: Interval,
 }
 
 impl Ledger {
     pub fn after(&RunState { number, progress, samples_due, .. }: &RunState) -> Self {
-        Self { progress, samples_due, checkpoints: number + 1, interval: Interval::starting_at(progress) }
+        Self {
+            progress,
+            samples_due,
+            checkpoints: number + 1,
+            is_recorded: true,
+            interval: Interval::starting_at(progress),
+        }
     }
 
     pub fn count(&mut self, game: &PlayedGame, reuse: f64) {
@@ -37,6 +45,6 @@ impl Ledger {
 
     /// Whether anything has happened that no checkpoint records.
     pub fn has_news(&self) -> bool {
-        self.checkpoints == 0 || self.progress != self.interval.start
+        !self.is_recorded || self.progress != self.interval.start
     }
 }

@@ -208,7 +208,7 @@ impl Run {
     fn thin_out(&mut self) -> Result<()> {
         let surplus = self.config.retention.surplus(self.folder.checkpoint_numbers()?);
         surplus.into_iter().try_for_each(|number| store::remove(&self.folder.checkpoint(number)))?;
-        if self.config.retention.drop_shards { self.archive.drop_old_shards() } else { Ok(()) }
+        self.archive.retire_shards(self.config.retention.drop_shards, self.ledger.checkpoints - 1)
     }
 
     /// The line of metrics goes first: if the checkpoint never follows, resuming trims it away.
@@ -226,12 +226,14 @@ impl Run {
             checkpoint: number,
         };
         let (optimiser, shards) = (self.config.train.optimiser, self.archive.save()?.to_vec());
-        let state = RunState { number, progress, samples_due: self.ledger.samples_due, optimiser, shards };
+        let id = self.exchange.is_open().then(|| self.exchange.run_id().to_owned());
+        let state = RunState { number, progress, samples_due: self.ledger.samples_due, optimiser, shards, id };
         let checkpoint =
             self.model_file(self.trainer.state()?, Some(serde_json::to_value(state).map_err(Error::failure)?));
         self.folder.add_metrics(&metrics)?;
         checkpoint.write(&self.folder.checkpoint(number))?;
         (self.ledger.checkpoints, self.ledger.interval) = (number + 1, Interval::starting_at(progress));
+        self.ledger.is_recorded = true;
         Ok(metrics)
     }
 

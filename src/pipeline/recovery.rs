@@ -26,6 +26,12 @@ pub fn last_good_checkpoint(folder: &RunFolder, registry: &Registry) -> Result<L
     let mut damaged = Vec::new();
     for path in folder.all_checkpoints()?.into_iter().rev() {
         match Checkpoint::read(&path, registry) {
+            Ok(Checkpoint { state, .. })
+                if folder.checkpoint(state.number) < path && folder.checkpoint(state.number).exists() =>
+            {
+                let reason = Error::input(format!("{} is a copy of checkpoint {}", path.display(), state.number));
+                damaged.push((path, reason));
+            }
             Ok(checkpoint) => return Ok(LastGood { checkpoint: Some((checkpoint, path)), damaged }),
             Err(error) if error.kind() == Kind::Unusable => damaged.push((path, error)),
             Err(error) => return Err(error),

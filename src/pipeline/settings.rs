@@ -58,6 +58,21 @@ pub fn of_run(run: &RunFolder, registry: &Registry) -> Result<Config> {
     resolve(&[read_file(&run.config())?], registry)
 }
 
+/// Names the keys of a `config` that a run's `config.toml` lacks, because it is older than they are or has been cut short.
+pub fn check_complete(run: &RunFolder, config: &Config) -> Result<()> {
+    let saved = read_file(&run.config())?;
+    let is_lacking = |key: &String| !key.starts_with("budget.") && saved.iter().all(|setting| setting.key != *key);
+    let lacking: Vec<_> = config.entries().into_iter().map(|(key, _)| key).filter(is_lacking).collect();
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{} lacked keys, which have their defaults unless set now: {}",
+        run.config().display(),
+        lacking.join(", ")
+    )))
+}
+
 /// The preset or the game that is trained when nothing is named.
 pub fn default_name(registry: &Registry) -> &'static str {
     let game = registry.default_game();

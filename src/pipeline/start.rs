@@ -82,8 +82,13 @@ impl Request<'_> {
 
 /// Checks a request that another machine will carry out, and gets its folder ready for `workers` that come first.
 pub fn reserve(request: &Request<'_>, workers: bool) -> Result<()> {
-    let _lock = request.plan()?.lock.map_or_else(|| request.folder.claim(), Ok)?;
-    if workers { Bulletin::opening(&request.folder).post(&request.folder) } else { Ok(()) }
+    let (Plan { last_good, lock, .. }, Request { config, folder, .. }) = (request.plan()?, request);
+    let _lock = lock.map_or_else(|| folder.claim(), Ok)?;
+    if !folder.holds_run() {
+        config.save(&folder.config())?;
+    }
+    let state = last_good.checkpoint.as_ref().map(|(checkpoint, _)| &checkpoint.state);
+    if workers { Bulletin::opening(folder, config, state).post(folder) } else { Ok(()) }
 }
 
 impl Run {
@@ -100,10 +105,10 @@ impl Run {
             warn(Error::input(format!("the run continues with its own weights, not those of {}", path.display())));
         }
 
-        let mut ledger =
-            checkpoint.as_ref().map(|(checkpoint, _)| Ledger::after(&checkpoint.state)).unwrap_or_default();
-        let (clock, exchange) =
-            (Clock::starting_at(ledger.progress.seconds), Exchange::new(&folder, ledger.progress.seconds));
+        let state = checkpoint.as_ref().map(|(checkpoint, _)| &checkpoint.state);
+        let mut ledger = state.map(Ledger::after).unwrap_or_default();
+        let clock = Clock::starting_at(ledger.progress.seconds);
+        let exchange = Exchange::new(Bulletin::opening(&folder, &config, state), ledger.progress.seconds);
         let mut trainer = config.trainer(&device, model);
         let mut archive = Archive::new(&folder, &rules, &config.replay, exchange.run_id());
         if let Some((Checkpoint { training, state, .. }, path)) = checkpoint {
@@ -116,6 +121,8 @@ impl Run {
                 "{metrics} had lines that are damaged or have no whole checkpoint; {copy} keeps them"
             )));
         }
+        let last_line = folder.read_metrics()?.pop().and_then(|line| line["checkpoint"].as_u64());
+        ledger.is_recorded = last_line.is_some_and(|number| number + 1 == ledger.checkpoints as u64);
         damaged.iter().try_for_each(|(path, error)| recovery::set_aside(&folder, path, error, warn))?;
         archive.adopt_new_shards(|shard| ledger.count_shard(shard, config.train.reuse), warn)?;
         let imported = recovery::imported_games(&folder, &rules, warn)?;
@@ -140,6 +147,9 @@ impl Run {
             _lock: lock,
         };
         if !run.is_finished() || run.ledger.has_news() {
+            if run.ledger.checkpoints > 0 {
+                settings::check_complete(&run.folder, &run.config).unwrap_or_else(|error| log.warn(error));
+            }
             log.report(Event::Started(&run.record_start(from, registry)?));
         }
         Ok(run)

@@ -32,8 +32,7 @@ fn stored_games(folder: &Path, registry: &Registry) -> usize {
     let numbers = numbers.map(|path| checkpoint::Checkpoint::read(&path, registry).unwrap().state.number);
     assert!(numbers.eq(run.read_metrics().unwrap().iter().map(|line| line["checkpoint"].as_u64().unwrap() as usize)));
     assert!(!folder.join("set-aside").exists());
-    let own = run.shard_names().unwrap().into_iter().map(|name| run.shard(&name));
-    own.chain(run.imported_shards().unwrap()).map(|path| shard::read(&path, &rules).unwrap().games.len()).sum()
+    run.all_shards().unwrap().iter().map(|path| shard::read(path, &rules).unwrap().games.len()).sum()
 }
 
 /// Makes each write of `work` fail in turn, and has `check` look at the folder after the same work has been repeated.
@@ -59,6 +58,18 @@ fn a_run_survives_the_failure_of_each_write() {
         assert_eq!((stored_games(folder, &registry), &last["games"]), (24, &24.into()));
     });
     assert!(writes >= 15, "{writes}");
+}
+
+#[test]
+fn very_many_old_shards_leave_the_checkpoints_list_but_not_the_run() {
+    let (registry, folder) = (crate::games::registry(), tempfile::tempdir().unwrap());
+    for games in [100, 110] {
+        let settings = format!("game={GAME} replay.min_window=50 replay.max_window=50 budget.games={games}");
+        assert_eq!(train_in(folder.path(), &settings, &registry).unwrap().progress.games, games);
+    }
+    let last = RunFolder::new(folder.path()).latest_checkpoint().unwrap().unwrap();
+    assert!(checkpoint::Checkpoint::read(&last, &registry).unwrap().state.shards.len() < 14);
+    assert_eq!(stored_games(folder.path(), &registry), 110);
 }
 
 #[test]

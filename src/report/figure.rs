@@ -49,13 +49,31 @@ pub trait Figure: Sized {
     /// Draws on a white area that is `scale` times [`Self::size`].
     fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B>;
 
-    /// Writes `name.png` and `name.svg`.
+    /// Writes `name.svg` and `name.png`, unless such a file is somebody else's.
     fn save(&self, folder: &Path, name: &str) -> Result<Saved> {
         let [png_path, svg_path] = ["png", "svg"].map(|extension| folder.join(format!("{name}.{extension}")));
-        store::write_atomically(&png_path, &png(self).map_err(|error| Error::unwritable(&png_path, error))?)?;
+        refuse_foreign(&svg_path, SIGNATURE, &[&png_path])?;
         let svg = svg(self).map_err(|error| Error::unwritable(&svg_path, error))?;
         store::write_atomically(&svg_path, svg.as_bytes())?;
+        store::write_atomically(&png_path, &png(self).map_err(|error| Error::unwritable(&png_path, error))?)?;
         Ok(Saved { files: [png_path, svg_path], svg })
+    }
+}
+
+/// What the SVG of every figure holds, in all versions.
+const SIGNATURE: &str = r##"opacity="1" fill="#FFFFFF" stroke="none"/>"##;
+
+/// Refuses to replace a `file` and its `companions`, which are written after it, unless it bears a `signature` or lies
+/// in a run's or a study's own folder for such files.
+pub fn refuse_foreign(file: &Path, signature: &str, companions: &[&Path]) -> Result<()> {
+    let owner = file.ancestors().nth(2).unwrap_or(file);
+    let is_signed = || store::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(signature));
+    match [file].iter().chain(companions).find(|path| path.exists()) {
+        Some(path) if !store::has_been_locked(owner) && !is_signed() => Err(Error::input(format!(
+            "{} is not one of this program's charts or reports; move it, or choose another folder with --out",
+            path.display()
+        ))),
+        _ => Ok(()),
     }
 }
 

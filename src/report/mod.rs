@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 
 use self::chart::Points;
 pub use self::chart::{Axis, Chart, Curves, Span};
-pub use self::figure::{Figure, Saved};
+pub use self::figure::{Figure, Saved, refuse_foreign};
 pub use self::forest::{Forest, Row};
 pub use self::heat::HeatMaps;
 pub use self::tensorboard::update_tensorboard;

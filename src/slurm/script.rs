@@ -13,7 +13,12 @@ trap 'out_of_time=yes; kill -TERM "$program"' USR1
 trap 'kill -TERM "$program"' TERM
 until wait "$program"; status=$?; ! kill -0 "$program" 2>/dev/null; do :; done
 if [ -n "${out_of_time-}" ]; then
-  scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
+  for pause in 1 3 9; do
+    scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}" && exit
+    sleep "$pause"
+  done
+  echo "error: the job has saved, but Slurm would not requeue it; submit it again" >&2
+  exit 1
 fi
 exit "$status"
 "#;

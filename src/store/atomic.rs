@@ -12,6 +12,7 @@ pub(super) const UNFINISHED: &str = ".tmp";
 /// Writes, syncs, closes and renames, so that a reader on any machine finds the old file or the whole new one.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
+        let path = &if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Unlike the library's default, this gives the file the usual permissions.
         let create = |path: &Path| File::create_new(path);

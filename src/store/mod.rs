@@ -118,7 +118,8 @@ pub fn has_been_locked(folder: &Path) -> bool {
 pub fn lock(folder: &Path) -> Result<File> {
     create_folder(folder)?;
     let path = folder.join(LOCK);
-    let file = File::create(&path).map_err(|error| Error::unwritable(&path, error))?;
+    let file =
+        File::options().create(true).append(true).open(&path).map_err(|error| Error::unwritable(&path, error))?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => Err(Error::input(format!("another process is training {}", folder.display()))),
         // Lustre can be mounted without locks.
@@ -134,7 +135,8 @@ pub fn check_version(found: Option<u64>, knows: u64) -> Result<u64> {
     match found {
         Some(version) if version <= knows => Ok(version),
         Some(version) => Err(Error::input(format!(
-            "the file has format version {version}, but this program knows only up to {knows}; upgrade zerokiln"
+            "the file has format version {version}, but this program knows only up to {knows}; upgrade zerokiln, \
+             or else the file is damaged"
         ))),
         None => Err(Error::unusable("the file is damaged or not zerokiln's: it has no format version")),
     }

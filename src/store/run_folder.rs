@@ -6,13 +6,28 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::atomic::UNFINISHED;
-use super::{
-    MANIFEST, create_folder, decode, has_been_locked, holds_files, list, lock, read, remove, rename, write_atomically,
-};
+use super::{MANIFEST, create_folder, decode, has_been_locked, list, lock, read, remove, rename, write_atomically};
 use crate::{Error, Result};
 
 /// How the names of imported shards begin.
 const IMPORTED: &str = "import-";
+
+/// How the names of the folders for old shards end.
+const SHELF: &str = ".old";
+
+/// What a run's folder may hold beside its `config.toml`.
+const OWN_NAMES: [&str; 10] = [
+    "checkpoints",
+    "replay",
+    "workers",
+    "slurm",
+    "plots",
+    "tensorboard",
+    "set-aside",
+    "metrics.jsonl",
+    "starts.jsonl",
+    "log.txt",
+];
 
 /// Where each file of a run lies.
 #[derive(Clone, Debug)]
@@ -78,9 +93,11 @@ impl RunFolder {
         self.replay().join(name)
     }
 
-    /// Other programs have a `config.toml` too, so that alone makes no run.
+    /// Other programs have a `config.toml` and checkpoints too, so those alone make no run.
     pub fn holds_run(&self) -> bool {
-        self.config().is_file() && (self.checkpoints().is_dir() || has_been_locked(&self.path))
+        let has_trained = || self.metrics().is_file() && self.checkpoint_numbers().is_ok_and(|all| !all.is_empty());
+        let is_claimed = || has_been_locked(&self.path) && self.replay().is_dir() && self.checkpoints().is_dir();
+        self.config().is_file() && (self.starts().is_file() || is_claimed() || has_trained())
     }
 
     pub fn latest_checkpoint(&self) -> Result<Option<PathBuf>> {
@@ -108,6 +125,21 @@ impl RunFolder {
         self_play_shards(&self.replay())
     }
 
+    /// Where old shards go after a `checkpoint`, in a run that has very many.
+    pub fn shelf(&self, checkpoint: usize) -> PathBuf {
+        self.replay().join(format!("{checkpoint:06}{SHELF}"))
+    }
+
+    /// The imported ones, and then those of self-play, shelved or not.
+    pub fn all_shards(&self) -> Result<Vec<PathBuf>> {
+        let mut shards = self.imported_shards()?;
+        let shelves = list(&self.replay(), SHELF)?.into_iter().map(|name| self.replay().join(name));
+        for folder in shelves.chain([self.replay()]) {
+            shards.extend(self_play_shards(&folder)?.into_iter().map(|name| folder.join(name)));
+        }
+        Ok(shards)
+    }
+
     pub fn imported_shards(&self) -> Result<Vec<PathBuf>> {
         Ok(list(&self.replay(), ".h5")?
             .iter()
@@ -124,10 +156,10 @@ impl RunFolder {
 
     /// Refuses a folder that holds something else.
     pub fn check_vacant_or_run(&self) -> Result<()> {
-        // The lock is a run's first file, so looking for it last cannot miss a run that is just beginning.
-        if self.path.join(MANIFEST).exists()
-            || holds_files(&self.path)? && !self.holds_run() && !has_been_locked(&self.path)
-        {
+        // Listing comes first, so that a run which begins meanwhile is seen as one.
+        let mut names = list(&self.path, "")?.into_iter().filter(|name| !name.starts_with('.'));
+        let is_foreign = names.any(|name| !OWN_NAMES.contains(&name.as_str()) || !has_been_locked(&self.path));
+        if self.path.join(MANIFEST).exists() || is_foreign && !self.holds_run() {
             return Err(Error::input(format!("{} holds files but no run; choose another folder", self.path.display())));
         }
         Ok(())

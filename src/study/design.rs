@@ -154,6 +154,9 @@ fn settings_of(table: Option<&Entry>) -> Result<Vec<Setting>> {
 fn drafts(file: &Entry) -> Result<Vec<Draft>> {
     match (file.child("vary"), file.child("variants")) {
         (Some(grid), None) if !grid.children.is_empty() => grid_points(&settings_of(Some(grid))?),
+        (None, Some(named)) if named.children.len() > MAX_VARIANTS => {
+            Err(Error::input(format!("there are more than {MAX_VARIANTS} variants")).at(&named.origin))
+        }
         (None, Some(named)) if !named.children.is_empty() => {
             named.children.iter().map(|table| Ok((table.name.clone(), settings_of(Some(table))?))).collect()
         }

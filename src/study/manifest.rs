@@ -100,7 +100,8 @@ impl StudyFolder {
     /// Makes the folder ready for one process, which owns it until it drops the returned file.
     pub(super) fn claim(&self) -> Result<File> {
         // Other programs have a `manifest.json` too.
-        let is_study = self.holds_study() && (store::has_been_locked(&self.path) || self.read().is_ok());
+        let has_runs = store::has_been_locked(&self.path) && self.path.join("variants").is_dir();
+        let is_study = self.holds_study() && (has_runs || self.read().is_ok());
         if !is_study && store::holds_files(&self.path)? {
             let shown = self.path.display();
             return Err(Error::input(format!("{shown} holds files but no study; choose another folder with --run")));

@@ -18,21 +18,23 @@ pub use manifest::StudyFolder;
 pub use runner::{Event, Outcome, Runner, conclude};
 pub use tables::Table;
 
-use crate::{Result, store};
+use crate::{Result, report, store};
 
 /// Writes the charts, the tables and the page into the folder `out`, and lists the files.
 pub fn write_report(findings: &Findings, out: &Path) -> Result<Vec<PathBuf>> {
+    let [page, summary, runs] = ["report.html", "summary.csv", "runs.csv"].map(|name| out.join(name));
+    report::refuse_foreign(&page, page::SIGNATURE, &[&summary, &runs])?;
     store::create_folder(out)?;
     let figures = figures::save(findings, out)?;
     let texts = [
-        ("summary.csv", tables::summary_csv(findings)?),
-        ("runs.csv", tables::runs_csv(findings)?),
-        ("report.html", page::html(findings, &figures)),
+        (page, page::html(findings, &figures)),
+        (summary, tables::summary_csv(findings)?),
+        (runs, tables::runs_csv(findings)?),
     ];
     let mut files: Vec<_> = figures.into_iter().flat_map(|figure| figure.files).collect();
-    for (name, text) in texts {
-        store::write_atomically(&out.join(name), text.as_bytes())?;
-        files.push(out.join(name));
+    for (path, text) in texts {
+        store::write_atomically(&path, text.as_bytes())?;
+        files.push(path);
     }
     Ok(files)
 }

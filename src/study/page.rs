@@ -15,6 +15,9 @@ svg { display: block; max-width: 100%; height: auto; margin: 1.5rem 0 }
 .warning { background: #fff3cd; padding: .5rem 1rem }
 dt { font-weight: 600 } dd { margin: 0 0 .5rem 1.5rem }";
 
+/// What the page of every version holds.
+pub const SIGNATURE: &str = "<dt>To 50%</dt>";
+
 const TERMS: [(&str, &str); 6] = [
     (
         "Win rate",

@@ -86,8 +86,9 @@ impl Library {
         let roots: Vec<_> = self.roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
         let is_outside =
             |path: &Path| path.canonicalize().is_ok_and(|real| !roots.iter().any(|root| real.starts_with(root)));
-        let mut links =
-            WalkDir::new(&path).into_iter().flatten().filter(|found| found.depth() == 0 || found.path_is_symlink());
+        // A link that stays inside may lead to one that does not. The search ends at the first, before entering it.
+        let walk = WalkDir::new(&path).follow_links(true).into_iter().flatten();
+        let mut links = walk.filter(|found| found.depth() == 0 || found.path_is_symlink());
         match links.find(|link| is_outside(link.path())) {
             Some(link) => {
                 Err(Error::input(format!("{} leads out of the folders that are served", link.path().display())))

@@ -167,3 +167,29 @@ test("every button, switch and slider has a shortcut of its own, which ? lists",
   await press(page, "Settings");
   await check("dialog");
 });
+
+test("undo takes back a resignation, and redo brings it back", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Connect Four", "Human");
+  await play(page, [3, 0]);
+  await press(page, "Resign");
+  await status(page, "Yellow gave up");
+  await press(page, "Undo");
+  await status(page, "Yellow to move");
+  await press(page, "Redo");
+  await status(page, "Yellow gave up");
+});
+
+test("a typed option shows on its slider, yields to it, and its model is offered for the next game", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Connect Four", "Hard");
+  await press(page, "Settings");
+  await page.getByLabel("Model or player").fill("connect4:sims=50");
+  await page.keyboard.press("Enter");
+  await page.locator(".seat", { hasText: "connect4 · sims 50" }).waitFor();
+  await page.getByLabel("Simulations").press("ArrowLeft");
+  await page.locator(".seat", { hasText: "connect4 · sims 25" }).waitFor();
+  await press(page, "Close");
+  await press(page, "New game");
+  assert.equal(await page.getByLabel("Player", { exact: true }).inputValue(), "connect4");
+});

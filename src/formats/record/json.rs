@@ -35,7 +35,7 @@ pub fn parse(line: &str) -> Result<Draft> {
         Error::input(format!("expected one JSON object on each line: {cause}"))
     })?;
     let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str);
-    let declared = text("declared").and_then(|word| Value::read(&word.to_ascii_lowercase(), RESULTS));
+    let declared = text("declared").and_then(|word| Value::read(&word.trim().to_ascii_lowercase(), RESULTS));
     let players = others.get("players").and_then(|names| Deserialize::deserialize(names).ok()).unwrap_or_default();
     Ok(Draft { game, moves, players, declared, reason: text("reason").map(str::to_owned), others })
 }

@@ -28,7 +28,14 @@ pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
         }
         text.next_byte();
         match byte {
-            b'[' => tags.push(tag(text)),
+            b'[' => {
+                let (key, value) = tag(text);
+                // A tag that comes again begins the next game, after one with neither moves nor an ending.
+                if tags.iter().any(|(earlier, _)| *earlier == key) && ["Event", "White"].contains(&key.as_str()) {
+                    tags.clear();
+                }
+                tags.push((key, value));
+            }
             b'{' => text.skip_while(|byte| byte != b'}'),
             b';' | b'%' => text.skip_while(|byte| !b"\r\n".contains(&byte)),
             b'(' => depth += 1,

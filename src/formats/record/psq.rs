@@ -7,6 +7,8 @@ use crate::game::Point;
 use crate::games::{Gomoku, GomokuRule};
 use crate::{Error, Result};
 
+const UNKNOWN: &str = "?";
+
 pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
     let header = text.next_line()?;
     Some(game(&header, &std::iter::from_fn(|| text.next_line()).collect::<Vec<_>>()))
@@ -26,7 +28,7 @@ fn game(header: &str, lines: &[String]) -> Result<Draft> {
     let moves: Vec<_> = lines.iter().map_while(|line| stone(line)).collect();
     let rest = &lines[moves.len()..];
     let mut names = rest.iter().take_while(|line| line.parse::<i64>().is_err()).filter(|line| league(line).is_none());
-    let mut players = [(); 2].map(|()| names.next().cloned().unwrap_or_default());
+    let mut players = [(); 2].map(|()| names.next().filter(|&name| name != UNKNOWN).cloned().unwrap_or_default());
     players.rotate_left(usize::from(numbers.get(4) == Some(&1)));
     let rule = rest.last().and_then(|line| league(line)).map(|rule| format!(",rule={}", rule_name(rule)));
     let game = Some(format!("gomoku:size={size}{}", rule.unwrap_or_default()));
@@ -55,6 +57,6 @@ pub fn write(record: &Record) -> Result<String> {
     let (size, _, rule) = game_of(&record.rules, Gomoku::from_options)?.options();
     let moves =
         record.actions.iter().map(|action| format!("{},{},0\n", action.index() % size + 1, action.index() / size + 1));
-    let (moves, [black, white]) = (moves.collect::<String>(), record.names_or("?"));
+    let (moves, [black, white]) = (moves.collect::<String>(), record.names_or(UNKNOWN));
     Ok(format!("Piskvorky {size}x{size}, 11:11, 0\n{moves}{black}\n{white}\n-1\n0,{}\n", rule_name(rule)))
 }

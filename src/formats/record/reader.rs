@@ -34,17 +34,25 @@ impl Draft {
 
     /// Other programs play on after the end, and some write a resignation as a move.
     fn check_up_to_the_end(self, rules: Rules) -> Result<Record> {
-        let (mut position, mut declared) = (rules.start(), self.declared);
+        let (mut position, mut declared, mut reason) = (rules.start(), self.declared, None);
         for (text, number) in self.moves.iter().zip(1..) {
             let Some(mover) = position.turn().mover() else { break };
             if text.eq_ignore_ascii_case("resign") {
                 declared = Some(Value::of(mover, -1.0));
                 break;
             }
-            let action = position.parse_action(text).map_err(|error| error.at(format!("move {number}")))?;
+            let is_foul = || position.picture().barred.iter().any(|at| at.name().eq_ignore_ascii_case(text));
+            let action = match position.parse_action(text) {
+                // Gomocup's managers record a move on a forbidden point, and score it as a loss.
+                Err(error) if rules.family() == "gomoku" && is_foul() => {
+                    (declared, reason) = (Some(Value::of(mover, -1.0)), Some(error.to_string()));
+                    break;
+                }
+                other => other.map_err(|error| error.at(format!("move {number}")))?,
+            };
             position.play(action);
         }
-        Ok(Record { actions: position.moves().to_vec(), rules, players: self.players, declared, reason: None })
+        Ok(Record { actions: position.moves().to_vec(), rules, players: self.players, declared, reason })
     }
 }
 

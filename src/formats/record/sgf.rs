@@ -65,7 +65,8 @@ impl MainLine {
             }
             Ok(name(value))
         };
-        moves.filter(|(_, value)| !value.is_empty()).zip(before..).map(check).collect()
+        let is_small = self.size(24).is_ok_and(|size| size < 20);
+        moves.filter(|&(_, value)| !(value.is_empty() || is_small && value == "tt")).zip(before..).map(check).collect()
     }
 
     fn players(&self) -> [String; 2] {

@@ -12,8 +12,15 @@ const HEADER_LINES: usize = 13;
 const CROSSING: &str = "cross=true";
 
 pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
-    let lines: Vec<_> = std::iter::from_fn(|| text.next_line()).collect();
-    (!lines.is_empty()).then(|| game(&lines))
+    let numbered: Vec<_> = std::iter::from_fn(|| text.next_line().map(|line| (line, text.line))).collect();
+    let (first, mut lines) = (numbered.first()?.1, Vec::new());
+    let filled: Vec<_> = numbered.iter().map(|(line, _)| line.clone()).collect();
+    // Blank lines are passed over, unless the header needs them as its empty names.
+    for (line, number) in numbered {
+        lines.resize(lines.len().max((number - first).min(HEADER_LINES)), String::new());
+        lines.push(line);
+    }
+    Some(game(&filled).or_else(|error| game(&lines).map_err(|_| error)))
 }
 
 fn game(lines: &[String]) -> Result<Draft> {

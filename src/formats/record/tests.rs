@@ -99,9 +99,23 @@ fn the_given_game_supplies_only_what_a_file_does_not_say() {
 }
 
 #[test]
+fn odd_games_of_other_programs_are_read() {
+    let foul = "(;RU[renju];B[fh];W[aa];B[gh];W[ca];B[hf];W[ea];B[hg];W[ga];W[tt];B[hh])".replace(";RU", ";SZ[15]RU");
+    assert!(summary("a.sgf", foul)[0].ends_with("h7 g1 | / | Some(-1.0)"));
+    let pgn =
+        "[White \"A\"][Result \"1-0\"]\n[White \"B\"][FEN \"4k3/8/8/8/8/8/4P3/4K2R w KQkq -\"]\n1. e2-e4 Ke8-d8 0-1";
+    assert_eq!(summary("a.pgn", pgn), ["chess:fen=4k3/8/8/8/8/8/4P3/4K2R w K - 0 1 | e2e4 e8d8 | B/ | Some(-1.0)"]);
+    assert_eq!(
+        summary("a.T1", "#\n#\n1\n\n\n8\n8\nH\nH\n1\nV\nY\nN\nC3\nswap\n"),
+        ["twixt:size=8 | c3 swap | / | None"]
+    );
+}
+
+#[test]
 fn a_fault_is_named_with_its_place() {
     let cases = [
         ("a.pgn", "1. e4 * 1. e4 e4", "a.pgn, game 2: move 2: `e4` is not a legal move"),
+        ("a.pgn", "1. e4 d5 2. d5", "a.pgn, game 1: move 3: `d5` is not a legal move"),
         ("a.pgn", "[Variant \"Atomic\"] 1. e4", "a.pgn, game 1: the variant `Atomic`"),
         ("a.pgn.gz", "1. e4 and no gzip", "cannot read a.pgn.gz"),
         ("a.sgf", "(;B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The most text that one game may take, comments and variations included.
-const LONGEST_GAME: usize = 16 << 20;
+const LONGEST_GAME: usize = 4 << 20;
 
 /// A text that seems to end where reading it fails, so that parsers need not look for [failures](Self::failure).
 pub struct Text<'a> {
@@ -28,7 +28,7 @@ impl<'a> Text<'a> {
 
     pub fn peek(&mut self) -> Option<u8> {
         if self.allowance == 0 {
-            self.failure.get_or_insert_with(|| io::Error::other("one game takes more than 16 MB"));
+            self.failure.get_or_insert_with(|| io::Error::other("one game takes more than 4 MB"));
             return None;
         }
         match self.input.fill_buf() {

@@ -125,12 +125,22 @@ impl Setting {
             let time = number("movetime").into_iter().chain(share).min().filter(|_| !words.contains(&"infinite"));
             let limits = Limits {
                 deadline: time.and_then(|time| search.began.checked_add(allowance(Duration::from_millis(time)))),
-                visits: number("nodes").map(|nodes| nodes as usize),
+                visits: number("nodes")
+                    .into_iter()
+                    .chain(number("depth").map(visits_for))
+                    .min()
+                    .map(|visits| visits as usize),
                 watcher: Some(&search),
                 ..Limits::default()
             };
             brain.prepare(&self.rules)?;
-            let decision = brain.choose(&self.position, limits)?;
+            let mut decision = brain.choose(&self.position, limits)?;
+            let listed = words.iter().skip_while(|&&word| word != "searchmoves").skip(1);
+            let allowed: Vec<_> = listed.map_while(|word| self.position.parse_action(word).ok()).collect();
+            if !allowed.is_empty() && !allowed.contains(&decision.action) {
+                let rated = decision.policy.iter().filter(|(action, _)| allowed.contains(action));
+                decision = Decision::of(rated.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(allowed[0], |best| best.0));
+            }
             search.hear(&decision);
             best = self.position.action_name(decision.action);
         }
@@ -139,6 +149,11 @@ impl Setting {
         }
         Ok(format!("bestmove {best}"))
     }
+}
+
+/// A tree search has no depth, so each ply that is asked for doubles its visits.
+fn visits_for(depth: u64) -> u64 {
+    16 << depth.min(20)
 }
 
 /// One `go`.
@@ -176,14 +191,13 @@ impl<W: Write> Watcher for Search<'_, W> {
     }
 
     fn hear(&self, so_far: &Decision) {
-        let line = self.position.line_names(if so_far.line.is_empty() {
-            std::slice::from_ref(&so_far.action)
-        } else {
-            &so_far.line
+        let actions = if so_far.line.is_empty() { std::slice::from_ref(&so_far.action) } else { &so_far.line };
+        let end = actions.iter().fold(self.position.clone(), |position, &action| position.then(action));
+        let line = self.position.line_names(actions);
+        let score = so_far.value.map(|value| match end.turn() {
+            Turn::Won(_) if value.abs() == 1.0 => format!(" score mate {}", value * line.len().div_ceil(2) as f32),
+            _ => format!(" score cp {:.0}", CENTIPAWNS_PER_LOGIT * value.clamp(-0.999, 0.999).atanh() + 0.0),
         });
-        let score = so_far
-            .value
-            .map(|value| format!(" score cp {:.0}", CENTIPAWNS_PER_LOGIT * value.clamp(-0.999, 0.999).atanh() + 0.0));
         let (depth, nodes, time) = (line.len(), so_far.simulations, self.began.elapsed().as_millis());
         let info =
             format!("info depth {depth}{} nodes {nodes} time {time} pv {}", score.unwrap_or_default(), line.join(" "));

@@ -92,16 +92,23 @@ impl Chess {
         fields.extend(["0", "1"].iter().skip(fields.len().saturating_sub(4)));
         // Some programs count the moves from 0.
         fields.last_mut().into_iter().filter(|number| **number == "0").for_each(|number| *number = "1");
-        let wrong =
-            |why: &dyn std::fmt::Display| Error::input(format!("`{fen}` is not the FEN of a legal position. {why}"));
-        let start = Board::from_fen(&fields.join(" "), false).map_err(|error| wrong(&error))?;
-        let castles_elsewhere = |colour: Color| {
-            let rights = start.castle_rights(colour);
-            rights.short.or(rights.long).is_some() && start.king(colour).file() != File::E
+        // Others count quiet moves beyond the draw, and leave rights to castle that are long gone.
+        let is_past_draw = |clock: &&mut &str| clock.parse::<usize>().is_ok_and(|clock| clock > FIFTY_MOVES);
+        fields.get_mut(4).filter(is_past_draw).into_iter().for_each(|clock| *clock = "100");
+        let with_rights = |rights: &str| {
+            let fields: Vec<_> =
+                fields.iter().enumerate().map(|(place, &field)| if place == 2 { rights } else { field }).collect();
+            Board::from_fen(&fields.join(" "), false)
         };
-        if Color::ALL.into_iter().any(castles_elsewhere) {
-            return Err(wrong(&"Only a king on the e-file can castle."));
-        }
+        let holds = |right: &char| {
+            let colour = if right.is_ascii_uppercase() { Color::White } else { Color::Black };
+            !"KQkq".contains(*right)
+                || with_rights(&right.to_string()).is_ok_and(|board| board.king(colour).file() == File::E)
+        };
+        let rights: String = fields.get(2).unwrap_or(&"").chars().filter(holds).collect();
+        let start = with_rights(if rights.is_empty() { "-" } else { &rights });
+        let start =
+            start.map_err(|error| Error::input(format!("`{fen}` is not the FEN of a legal position. {error}")))?;
         Ok(Self { start })
     }
 
@@ -283,8 +290,13 @@ impl Game for Chess {
     fn parse_action(&self, state: &ChessState, text: &str) -> Result<Action> {
         let (board, bare) = (&state.board, text.trim_end_matches(['!', '?', '+', '#']));
         let is_free = |square| !board.colors(board.side_to_move()).has(square);
-        let san =
-            |text: &str| parse_san_move(board, text).ok().filter(|step| is_free(step.to) || text.starts_with('O'));
+        // The library would take a bare square for a pawn's capture, and the king's taking its rook for castling.
+        let means = |text: &str, step: &Move| match text.as_bytes() {
+            [b'O', ..] => true,
+            [file @ b'a'..=b'h', ..] => is_free(step.to) && step.from.file() as u8 == file - b'a',
+            _ => is_free(step.to),
+        };
+        let san = |text: &str| parse_san_move(board, text).ok().filter(|step| means(text, step));
         let in_any_case = || {
             let lower = bare.to_ascii_lowercase().replace(['0', 'o'], "O");
             if let Some(uci) = lower.parse::<Move>().ok().filter(|step| step.to_string() == lower) {
@@ -295,7 +307,8 @@ impl Game for Chess {
             san(&format!("{body}{}", promotion.to_ascii_uppercase()))
                 .or_else(|| san(&format!("{}{rest}", first.to_ascii_uppercase())))
         };
-        san(bare).or_else(in_any_case).map(|step| action(board, step)).ok_or_else(|| {
+        let long_form = || Some(bare.replacen('-', "", 1)).filter(|_| bare.len() >= 5).and_then(|text| san(&text));
+        san(bare).or_else(in_any_case).or_else(long_form).map(|step| action(board, step)).ok_or_else(|| {
             Error::input(format!("`{text}` is not a legal move; write one such as e2e4, e7e8q, Nf3 or O-O"))
         })
     }

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::unique;
+use crate::pipeline::Config;
+use crate::pipeline::checkpoint::RunState;
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
 
@@ -15,8 +17,8 @@ pub struct Bulletin {
     pub run: String,
     /// Another with every posting. A worker watches it change by its own clock, so no two clocks have to agree.
     pub edition: u64,
-    /// Another with every start of a trainer, whose config may then be new.
-    pub start: u64,
+    /// The trainer's, as TOML. Its `config.toml` might reach a worker later than the weights do.
+    pub config: String,
     /// The training steps behind the published weights; `None` while the trainer has no use for games.
     pub steps: Option<u64>,
     /// Whether the trainer has more games than it can learn from.
@@ -25,10 +27,11 @@ pub struct Bulletin {
 }
 
 impl Bulletin {
-    /// For a trainer that is about to start. The run keeps the identity that it has.
-    pub fn opening(folder: &RunFolder) -> Self {
-        let run = Self::read(folder).ok().flatten().map_or_else(|| format!("{:016x}", unique()), |old| old.run);
-        Self { format_version: VERSION, run, edition: 0, start: unique(), steps: None, is_behind: false, ended: false }
+    /// For a trainer that is about to start. The run keeps the identity in its `checkpoint` or its last bulletin.
+    pub fn opening(folder: &RunFolder, config: &Config, checkpoint: Option<&RunState>) -> Self {
+        let known = checkpoint.and_then(|state| state.id.clone()).or_else(|| Some(Self::read(folder).ok()??.run));
+        let (run, config) = (known.unwrap_or_else(|| format!("{:016x}", unique())), config.to_table().to_string());
+        Self { format_version: VERSION, run, edition: 0, config, steps: None, is_behind: false, ended: false }
     }
 
     /// `None` if there is none to be read just now, as when another machine is replacing it.
@@ -41,7 +44,7 @@ impl Bulletin {
     }
 
     pub fn post(&mut self, folder: &RunFolder) -> Result<()> {
-        self.edition += 1;
+        self.edition = unique();
         store::create_folder(&folder.inbox())?;
         store::write_atomically(&folder.bulletin(), &serde_json::to_vec(self).map_err(Error::failure)?)
     }

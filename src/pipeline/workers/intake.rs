@@ -1,11 +1,11 @@
 //! The trainer's side: it publishes weights and takes in shards.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
 use super::Bulletin;
 use crate::nn::file::Tensors;
-use crate::pipeline::{Log, Run};
+use crate::pipeline::{Log, Run, recovery};
 use crate::replay::shard::{self, Delivery, Shard};
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
@@ -18,21 +18,33 @@ pub struct Exchange {
     bulletin: Bulletin,
     /// Whether a worker has ever come to the run. Until then nothing is published.
     is_open: bool,
-    /// The run's seconds at the last posting, and when the last shard came or their lack was reported.
+    /// The run's seconds at the last posting, and when the last shard came.
     posted: Option<f64>,
     heard: f64,
     /// What is left of the last listing of the inbox. It is used up before the next, so every worker gets its turn.
     waiting: VecDeque<String>,
+    /// The shards whose trouble has been reported. They are tried again with each listing.
+    unreadable: HashSet<String>,
 }
 
 impl Exchange {
-    pub fn new(folder: &RunFolder, seconds: f64) -> Self {
-        let bulletin = Bulletin::opening(folder);
-        Self { bulletin, is_open: false, posted: None, heard: seconds, waiting: VecDeque::new() }
+    pub fn new(bulletin: Bulletin, seconds: f64) -> Self {
+        Self {
+            bulletin,
+            is_open: false,
+            posted: None,
+            heard: seconds,
+            waiting: VecDeque::new(),
+            unreadable: HashSet::new(),
+        }
     }
 
     pub fn run_id(&self) -> &str {
         &self.bulletin.run
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open
     }
 
     pub fn has_backlog(&self) -> bool {
@@ -54,22 +66,24 @@ impl Run {
         if !self.exchange.is_open {
             return Ok(());
         }
-        if !self.has_lessons_left() {
+        if self.has_lessons_left() {
+            self.exchange.heard = began;
+        } else {
             self.take_shards(log)?;
         }
         if self.exchange.posted.is_none_or(|then| began - then >= config.exchange_seconds) {
             self.publish()?;
             self.exchange.posted = Some(began);
         }
-        if !config.trainer_plays
-            && !self.has_lessons_left()
-            && began - self.exchange.heard > 60.0 * config.patience_minutes
-        {
-            let run = self.folder.path().display();
-            log.warn(Error::input(format!("the trainer plays no games itself, and waits for `zerokiln worker {run}`")));
-            self.exchange.heard = began;
-        }
         self.ledger.interval.crew.exchange_seconds += self.clock.seconds() - began;
+        let is_idle = !config.trainer_plays && self.steps_due() == 0;
+        if is_idle && began - self.exchange.heard > 60.0 * config.patience_minutes {
+            self.evaluate(log)?;
+            let (run, minutes) = (self.folder.path().display(), config.patience_minutes);
+            return Err(Error::failure(format!(
+                "the trainer plays no games itself, and no `zerokiln worker {run}` has delivered any for {minutes} minutes"
+            )));
+        }
         Ok(())
     }
 
@@ -94,11 +108,16 @@ impl Run {
         {
             let path = self.folder.inbox().join(&name);
             match self.archive.examine(&path, &name, &mut |error| log.warn(error)) {
+                Ok(Some(Shard { delivery: None, .. })) => {
+                    let reason = Error::input("the shard is from no worker of this run").at(path.display());
+                    recovery::set_aside(&self.folder, &path, &reason, &mut |error| log.warn(error))?;
+                }
                 Ok(Some(shard)) => self.take(&path, name, shard)?,
                 Ok(None) => {}
                 // A listing that lags still shows what has been taken.
                 Err(_) if !path.exists() => {}
-                Err(error) => return Err(error),
+                Err(error) if self.exchange.unreadable.insert(name) => log.warn(error),
+                Err(_) => {}
             }
         }
         Ok(())

@@ -26,7 +26,7 @@ pub struct WorkersConfig {
     pub exchange_seconds: f64,
     /// A worker pauses while this much of its play waits for the trainer.
     pub ahead_seconds: f64,
-    /// A worker exits when it has not heard from the trainer for this long.
+    /// A worker exits when it has not heard from the trainer for this long, and so does a trainer that depends on workers.
     pub patience_minutes: f64,
 }
 

@@ -9,6 +9,7 @@ use super::{Bulletin, WorkersConfig, unique};
 use crate::eval::Evaluator;
 use crate::game::{Registry, Rules};
 use crate::nn::{Device, DeviceChoice, ModelFile, Precision};
+use crate::pipeline::document::Entry;
 use crate::pipeline::settings::{self, Setting};
 use crate::pipeline::{Clock, Config, spent_share};
 use crate::replay::shard::{self, Delivery};
@@ -54,9 +55,10 @@ pub enum Farewell {
     Interrupted,
 }
 
-/// A worker's state while the same trainer runs.
+/// A worker's state for as long as the run and its config stay the same.
 struct Shift {
-    start: u64,
+    /// The config as the bulletin has it.
+    posted: String,
     config: WorkersConfig,
     rules: Rules,
     device: Device,
@@ -87,7 +89,7 @@ impl Worker<'_> {
     fn serve(&self, report: &mut dyn FnMut(News<'_>)) -> Result<Farewell> {
         let (clock, mut shift) = (Clock::starting_at(0.0), None::<Shift>);
         let (mut bulletin, mut heard) = (Bulletin::read(self.folder)?, None);
-        let (mut config, mut failed_reads) = (self.config()?.workers, 0);
+        let (mut config, mut failed_reads) = (self.config(bulletin.as_ref())?.workers, 0);
         while !self.is_interrupted() {
             if let Some(news) = Bulletin::read(self.folder)?.filter(|news| Some(news) != bulletin.as_ref()) {
                 (bulletin, heard) = (Some(news), Some(clock.seconds()));
@@ -102,7 +104,7 @@ impl Worker<'_> {
             }
             match live.filter(|bulletin| bulletin.steps.is_some()) {
                 Some(bulletin) => {
-                    shift.take_if(|shift| shift.start != bulletin.start);
+                    shift.take_if(|shift| shift.posted != bulletin.config || shift.delivery.run != bulletin.run);
                     let fault = self.follow(bulletin, &mut shift, report)?.err();
                     // Weights that were being replaced can be read the next time; only what lasts is worth a word.
                     failed_reads = if fault.is_some() { failed_reads + 1 } else { 0 };
@@ -144,12 +146,14 @@ impl Worker<'_> {
         }
         // Every shift has a name and a seed of its own, so it needs to know nothing of any other.
         let (seed, rules) = (unique(), model.rules().clone());
-        let config = Config { seed, game: rules.name(), network: model.config().clone(), ..self.config()? };
+        let config =
+            Config { seed, game: rules.name(), network: model.config().clone(), ..self.config(Some(bulletin))? };
         let device = Device::open(self.device, &model, |error| report(News::Warning(error)))?;
-        let (precision, name) = (device.precision(config.selfplay.precision, &model)?, format!("{seed:016x}"));
+        let (precision, name) =
+            (device.precision(config.selfplay.precision, &model)?, format!("{}.{seed:016x}", host()));
         report(News::Playing { name: &name, game: &config.game, device: &device });
         *shift = Some(Shift {
-            start: bulletin.start,
+            posted: bulletin.config.clone(),
             config: config.workers,
             self_play: config.self_play(&rules, 0),
             network: (device.load_in(precision, &model), origin.steps),
@@ -169,10 +173,10 @@ impl Worker<'_> {
         Ok(Ok(()))
     }
 
-    /// The run's own, or the defaults while there is no run.
-    fn config(&self) -> Result<Config> {
-        let own = self.folder.holds_run().then(|| settings::read(&self.folder.config(), self.registry)).transpose()?;
-        settings::resolve(&[own.unwrap_or_default(), self.overrides.clone()], self.registry)
+    /// The trainer's, or the defaults until it has posted one.
+    fn config(&self, bulletin: Option<&Bulletin>) -> Result<Config> {
+        let posted = Entry::parse(bulletin.map_or("", |bulletin| &bulletin.config), "the trainer's config")?;
+        settings::resolve(&[posted.settings(), self.overrides.clone()], self.registry)
     }
 
     fn run_is_finished(&self) -> bool {
@@ -212,4 +216,10 @@ impl Shift {
         }
         Ok(())
     }
+}
+
+/// The machine's name, fit to stand in a file's name before the first `-`.
+fn host() -> String {
+    let name = hostname::get().map_or("worker".to_owned(), |name| name.to_string_lossy().into_owned());
+    name.chars().take_while(|&c| c != '.').map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(32).collect()
 }
