@@ -142,7 +142,7 @@ impl Archive {
     pub fn retire_shards(&mut self, drops: bool, checkpoint: usize) -> Result<()> {
         // The checkpoint before must keep its window, in case this one gets damaged.
         let before = std::mem::replace(&mut self.checkpointed, self.shards.len());
-        let old = outside(&self.shards[..before], self.window.positions().max(self.config.min_window));
+        let old = outside(&self.shards[..before], self.window.positions().max(self.config.window(0)));
         if !drops && old < MOST_LISTED {
             return Ok(());
         }
