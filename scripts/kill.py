@@ -121,7 +121,7 @@ def torment(program: str, task: Task, kills: int, scratch: Path, rng: random.Ran
     while whole is None or kills > 0:
         folder, witness = scratch / f"{task.arguments[0]}-{finished}", Witness(program)
         command, began = [program, *task.arguments, "--run", str(folder), "-q"], time.monotonic()
-        while attempt(command, rng.uniform(0, whole / 2) if whole and kills else None, rng):
+        while attempt(command, rng.expovariate(3 / whole) if whole and kills else None, rng):
             kills -= 1
             witness.look(folder)
         whole = whole or time.monotonic() - began

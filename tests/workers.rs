@@ -39,7 +39,7 @@ fn abandoned_run(settings: &str) -> (Sandbox, Vec<String>) {
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.code() == Some(1) && log.contains("no trainer of run has been heard"), "{log}");
     let inbox = sandbox.list("run/workers/inbox");
-    assert!(log.contains("Paused") && (1..=9).contains(&inbox.len()), "it pauses when it is ahead: {log}");
+    assert!(log.contains("Paused") && (1..=10).contains(&inbox.len()), "it pauses when it is ahead: {log}");
     (sandbox, inbox)
 }
 
@@ -61,6 +61,15 @@ fn workers_that_come_first_feed_a_trainer_exactly_its_budget_and_then_leave() {
     assert!(number(&last["staleness"]) > 0.0 && number(&last["workers"][0]["games_per_s"]) > 0.0, "{last}");
     assert!(sandbox.path("run/plots/each-worker.png").exists() && sandbox.path("run/plots/workers.png").exists());
     assert_eq!(farewell(worker(&sandbox, "run", ""))["games"], 0, "a latecomer leaves too");
+}
+
+#[test]
+fn a_trainer_with_long_rounds_of_its_own_still_takes_shards() {
+    let (sandbox, _) = abandoned_run("--set selfplay.round_evaluations=5000");
+    let waiting = sandbox.list("run/workers/inbox");
+    sandbox.json("train --run run --games 5000 --set workers.trainer_plays=true");
+    let shards = sandbox.list("run/replay");
+    assert!(waiting.iter().all(|name| shards.contains(name)) && shards.iter().any(|name| name.starts_with("main")));
 }
 
 #[test]

@@ -60,7 +60,7 @@ const LAST_SECONDS: f64 = 2.0;
 const LESSON_SHARE: f64 = 0.1;
 
 /// How long a trainer that has neither games to play nor steps to take waits for its workers at a time.
-const IDLE: Duration = Duration::from_millis(50);
+const IDLE: Duration = Duration::from_millis(20);
 
 /// How a call to [`train`] ended.
 pub struct Summary {
@@ -163,10 +163,10 @@ impl Run {
     /// Trains on the games of the rounds before while self-play goes on with the weights from before. Neither sees
     /// the other's result until both are done, so nothing depends on which is quicker.
     fn round(&mut self, interrupted: &AtomicBool) -> Result<()> {
-        let (budget, steps_due, spent) = (self.config.budget, self.steps_due(), self.spent());
+        let (budget, (steps_due, may_play), spent) = (self.config.budget, self.divide_work(), self.spent());
         let stop = || interrupted.load(Ordering::Relaxed) || budget.is_out_of_time(self.clock.seconds());
         let (progress, wanted) = (self.ledger.progress, budget.left(&self.ledger.progress));
-        let plays = self.config.workers.trainer_plays && !self.exchange.has_backlog() && !wanted.is_nothing();
+        let plays = may_play && !wanted.is_nothing();
         let network = plays.then(|| self.device.load_in(self.precision, self.trainer.model()));
         // Damage can leave steps due and no game to draw them from.
         let steps = if self.archive.window().positions() > 0 { steps_due } else { 0 };

@@ -21,6 +21,8 @@ pub struct Bulletin {
     pub config: String,
     /// The training steps behind the published weights; `None` while the trainer has no use for games.
     pub steps: Option<u64>,
+    /// The run's own.
+    pub seconds: f64,
     /// Whether the trainer has more games than it can learn from.
     pub is_behind: bool,
     pub ended: bool,
@@ -31,7 +33,16 @@ impl Bulletin {
     pub fn opening(folder: &RunFolder, config: &Config, checkpoint: Option<&RunState>) -> Self {
         let known = checkpoint.and_then(|state| state.id.clone()).or_else(|| Some(Self::read(folder).ok()??.run));
         let (run, config) = (known.unwrap_or_else(|| format!("{:016x}", unique())), config.to_table().to_string());
-        Self { format_version: VERSION, run, edition: 0, config, steps: None, is_behind: false, ended: false }
+        Self {
+            format_version: VERSION,
+            run,
+            edition: 0,
+            config,
+            steps: None,
+            seconds: 0.0,
+            is_behind: false,
+            ended: false,
+        }
     }
 
     /// `None` if there is none to be read just now, as when another machine is replacing it.

@@ -10,17 +10,22 @@ use crate::replay::shard::{self, Delivery, Shard};
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
 
-/// Shards are taken until this many steps are due. The rest wait, so that rounds stay short and the workers see that
-/// they are ahead.
-const ROUND_STEPS: u64 = 32;
+/// The steps of a round while workers feed the run. Shards are taken only until so many are due. The rest wait, so that
+/// the workers see that they are ahead.
+const ROUND_STEPS: u64 = 16;
+
+/// Publishing takes at most about this share of the trainer's time.
+const PUBLISHING_SHARE: f64 = 0.02;
 
 pub struct Exchange {
     bulletin: Bulletin,
     /// Whether a worker has ever come to the run. Until then nothing is published.
     is_open: bool,
-    /// The run's seconds at the last posting, and when the last shard came.
-    posted: Option<f64>,
+    /// The run's seconds for the next posting, and when the last shard came or the wait for one began.
+    next_posting: f64,
     heard: f64,
+    /// The shards that have been taken since the trainer last had nothing to learn.
+    streak: usize,
     /// What is left of the last listing of the inbox. It is used up before the next, so every worker gets its turn.
     waiting: VecDeque<String>,
     /// The shards whose trouble has been reported. They are tried again with each listing.
@@ -32,8 +37,9 @@ impl Exchange {
         Self {
             bulletin,
             is_open: false,
-            posted: None,
+            next_posting: seconds,
             heard: seconds,
+            streak: 0,
             waiting: VecDeque::new(),
             unreadable: HashSet::new(),
         }
@@ -45,10 +51,6 @@ impl Exchange {
 
     pub fn is_open(&self) -> bool {
         self.is_open
-    }
-
-    pub fn has_backlog(&self) -> bool {
-        !self.waiting.is_empty()
     }
 
     /// Tells the workers, if there are any, that the run has ended.
@@ -71,13 +73,18 @@ impl Run {
         } else {
             self.take_shards(log)?;
         }
-        if self.exchange.posted.is_none_or(|then| began - then >= config.exchange_seconds) {
+        if self.steps_due() == 0 {
+            self.exchange.streak = 0;
+        }
+        if began >= self.exchange.next_posting {
+            let before = self.clock.seconds();
             self.publish()?;
-            self.exchange.posted = Some(began);
+            let pause = config.interval(began).max((self.clock.seconds() - before) / PUBLISHING_SHARE);
+            self.exchange.next_posting = began + pause;
         }
         self.ledger.interval.crew.exchange_seconds += self.clock.seconds() - began;
-        let is_idle = !config.trainer_plays && self.steps_due() == 0;
-        if is_idle && began - self.exchange.heard > 60.0 * config.patience_minutes {
+        let silence = began - self.exchange.heard;
+        if !config.trainer_plays && self.steps_due() == 0 && silence > 60.0 * config.patience_minutes {
             self.evaluate(log)?;
             let (run, minutes) = (self.folder.path().display(), config.patience_minutes);
             return Err(Error::failure(format!(
@@ -87,6 +94,21 @@ impl Run {
         Ok(())
     }
 
+    /// The steps of the next round, and whether the trainer plays in it. Only it can train, so while workers deliver it
+    /// plays no more than it has time to spare.
+    pub(in crate::pipeline) fn divide_work(&self) -> (u64, bool) {
+        match self.steps_due() {
+            due if self.exchange.streak > 0 && due > 0 => (due.min(ROUND_STEPS), false),
+            due => (due, self.config.workers.trainer_plays),
+        }
+    }
+
+    /// Its own games alone must not keep the trainer from taking any.
+    fn wants_shards(&self) -> bool {
+        let has_room = self.steps_due() < ROUND_STEPS || self.exchange.streak == 0;
+        has_room && !self.config.budget.left(&self.ledger.progress).is_nothing()
+    }
+
     /// The weights go first, so that whoever reads the bulletin finds them.
     fn publish(&mut self) -> Result<()> {
         let steps = (!self.has_lessons_left()).then_some(self.ledger.progress.steps);
@@ -94,16 +116,16 @@ impl Run {
             store::create_folder(&self.folder.inbox())?;
             self.model_file(Tensors::new(), None).write(&self.folder.published_weights())?;
         }
-        (self.exchange.bulletin.steps, self.exchange.bulletin.is_behind) = (steps, self.exchange.has_backlog());
-        self.exchange.bulletin.post(&self.folder)
+        let Exchange { bulletin, streak, .. } = &mut self.exchange;
+        (bulletin.steps, bulletin.seconds, bulletin.is_behind) = (steps, self.ledger.progress.seconds, *streak > 1);
+        bulletin.post(&self.folder)
     }
 
     fn take_shards(&mut self, log: &mut Log<'_>) -> Result<()> {
-        if self.exchange.waiting.is_empty() {
+        if self.exchange.waiting.is_empty() && self.wants_shards() {
             self.exchange.waiting = self.folder.inbox_names()?.into();
         }
-        while self.steps_due() < ROUND_STEPS
-            && !self.config.budget.left(&self.ledger.progress).is_nothing()
+        while self.wants_shards()
             && let Some(name) = self.exchange.waiting.pop_front()
         {
             let path = self.folder.inbox().join(&name);
@@ -140,7 +162,7 @@ impl Run {
         }
         self.ledger.count_shard(&shard, self.config.train.reuse);
         self.archive.enter(name, shard.games);
-        self.exchange.heard = self.clock.seconds();
+        (self.exchange.heard, self.exchange.streak) = (self.clock.seconds(), self.exchange.streak + 1);
         Ok(())
     }
 }

@@ -32,11 +32,17 @@ pub struct WorkersConfig {
 
 impl Default for WorkersConfig {
     fn default() -> Self {
-        Self { trainer_plays: true, exchange_seconds: 1.0, ahead_seconds: 10.0, patience_minutes: 30.0 }
+        Self { trainer_plays: true, exchange_seconds: 0.2, ahead_seconds: 10.0, patience_minutes: 30.0 }
     }
 }
 
 impl WorkersConfig {
+    /// The time between two exchanges of a run that has taken so many `seconds`. Fresh weights matter most while they
+    /// change fast, and a long run is better off with fewer files.
+    fn interval(self, seconds: f64) -> f64 {
+        self.exchange_seconds.max((seconds / 500.0).min(10.0))
+    }
+
     pub fn check(self) -> Result<(), BadValue> {
         in_range("workers.exchange_seconds", self.exchange_seconds, 0.01..=3600.0)?;
         in_range("workers.ahead_seconds", self.ahead_seconds, 0.01..=86_400.0)?;

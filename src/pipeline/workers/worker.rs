@@ -115,11 +115,12 @@ impl Worker<'_> {
                 None => {}
             }
             config = shift.as_ref().map_or(config, |shift| shift.config);
+            let interval = config.interval(live.map_or(0.0, |bulletin| bulletin.seconds));
             match shift.as_mut().map(|shift| (shift.is_ahead(live.is_some_and(|bulletin| bulletin.is_behind)), shift)) {
-                Some((false, shift)) => shift.play(self, &clock, report)?,
+                Some((false, shift)) => shift.play(interval, self, &clock, report)?,
                 idle => {
                     report(if idle.is_some() { News::Paused } else { News::Waiting });
-                    std::thread::sleep(Duration::from_secs_f64((config.exchange_seconds / 4.0).min(NAP_SECONDS)));
+                    std::thread::sleep(Duration::from_secs_f64((interval / 2.0).min(NAP_SECONDS)));
                 }
             }
         }
@@ -193,14 +194,21 @@ impl Shift {
     /// More games for a trainer that is behind would only grow stale in the inbox.
     fn is_ahead(&mut self, trainer_is_behind: bool) -> bool {
         self.waiting.retain(|(path, _)| path.exists());
-        let seconds: f64 = self.waiting.iter().map(|(_, seconds)| seconds).sum();
+        // The latest does not count: the trainer may have had no time to see it.
+        let seconds: f64 = self.waiting.iter().rev().skip(1).map(|(_, seconds)| seconds).sum();
         seconds >= self.config.ahead_seconds || trainer_is_behind && !self.waiting.is_empty()
     }
 
-    /// Plays until it is time to look at the folder again, and delivers the games that are finished by then.
-    fn play(&mut self, worker: &Worker<'_>, clock: &Clock, report: &mut dyn FnMut(News<'_>)) -> Result<()> {
+    /// Plays for so many `seconds`, and delivers the games that are finished by then.
+    fn play(
+        &mut self,
+        seconds: f64,
+        worker: &Worker<'_>,
+        clock: &Clock,
+        report: &mut dyn FnMut(News<'_>),
+    ) -> Result<()> {
         let (began, (network, steps), mut games) = (clock.seconds(), &self.network, Vec::new());
-        let stop = || worker.is_interrupted() || clock.seconds() - began >= self.config.exchange_seconds;
+        let stop = || worker.is_interrupted() || clock.seconds() - began >= seconds;
         while !stop() {
             let round = self.self_play.round(&**network, *steps, Wanted::games(u64::MAX), &stop)?;
             games.extend(round.games);
