@@ -127,5 +127,16 @@ fn png(figure: &impl Figure) -> Result<Vec<u8>, Box<dyn AnyError>> {
     let mut large = RgbImage::new(width * OVERSAMPLING, height * OVERSAMPLING);
     let size = large.dimensions();
     draw(figure, BitMapBackend::with_buffer(&mut large, size), PIXELS * OVERSAMPLING)?;
-    Ok(encode_png(&image::imageops::thumbnail(&large, width, height))?)
+    Ok(encode_png(&RgbImage::from_fn(width, height, |x, y| mean_of_block(&large, x, y)))?)
+}
+
+/// The library's general scaling would take a second of a run for every set of charts.
+fn mean_of_block(large: &RgbImage, x: u32, y: u32) -> image::Rgb<u8> {
+    const AREA: u32 = OVERSAMPLING * OVERSAMPLING;
+    let mut sums = [AREA / 2; 3];
+    for place in 0..AREA {
+        let pixel = large[(x * OVERSAMPLING + place % OVERSAMPLING, y * OVERSAMPLING + place / OVERSAMPLING)];
+        sums.iter_mut().zip(pixel.0).for_each(|(sum, channel)| *sum += u32::from(channel));
+    }
+    sums.map(|sum| (sum / AREA) as u8).into()
 }

@@ -20,7 +20,7 @@ use crate::error::{BadValue, in_range};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkersConfig {
-    /// Whether the trainer plays too, whenever no worker's shard is waiting.
+    /// Whether the trainer plays too, whenever it has time to spare.
     pub trainer_plays: bool,
     /// The least time between two editions of the weights, and between two shards of a worker.
     pub exchange_seconds: f64,
