@@ -188,6 +188,17 @@ operator!(Mul, mul, mul_f32s);
 /// The `f32` in a cache line.
 pub const LINE: usize = 16;
 
+/// Asks for `numbers` to be brought into the L2 cache, without waiting for them. Stable Rust can do that only on x86.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch(numbers: &[f32]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in numbers.chunks(LINE) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing that the program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) }
+    }
+}
+
 /// Numbers that start on a cache line, so that no vector straddles two. It never gives memory back.
 #[derive(Default)]
 pub struct Buffer {

@@ -9,7 +9,7 @@ use pulp::Simd;
 
 use super::conv::{ConvShape, Finish, Scratch, floor};
 use super::gemm::{Matrix, Write, gemm};
-use super::simd::{Buffer, Isa, LINE, Vector, for_lanes, vectorised};
+use super::simd::{Buffer, Isa, LINE, Vector, for_lanes, prefetch, vectorised};
 
 pub(super) const POINTS: usize = 25;
 
@@ -113,10 +113,11 @@ impl Winograd {
 
     pub(super) fn apply(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>, scratch: &mut Scratch) {
         let (padded, planes) = self.prepare(&mut scratch.padded, &mut scratch.planes);
-        for (block, input) in input.chunks(self.block * self.shape.input_len()).enumerate() {
-            let (images, start) = (input.len() / self.shape.input_len(), block * self.block * self.shape.output_len());
-            self.transform_patches(input, padded, &mut planes[self.stride..]);
-            self.multiply(images, planes);
+        let (input_block, output_block) = (self.block * self.shape.input_len(), self.block * self.shape.output_len());
+        for (block, part) in input.chunks(input_block).enumerate() {
+            let (images, start) = (part.len() / self.shape.input_len(), block * output_block);
+            self.transform_patches(part, padded, &mut planes[self.stride..]);
+            self.multiply(images, planes, [after(block, input, input_block), after(block, output, output_block)]);
             self.gather_tiles(
                 planes,
                 None,
@@ -139,18 +140,21 @@ impl Winograd {
         let spread = scratch.spread.with_len(POINTS * self.stride);
         let sums = scratch.sums.with_len(POINTS * inputs * outputs);
         sums.fill(0.0);
-        for (block, input) in input.chunks(self.block * self.shape.input_len()).enumerate() {
-            let (images, start) = (input.len() / self.shape.input_len(), block * self.block * self.shape.output_len());
-            let part = start..start + images * self.shape.output_len();
-            self.transform_patches(input, padded, &mut planes[self.stride..]);
-            self.spread_tiles(&cotangent[part.clone()], spread);
+        let (input_block, output_block) = (self.block * self.shape.input_len(), self.block * self.shape.output_len());
+        for (block, part) in input.chunks(input_block).enumerate() {
+            let (images, start) = (part.len() / self.shape.input_len(), block * output_block);
+            let place = start..start + images * self.shape.output_len();
+            self.transform_patches(part, padded, &mut planes[self.stride..]);
+            self.spread_tiles(&cotangent[place.clone()], spread);
+            let next_cotangent = after(block, cotangent, output_block);
             for (point, sums) in sums.chunks_exact_mut(inputs * outputs).enumerate() {
+                prefetch(share(next_cotangent, point));
                 let patches = Matrix::row_major(&planes[(point + 1) * self.stride..], images * self.tiles(), inputs);
                 gemm(self.isa, patches.transposed(), &spread[point * self.stride..], outputs, sums, Write::Add);
             }
             if let Some(output) = &mut output {
-                self.multiply(images, planes);
-                self.gather_tiles(planes, None, &mut output[part], Finish::default());
+                self.multiply(images, planes, [after(block, input, input_block), after(block, output, output_block)]);
+                self.gather_tiles(planes, None, &mut output[place], Finish::default());
             }
         }
         let mut gradient = vec![0.0; self.shape.weights_len()];
@@ -211,10 +215,11 @@ impl Winograd {
     }
 
     /// Multiplies planes 1 to 25 by the weights into planes 0 to 24: each result lands where the plane that was just
-    /// read still lies in the L1 cache.
-    fn multiply(&self, images: usize, planes: &mut [f32]) {
+    /// read still lies in the L1 cache. Meanwhile it fetches the numbers that are needed `next`.
+    fn multiply(&self, images: usize, planes: &mut [f32], next: [&[f32]; 2]) {
         let ConvShape { inputs, outputs, .. } = self.shape;
         for (point, weights) in self.weights.as_slice().chunks_exact(inputs * outputs).enumerate() {
+            next.into_iter().for_each(|numbers| prefetch(share(numbers, point)));
             let (result, patches) = planes[point * self.stride..].split_at_mut(self.stride);
             gemm(
                 self.isa,
@@ -306,6 +311,17 @@ impl Winograd {
             (tile, top, left)
         })
     }
+}
+
+/// The block of `len` numbers that follows `block`, or nothing after the last.
+fn after(block: usize, numbers: &[f32], len: usize) -> &[f32] {
+    numbers.chunks(len).nth(block + 1).unwrap_or_default()
+}
+
+/// The share of the next block that is fetched during one point's product. A training batch outgrows the L2 cache, so
+/// the transforms would wait for memory, which the products leave idle.
+fn share(numbers: &[f32], point: usize) -> &[f32] {
+    &numbers[numbers.len() * point / POINTS..numbers.len() * (point + 1) / POINTS]
 }
 
 /// `M x Mᵀ`, where each entry of the squares `x` and `result` is a long run of numbers.
