@@ -41,9 +41,9 @@ def win_rate(program: str, run: Path) -> float:
     return float(json.loads(subprocess.check_output(command))["win_rate"])
 
 
-def compare(program: str, config: str, folder: Path, seed: int, games: int) -> None:
+def compare(program: str, config: list[str], folder: Path, seed: int, games: int) -> None:
     alone, helped = folder / f"alone-{seed}", folder / f"helped-{seed}"
-    budget = [config, "--seed", seed, "--games", games]
+    budget = [*config, "--seed", seed, "--games", games]
     first = finish(alone, start(program, "train", "--run", alone, *budget))[-1]
     worker = start(program, "worker", helped)
     second = finish(helped, start(program, "train", "--run", helped, *budget), worker)[-1]
@@ -62,10 +62,10 @@ def as_delivered_by(worker: str, path: Path) -> bytes:
     return contents.getvalue() + zlib.crc32(contents.getvalue()).to_bytes(4, "little")
 
 
-def replay(program: str, config: str, source: Path, run: Path, workers: int, minutes: float) -> None:
+def replay(program: str, config: list[str], source: Path, run: Path, workers: int, minutes: float) -> None:
     played = sorted(path for path in source.glob("replay/*.h5") if not path.name.startswith("main"))
     shards = [as_delivered_by(f"copy{number}", played[number % len(played)]) for number in range(workers)]
-    finish(run, start(program, "train", config, "--run", run, "--games", 0, "--set", "workers.trainer_plays=false"))
+    finish(run, start(program, "train", *config, "--run", run, "--games", 0, "--set", "workers.trainer_plays=false"))
     inbox = run / "workers/inbox"
     inbox.mkdir(parents=True, exist_ok=True)
     # The bulletin holds the identity that the shards bear.
@@ -92,6 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--program", default="zerokiln", help="the program to run (zerokiln)")
     parser.add_argument("--config", default="gomoku9", help="a preset or a file (gomoku9)")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a key of it")
     parser.add_argument("--seeds", type=int, default=3, help="train with the seeds from 1 to this (3)")
     parser.add_argument("--games", type=int, default=2000, help="of each run (2000)")
     parser.add_argument("--workers", type=int, default=256, help="that the copies stand in for (256)")
@@ -100,12 +101,13 @@ def main() -> None:
     options = parser.parse_args()
     if options.folder.exists():
         parser.error(f"{options.folder} exists")
+    config = [options.config, *(f"--set={setting}" for setting in options.set)]
     print("| Seed | Games/s alone | With a worker | Gain | Wins alone | With a worker | Worker's games/s | Staleness |")
     print("| --- " * 8 + "|")
     for seed in range(1, options.seeds + 1):
-        compare(options.program, options.config, options.folder, seed, options.games)
+        compare(options.program, config, options.folder, seed, options.games)
     source, run = options.folder / "helped-1", options.folder / "many"
-    replay(options.program, options.config, source, run, options.workers, options.minutes)
+    replay(options.program, config, source, run, options.workers, options.minutes)
 
 
 if __name__ == "__main__":
