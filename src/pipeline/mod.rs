@@ -161,12 +161,12 @@ impl Run {
     }
 
     /// Trains on the games of the rounds before while self-play goes on with the weights from before. Neither sees
-    /// the other's result until both are done, so nothing depends on which is quicker.
+    /// the other's result until both are done, so without workers nothing depends on which is quicker.
     fn round(&mut self, interrupted: &AtomicBool) -> Result<()> {
         let (budget, (steps_due, may_play), spent) = (self.config.budget, self.divide_work(), self.spent());
         let stop = || interrupted.load(Ordering::Relaxed) || budget.is_out_of_time(self.clock.seconds());
         let (progress, wanted) = (self.ledger.progress, budget.left(&self.ledger.progress));
-        let plays = may_play && !wanted.is_nothing();
+        let (plays, longest_play) = (may_play && !wanted.is_nothing(), self.longest_play());
         let network = plays.then(|| self.device.load_in(self.precision, self.trainer.model()));
         // Damage can leave steps due and no game to draw them from.
         let steps = if self.archive.window().positions() > 0 { steps_due } else { 0 };
@@ -174,7 +174,8 @@ impl Run {
             || self.trainer.train(self.archive.window(), steps, spent, &stop),
             || {
                 network.map_or(Ok(Round::default()), |network| {
-                    self.self_play.round(&*network, progress.steps, wanted, &stop)
+                    let end = self.clock.seconds() + longest_play;
+                    self.self_play.round(&*network, progress.steps, wanted, &|| stop() || self.clock.seconds() >= end)
                 })
             },
         );

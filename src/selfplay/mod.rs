@@ -26,7 +26,7 @@ pub struct SelfPlayConfig {
     pub games_per_worker: usize,
     /// The games that all threads together keep in flight, whatever their number. 0 leaves it to `games_per_worker`.
     pub games_in_flight: usize,
-    /// The evaluations, over all threads, after which self-play gets new weights.
+    /// The evaluations, over all threads, after which self-play gets new weights at the latest.
     pub round_evaluations: usize,
     pub openings: Openings,
     /// A random opening has from 0 to this many moves.
@@ -135,8 +135,8 @@ impl SelfPlay {
         Self { setup, lanes }
     }
 
-    /// Plays a fixed number of batches with a network that has had `steps` of training, unless told to `stop`.
-    /// Unfinished games carry over, and no game is begun beyond those `wanted`.
+    /// Plays a fixed number of batches with a network that has had `steps` of training. If told to `stop` it
+    /// plays fewer, but one for each lane. Unfinished games carry over, and no game is begun beyond those `wanted`.
     pub fn round(
         &mut self,
         network: &dyn Evaluator,
@@ -156,7 +156,7 @@ impl SelfPlay {
         }
         (0..lanes).into_par_iter().with_max_len(1).try_for_each(|_| {
             while let Some(lane) = waiting.pop() {
-                if answers > 0 && !stop() && lane.advance(setup, network, steps)? {
+                if answers > 0 && lane.advance(setup, network, steps)? && !stop() {
                     waiting.force_push(lane);
                 }
             }
@@ -248,15 +248,23 @@ mod tests {
         assert!(resumed.iter().all(|game| !first.contains(game)));
     }
 
-    #[test]
-    fn a_round_ends_even_if_the_cache_knows_every_position() {
+    fn tiny_self_play() -> SelfPlay {
         let rules = crate::games::registry().rules("gomoku:size=5,row=3").unwrap();
         let config = SelfPlayConfig { opening_moves: 0, games_per_worker: 1, ..SelfPlayConfig::default() };
         let (encoding, search) = (rules.shape().into(), SearchConfig::for_play(4));
-        let mut self_play =
-            SelfPlay::new(Setup { rules, encoding, config, search, shift_max: 0, seed: 0, games_before: 0 });
-        let round = self_play.round(&Ignorant, 0, Wanted::games(u64::MAX), &|| false).unwrap();
+        SelfPlay::new(Setup { rules, encoding, config, search, shift_max: 0, seed: 0, games_before: 0 })
+    }
+
+    #[test]
+    fn a_round_ends_even_if_the_cache_knows_every_position() {
+        let round = tiny_self_play().round(&Ignorant, 0, Wanted::games(u64::MAX), &|| false).unwrap();
         assert!(round.cache_hits > round.evaluations && (8000..9000).contains(&(round.cache_hits + round.evaluations)));
+    }
+
+    #[test]
+    fn a_round_that_is_out_of_time_from_its_start_still_advances() {
+        let round = tiny_self_play().round(&Ignorant, 0, Wanted::games(u64::MAX), &|| true).unwrap();
+        assert_eq!(round.evaluations, rayon::current_num_threads() as u64);
     }
 
     #[test]

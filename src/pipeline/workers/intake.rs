@@ -103,6 +103,11 @@ impl Run {
         }
     }
 
+    /// The longest that the trainer plays in one round. Workers would otherwise wait for it to catch up afterwards.
+    pub(in crate::pipeline) fn longest_play(&self) -> f64 {
+        if self.exchange.is_open { self.config.workers.interval(self.ledger.progress.seconds) } else { f64::INFINITY }
+    }
+
     /// Its own games alone must not keep the trainer from taking any.
     fn wants_shards(&self) -> bool {
         let has_room = self.steps_due() < ROUND_STEPS || self.exchange.streak == 0;
@@ -116,8 +121,9 @@ impl Run {
             store::create_folder(&self.folder.inbox())?;
             self.model_file(Tensors::new(), None).write(&self.folder.published_weights())?;
         }
-        let Exchange { bulletin, streak, .. } = &mut self.exchange;
-        (bulletin.steps, bulletin.seconds, bulletin.is_behind) = (steps, self.ledger.progress.seconds, *streak > 1);
+        let is_behind = self.exchange.streak > 1 && self.steps_due() >= ROUND_STEPS;
+        let bulletin = &mut self.exchange.bulletin;
+        (bulletin.steps, bulletin.seconds, bulletin.is_behind) = (steps, self.ledger.progress.seconds, is_behind);
         bulletin.post(&self.folder)
     }
 
