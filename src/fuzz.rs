@@ -99,7 +99,7 @@ mod tests {
     use super::*;
     use crate::random::{self, Purpose};
 
-    /// The fuzzer's seeds, among which are the inputs that once failed, and seeded mutations of them.
+    /// The fuzzer's seeds, and seeded mutations of them.
     #[test]
     fn no_seed_and_no_mutation_of_one_breaks_a_parser() {
         type Target = (&'static str, fn(&[u8]));
