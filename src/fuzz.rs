@@ -3,15 +3,15 @@
 
 use std::io::{self, Cursor};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use crate::decision::{Decision, Limits};
 use crate::eval::Batch;
 use crate::formats::record::{self, Reader};
 use crate::formats::{self, Brain};
 use crate::game::{Position, Registry, Rules};
-use crate::nn::{Device, DeviceChoice, Model, ModelFile, NetworkConfig};
-use crate::player::PlayerSpec;
+use crate::nn::{Backend, Cpu, Model, ModelFile, NetworkConfig};
+use crate::player::{Opened, PlayerSpec};
+use crate::search::{Limits, SearchResult};
 use crate::{Result, games};
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(games::registry);
@@ -29,10 +29,10 @@ pub fn records(bytes: &[u8]) {
 
 /// A GAME string, which must lead to a game that reads its own name; and a PLAYER string.
 pub fn names(bytes: &[u8]) {
-    static MODEL: LazyLock<(Model, Device)> = LazyLock::new(|| {
+    static MODEL: LazyLock<Opened> = LazyLock::new(|| {
         let config = NetworkConfig { blocks: 0, channels: 1, ..NetworkConfig::default() };
         let model = Model::random(&game("gomoku:size=5"), &config, 0);
-        (model.clone(), cpu(&model))
+        (model, Arc::new(cpu()))
     });
     let text = String::from_utf8_lossy(bytes);
     if let Ok(rules) = REGISTRY.rules(&text) {
@@ -61,7 +61,7 @@ pub fn uci(bytes: &[u8]) {
 pub fn model(bytes: &[u8]) {
     if let Ok(ModelFile { model, .. }) = ModelFile::from_bytes(bytes, &REGISTRY) {
         let mut batch = Batch::of(model.encoding(), [&model.rules().start()]);
-        cpu(&model).load(&model).evaluate(&mut batch).expect("the CPU does not fail");
+        cpu().load(&model).evaluate(&mut batch).expect("the CPU does not fail");
     }
 }
 
@@ -74,8 +74,8 @@ fn game(name: &str) -> Rules {
     REGISTRY.rules(name).expect("the game exists")
 }
 
-fn cpu(model: &Model) -> Device {
-    Device::open(DeviceChoice::Cpu, model, drop).expect("the CPU opens")
+fn cpu() -> Cpu {
+    Cpu::open().expect("the CPU opens")
 }
 
 struct FirstMove;
@@ -87,8 +87,8 @@ impl Brain for FirstMove {
 
     fn forget(&mut self) {}
 
-    fn choose(&mut self, position: &Position, _: Limits<'_>) -> Result<Decision> {
-        Ok(Decision::of(position.legal_actions()[0]))
+    fn choose(&mut self, position: &Position, _: Limits<'_>) -> Result<SearchResult> {
+        Ok(SearchResult::of(position.legal_actions()[0]))
     }
 }
 

@@ -1,41 +1,54 @@
 //! AlphaZero in one binary: train a strong board-game player from scratch in minutes, on a CPU or any GPU.
 //!
-//! Most of zerokiln is used through its command line. The library is for two things:
+//! The command line is built on this library.
 //!
-//! - getting moves from a trained model, with [`Bot`];
-//! - bringing a game of your own: implement [`Game`], test it with [`game::conformance::check`], add it to a
-//!   [`Registry`] and hand that to [`cli::run`].
+//! | To | Use |
+//! | --- | --- |
+//! | Train | [`Config`] and [`Training`], with [`Event`] and [`Stop`] |
+//! | Load and save a network | [`Model`] |
+//! | Get a move, or analyse a position | [`Bot`], with [`Position`] and [`SearchResult`] |
+//! | Compare two players | [`Match`] |
+//! | Read a run's games, and draw samples | [`Run`] and [`ReplayBuffer`] |
+//! | Search or self-play with a network of your own | [`Evaluator`] and [`SelfPlay`] |
+//! | Bring a game of your own | [`Game`], a [`Registry`] and [`cli::run`] |
 //!
-//! ```no_run
-//! fn main() -> std::process::ExitCode {
-//!     zerokiln::cli::run(zerokiln::games::registry())
-//! }
 //! ```
+//! use zerokiln::{Bot, Config, Match, Training, games};
+//!
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let folder = scratch.path().to_str().unwrap();
+//! let registry = games::registry();
+//! let config = Config::builder().load("connect4").set("network.blocks", 1).set("budget.games", 20);
+//! # let config = config.set("device", "cpu").set("evaluation.opponents", "[]");
+//! Training::new(&config.build(&registry)?, folder, &registry).run(|event| println!("{event}"))?;
+//!
+//! let trained = Bot::load(&format!("{folder}:sims=20"), None, &registry)?;
+//! let random = Bot::load("random", Some(&trained.game()), &registry)?;
+//! println!("{:+.0} Elo", Match::new(&trained, &random).games(10).play()?.elo());
+//! # Ok::<(), zerokiln::Error>(())
+//! ```
+//!
+//! A program that only plays, or only defines a game, can depend on the smaller `zerokiln-core` instead.
 
 // No module uses one from a group below its own; see docs/architecture.md.
-mod error;
-pub mod game;
-mod random;
+use zerokiln_core::{error, eval, formats, player, random, search, store};
+#[doc(inline)]
+pub use zerokiln_core::{game, games};
+
 mod stats;
-mod store;
 mod threads;
 
-mod decision;
-mod eval;
-pub mod games;
+mod nn;
 mod replay;
 mod slurm;
-
-mod formats;
-mod nn;
-mod search;
-
-mod player;
 
 mod arena;
 mod report;
 mod selfplay;
 mod train;
+
+mod config;
+mod scheduler;
 
 mod pipeline;
 
@@ -49,6 +62,13 @@ pub mod cli;
 #[doc(hidden)]
 pub mod fuzz;
 
-pub use error::{Error, Result};
-pub use game::{Game, Registry};
-pub use player::Bot;
+#[doc(inline)]
+pub use zerokiln_core::{
+    Batch, Bot, Candidate, Error, ErrorKind, Evaluator, Game, Model, Position, Registry, Request, Result, Rules,
+    SearchResult, Stop, Wdl,
+};
+
+pub use self::arena::{Match, MatchGame, MatchResult};
+pub use self::config::{Config, ConfigBuilder, Progress};
+pub use self::pipeline::{Ending, Event, Metrics, ReplayBuffer, Run, SelfPlay, Start, Summary, Training};
+pub use self::replay::{PlayedGame, Samples, SearchTarget};

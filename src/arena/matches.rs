@@ -2,123 +2,250 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
-use super::games::{Played, play_out};
-use crate::Result;
-use crate::game::{Action, Rules, Side};
-use crate::player::Player;
+use super::games::{Fixture, MatchGame, Table};
+use super::openings::RandomOpenings;
+use crate::error::catch_panic;
+use crate::game::Side;
 use crate::random::{self, Purpose};
 use crate::stats::elo::{self, Sprt};
 use crate::stats::{Estimate, Tally};
+use crate::{Bot, Error, Result, Stop};
 
-/// The games for each thread between two looks at the sequential test.
-const GAMES_AT_ONCE: usize = 8;
+/// The pairs of games for each thread that are set up at a time.
+const PAIRS_AT_ONCE: usize = 512;
 
-/// How often an opening is drawn before one that has been played is accepted.
-const TRIES: usize = 20;
+/// The same, at least, between two looks at a sequential test.
+const SPRT_PAIRS_AT_ONCE: usize = 4;
 
-pub struct Terms {
-    pub games: usize,
-    pub opening_moves: usize,
-    pub seed: u64,
-    pub sprt: Option<Sprt>,
+/// A match between two bots. Each random opening is played twice, with the colours swapped.
+///
+/// Games are played in step, so that a network gets their positions as a batch, and on all threads of the current
+/// rayon pool. They depend only on the seed, unless a bot has a clock.
+///
+/// ```
+/// use zerokiln::{Bot, Match, games};
+///
+/// let registry = games::registry();
+/// let network = Bot::load("connect4:sims=0", None, &registry)?;
+/// let random = Bot::load("random", Some("connect4"), &registry)?;
+///
+/// let result = Match::new(&network, &random).games(20).seed(7).play()?;
+/// assert!(result.wins() > result.losses() && result.elo() > 0.0);
+/// for game in result.games() {
+///     println!("{:?}: {}", network.rules().start().line_names(game.actions()), game.outcome());
+/// }
+/// # Ok::<(), zerokiln::Error>(())
+/// ```
+#[must_use]
+pub struct Match<'a> {
+    bots: [&'a Bot; 2],
+    games: usize,
+    opening_moves: Option<usize>,
+    seed: u64,
+    sprt: Option<Sprt>,
+    stop: Stop,
+    advance: &'a (dyn Fn() + Sync),
 }
 
-/// The games in order. An even one and the next share their opening.
-pub struct Match(pub Vec<Played>);
+/// The games of a [`Match`], which has an example. Results are those of its first player.
+#[derive(Clone, Debug)]
+pub struct MatchResult(Vec<MatchGame>);
 
-impl Match {
-    /// Plays until the games are over, the test is decided or it is told to `stop`. `advance` hears of each game.
-    /// The games do not depend on the number of threads unless a player has a clock.
-    pub fn play(
-        rules: &Rules,
-        players: [&dyn Player; 2],
-        terms: &Terms,
-        stop: &(dyn Fn() -> bool + Sync),
-        advance: &(dyn Fn() + Sync),
-    ) -> Result<Self> {
-        let (openings, mut played) = (openings(rules, terms), Self(Vec::new()));
-        let game = |number: usize| {
-            let mut rng = random::generator(terms.seed, Purpose::Match, &[1, number as u64]);
-            let games = play_out(rules, &openings[number / 2..][..1], Side::BOTH[number % 2], players, &mut rng, stop);
-            games.map(|mut games| games.pop()).transpose().inspect(|_| advance())
+impl<'a> Match<'a> {
+    /// A match of 100 games, with the seed 1.
+    pub fn new(player: &'a Bot, opponent: &'a Bot) -> Self {
+        let bots = [player, opponent];
+        Self { bots, games: 100, opening_moves: None, seed: 1, sprt: None, stop: Stop::new(), advance: &|| () }
+    }
+
+    /// Sets the number of games.
+    pub fn games(self, games: usize) -> Self {
+        Self { games, ..self }
+    }
+
+    /// Sets the random moves with which each pair of games begins. By default the game decides it.
+    pub fn opening_moves(self, moves: usize) -> Self {
+        Self { opening_moves: Some(moves), ..self }
+    }
+
+    /// Sets the seed of the openings and of the bots' random choices.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Lets a handle end the match early. The result then has the games up to the first that was unfinished.
+    pub fn stop_on(self, stop: &Stop) -> Self {
+        Self { stop: stop.clone(), ..self }
+    }
+
+    /// Has `listener` called after each game, from any thread.
+    pub fn on_game(self, listener: &'a (dyn Fn() + Sync)) -> Self {
+        Self { advance: listener, ..self }
+    }
+
+    /// Ends the match as soon as a sequential test is decided.
+    pub(crate) fn sprt(self, sprt: Option<Sprt>) -> Self {
+        Self { sprt, ..self }
+    }
+
+    /// Plays the match.
+    ///
+    /// # Errors
+    /// If the two bots play different games, or if an evaluator or the game fails.
+    pub fn play(self) -> Result<MatchResult> {
+        let [game, other] = self.bots.map(Bot::game);
+        if game != other {
+            return Err(Error::input(format!("one bot plays {game}, and the other {other}")));
+        }
+        catch_panic(|| self.play_games())
+    }
+
+    fn play_games(&self) -> Result<MatchResult> {
+        let rules = self.bots[0].rules();
+        let table = Table { rules, players: self.bots.map(Bot::player), stop: &self.stop, advance: self.advance };
+        let pairs_per_thread = match self.sprt {
+            Some(_) => SPRT_PAIRS_AT_ONCE.max(table.games_at_once() / 2),
+            None => PAIRS_AT_ONCE,
         };
-        let step = if terms.sprt.is_some() { GAMES_AT_ONCE * rayon::current_num_threads() } else { terms.games };
-        for first in (0..terms.games).step_by(step) {
-            let numbers = first..terms.games.min(first + step);
-            // In order, so that a match which is cut short has a whole beginning.
-            let mut games: Vec<_> =
-                numbers.clone().par_bridge().map(|number| Some((number, game(number)?))).while_some().collect();
-            games.sort_by_key(|&(number, _)| number);
-            let mut games = games.into_iter();
-            for wanted in numbers {
-                let Some((_, game)) = games.next().filter(|&(number, _)| number == wanted) else { return Ok(played) };
-                played.0.push(game?);
-                if wanted % 2 == 1 && terms.sprt.is_some_and(|sprt| sprt.verdict(&played.pairs()).is_some()) {
-                    return Ok(played);
+        let moves = self.opening_moves.unwrap_or_else(|| rules.match_opening_moves());
+        let mut supply = RandomOpenings::for_match(rules, moves, self.seed);
+        let mut result = MatchResult(Vec::new());
+        while result.0.len() < self.games && !self.stop.is_requested() {
+            let first = result.0.len();
+            let count = (2 * pairs_per_thread * rayon::current_num_threads()).min(self.games - first);
+            let openings: Vec<_> = supply.by_ref().take(count.div_ceil(2)).collect();
+            let fixture = |index: usize| Fixture {
+                opening: &openings[index / 2],
+                side: Side::BOTH[index % 2],
+                rng: random::generator(self.seed, Purpose::Match, &[1, (first + index) as u64]),
+            };
+            for game in table.play(&(0..count).map(fixture).collect::<Vec<_>>())? {
+                result.0.push(game);
+                let ends_pair = result.0.len().is_multiple_of(2);
+                if ends_pair && self.sprt.is_some_and(|sprt| sprt.verdict(&result.pairs()).is_some()) {
+                    return Ok(result);
                 }
             }
         }
-        Ok(played)
+        Ok(result)
+    }
+}
+
+impl MatchResult {
+    /// The games in order. An even one and the next share their opening.
+    pub fn games(&self) -> &[MatchGame] {
+        &self.0
     }
 
-    /// From the first player's view, as are the others.
-    pub fn tally(&self) -> Tally {
+    /// The games that the first player has won.
+    pub fn wins(&self) -> usize {
+        self.tally().wins as usize
+    }
+
+    /// The games that were drawn.
+    pub fn draws(&self) -> usize {
+        self.tally().draws as usize
+    }
+
+    /// The games that the first player has lost.
+    pub fn losses(&self) -> usize {
+        self.tally().losses as usize
+    }
+
+    /// The first player's lead in Elo.
+    pub fn elo(&self) -> f64 {
+        self.elo_estimate().mean
+    }
+
+    /// Its 95% interval, if there are enough games for one.
+    pub fn elo_interval(&self) -> Option<(f64, f64)> {
+        self.elo_estimate().bounds()
+    }
+
+    pub(crate) fn tally(&self) -> Tally {
         super::tally(&self.0)
     }
 
     /// Whether some games were move for move the same, with the same colours, and so add nothing.
-    pub fn repeats_itself(&self) -> bool {
+    pub(crate) fn repeats_itself(&self) -> bool {
         let finished = || self.0.iter().filter(|game| game.reason.is_none());
         finished().map(|game| (&game.actions, game.side.index())).collect::<BTreeSet<_>>().len() < finished().count()
     }
 
-    pub fn pairs(&self) -> Vec<f64> {
+    /// The score in each pair of games.
+    pub(crate) fn pairs(&self) -> Vec<f64> {
         self.0.chunks_exact(2).map(|pair| super::tally(pair).score()).collect()
     }
 
-    pub fn elo(&self) -> Estimate {
+    pub(crate) fn elo_estimate(&self) -> Estimate {
         elo::difference(self.tally().score(), &self.pairs())
     }
 }
 
-/// Different ones, as far as the game has enough: deterministic players would repeat their games.
-fn openings(rules: &Rules, terms: &Terms) -> Vec<Vec<Action>> {
-    let (mut rng, mut seen) = (random::generator(terms.seed, Purpose::Match, &[2]), BTreeSet::new());
-    let draw = |_| {
-        let tries = (1..=TRIES).map(|number| (number, rules.random_opening(terms.opening_moves, &mut rng)));
-        let mut fresh = tries.filter(|(number, opening)| seen.insert(opening.clone()) || *number == TRIES);
-        fresh.next().expect("the last try is accepted").1
-    };
-    (0..terms.games.div_ceil(2)).map(draw).collect()
-}
-
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
-    use crate::player::{AlphaBetaPlayer, RandomPlayer};
+    use crate::threads::in_pool;
+    use crate::{Batch, Evaluator};
 
-    const DEPTH_1: AlphaBetaPlayer = AlphaBetaPlayer { depth: 1, prune: true };
-
-    fn play(opponent: &dyn Player, games: usize, sprt: Option<Sprt>) -> Match {
-        let rules = crate::games::registry().rules("gomoku:size=9").unwrap();
-        Match::play(&rules, [&DEPTH_1, opponent], &Terms { games, opening_moves: 3, seed: 0, sprt }, &|| false, &|| ())
-            .unwrap()
+    fn bot(player: &str) -> Bot {
+        Bot::load(player, Some("gomoku:size=9"), &crate::games::registry()).unwrap()
     }
 
     #[test]
     fn a_deterministic_player_is_level_with_itself_over_varied_games() {
-        let played = play(&DEPTH_1, 40, None);
-        assert_eq!((played.pairs(), played.elo().mean), (vec![0.5; 20], 0.0));
-        assert_eq!(played.0.iter().map(|game| &game.actions).collect::<BTreeSet<_>>().len(), 20);
-        assert_eq!(play(&DEPTH_1, 5, None).tally().games(), 5);
+        let bot = bot("alphabeta");
+        let result = Match::new(&bot, &bot).games(40).play().unwrap();
+        assert_eq!(result.pairs(), [0.5; 20]);
+        assert_eq!(result.elo(), 0.0);
+        assert_eq!(result.0.iter().map(|game| &game.actions).collect::<BTreeSet<_>>().len(), 20);
+        assert_eq!(Match::new(&bot, &bot).games(5).play().unwrap().games().len(), 5);
     }
 
     #[test]
     fn a_clear_difference_ends_the_match_early() {
         let sprt = Sprt { low: 0.0, high: 50.0 };
-        let played = play(&RandomPlayer, 1000, Some(sprt));
-        assert!(played.0.len() < 40 && sprt.verdict(&played.pairs()) == Some(true));
+        let result = Match::new(&bot("alphabeta"), &bot("random")).games(1000).sprt(Some(sprt)).play().unwrap();
+        assert!(result.0.len() < 40);
+        assert_eq!(sprt.verdict(&result.pairs()), Some(true));
+    }
+
+    #[test]
+    fn the_games_do_not_depend_on_the_threads() {
+        let [network, playouts] = ["gomoku9:level=0.5,symmetry=random", "mcts:rollouts=20"].map(bot);
+        let play = |threads| {
+            let result = in_pool(threads, || Match::new(&network, &playouts).games(12).play()).unwrap();
+            result.0.into_iter().map(|game| game.actions).collect::<Vec<_>>()
+        };
+        assert_eq!(play(1), play(5));
+    }
+
+    #[test]
+    fn a_device_gets_the_positions_of_many_games_at_once() {
+        struct Largest(AtomicUsize);
+        impl Evaluator for Largest {
+            fn evaluate(&self, batch: &mut Batch) -> Result<()> {
+                self.0.fetch_max(batch.len(), Ordering::Relaxed);
+                Ok(())
+            }
+            fn batch_size(&self) -> Option<usize> {
+                Some(50)
+            }
+        }
+        let (random, device) = (bot("random"), Arc::new(Largest(0.into())));
+        let player = Bot::with_evaluator(random.rules(), Arc::clone(&device) as _, "sims=2").unwrap();
+        in_pool(1, || Match::new(&player, &random).games(60).play()).unwrap();
+        assert_eq!(device.0.load(Ordering::Relaxed), 50);
+    }
+
+    #[test]
+    fn a_stop_keeps_the_games_that_are_finished() {
+        let (bot, stop) = (bot("random"), Stop::new());
+        let request = || stop.request();
+        let result = in_pool(1, || Match::new(&bot, &bot).stop_on(&stop).on_game(&request).play()).unwrap();
+        assert_eq!(result.games().len(), 1);
     }
 }

@@ -2,29 +2,21 @@
 
 mod games;
 mod matches;
+mod openings;
 pub mod puzzles;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-pub use self::games::Played;
-use self::games::play_out;
-pub use self::matches::{Match, Terms};
-use crate::Result;
-use crate::error::Kind;
-use crate::game::{Action, Rules, Side};
-use crate::player::Player;
+use self::games::Fixture;
+pub use self::games::{MatchGame, Table};
+pub use self::matches::{Match, MatchResult};
+pub use self::openings::{RandomOpenings, standard_openings};
+use crate::game::{Action, Side};
 use crate::random::{self, Purpose};
 use crate::stats::Tally;
-
-/// Games that one task plays in step, so that a network gets their positions as a batch.
-const GAMES_IN_STEP: usize = 26;
-
-/// The number of random openings for a game that has no benchmark openings of its own.
-const DEFAULT_OPENINGS: usize = 104;
-const RANDOM_OPENING_MOVES: usize = 3;
+use crate::{ErrorKind, Result};
 
 /// A player's results in the benchmark.
 #[derive(Clone, Debug, Serialize)]
@@ -58,59 +50,38 @@ impl From<Tally> for Score {
     }
 }
 
-/// Plays each of the `openings` with either colour, and runs the game's probes.
-/// The result does not depend on the number of threads.
-pub fn benchmark(
-    rules: &Rules,
-    openings: &[Vec<Action>],
-    player: &dyn Player,
-    opponent: &dyn Player,
-    seed: u64,
-) -> Result<Benchmark> {
-    let in_step = if player.plays_one_at_a_time() || opponent.plays_one_at_a_time() { 1 } else { GAMES_IN_STEP };
-    let play_as = |side: Side| {
-        let play = |(number, openings): (usize, &[Vec<Action>])| {
-            let mut rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
-            play_out(rules, openings, side, [player, opponent], &mut rng, &|| false)
-        };
-        openings
-            .par_chunks(in_step)
-            .enumerate()
-            .map(play)
-            .collect::<Result<Vec<_>>>()
-            .map(|parts| parts.into_iter().flatten().collect::<Vec<_>>())
-    };
-    let (first, second) = rayon::join(|| play_as(Side::First), || play_as(Side::Second));
-    let (first, second, mut rng) = (first?, second?, random::generator(seed, Purpose::Match, &[]));
-    let concessions = first.iter().chain(&second).filter_map(|game| game.reason.clone()).collect();
-    let (first, second) = (tally(&first), tally(&second));
-    let probes = match rules.probe(&mut |positions| player.moves(positions, &mut rng)) {
-        // An outside engine may refuse positions that no game can reach.
-        Err(error) if error.kind() == Kind::Forfeit => BTreeMap::new(),
-        probes => probes?.into_iter().collect(),
-    };
+/// Plays each of the `openings` with either colour, and runs the game's probes on the first player.
+pub fn benchmark(table: Table<'_>, openings: &[Vec<Action>], seed: u64) -> Result<Benchmark> {
+    let mut fixtures = Vec::new();
+    for side in Side::BOTH {
+        for (opening, number) in openings.iter().zip(0..) {
+            let rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number]);
+            fixtures.push(Fixture { opening, side, rng });
+        }
+    }
+    let games = table.play(&fixtures)?;
+    table.stop.check()?;
+    let (as_first, as_second) = games.split_at(openings.len());
     Ok(Benchmark {
-        overall: (first + second).into(),
-        as_first: first.into(),
-        as_second: second.into(),
-        probes,
-        concessions,
+        overall: tally(&games).into(),
+        as_first: tally(as_first).into(),
+        as_second: tally(as_second).into(),
+        probes: probe(table, seed)?,
+        concessions: games.iter().filter_map(|game| game.reason.clone()).collect(),
     })
 }
 
-/// The game's benchmark openings, or else fixed random ones: two deterministic players would otherwise repeat one game.
-pub fn standard_openings(rules: &Rules) -> Vec<Vec<Action>> {
-    let own = rules.benchmark_openings();
-    if own.is_empty() { random_openings(rules, DEFAULT_OPENINGS, 0) } else { own }
-}
-
-pub fn random_openings(rules: &Rules, count: usize, seed: u64) -> Vec<Vec<Action>> {
-    let mut rng = random::generator(seed, Purpose::Match, &[0]);
-    (0..count).map(|_| rules.random_opening(RANDOM_OPENING_MOVES, &mut rng)).collect()
+fn probe(Table { rules, players: [player, _], stop, .. }: Table<'_>, seed: u64) -> Result<BTreeMap<&'static str, f64>> {
+    let mut rng = random::generator(seed, Purpose::Match, &[]);
+    match rules.probe(&mut |positions| player.moves(positions, &mut rng, stop)) {
+        // An outside engine may refuse positions that no game can reach.
+        Err(error) if error.kind() == ErrorKind::Forfeit => Ok(BTreeMap::new()),
+        probes => Ok(probes?.into_iter().collect()),
+    }
 }
 
 /// The first player's results.
-fn tally(games: &[Played]) -> Tally {
+fn tally(games: &[MatchGame]) -> Tally {
     let mut tally = Tally::default();
     games.iter().for_each(|game| tally.count(game.outcome()));
     tally
@@ -120,9 +91,14 @@ fn tally(games: &[Played]) -> Tally {
 mod tests {
     use super::*;
     use crate::game::toy::Pairs;
-    use crate::player::{AlphaBetaPlayer, RandomPlayer};
+    use crate::player::{AlphaBetaPlayer, Player, RandomPlayer};
+    use crate::{Rules, Stop};
 
     const DEPTH_1: AlphaBetaPlayer = AlphaBetaPlayer { depth: 1, prune: true };
+
+    fn play(rules: &Rules, players: [&dyn Player; 2]) -> Benchmark {
+        benchmark(Table { rules, players, stop: &Stop::new(), advance: &|| () }, &standard_openings(rules), 0).unwrap()
+    }
 
     #[test]
     fn the_baseline_against_itself_gives_the_originals_results() {
@@ -130,7 +106,7 @@ mod tests {
             [("gomoku:size=9", (99, 10, 99), (52, 47)), ("gomoku", (104, 0, 104), (77, 27))]
         {
             let rules = crate::games::registry().rules(game).unwrap();
-            let result = benchmark(&rules, &standard_openings(&rules), &DEPTH_1, &DEPTH_1, 0).unwrap();
+            let result = play(&rules, [&DEPTH_1, &DEPTH_1]);
             let Tally { wins, draws, losses } = result.overall.tally;
             assert_eq!((wins, draws, losses), overall);
             assert_eq!((result.as_first.tally.wins, result.as_second.tally.wins), by_colour);
@@ -141,7 +117,7 @@ mod tests {
     fn a_game_without_openings_gets_random_ones() {
         let perfect = AlphaBetaPlayer { depth: 8, prune: true };
         let rules = Rules::new(Pairs::default());
-        let tally = benchmark(&rules, &standard_openings(&rules), &perfect, &RandomPlayer, 0).unwrap().overall.tally;
+        let tally = play(&rules, [&perfect, &RandomPlayer]).overall.tally;
         assert!(tally.games() == 208 && tally.wins > 2 * tally.losses, "{tally:?}");
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::formats::record::Puzzle;
 use crate::game::Action;
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
+use crate::{Result, Stop};
 
 /// Puzzles that one task solves in step, so that a network gets them as a batch.
 const IN_STEP: usize = 8;
@@ -48,6 +48,7 @@ pub fn answer(
     puzzles: &[Puzzle],
     spec: &PlayerSpec,
     seed: u64,
+    stop: &Stop,
     advance: &(dyn Fn(usize) + Sync),
 ) -> Result<Vec<Action>> {
     let mut answers = Vec::new();
@@ -56,7 +57,7 @@ pub fn answer(
         let solve = |(number, puzzles): (usize, &[Puzzle])| {
             let mut rng = random::generator(seed, Purpose::Match, &[answers.len() as u64, number as u64]);
             let positions: Vec<_> = puzzles.iter().map(|puzzle| puzzle.record.position()).collect();
-            player.moves(&positions, &mut rng).inspect(|moves| advance(moves.len()))
+            player.moves(&positions, &mut rng, stop).inspect(|moves| advance(moves.len()))
         };
         let moves = alike.par_chunks(IN_STEP).enumerate().map(solve).collect::<Result<Vec<_>>>()?;
         answers.extend(moves.concat());

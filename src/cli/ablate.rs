@@ -46,13 +46,14 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if arguments.cluster.slurm {
         return arguments.cluster.submit_study(&study, &folder, context);
     }
-    let (interrupted, Study { variants, seeds, budget, .. }) = (watch_for_interruption()?, &study);
+    let stop = watch_for_interruption()?;
+    let Study { variants, seeds, budget, .. } = &study;
     let mut display = Display::new(format!(
         "{} variants × {seeds} seeds of {budget} each in {}",
         variants.len(),
         folder.path().display()
     ));
-    let outcome = Runner { study: &study, folder: &folder, registry: &context.registry, interrupted: &interrupted }
+    let outcome = Runner { study: &study, folder: &folder, registry: &context.registry, stop: &stop }
         .run(&mut |event| display.show(event));
     drop(display);
     report(&folder, outcome?, context)

@@ -6,15 +6,14 @@ use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::output::{note, print};
+use super::output::{bar, note, print};
 use super::records::Records;
 use super::review::Review;
 use super::{Context, PLAYER_HELP, board};
 use crate::formats::record::{self, Record};
 use crate::game::{Action, Position, Rules};
-use crate::player::{Decision, Memory, Player};
 use crate::random::{self, Purpose};
-use crate::{Result, store};
+use crate::{Bot, Candidate, Result, SearchResult, Wdl, store};
 
 /// Moves that the text names for each position.
 const TOP_MOVES: usize = 3;
@@ -47,16 +46,20 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let records = arguments.records.read(context, spec.rules())?;
     let mut numbers = 1_u64..;
     for records in records.chunk_by(|a, b| a.rules.name() == b.rules.name()) {
-        let player = spec.for_game(&records[0].rules)?;
+        let bot = Bot::new(&spec, &records[0].rules)?;
         for records in records.chunks(if arguments.every_move { 1 } else { GAMES_AT_ONCE }) {
             let games: Vec<_> = records.iter().zip(numbers.by_ref()).collect();
+            let plies =
+                |record: &Record| if arguments.every_move { 0 } else { record.actions.len() }..=record.actions.len();
+            let progress = bar(records.iter().map(|record| plies(record).count() as u64).sum());
             let judge = |&(record, number): &(&Record, u64)| {
-                let plies = if arguments.every_move { 0 } else { record.actions.len() }..=record.actions.len();
-                plies.into_par_iter().map(|ply| judge(&*player, record, ply, [context.seed(), number])).collect()
+                let judged =
+                    plies(record).into_par_iter().map(|ply| judge(&bot, record, ply, [context.seed(), number]));
+                judged.inspect(|_| progress.inc(1)).collect()
             };
-            for ((record, number), decisions) in
-                games.iter().zip(games.par_iter().map(judge).collect::<Result<Vec<Vec<_>>>>()?)
-            {
+            let judged = games.par_iter().map(judge).collect::<Result<Vec<Vec<_>>>>();
+            progress.finish_and_clear();
+            for ((record, number), decisions) in games.iter().zip(judged?) {
                 report(record, *number, &decisions, arguments, context.common.json)?;
             }
         }
@@ -65,17 +68,17 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 /// `None` if the game is over after `ply` moves.
-fn judge(player: &dyn Player, record: &Record, ply: usize, [seed, game]: [u64; 2]) -> Result<Option<Decision>> {
-    let (position, mut rng) =
-        (record.rules.after(&record.actions[..ply]), random::generator(seed, Purpose::Match, &[game, ply as u64]));
-    position.turn().mover().map(|_| player.decide_one(&position, &mut Memory::default(), &mut rng)).transpose()
+fn judge(bot: &Bot, record: &Record, ply: usize, [seed, game]: [u64; 2]) -> Result<Option<SearchResult>> {
+    let position = record.rules.after(&record.actions[..ply]);
+    let mut rng = random::generator(seed, Purpose::Match, &[game, ply as u64]);
+    position.turn().mover().map(|_| bot.with_generator(&mut rng).analyze(&position)).transpose()
 }
 
 /// The `decisions` are those in the game's last positions.
 fn report(
     record: &Record,
     number: u64,
-    decisions: &[Option<Decision>],
+    decisions: &[Option<SearchResult>],
     arguments: &Arguments,
     json: bool,
 ) -> Result<()> {
@@ -104,7 +107,7 @@ fn report(
 }
 
 /// The position after `actions` with a player's answer. A finished game has no move, no value and an empty policy.
-pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&Decision>) -> Value {
+pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&SearchResult>) -> Value {
     let position = rules.after(actions);
     let mut policy: Map<_, _> =
         position.legal_actions().into_iter().map(|action| (position.action_name(action), json!(0.0))).collect();
@@ -114,15 +117,25 @@ pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&Decision>) 
     let mut line = record::describe(rules, &position);
     line["move"] = json!(decision.map(|decision| position.action_name(decision.action)));
     line["value"] = json!(decision.and_then(|decision| decision.value));
+    line["wdl"] = json!(decision.and_then(|decision| decision.wdl).map(Wdl::to_array));
     line["line"] = json!(position.line_names(decision.map_or(&[], |decision| &decision.line)));
     line["simulations"] = json!(decision.map_or(0, |decision| decision.simulations));
     line["resigns"] = json!(decision.is_some_and(|decision| decision.resigns));
     line["policy"] = Value::Object(policy);
+    let candidates = decision.iter().flat_map(|decision| &decision.candidates);
+    line["candidates"] = candidates.map(|candidate| describe_candidate(&position, candidate)).collect();
     line
 }
 
+fn describe_candidate(position: &Position, Candidate { action, visits, prior, value, line, .. }: &Candidate) -> Value {
+    json!({
+        "move": position.action_name(*action), "visits": visits, "prior": prior, "value": value,
+        "line": position.line_names(line),
+    })
+}
+
 /// A decision in words: the move, the mover's value, the search's size and the likeliest moves.
-pub fn advice(position: &Position, decision: &Decision) -> String {
+pub fn advice(position: &Position, decision: &SearchResult) -> String {
     let parts = [
         Some(position.action_name(decision.action)),
         decision.value.map(|value| format!("value {value:+.2}")),
@@ -132,11 +145,11 @@ pub fn advice(position: &Position, decision: &Decision) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-pub fn top_moves(position: &Position, decision: &Decision) -> String {
+pub fn top_moves(position: &Position, decision: &SearchResult) -> String {
     let named = |(action, share): (Action, f32)| format!("{} {:.0}%", position.action_name(action), 100.0 * share);
     decision.top(TOP_MOVES).into_iter().map(named).collect::<Vec<_>>().join(", ")
 }
 
-pub fn best_line(position: &Position, decision: &Decision) -> String {
+pub fn best_line(position: &Position, decision: &SearchResult) -> String {
     position.line_names(&decision.line[..decision.line.len().min(LINE_MOVES)]).join(" ")
 }

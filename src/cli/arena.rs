@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
@@ -10,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::output::{bar, note, print, table};
 use super::{Context, PLAYER_HELP, no_game, refuse_to_overwrite, watch_for_interruption};
-use crate::arena::{Match, Played, Terms};
+use crate::arena::{Match, MatchGame, MatchResult};
 use crate::formats::record::{self, Record};
 use crate::game::{Options, Rules, Side};
 use crate::inspect::Subject;
@@ -20,7 +19,7 @@ use crate::report::{Axis, Chart, Curves, Figure, Span};
 use crate::stats::elo::{self, Sprt};
 use crate::stats::{Estimate, Tally};
 use crate::store::{self, RunFolder};
-use crate::{Error, Result};
+use crate::{Bot, Error, Result};
 
 const GAMES: usize = 100;
 const SPRT_GAMES: usize = 10_000;
@@ -80,11 +79,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let field = Field::read(arguments, context)?;
     let of_model = field.specs.iter().find_map(PlayerSpec::rules);
     let rules = context.game(arguments.game.as_deref(), of_model)?.ok_or_else(no_game)?;
-    let players = field.specs.iter().map(|spec| spec.for_game(&rules)).collect::<Result<Vec<_>>>()?;
+    let players = field.specs.iter().map(|spec| Bot::new(spec, &rules)).collect::<Result<Vec<_>>>()?;
     let games =
         arguments.games.map_or(if arguments.sprt.is_some() { SPRT_GAMES } else { GAMES }, |games| games as usize);
     let opening_moves = arguments.opening_moves.map_or(rules.match_opening_moves(), usize::from);
-    let terms = Terms { games, opening_moves, seed: context.seed(), sprt: arguments.sprt };
 
     let pairings: Vec<_> = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])).collect();
     if let Some(path) = &arguments.save {
@@ -95,16 +93,18 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             &context.registry,
         )?;
     }
-    let (interrupted, progress) = (watch_for_interruption()?, bar((pairings.len() * games) as u64));
-    let stop = || interrupted.load(Ordering::Relaxed);
+    let stop = watch_for_interruption()?;
+    let progress = bar((pairings.len() * games) as u64);
+    let advance = || progress.inc(1);
     let mut matches = Vec::new();
-    for sides in pairings.into_iter().take_while(|_| !stop()) {
+    for sides in pairings.into_iter().take_while(|_| !stop.is_requested()) {
         progress.set_message(sides.map(|side| field.names[side].as_str()).join(" against "));
-        matches
-            .push((sides, Match::play(&rules, sides.map(|side| &*players[side]), &terms, &stop, &|| progress.inc(1))?));
+        let terms = Match::new(&players[sides[0]], &players[sides[1]]).games(games).opening_moves(opening_moves);
+        let result = terms.seed(context.seed()).sprt(arguments.sprt).stop_on(&stop).on_game(&advance).play()?;
+        matches.push((sides, result));
     }
     progress.finish_and_clear();
-    matches.retain(|(_, played)| !played.0.is_empty());
+    matches.retain(|(_, played)| !played.games().is_empty());
 
     let saved = arguments
         .save
@@ -149,17 +149,17 @@ impl Field {
         })
     }
 
-    fn records(&self, rules: &Rules, matches: &[([usize; 2], Match)]) -> Vec<Record> {
-        let record = |[a, b]: [usize; 2], game: &Played| Record {
+    fn records(&self, rules: &Rules, matches: &[([usize; 2], MatchResult)]) -> Vec<Record> {
+        let record = |[a, b]: [usize; 2], game: &MatchGame| Record {
             players: if game.side == Side::First { [a, b] } else { [b, a] }.map(|side| self.names[side].clone()),
             declared: game.reason.as_ref().map(|_| game.result),
             reason: game.reason.clone(),
             ..Record::new(rules, game.actions.clone())
         };
-        matches.iter().flat_map(|(sides, played)| played.0.iter().map(|game| record(*sides, game))).collect()
+        matches.iter().flat_map(|(sides, played)| played.games().iter().map(|game| record(*sides, game))).collect()
     }
 
-    fn report(&self, matches: &[([usize; 2], Match)], sprt: Option<Sprt>, context: &Context) -> Result<()> {
+    fn report(&self, matches: &[([usize; 2], MatchResult)], sprt: Option<Sprt>, context: &Context) -> Result<()> {
         let meetings: Vec<_> = matches.iter().map(|(sides, played)| (*sides, played.pairs())).collect();
         let ratings =
             elo::ratings(self.names.len(), &meetings, &mut random::generator(context.seed(), Purpose::Match, &[]));
@@ -191,20 +191,22 @@ impl Field {
     }
 
     /// How often each player has lost for each reason other than the board.
-    fn concessions<'a>(&'a self, matches: &'a [([usize; 2], Match)]) -> BTreeMap<(&'a str, &'a str), usize> {
+    fn concessions<'a>(&'a self, matches: &'a [([usize; 2], MatchResult)]) -> BTreeMap<(&'a str, &'a str), usize> {
         let mut counts = BTreeMap::new();
-        for (sides, game) in matches.iter().flat_map(|(sides, played)| played.0.iter().map(move |game| (sides, game))) {
+        for (sides, game) in
+            matches.iter().flat_map(|(sides, played)| played.games().iter().map(move |game| (sides, game)))
+        {
             let loser = self.names[sides[usize::from(game.outcome() > 0.0)]].as_str();
             game.reason.iter().for_each(|reason| *counts.entry((loser, reason.as_str())).or_default() += 1);
         }
         counts
     }
 
-    fn record(&self, [a, b]: [usize; 2], played: &Match, sprt: Option<Sprt>, ratings: &[Estimate]) -> Value {
-        let (Tally { wins, draws, losses }, elo) = (played.tally(), played.elo());
+    fn record(&self, [a, b]: [usize; 2], played: &MatchResult, sprt: Option<Sprt>, ratings: &[Estimate]) -> Value {
+        let (Tally { wins, draws, losses }, elo) = (played.tally(), played.elo_estimate());
         let mut line = json!({
             "player": self.names[a], "opponent": self.names[b],
-            "games": played.0.len(), "wins": wins, "draws": draws, "losses": losses,
+            "games": played.games().len(), "wins": wins, "draws": draws, "losses": losses,
             "elo": elo.mean, "elo_low": elo.low, "elo_high": elo.high,
             "player_rating": ratings[a].mean, "opponent_rating": ratings[b].mean,
         });
@@ -215,16 +217,16 @@ impl Field {
         line
     }
 
-    fn show(&self, matches: &[([usize; 2], Match)], sprt: Option<Sprt>, ratings: &[Estimate]) -> Result<()> {
+    fn show(&self, matches: &[([usize; 2], MatchResult)], sprt: Option<Sprt>, ratings: &[Estimate]) -> Result<()> {
         let elo = |elo: Estimate| {
             let interval =
                 elo.bounds().filter(|(low, high)| low < high).map(|(low, high)| format!("{low:+.0} to {high:+.0}"));
             [format!("{:+.0}", elo.mean), interval.unwrap_or_default()]
         };
-        let row = |(sides, played): &([usize; 2], Match)| {
+        let row = |(sides, played): &([usize; 2], MatchResult)| {
             let Tally { wins, draws, losses } = played.tally();
             let names = sides.map(|side| self.names[side].clone());
-            [&names[..], &[wins, draws, losses].map(|count| count.to_string()), &elo(played.elo())].concat()
+            [&names[..], &[wins, draws, losses].map(|count| count.to_string()), &elo(played.elo_estimate())].concat()
         };
         if self.run.is_none() {
             print(table(
@@ -242,7 +244,7 @@ impl Field {
                 "SPRT of {} against {}: {answer} after {} games",
                 self.names[*a],
                 self.names[*b],
-                played.0.len()
+                played.games().len()
             ))?;
         }
         if self.names.len() == 2 && self.run.is_none() {

@@ -3,11 +3,12 @@
 use clap::{Args, value_parser};
 use serde_json::json;
 
-use super::output::{note, percentages, print, print_json_of_both};
+use super::output::{bar, note, percentages, print, print_json_of_both};
 use super::{Context, PLAYER_HELP, no_game};
+use crate::arena::{self, RandomOpenings, Table};
 use crate::player::PlayerSpec;
 use crate::stats::Tally;
-use crate::{Result, arena};
+use crate::{Result, Stop};
 
 /// Play the 208 benchmark games against depth-1 alpha-beta
 #[derive(Args)]
@@ -34,14 +35,22 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         None => PlayerSpec::baseline(&rules),
     };
     let openings = match arguments.random_openings {
-        Some(count) => arena::random_openings(&rules, count as usize, context.seed()),
+        Some(count) => RandomOpenings::for_benchmark(&rules, context.seed()).take(count as usize).collect(),
         None => arena::standard_openings(&rules),
     };
     if player.searches() {
         note(format!("Playing {} games with search; training reports the raw policy, :sims=0", 2 * openings.len()));
     }
-    let result =
-        arena::benchmark(&rules, &openings, &*player.for_game(&rules)?, &*opponent.for_game(&rules)?, context.seed())?;
+    let progress = bar(2 * openings.len() as u64);
+    let table = Table {
+        rules: &rules,
+        players: [&*player.for_game(&rules)?, &*opponent.for_game(&rules)?],
+        stop: &Stop::new(),
+        advance: &|| progress.inc(1),
+    };
+    let result = arena::benchmark(table, &openings, context.seed());
+    progress.finish_and_clear();
+    let result = result?;
     result.concessions.iter().for_each(|reason| note(format!("warning: games were lost off the board: {reason}")));
     if context.common.json {
         return print_json_of_both(

@@ -10,9 +10,10 @@ use super::{Context, PLAYER_HELP, analyze, show};
 use crate::formats::record::Record;
 use crate::formats::{self, Brain};
 use crate::game::{Position, Rules};
-use crate::player::{Decision, Limits, Memory, Player, PlayerSpec};
+use crate::player::PlayerSpec;
 use crate::random::{self, Purpose, Rng};
-use crate::{Error, Result};
+use crate::search::Limits;
+use crate::{Bot, Error, Result, SearchResult};
 
 /// What the program is taken to need beside its trees.
 const PROGRAM_BYTES: usize = 30 << 20;
@@ -33,10 +34,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let spec = if context.common.json || io::stderr().is_terminal() {
         context.player(&arguments.player)?
     } else {
-        context.player_telling(&arguments.player, &mut drop)?
+        context.player_telling(&arguments.player, drop)?
     };
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
-    let mut engine = Engine { spec, seat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
+    let mut engine = Engine { spec, bot: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
     if !context.common.json {
         let rules = rules.map_or_else(|| context.default_game(), Ok)?;
         return formats::serve_engine(&rules, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
@@ -54,15 +55,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 
 struct Engine {
     spec: PlayerSpec,
-    seat: Option<Seat>,
+    /// The player for the game of the moment.
+    bot: Option<Bot>,
     rng: Rng,
-}
-
-/// The player for the game of the moment.
-struct Seat {
-    game: String,
-    player: Box<dyn Player>,
-    memory: Memory,
 }
 
 impl Engine {
@@ -78,20 +73,19 @@ impl Engine {
 
 impl Brain for Engine {
     fn prepare(&mut self, rules: &Rules) -> Result<()> {
-        if self.seat.as_ref().is_none_or(|seat| seat.game != rules.name()) {
-            self.seat =
-                Some(Seat { game: rules.name(), player: self.spec.for_game(rules)?, memory: Memory::default() });
+        if self.bot.as_ref().is_none_or(|bot| bot.game() != rules.name()) {
+            self.bot = Some(Bot::new(&self.spec, rules)?.with_generator(&mut self.rng));
         }
         Ok(())
     }
 
     fn forget(&mut self) {
-        self.seat.iter_mut().for_each(|seat| seat.memory = Memory::default());
+        self.bot.iter_mut().for_each(Bot::forget);
     }
 
-    fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<Decision> {
-        let Seat { player, memory, .. } = self.seat.as_mut().expect("a game is prepared before a move is asked for");
+    fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult> {
+        let bot = self.bot.as_mut().expect("a game is prepared before a move is asked for");
         let bytes = limits.bytes.map(|bytes| bytes.saturating_sub(PROGRAM_BYTES));
-        player.decide_within(position, memory, &mut self.rng, Limits { bytes, ..limits })
+        bot.analyze_within(position, Limits { bytes, ..limits })
     }
 }

@@ -7,8 +7,6 @@ use serde_json::json;
 
 use super::output::{note, print};
 use super::{Context, refuse_to_overwrite};
-use crate::nn::file::Tensors;
-use crate::nn::{ModelFile, onnx};
 use crate::player::load_model;
 use crate::{Result, store};
 
@@ -36,15 +34,15 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let (file, source) = load_model(&arguments.model, &context.registry)?;
-    let (game, out) = (file.model.rules().name(), arguments.out.display().to_string());
+    let (model, source) = load_model(&arguments.model, &context.registry)?;
+    let (game, out) = (model.rules().name(), arguments.out.display().to_string());
     note(format!("Loaded {source} ({game})"));
     refuse_to_overwrite(&arguments.out, arguments.force)?;
     arguments.out.parent().map_or(Ok(()), store::create_folder)?;
     let is_onnx = arguments.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx"));
     match arguments.format.unwrap_or(if is_onnx { Format::Onnx } else { Format::Safetensors }) {
-        Format::Onnx => store::write_atomically(&arguments.out, &onnx::encode(&file.model)?)?,
-        Format::Safetensors => ModelFile { extras: Tensors::new(), run: None, ..file }.write(&arguments.out)?,
+        Format::Onnx => model.save_onnx(&arguments.out)?,
+        Format::Safetensors => model.save(&arguments.out)?,
     }
     print(if context.common.json { json!({"file": out, "game": game}).to_string() } else { out })
 }

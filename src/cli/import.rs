@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::Context;
 use super::output::{note, print, quoted, spinner};
+use super::{Context, watch_for_interruption};
 use crate::pipeline::import::{Import, Reason, Tally};
 use crate::store::RunFolder;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Turn game records, or another run's games, into training data
 #[derive(Args)]
@@ -28,12 +28,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let (folder, progress) = (RunFolder::new(&arguments.run), spinner());
+    let folder = RunFolder::new(&arguments.run);
+    let progress = spinner();
+    let stop = watch_for_interruption()?;
     let game = context.game(arguments.game.as_deref(), None)?;
-    let import = Import { sources: &arguments.sources, folder: &folder, game, registry: &context.registry };
+    let import =
+        Import { sources: &arguments.sources, folder: &folder, game, registry: &context.registry, stop: &stop };
     let mut warn = |error| progress.suspend(|| note(format!("warning: {error}")));
     let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn);
     progress.finish_and_clear();
+    let tally = tally.map_err(|error| match error.kind() {
+        ErrorKind::Interrupted => error.advising("The games so far are saved, and the same command imports the rest."),
+        _ => error,
+    });
     let Tally { games, positions, skipped: reasons, first_fault, first_break, game } = tally?;
 
     first_fault.into_iter().for_each(|error| note(format!("warning: the first unreadable game is {error}")));

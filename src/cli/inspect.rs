@@ -10,7 +10,7 @@ use super::output::{bar, note, print, print_json_of_both, table};
 use crate::Result;
 use crate::inspect::behaviour::{self, Behaviour};
 use crate::inspect::openings::{self, Repertoire};
-use crate::inspect::{Stage, Subject, kernels};
+use crate::inspect::{Stage, Subject, Trial, kernels};
 use crate::nn::Device;
 use crate::store::{self, RunFolder};
 
@@ -77,17 +77,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         }
         View::Openings { sample, moves } => {
             let (subject, out) = sample.target.open(sample.checkpoints.into(), context)?;
-            let stages = measure_each(&subject, context, |stage, device| {
-                openings::measure(&subject, stage, device, sample.games as usize, usize::from(*moves))
+            let stages = measure_each(&subject, sample, context, |stage, trial| {
+                openings::measure(&subject, stage, trial, usize::from(*moves))
             })?;
             show_openings(&stages, context)?;
             openings::draw(subject.last().model.rules(), &stages, &out)?
         }
         View::Behaviour(sample) => {
             let (subject, out) = sample.target.open(sample.checkpoints.into(), context)?;
-            let stages = measure_each(&subject, context, |stage, device| {
-                behaviour::measure(&subject, stage, device, sample.games as usize)
-            })?;
+            let stages =
+                measure_each(&subject, sample, context, |stage, trial| behaviour::measure(&subject, stage, trial))?;
             show_behaviour(&stages, context)?;
             behaviour::draw(&stages, &out)?
         }
@@ -110,13 +109,19 @@ impl Target {
 
 fn measure_each<T>(
     subject: &Subject,
+    sample: &Sample,
     context: &Context,
-    measure: impl Fn(&Stage, &Device) -> Result<T>,
+    measure: impl Fn(&Stage, Trial<'_>) -> Result<T>,
 ) -> Result<Vec<T>> {
     let choice = context.common.device.unwrap_or_default();
     let device = Device::open(choice, &subject.last().model, |error| note(format!("warning: {error}")))?;
-    let progress = bar(subject.stages.len() as u64);
-    let stages = progress.wrap_iter(subject.stages.iter()).map(|stage| measure(stage, &device)).collect();
+    let progress = bar(subject.stages.len() as u64 * u64::from(sample.games));
+    let trial = Trial { device: &device, games: sample.games as usize, advance: &|games| progress.inc(games as u64) };
+    let measure = |stage: &Stage| {
+        progress.suspend(|| note(format!("The network after {} games plays {}", stage.games, sample.games)));
+        measure(stage, trial)
+    };
+    let stages = subject.stages.iter().map(measure).collect();
     progress.finish_and_clear();
     stages
 }

@@ -9,6 +9,7 @@ mod engine;
 mod export;
 mod import;
 mod inspect;
+mod interrupt;
 mod output;
 mod perft;
 mod play;
@@ -27,22 +28,20 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use signal_hook::consts::SIGTERM;
 
+use self::interrupt::watch_for_interruption;
 use self::output::{Verbosity, detail, note};
-use crate::error::{Kind, catch_panic};
+use crate::config::{Config, MAX_THREADS, Setting};
+use crate::error::catch_panic;
 use crate::game::{Registry, Rules};
-use crate::nn::DeviceChoice;
-use crate::pipeline::settings::Setting;
-use crate::pipeline::{Config, MAX_THREADS};
+use crate::nn::{Backend, Device, DeviceChoice, Model};
 use crate::player::PlayerSpec;
-use crate::{Error, Result, threads};
+use crate::{Error, ErrorKind, Result, threads};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
@@ -158,9 +157,9 @@ pub fn run(registry: Registry) -> ExitCode {
         return ExitCode::SUCCESS;
     };
     let status = match error.kind() {
-        Kind::ClosedPipe => return ExitCode::SUCCESS,
-        Kind::Failure | Kind::Forfeit => 1,
-        Kind::Input | Kind::Unusable => 2,
+        ErrorKind::ClosedPipe => return ExitCode::SUCCESS,
+        ErrorKind::Input | ErrorKind::Damaged => 2,
+        _ => 1,
     };
     note(format!("error: {error}"));
     ExitCode::from(status)
@@ -212,12 +211,16 @@ impl Context {
     }
 
     fn player(&self, text: &str) -> Result<PlayerSpec> {
-        self.player_telling(text, &mut note)
+        self.player_telling(text, note)
     }
 
     /// The same, where `listener` hears what has been loaded.
-    fn player_telling(&self, text: &str, listener: &mut dyn FnMut(String)) -> Result<PlayerSpec> {
-        PlayerSpec::parse(text, &self.registry, self.common.device.unwrap_or_default(), listener)
+    fn player_telling(&self, text: &str, mut listener: fn(String)) -> Result<PlayerSpec> {
+        let open_device = move |model: &Model| {
+            let warn = |error| listener(format!("warning: {error}"));
+            Ok(Arc::new(Device::open(self.common.device.unwrap_or_default(), model, warn)?) as Arc<dyn Backend>)
+        };
+        PlayerSpec::parse(text, &self.registry, &open_device, &mut listener)
     }
 
     /// The game that `--game` names, or else the one that a model was trained on, or else the program's only one.
@@ -247,17 +250,6 @@ fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {
 
 fn no_game() -> Error {
     Error::input("nothing says which game this is; add --game, such as --game gomoku:size=9")
-}
-
-/// A flag that Ctrl-C and SIGTERM set. A repeated signal changes nothing, as `timeout` and schedulers send several.
-fn watch_for_interruption() -> Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let failed = |error: &dyn std::error::Error| Error::failure(format!("cannot watch for interruptions: {error}"));
-    let flag = Arc::clone(&interrupted);
-    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)).map_err(|error| failed(&error))?;
-    // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
-    signal_hook::flag::register(SIGTERM, Arc::clone(&interrupted)).map_err(|error| failed(&error))?;
-    Ok(interrupted)
 }
 
 #[cfg(test)]

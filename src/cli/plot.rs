@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::Context;
 use super::output::{note, print};
-use crate::report::{self, Against};
+use crate::pipeline;
+use crate::report::Against;
 use crate::store::RunFolder;
 use crate::study::{self, Findings, StudyFolder};
 use crate::{Error, Result};
@@ -36,7 +37,7 @@ enum Horizontal {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let studies: Vec<_> = arguments.runs.iter().map(StudyFolder::new).filter(StudyFolder::holds_study).collect();
     let files = match (studies.len(), arguments.runs.len()) {
-        (0, _) => plot_runs(arguments)?,
+        (0, _) => plot_runs(arguments, context)?,
         (studies_given, all) if studies_given == all && (all == 1 || arguments.out.is_none()) => {
             studies.iter().map(|study| plot_study(study, arguments)).collect::<Result<Vec<_>>>()?.concat()
         }
@@ -54,7 +55,7 @@ fn plot_study(folder: &StudyFolder, arguments: &Arguments) -> Result<Vec<PathBuf
     study::write_report(&findings, &arguments.out.clone().unwrap_or_else(|| folder.report()))
 }
 
-fn plot_runs(arguments: &Arguments) -> Result<Vec<PathBuf>> {
+fn plot_runs(arguments: &Arguments, context: &Context) -> Result<Vec<PathBuf>> {
     let runs: Vec<_> = arguments.runs.iter().map(RunFolder::new).collect();
     let out =
         arguments.out.clone().unwrap_or_else(|| if let [only] = &runs[..] { only.plots() } else { "plots".into() });
@@ -62,5 +63,5 @@ fn plot_runs(arguments: &Arguments) -> Result<Vec<PathBuf>> {
         Horizontal::Games => Against::Games,
         Horizontal::Time => Against::Time,
     };
-    report::plot(&runs, against, &out)
+    pipeline::plot(&runs, against, &out, &context.registry)
 }

@@ -3,7 +3,8 @@
 use indicatif::ProgressBar;
 
 use super::output::{bar, detail, minutes_and_seconds, note, percentages};
-use crate::pipeline::{Config, Event, Metrics, Progress, Start, Verdict};
+use crate::config::{Config, Progress};
+use crate::pipeline::{Event, Metrics, Start, Verdict};
 use crate::store::RunFolder;
 
 const BAR_STEPS: f64 = 1000.0;
@@ -30,6 +31,7 @@ impl<'a> Display<'a> {
                 self.advanced(progress);
                 self.above_bar(|| detail(event.to_string()));
             }
+            Event::Saved(_) => self.above_bar(|| detail(event.to_string())),
             Event::Evaluated(metrics) => self.evaluated(metrics),
             Event::Warning(error) => self.line(format!("warning: {error}")),
         }
@@ -40,13 +42,13 @@ impl<'a> Display<'a> {
         let verb = if progress.seconds > 0.0 { "Continuing" } else { "Training" };
         let from = from.as_ref().map_or(String::new(), |from| format!(" from {from}"));
         self.has_records = records.is_some();
-        let lessons = records.map_or(String::new(), |[games, positions]| {
+        let epochs = records.map_or(String::new(), |[games, positions]| {
             format!(
                 " {} epochs of {games} imported games with {positions} positions, then self-play",
                 self.config.records.epochs
             )
         });
-        self.line(format!("{verb} {game}{from} in {},{lessons} up to {budget}", self.folder.path().display()));
+        self.line(format!("{verb} {game}{from} in {},{epochs} up to {budget}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
             "Network {}×{}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
@@ -58,7 +60,7 @@ impl<'a> Display<'a> {
     }
 
     fn advanced(&mut self, progress: &Progress) {
-        // The end of the lessons starts the count afresh.
+        // The end of the epochs starts the count afresh.
         if self.has_records && progress.games == 0 && progress.epochs >= self.config.records.epochs {
             self.start = (progress.seconds, self.spent(progress));
         }
@@ -73,10 +75,9 @@ impl<'a> Display<'a> {
         bar.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
     }
 
-    fn evaluated(
-        &mut self,
-        Metrics { progress, verdict: Verdict { benchmark, puzzles_solved, opponents, .. }, validation, recent, .. }: &Metrics,
-    ) {
+    fn evaluated(&mut self, metrics: &Metrics) {
+        let progress = &metrics.progress;
+        let Verdict { benchmark, puzzles_solved, opponents, validation, .. } = &metrics.verdict;
         benchmark
             .concessions
             .iter()
@@ -95,13 +96,13 @@ impl<'a> Display<'a> {
                 100.0 * found.move_accuracy
             )
         });
-        let crew = recent.crew.as_ref().map_or(String::new(), |crew| format!("  workers {}", crew.worker_count));
+        let workers = metrics.get("worker_count").map_or(String::new(), |count| format!("  workers {count}"));
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
         let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{validation}{crew}{left}",
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{validation}{workers}{left}",
             progress.games, progress.steps
         ));
     }

@@ -7,8 +7,8 @@ use super::output::table;
 use crate::Result;
 use crate::formats::record::Record;
 use crate::game::{Position, Side, Value};
-use crate::player::Decision;
 use crate::report::{Axis, Chart, Curves, Figure, Span};
+use crate::search::SearchResult;
 
 /// The most mistakes that are named, and the least loss of value that makes one.
 const MISTAKES: usize = 3;
@@ -21,11 +21,11 @@ pub struct Review<'a> {
     record: &'a Record,
     /// One of each for every position from the start to the last.
     positions: Vec<Position>,
-    decisions: &'a [Option<Decision>],
+    decisions: &'a [Option<SearchResult>],
 }
 
 impl<'a> Review<'a> {
-    pub fn new(record: &'a Record, decisions: &'a [Option<Decision>]) -> Self {
+    pub fn new(record: &'a Record, decisions: &'a [Option<SearchResult>]) -> Self {
         let positions = (0..decisions.len()).map(|ply| record.rules.after(&record.actions[..ply])).collect();
         Self { record, positions, decisions }
     }

@@ -8,10 +8,9 @@ use serde_json::{Value, json};
 use super::output::{note, print};
 use super::records::Records;
 use super::{Context, board, refuse_to_overwrite};
-use crate::Result;
 use crate::formats::record;
 use crate::game::{Encoding, Position};
-use crate::player::load_model;
+use crate::{Model, Result};
 
 /// Draw the last position of each game
 #[derive(Args)]
@@ -34,12 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let model = arguments
-        .model
-        .as_ref()
-        .map(|path| load_model(path, &context.registry))
-        .transpose()?
-        .map(|(file, _)| file.model);
+    let model = arguments.model.as_ref().map(|path| Model::load(path, &context.registry)).transpose()?;
     let records = arguments.records.read(context, model.as_ref().map(|model| model.rules()))?;
     if let Some(out) = &arguments.out {
         refuse_to_overwrite(out, arguments.force)?;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Context;
 use super::output::{note, print, quoted};
-use crate::pipeline::{self, Request};
+use crate::pipeline::Training;
 use crate::slurm::{Job, Resources, Submission, Tasks};
 use crate::study::{Study, StudyFolder};
 use crate::{Error, Result, store};
@@ -29,16 +29,18 @@ pub struct Arguments {
 
 impl Arguments {
     /// Submits a trainer, and an array of `workers` that may start once it has.
-    pub fn submit_run(&self, request: &Request<'_>, workers: usize, context: &Context) -> Result<()> {
-        let (config, run) = (&request.config, absolute(request.folder.path())?);
+    pub fn submit_run(&self, training: &Training<'_>, workers: usize, context: &Context) -> Result<()> {
+        let request = &training.request;
+        let config = &request.config;
+        let run = absolute(request.folder.path())?;
         // The run's own config.toml says how it was last started, and only a trainer changes that. A job that is
         // still queued must keep its config too.
-        let hash = crc32fast::hash(config.to_table().to_string().as_bytes());
+        let hash = crc32fast::hash(config.to_toml().as_bytes());
         let wanted = run.join(FOLDER).join(format!("config-{hash:08x}.toml"));
         let resources = config.slurm.for_trainer(config.threads);
         let threads = if config.threads == 0 { resources.cpus } else { config.threads };
         let mut train = command(&["train", text(&wanted)?, "--run", text(&run)?, "--threads", &threads.to_string()])?;
-        if let Some(from) = request.from {
+        if let Some(from) = &request.from {
             train.push(format!("--from={}", text(from)?));
         }
         let mut jobs = vec![Job { role: "trainer", resources, command: train, tasks: Tasks::One, follows: None }];
@@ -56,7 +58,7 @@ impl Arguments {
             });
         }
         self.submit(&Submission::new(&config.slurm, run.join(FOLDER), &jobs)?, &run, context, || {
-            pipeline::reserve(request, workers > 0)?;
+            request.reserve(workers > 0)?;
             store::create_folder(&run.join(FOLDER))?;
             config.save(&wanted)
         })

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::Context;
 use super::output::{note, print, print_json_of_both};
 use crate::Result;
+use crate::config::{Config, ConfigBuilder, Setting};
 use crate::nn::{Device, Model};
-use crate::pipeline::settings::{self, Setting};
-use crate::pipeline::{Config, speed};
+use crate::pipeline::speed;
 use crate::threads::in_pool;
 
 /// Measure how fast this machine infers, trains and plays
@@ -42,16 +42,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         context.common.device_setting(),
         context.common.threads_setting(),
     ];
-    let base = arguments
-        .config
-        .as_deref()
-        .map(|name| settings::read(name, &context.registry))
-        .transpose()?
-        .unwrap_or_default();
-    let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
-    let no_cache = vec![Setting::new("selfplay.cache_mb", 0, "speed")];
-    let config =
-        settings::resolve(&[base, no_cache, assignments, flags.into_iter().flatten().collect()], &context.registry)?;
+    let base = arguments.config.iter().fold(Config::builder(), ConfigBuilder::load).set("selfplay.cache_mb", 0);
+    let config = base.assign(&arguments.set)?.layer(flags.into_iter().flatten()).build(&context.registry)?;
     in_pool(config.threads, || time(&config, context))
 }
 
@@ -71,9 +63,7 @@ fn time(config: &Config, context: &Context) -> Result<()> {
     }
     print(format!(
         "Inference {:9.0} positions a second, in batches of {} in {}",
-        speed.inference_per_s,
-        config.selfplay.lane_games(),
-        speed.precision
+        speed.inference_per_s, speed.batch_size, speed.precision
     ))?;
     print(format!("          {:9.0} one at a time, on one thread in f32", speed.single_per_s))?;
     print(format!(
@@ -84,5 +74,10 @@ fn time(config: &Config, context: &Context) -> Result<()> {
     print(format!(
         "Self-play {:9.0} simulations a second, {share:.0}% of the time in the network",
         speed.simulations_per_s
-    ))
+    ))?;
+    print(format!(
+        "Host      {:9.0} simulations a second on one thread, without the network",
+        speed.host_simulations_per_s
+    ))?;
+    print(format!("          {:9.0} training samples a second", speed.host_samples_per_s))
 }

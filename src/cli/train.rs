@@ -1,7 +1,6 @@
 //! `zerokiln train`
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 
 use clap::{Args, value_parser};
 use serde_json::json;
@@ -9,10 +8,9 @@ use serde_json::json;
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
 use super::progress::Display;
 use super::{Context, slurm, watch_for_interruption};
-use crate::pipeline::settings::{self, Setting};
-use crate::pipeline::{self, Config, Ending, Event, Request, Summary, presets};
+use crate::config::{Config, ConfigBuilder, Setting, presets, settings};
+use crate::pipeline::{Ending, Event, Summary, Training};
 use crate::store::RunFolder;
-use crate::threads::in_pool;
 use crate::{Error, Result};
 
 /// Train a network by self-play or on imported games, or continue a run
@@ -49,32 +47,27 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (folder, config) = configure(arguments, context)?;
-    let request = Request {
-        config: config.clone(),
-        folder: folder.clone(),
-        from: arguments.from.as_deref(),
-        draws_plots: true,
-        registry: &context.registry,
-    };
+    let training = Training::new(&config, folder.path(), &context.registry);
+    let training = arguments.from.iter().fold(training, Training::start_from);
     if arguments.cluster.slurm {
-        return arguments.cluster.submit_run(&request, arguments.workers.unwrap_or(0).into(), context);
+        return arguments.cluster.submit_run(&training, arguments.workers.unwrap_or(0).into(), context);
     }
-    let interrupted = watch_for_interruption()?;
-    let summary = in_pool(config.threads, || {
-        let (mut display, mut failure) = (Display::new(&config, &folder), None);
-        let summary = pipeline::train(request, &interrupted, &mut |event| {
-            display.show(&event);
-            if let Event::Evaluated(metrics) = event
-                && context.common.json
-                && let Err(error) = print_json_of_both(metrics, json!({}))
-            {
-                // With nobody to read the results, the run saves and stops as after Ctrl-C.
-                interrupted.store(true, Ordering::Relaxed);
-                failure = Some(error);
-            }
-        })?;
-        failure.map_or(Ok(summary), Err)
+    let stop = watch_for_interruption()?;
+    let mut display = Display::new(&config, &folder);
+    let mut printed = Ok(());
+    let summary = training.stop_on(&stop).run(|event| {
+        display.show(&event);
+        if let Event::Evaluated(metrics) = event
+            && context.common.json
+            && let Err(error) = print_json_of_both(metrics, json!({}))
+        {
+            // With nobody to read the results, the run saves and stops as after Ctrl-C.
+            stop.request();
+            printed = Err(error);
+        }
     })?;
+    drop(display);
+    printed?;
     conclude(&summary, &config, &folder, context.common.json)
 }
 
@@ -88,7 +81,6 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
         return Err(Error::input(format!("{0} is a folder; to continue its run, give --run {0}", named.display())));
     }
     let base = arguments.config.clone().or_else(|| folder.holds_run().then(|| folder.config()));
-    let base = base.map(|base| settings::read(&base, &context.registry)).transpose()?.unwrap_or_default();
     let common = &context.common;
     let flags = [
         common.seed.map(|seed| Setting::new("seed", seed, "--seed")),
@@ -98,9 +90,9 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
         arguments.games.map(|games| Setting::new("budget.games", games, "--games")),
         arguments.epochs.map(|epochs| Setting::new("records.epochs", epochs, "--epochs")),
     ];
-    let assignments = arguments.set.iter().map(|text| Setting::from_assignment(text)).collect::<Result<_>>()?;
-    let layers = [base, assignments, flags.into_iter().flatten().collect()];
-    Ok((folder, settings::resolve(&layers, &context.registry)?))
+    let builder = base.into_iter().fold(Config::builder(), ConfigBuilder::load);
+    let builder = builder.assign(&arguments.set)?.layer(flags.into_iter().flatten());
+    Ok((folder, builder.build(&context.registry)?))
 }
 
 fn conclude(

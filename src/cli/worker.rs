@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::output::{detail, note, print};
 use super::{Context, watch_for_interruption};
-use crate::pipeline::settings::Setting;
-use crate::pipeline::workers::{Farewell, News, Worker};
+use crate::config::Setting;
+use crate::pipeline::workers::{ExitReason, News, Worker};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
@@ -30,12 +30,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if let Some(other) = overrides.iter().find(|setting| !is_own(setting)) {
         return Err(Error::input("a worker can change only search.*, selfplay.* and workers.*").at(&other.origin));
     }
-    let (folder, interrupted) = (RunFolder::new(&arguments.run), watch_for_interruption()?);
+    let folder = RunFolder::new(&arguments.run);
+    let stop = watch_for_interruption()?;
     folder.check_vacant_or_run()?;
     let device = context.common.device.unwrap_or_default();
-    let worker = Worker { folder: &folder, overrides, device, registry: &context.registry, interrupted: &interrupted };
+    let worker = Worker { folder: &folder, overrides, device, registry: &context.registry, stop: &stop };
     let (run, mut last) = (arguments.run.display(), String::new());
-    let (games, farewell) = worker.run(&mut |news| {
+    let (games, reason) = worker.run(&mut |news| {
         let (say, line): (fn(String), _) = match news {
             News::Waiting => (note, format!("Waiting for a trainer of {run}")),
             News::Playing { name, game, device } => (note, format!("Playing {game} for {run} as {name} on {device}")),
@@ -48,9 +49,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             say(line);
         }
     })?;
-    let state = if farewell == Farewell::Finished { "The run has ended" } else { "Interrupted" };
+    let state = if reason == ExitReason::Finished { "The run has ended" } else { "Interrupted" };
     print(match context.common.json {
-        true => json!({"games": games, "finished": farewell == Farewell::Finished}).to_string(),
+        true => json!({"games": games, "finished": reason == ExitReason::Finished}).to_string(),
         false => format!("{state}; this worker has delivered {games} games"),
     })
 }

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Stage, Subject, play};
-use crate::Result;
-use crate::game::{Action, Forced, Point, Position, Rules, Side, Value};
-use crate::nn::Device;
-use crate::player::{Decision, PlayerSpec};
+use super::{Stage, Subject, Trial};
+use crate::game::{Action, Forced, Point, Position, Side, Value};
+use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
 use crate::replay::PlayedGame;
 use crate::report::{Axis, Chart, Curves, Figure, Span};
+use crate::{Result, SearchResult, Stop};
 
 /// Predictions are sorted into this many equal ranges.
 const BINS: usize = 10;
@@ -54,15 +53,18 @@ struct Observation {
     scored: f64,
 }
 
-/// Lets a stage play `count` games as the run's self-play does.
-pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize) -> Result<Behaviour> {
-    let (rules, games) = (stage.model.rules(), play(&subject.config, &stage.model, device, count)?);
-    let raw = PlayerSpec::raw_policy(&stage.model, device).for_game(rules)?;
+/// Lets a stage play games as the run's self-play does.
+pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>) -> Result<Behaviour> {
+    let rules = stage.model.rules();
+    let games = trial.play(&subject.config, &stage.model)?;
+    let raw = PlayerSpec::raw_policy(&stage.model, trial.device).for_game(rules)?;
     let observe = |game: &PlayedGame| {
-        let positions: Vec<_> =
-            (game.opening()..game.actions.len()).map(|ply| rules.after(&game.actions[..ply])).collect();
-        let decisions = raw.judge(&positions, &mut random::generator(0, Purpose::Match, &[]))?;
-        Ok(decisions.iter().zip(game.opening()..).map(|(decision, ply)| observe(rules, game, ply, decision)).collect())
+        let positions = game.positions(rules);
+        let results = raw.analyze(&positions, &mut random::generator(0, Purpose::Match, &[]), &Stop::new())?;
+        let last_ply = game.opening_length().checked_sub(1);
+        let mut last_point = last_ply.and_then(|ply| point(&rules.after(&game.actions[..ply]), game.actions[ply]));
+        let observe = |(position, result)| observe(game, position, result, &mut last_point);
+        Ok(positions.iter().zip(&results).map(observe).collect())
     };
     let seen: Vec<Observation> =
         games.par_iter().map(observe).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
@@ -84,24 +86,30 @@ pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize) 
     })
 }
 
-/// The position before the move number `ply`, with what the raw policy has decided in it.
-fn observe(rules: &Rules, game: &PlayedGame, ply: usize, decision: &Decision) -> Observation {
-    let (position, next) = (rules.after(&game.actions[..ply]), rules.after(&game.actions[..=ply]));
+/// A position of a game, with what the raw policy has made of it. It moves `last_point` on to the move that was played.
+fn observe(
+    game: &PlayedGame,
+    position: &Position,
+    result: &SearchResult,
+    last_point: &mut Option<Point>,
+) -> Observation {
+    let played = game.actions[position.moves().len()];
+    let next = position.then(played);
     let mover = position.turn().mover().expect("a move was made in this position");
-    let before = ply.checked_sub(1).and_then(|ply| point(&rules.after(&game.actions[..ply]), game.actions[ply]));
+    let before = std::mem::replace(last_point, point(position, played));
     let steps = |(a, b): (Point, Point)| a.x.abs_diff(b.x).max(a.y.abs_diff(b.y)) as f64;
     let mut right = Vec::new();
     let is_threatened = next.turn().mover() == Some(!mover)
         && matches!(next.forced(1, &mut right), Forced::Choice | Forced::Loss { .. });
     let forced = position.forced(1, &mut right);
-    let shares = decision.policy.iter().map(|&(_, share)| f64::from(share)).filter(|&share| share > 0.0);
+    let shares = result.policy.iter().map(|&(_, share)| f64::from(share)).filter(|&share| share > 0.0);
     Observation {
-        distance: before.zip(point(&position, game.actions[ply])).map(steps),
+        distance: before.zip(*last_point).map(steps),
         makes_threat: is_threatened,
-        misses_threat: (forced == Forced::Choice).then(|| !right.contains(&decision.action)),
-        misses_win: matches!(forced, Forced::Win { .. }).then(|| !right.contains(&decision.action)),
+        misses_threat: (forced == Forced::Choice).then(|| !right.contains(&result.action)),
+        misses_win: matches!(forced, Forced::Win { .. }).then(|| !right.contains(&result.action)),
         entropy: shares.map(|share| -share * share.ln()).sum(),
-        predicted: score(Value::of(mover, decision.value.unwrap_or(0.0)), mover),
+        predicted: score(Value::of(mover, result.value.unwrap_or(0.0)), mover),
         scored: score(game.result, mover),
     }
 }
@@ -183,15 +191,12 @@ mod tests {
     fn threats_wins_and_distances_are_seen_in_a_game() {
         let rules = crate::games::registry().rules("gomoku:size=7,row=3").unwrap();
         let actions = rules.parse_moves(&["a1", "g6", "b1", "g3", "c1"]).unwrap();
-        let game = PlayedGame { actions, notes: Vec::new(), result: Value::of(Side::First, 1.0) };
-        let [threat, neglect, win] = [2, 3, 4].map(|ply| {
-            let action = game.actions[ply];
-            observe(
-                &rules,
-                &game,
-                ply,
-                &Decision { value: Some(0.5), policy: vec![(action, 0.5); 2], ..Decision::of(action) },
-            )
+        let game = PlayedGame { actions, targets: Vec::new(), result: Value::of(Side::First, 1.0) };
+        let mut last_point = None;
+        let [_, threat, neglect, win] = [1, 2, 3, 4].map(|ply| {
+            let mut result = SearchResult::with_policy(game.actions[ply], vec![(game.actions[ply], 0.5); 2]);
+            result.value = Some(0.5);
+            observe(&game, &rules.after(&game.actions[..ply]), &result, &mut last_point)
         });
         assert!(threat.makes_threat && !neglect.makes_threat && !win.makes_threat);
         assert_eq!((threat.misses_threat, neglect.misses_threat, win.misses_win), (None, Some(true), Some(false)));

@@ -6,15 +6,15 @@ pub mod openings;
 
 use std::path::Path;
 
-use crate::Result;
+use crate::config::{Config, Setting, settings};
 use crate::game::Registry;
-use crate::nn::{Device, Model, ModelFile};
-use crate::pipeline::Config;
-use crate::pipeline::settings::{self, Setting};
+use crate::nn::{Backend, Device, Model};
+use crate::pipeline::SelfPlay;
 use crate::player::{is_built_in, load_model};
 use crate::replay::PlayedGame;
-use crate::selfplay::Wanted;
+use crate::selfplay::Network;
 use crate::store::RunFolder;
+use crate::{Result, Stop};
 
 /// The network at one point of its training.
 pub struct Stage {
@@ -37,20 +37,21 @@ pub struct Subject {
 impl Subject {
     /// Reads up to `most` checkpoints of a run, evenly spaced from the first to the last; or any other MODEL alone.
     pub fn load(name: &Path, most: usize, registry: &Registry) -> Result<Self> {
-        let stage = |file: ModelFile| Stage { games: file.origin.games, model: file.model };
+        let stage = |model: Model| Stage { games: model.origin.games, model };
         let (last, source) = load_model(name, registry)?;
         let run = Some(RunFolder::new(name)).filter(|run| !is_built_in(name) && run.holds_run());
-        let game = Setting::new("game", last.model.rules().name(), &source);
-        let (mut config, mut stages) = (settings::resolve(&[vec![game]], registry)?, Vec::new());
+        let game = Setting::new("game", last.rules().name(), &source);
+        let mut config = settings::resolve(&[vec![game]], registry)?;
+        let mut stages = Vec::new();
         if let Some(run) = &run {
             config = settings::of_run(run, registry)?;
             let checkpoints = run.all_checkpoints()?;
             let gaps = checkpoints.len().min(most).saturating_sub(1);
             for gap in 0..gaps {
-                stages.push(stage(ModelFile::read(&checkpoints[gap * (checkpoints.len() - 1) / gaps], registry)?));
+                stages.push(stage(Model::load(&checkpoints[gap * (checkpoints.len() - 1) / gaps], registry)?));
             }
         }
-        config.network = last.model.config().clone();
+        config.network = last.config().clone();
         stages.push(stage(last));
         Ok(Self { run, source, config, stages })
     }
@@ -60,12 +61,24 @@ impl Subject {
     }
 }
 
-/// New games that a network plays against itself, so that it is not judged on the ones that it has been trained on.
-fn play(config: &Config, model: &Model, device: &Device, count: usize) -> Result<Vec<PlayedGame>> {
-    let (network, mut self_play, mut games) =
-        (device.load(model), config.self_play(model.rules(), u64::MAX), Vec::new());
-    while games.len() < count {
-        games.extend(self_play.round(&*network, 0, Wanted::games((count - games.len()) as u64), &|| false)?.games);
+/// How each stage's games are played.
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub device: &'a Device,
+    pub games: usize,
+    /// Hears how many more have been played.
+    pub advance: &'a dyn Fn(usize),
+}
+
+impl Trial<'_> {
+    /// New games that a network plays against itself, so that it is not judged on the ones that it has been trained on.
+    fn play(self, config: &Config, model: &Model) -> Result<Vec<PlayedGame>> {
+        let config = Config { threads: rayon::current_num_threads(), ..config.clone() };
+        let network = Network { evaluator: self.device.load(model), steps: 0 };
+        SelfPlay::start(&config, model.rules(), network, u64::MAX)?.play_reporting(
+            self.games,
+            &Stop::new(),
+            self.advance,
+        )
     }
-    Ok(games)
 }

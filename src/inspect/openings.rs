@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Stage, Subject, play};
-use crate::Result;
+use super::{Stage, Subject, Trial};
+use crate::config::Config;
 use crate::game::{Action, Images, Point, Rules, Side};
-use crate::nn::Device;
-use crate::pipeline::Config;
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
 use crate::replay::PlayedGame;
@@ -17,6 +15,7 @@ use crate::report::{Axis, Chart, Curves, Figure, HeatMaps, Span};
 use crate::search::SearchConfig;
 use crate::selfplay::Openings;
 use crate::stats::Tally;
+use crate::{Result, Stop};
 
 /// The openings that the chart follows.
 const FOLLOWED: usize = 5;
@@ -42,16 +41,19 @@ pub struct Opening {
     pub results: Tally,
 }
 
-/// Lets a stage play `count` games from the start, and sorts them by their first `plies` moves. Every run is measured
+/// Lets a stage play games from the start, and sorts them by their first `plies` moves. Every run is measured
 /// with the default search, whose noise makes the games differ.
-pub fn measure(subject: &Subject, stage: &Stage, device: &Device, count: usize, plies: usize) -> Result<Repertoire> {
-    let (rules, mut config) =
-        (stage.model.rules(), Config { search: SearchConfig::default(), ..subject.config.clone() });
-    (config.selfplay.openings, config.selfplay.opening_moves) = (Openings::Random, 0);
-    let openings = commonest(rules, &play(&config, &stage.model, device, count)?, plies);
-    let raw = PlayerSpec::raw_policy(&stage.model, device).for_game(rules)?;
-    let decision = raw.judge(&[rules.start()], &mut random::generator(config.seed, Purpose::Match, &[]))?.remove(0);
-    Ok(Repertoire { games: stage.games, first_moves: decision.policy, openings })
+pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>, plies: usize) -> Result<Repertoire> {
+    let rules = stage.model.rules();
+    let mut config = Config { search: SearchConfig::default(), ..subject.config.clone() };
+    config.selfplay.openings = Openings::Random;
+    config.selfplay.opening_moves = 0;
+    let openings = commonest(rules, &trial.play(&config, &stage.model)?, plies);
+    let raw = PlayerSpec::raw_policy(&stage.model, trial.device).for_game(rules)?;
+    let result = raw
+        .analyze(&[rules.start()], &mut random::generator(config.seed, Purpose::Match, &[]), &Stop::new())?
+        .remove(0);
+    Ok(Repertoire { games: stage.games, first_moves: result.policy, openings })
 }
 
 fn commonest(rules: &Rules, games: &[PlayedGame], plies: usize) -> Vec<Opening> {
@@ -116,7 +118,7 @@ mod tests {
         let games = [(["e5", "f6", "a1"], 0.0), (["e5", "e6", "a1"], 1.0), (["e5", "d5", "a2"], -1.0)].map(
             |(moves, result)| PlayedGame {
                 actions: rules.parse_moves(&moves).unwrap(),
-                notes: vec![],
+                targets: vec![],
                 result: Value::of(Side::First, result),
             },
         );

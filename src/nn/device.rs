@@ -7,16 +7,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::adapter;
-use super::cpu::{CpuNetwork, Isa};
+use super::cpu::Isa;
 use super::gpu::Gpu;
-use super::model::Model;
+use super::{Backend, Cpu, Model, Precision, adapter};
 use crate::eval::{Batch, Evaluator};
 use crate::stats::fastest_call;
 use crate::{Error, Result};
-
-/// The environment variable that picks a set of vector instructions other than the fastest.
-const KERNEL_VARIABLE: &str = "ZEROKILN_KERNEL";
 
 /// The positions that a searching player evaluates at a time.
 const PLAY_BATCH: usize = 8;
@@ -36,21 +32,10 @@ pub enum DeviceChoice {
     Gpu(Option<usize>),
 }
 
-/// The numbers in which a network is evaluated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Precision {
-    F32,
-    /// For the 3×3 convolutions, on AVX2.
-    Int16,
-    /// On a GPU that has them.
-    F16,
-}
-
 /// A device that has been found to work.
 #[derive(Clone)]
 pub enum Device {
-    Cpu(Isa),
+    Cpu(Cpu),
     Gpu(Gpu),
 }
 
@@ -73,15 +58,15 @@ impl Device {
         seconds: impl FnMut(&Self) -> Result<f64>,
         warn: impl FnOnce(Error),
     ) -> Result<Self> {
-        let isa = chosen_isa()?;
+        let cpu = Cpu::open()?;
         let gpu = |number| Gpu::open(number).and_then(|gpu| gpu.check(model, Precision::F32).map(|()| Self::Gpu(gpu)));
         match choice {
             DeviceChoice::Gpu(number) => gpu(number),
             DeviceChoice::Auto if adapter::hardware_exists() => {
-                let faster = gpu(None).and_then(|gpu| Self::Cpu(isa).or_faster(gpu, seconds));
-                Ok(faster.map_err(warn).unwrap_or(Self::Cpu(isa)))
+                let faster = gpu(None).and_then(|gpu| Self::Cpu(cpu).or_faster(gpu, seconds));
+                Ok(faster.map_err(warn).unwrap_or(Self::Cpu(cpu)))
             }
-            DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Self::Cpu(isa)),
+            DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Self::Cpu(cpu)),
         }
     }
 
@@ -89,25 +74,10 @@ impl Device {
         Ok(if seconds(&other)? < seconds(&self)? { other } else { self })
     }
 
-    /// The precision in which this device evaluates `model` when another is `wanted`. On a GPU it is checked.
-    pub fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
-        Ok(match (self, wanted) {
-            (Self::Cpu(isa), Precision::Int16) if CpuNetwork::has_int16(*isa, model) => wanted,
-            (Self::Gpu(gpu), Precision::F16) if gpu.has_f16() => gpu.check(model, wanted).map(|()| wanted)?,
-            _ => Precision::F32,
-        })
-    }
-
-    /// Prepares a model for play.
-    pub fn load(&self, model: &Model) -> Arc<dyn Evaluator> {
-        self.load_in(Precision::F32, model)
-    }
-
-    /// Prepares a model for play in a [`precision`](Self::precision) that this device has.
-    pub fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {
+    fn backend(&self) -> &dyn Backend {
         match self {
-            Self::Cpu(isa) => Arc::new(CpuNetwork::new(*isa, model, precision)),
-            Self::Gpu(gpu) => Arc::new(gpu.load(model, precision)),
+            Self::Cpu(cpu) => cpu,
+            Self::Gpu(gpu) => gpu,
         }
     }
 
@@ -118,7 +88,7 @@ impl Device {
 
     pub fn tuned(&self) -> Option<Isa> {
         match self {
-            Self::Cpu(isa) => Some(*isa),
+            Self::Cpu(cpu) => Some(cpu.0),
             Self::Gpu(_) => None,
         }
     }
@@ -131,28 +101,19 @@ impl Device {
     }
 }
 
-fn chosen_isa() -> Result<Isa> {
-    let (available, wanted) = (Isa::available(), std::env::var(KERNEL_VARIABLE).unwrap_or_default());
-    available.iter().copied().rfind(|isa| wanted.is_empty() || wanted.eq_ignore_ascii_case(isa.name())).ok_or_else(
-        || {
-            let names: Vec<_> = available.iter().map(|isa| isa.name()).collect();
-            Error::input(format!("{KERNEL_VARIABLE} is `{wanted}`, but this processor has only: {}", names.join(", ")))
-        },
-    )
+impl Backend for Device {
+    fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
+        self.backend().precision(wanted, model)
+    }
+
+    fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {
+        self.backend().load_in(precision, model)
+    }
 }
 
 impl Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cpu(isa) => write!(f, "cpu ({})", isa.name()),
-            Self::Gpu(gpu) => write!(f, "gpu ({})", gpu.name()),
-        }
-    }
-}
-
-impl Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+        self.backend().fmt(f)
     }
 }
 

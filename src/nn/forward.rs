@@ -4,8 +4,9 @@ use burn::tensor::module::{batch_norm, batch_norm_train, conv2d, max_pool2d};
 use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
 use burn::tensor::{Device, Tensor, TensorData, activation, s};
 
-use super::cpu::{Isa, autodiff as tuned};
+use super::cpu::Isa;
 use super::graph::{Conv, Graph, INPUT, NORM_EPSILON, Node, NodeId, OUTCOMES, Op, ParameterId};
+use super::tuned::{self, Normalised};
 use crate::{Error, Result};
 
 /// Which statistics batch norm uses.
@@ -36,17 +37,11 @@ pub struct Outputs {
     pub statistics: Vec<(ParameterId, Tensor<1>)>,
 }
 
-/// Batch norm's output with the batch's statistics.
-pub struct Normalised {
-    pub output: Tensor<4>,
-    pub mean: Tensor<1>,
-    pub variance: Tensor<1>,
-}
-
 impl Forward<'_> {
     /// `inputs` is `[position, plane, y, x]`, as games encode it.
     pub fn run(&self, inputs: &[f32]) -> Outputs {
-        let (mut values, mut statistics) = (Vec::<Tensor<4>>::new(), Vec::new());
+        let mut values = Vec::<Tensor<4>>::new();
+        let mut statistics = Vec::new();
         let count = inputs.len() / self.graph.nodes[0].len();
         for node in &self.graph.nodes {
             values.push(match &node.op {
@@ -117,16 +112,15 @@ impl Forward<'_> {
     }
 }
 
-/// A node without parameters, from its sources as `read` gives them. The CPU's inference also comes here for any such
-/// node that it has no kernel for.
-pub fn weightless(node: &Node, read: impl Fn(NodeId) -> Tensor<4>) -> Tensor<4> {
+/// A node without parameters, from its sources as `read` gives them.
+fn weightless(node: &Node, read: impl Fn(NodeId) -> Tensor<4>) -> Tensor<4> {
     match node.op {
         Op::Input | Op::Conv(_) => unreachable!("every reader of the graph handles these itself"),
         Op::Pool(input) => {
             let cells: Tensor<4> = read(input).flatten::<3>(1, 2).unsqueeze_dim(1);
             Tensor::cat(vec![cells.clone().mean_dim(2), cells.max_dim(2)], 3)
         }
-        Op::Halve(input) => {
+        Op::MaxPool(input) => {
             channels_last(max_pool2d(channels_first(read(input)), MaxPoolOptions::new([2, 2]).with_stride([2, 2])))
         }
         Op::Orient { logits, plane } => {

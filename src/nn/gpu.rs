@@ -1,26 +1,25 @@
-//! Inference on a GPU. One thread joins the batches that are waiting into one and submits it; another waits for the
-//! results. So the next batch is uploaded while the device computes.
+//! Inference on a GPU.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::fmt::{self, Display};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use burn::tensor::{DType, Device, FloatDType, Tensor};
-use crossbeam::channel::{Receiver, Sender, bounded};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::adapter::{self, Adapter};
-use super::cpu::{CpuNetwork, Isa};
+use super::cpu::Isa;
 use super::forward::{Forward, Mode, download, upload};
 use super::graph::{OUTCOMES, Role};
-use super::{Model, Precision, expected_result};
+use super::{Backend, Cpu, Model, Precision};
 use crate::error::catch_panic;
-use crate::eval::{Batch, Evaluator};
+use crate::eval::{Batch, Evaluator, Wdl};
 use crate::random::{self, Purpose};
 use crate::{Error, Result};
 
-/// Each worker waits for its answer, so no more requests than workers are ever queued.
-const QUEUE: usize = 1024;
+/// The batch that self-play and matches gather for a GPU. It is reasoned, and has not been measured on hardware.
+const BATCH_SIZE: usize = 512;
 
 /// Batches are padded to a power of two of at least this size, because kernels are compiled and tuned for each size.
 const SMALLEST_BATCH: usize = 16;
@@ -29,32 +28,17 @@ const SMALLEST_BATCH: usize = 16;
 /// with the reduced precision of tensor cores; a wrong kernel lands far above it.
 const TOLERANCE: f32 = 0.02;
 
-/// An open adapter and the threads that serve it. Once opened it stays so until the process ends.
+/// An open adapter. Once opened it stays so until the process ends.
 #[derive(Clone)]
-pub struct Gpu {
-    adapter: Arc<Adapter>,
-    requests: Sender<Request>,
-}
-
-struct Request {
-    network: Arc<Network>,
-    inputs: Vec<f32>,
-    /// Each position's policy logits followed by its value logits.
-    reply: Sender<Result<Vec<f32>>>,
-}
-
-struct Network {
-    model: Model,
-    dtype: FloatDType,
-}
-
-/// Requests that the device is working on, and their outputs one after the other.
-type Submitted = (Vec<Request>, Result<Tensor<2>>);
+pub struct Gpu(pub(super) Arc<Adapter>);
 
 /// A model that a [`Gpu`] evaluates.
-pub struct GpuNetwork {
-    network: Arc<Network>,
-    requests: Sender<Request>,
+struct GpuNetwork {
+    model: Model,
+    device: Device,
+    dtype: FloatDType,
+    /// They are uploaded with the first batch, and stay on the device.
+    parameters: OnceLock<Vec<Tensor<1>>>,
 }
 
 impl Gpu {
@@ -62,60 +46,63 @@ impl Gpu {
     pub fn open(number: Option<usize>) -> Result<Self> {
         static OPENED: Mutex<BTreeMap<Option<usize>, Result<Gpu>>> = Mutex::new(BTreeMap::new());
         let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
-        opened.entry(number).or_insert_with(|| Self::serve(adapter::open(number)?)).clone()
-    }
-
-    pub(super) fn serve(adapter: Adapter) -> Result<Self> {
-        // With no room between the two threads, requests gather into a large batch while two are under way.
-        let ((requests, queue), (submitted, under_way)) = (bounded(QUEUE), bounded(0));
-        let device = adapter.device.clone();
-        spawn("gpu-submit", move || submit(&device, &queue, &submitted))?;
-        spawn("gpu-collect", move || under_way.into_iter().for_each(answer))?;
-        Ok(Self { adapter: Arc::new(adapter), requests })
-    }
-
-    pub fn name(&self) -> &str {
-        &self.adapter.name
+        opened.entry(number).or_insert_with(|| adapter::open(number).map(Arc::new).map(Self)).clone()
     }
 
     pub fn burn(&self) -> Device {
-        self.adapter.device.clone()
-    }
-
-    pub fn has_f16(&self) -> bool {
-        self.adapter.device.supports_dtype(DType::F16)
-    }
-
-    pub fn load(&self, model: &Model, precision: Precision) -> GpuNetwork {
-        let dtype = if precision == Precision::F16 { FloatDType::F16 } else { FloatDType::F32 };
-        GpuNetwork { network: Arc::new(Network { model: model.clone(), dtype }), requests: self.requests.clone() }
+        self.0.device.clone()
     }
 
     /// Fails unless this GPU and the CPU agree on positions from a random game, for a network shaped like `model`.
     pub fn check(&self, model: &Model, precision: Precision) -> Result<()> {
-        let (model, rules) = (lively(model), model.rules());
-        let mut rng = random::generator(0, Purpose::Check, &[]);
-        let (mut position, mut on_cpu) = (rules.start(), Batch::new(model.encoding()));
-        while on_cpu.len() < SMALLEST_BATCH {
-            match position.legal_actions().choose(&mut rng) {
-                Some(&action) => position.play(action),
-                None => position = rules.start(),
-            }
-            on_cpu.push(&position);
-        }
+        let model = lively(model);
+        let mut on_cpu = random_positions(&model);
         let mut on_gpu = on_cpu.clone();
-        CpuNetwork::new(Isa::fastest(), &model, Precision::F32).evaluate(&mut on_cpu)?;
-        self.load(&model, precision).evaluate(&mut on_gpu)?;
-        let ((_, logits, values), (_, gpu_logits, gpu_values)) = (on_cpu.parts(), on_gpu.parts());
-        if agree(logits, gpu_logits) && agree(values, gpu_values) {
+        Cpu(Isa::fastest()).load(&model).evaluate(&mut on_cpu)?;
+        self.load_in(precision, &model).evaluate(&mut on_gpu)?;
+
+        let logits = |batch: &Batch| batch.evaluations().flat_map(|found| found.logits).copied().collect::<Vec<_>>();
+        let chances = |batch: &Batch| batch.evaluations().flat_map(|found| found.wdl.to_array()).collect::<Vec<_>>();
+        if agree(&logits(&on_cpu), &logits(&on_gpu)) && agree(&chances(&on_cpu), &chances(&on_gpu)) {
             return Ok(());
         }
-        let advice = "update its driver or use --device cpu";
         Err(Error::failure(format!(
-            "the GPU {} computes other results in {precision} than the CPU; {advice}",
-            self.name()
+            "the GPU {} computes other results in {precision} than the CPU; update its driver or use --device cpu",
+            self.0.name
         )))
     }
+}
+
+impl Backend for Gpu {
+    fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
+        let has_it = wanted == Precision::F16 && self.0.device.supports_dtype(DType::F16);
+        if has_it { self.check(model, wanted).map(|()| wanted) } else { Ok(Precision::F32) }
+    }
+
+    fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {
+        let dtype = if precision == Precision::F16 { FloatDType::F16 } else { FloatDType::F32 };
+        Arc::new(GpuNetwork { model: model.clone(), device: self.burn(), dtype, parameters: OnceLock::new() })
+    }
+}
+
+impl Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "gpu ({})", self.0.name)
+    }
+}
+
+fn random_positions(model: &Model) -> Batch {
+    let mut rng = random::generator(0, Purpose::Check, &[]);
+    let mut batch = Batch::with_encoding(model.encoding());
+    let mut position = model.rules().start();
+    while batch.len() < SMALLEST_BATCH {
+        match position.legal_actions().choose(&mut rng) {
+            Some(&action) => position.play(action),
+            None => position = model.rules().start(),
+        }
+        batch.push(&position);
+    }
+    batch
 }
 
 /// A random model in which every layer matters to the output. In a fresh one the signal fades from layer to layer,
@@ -140,72 +127,33 @@ fn agree(expected: &[f32], found: &[f32]) -> bool {
 
 impl Evaluator for GpuNetwork {
     fn evaluate(&self, batch: &mut Batch) -> Result<()> {
-        let (inputs, logits, values) = batch.parts();
-        let stopped = || Error::failure("the GPU has stopped working");
-        let (reply, answer) = bounded(1);
-        self.requests
-            .send(Request { network: Arc::clone(&self.network), inputs: inputs.to_vec(), reply })
-            .map_err(|_| stopped())?;
-        let (outputs, actions) = (answer.recv().map_err(|_| stopped())??, self.network.model.rules().shape().actions());
-        for ((output, logits), value) in
-            outputs.chunks_exact(actions + OUTCOMES).zip(logits.chunks_exact_mut(actions)).zip(values)
-        {
-            logits.copy_from_slice(&output[..actions]);
-            *value = expected_result(&output[actions..]);
+        batch.encode_as(self.model.encoding())?;
+        // Burn panics when a device is lost or out of memory.
+        let outputs = catch_panic(|| self.run(batch)).map_err(|error| error.at("the GPU has failed"))?;
+        let rows = outputs.chunks_exact(batch.shape().actions() + OUTCOMES);
+        for (mut request, row) in batch.requests().zip(rows) {
+            let (policy, &outcomes) = row.split_last_chunk().expect("a row ends with the outcomes");
+            request.set_policy(policy);
+            *request.wdl = Wdl::from_logits(outcomes);
         }
         Ok(())
     }
-}
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let spawned = std::thread::Builder::new().name(name.to_owned()).spawn(work);
-    spawned.map(drop).map_err(|error| Error::failure(format!("cannot start a thread: {error}")))
-}
-
-fn submit(device: &Device, queue: &Receiver<Request>, submitted: &Sender<Submitted>) {
-    let mut uploaded: Option<(Arc<Network>, Vec<Tensor<1>>)> = None;
-    let mut waiting = Vec::new();
-    loop {
-        if waiting.is_empty() {
-            let Ok(first) = queue.recv() else { return };
-            waiting.push(first);
-        }
-        waiting.extend(queue.try_iter());
-        let network = Arc::clone(&waiting[0].network);
-        let requests: Vec<_> = waiting.extract_if(.., |request| Arc::ptr_eq(&request.network, &network)).collect();
-        uploaded.take_if(|(held, _)| !Arc::ptr_eq(held, &network));
-        // Burn panics when a device is lost or out of memory. Were this thread to die, the queue would wait for ever.
-        let outputs = catch_panic(|| {
-            let (_, parameters) = uploaded.get_or_insert_with(|| {
-                let weights = network.model.weights().iter();
-                (Arc::clone(&network), weights.map(|numbers| upload(numbers, device).cast(network.dtype)).collect())
-            });
-            Ok(evaluate(&network.model, parameters, &requests))
-        });
-        if submitted.send((requests, outputs)).is_err() {
-            return;
-        }
+    fn batch_size(&self) -> Option<usize> {
+        Some(BATCH_SIZE)
     }
 }
 
-/// Returns as soon as the work is queued on the device.
-fn evaluate(model: &Model, parameters: &[Tensor<1>], requests: &[Request]) -> Tensor<2> {
-    let mut inputs = requests.iter().map(|request| &request.inputs[..]).collect::<Vec<_>>().concat();
-    let len = model.graph().nodes[0].len();
-    inputs.resize((inputs.len() / len).next_power_of_two().max(SMALLEST_BATCH) * len, 0.0);
-    let outputs = Forward { graph: model.graph(), parameters, mode: Mode::Play, tuned: None }.run(&inputs);
-    Tensor::cat(vec![outputs.policy, outputs.value], 1).cast(FloatDType::F32)
-}
-
-fn answer((requests, outputs): Submitted) {
-    let outputs = catch_panic(|| download(outputs?)).map_err(|error| error.at("the GPU has failed"));
-    let mut start = 0;
-    for Request { network, inputs, reply } in requests {
-        let width = network.model.rules().shape().actions() + OUTCOMES;
-        let len = inputs.len() / network.model.graph().nodes[0].len() * width;
-        // Sending fails only if the worker has gone, and then nobody needs the answer.
-        reply.send(outputs.as_ref().map(|outputs| outputs[start..start + len].to_vec()).map_err(Error::clone)).ok();
-        start += len;
+impl GpuNetwork {
+    /// Each position's policy logits followed by its value logits.
+    fn run(&self, batch: &Batch) -> Result<Vec<f32>> {
+        let parameters = self.parameters.get_or_init(|| {
+            self.model.weights().iter().map(|numbers| upload(numbers, &self.device).cast(self.dtype)).collect()
+        });
+        let mut inputs = batch.planes().to_vec();
+        inputs.resize(batch.len().next_power_of_two().max(SMALLEST_BATCH) * batch.shape().inputs(), 0.0);
+        let outputs = Forward { graph: self.model.graph(), parameters, mode: Mode::Play, tuned: None }.run(&inputs);
+        download(Tensor::cat(vec![outputs.policy, outputs.value], 1).cast(FloatDType::F32))
     }
 }
 

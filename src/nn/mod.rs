@@ -1,27 +1,17 @@
-//! The network: its description, its weights, and the devices that run it.
+//! The network on Burn, for training and for GPUs, and the choice of a device.
 
 mod adapter;
-mod cpu;
 mod device;
-pub mod file;
 pub mod forward;
 mod gpu;
-pub mod graph;
-pub mod kernels;
-mod model;
-pub mod onnx;
-mod onnx_proto;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
-pub use device::{Device, DeviceChoice, Precision};
-pub use file::{ModelFile, Origin};
-pub use graph::NetworkConfig;
-pub use model::{Model, Weights};
+pub use device::{Device, DeviceChoice};
+pub use zerokiln_core::nn::*;
 
-/// The chance of a win less that of a loss, from the value head's logits.
-fn expected_result(logits: &[f32]) -> f32 {
-    let mut chances = [logits[0], logits[1], logits[2]];
-    crate::eval::softmax(&mut chances);
-    chances[0] - chances[2]
+/// This program, as runs and models record it.
+pub fn current_build() -> Build {
+    Build { version: env!("CARGO_PKG_VERSION").to_owned(), commit: env!("ZEROKILN_COMMIT").to_owned() }
 }

@@ -8,7 +8,7 @@ use super::cpu::{CpuNetwork, Isa};
 use super::forward::{Forward, Mode, download, upload};
 use super::gpu::{Gpu, lively};
 use super::*;
-use crate::error::Kind;
+use crate::ErrorKind;
 use crate::eval::{Batch, Evaluator};
 use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
 use crate::random::{self, Purpose};
@@ -32,7 +32,7 @@ impl Game for Noise {
         Turn::Move(Side::First)
     }
     fn legal(&self, _: &u64, actions: &mut Vec<Action>) {
-        actions.push(Action::new(0));
+        actions.extend((0..self.0.actions()).map(Action::new));
     }
     fn play(&self, state: &mut u64, _: Action) {
         *state += 1;
@@ -85,12 +85,12 @@ fn batch(model: &Model, positions: std::ops::Range<usize>) -> Batch {
 
 fn outputs(evaluator: &dyn Evaluator, mut batch: Batch) -> Vec<f32> {
     evaluator.evaluate(&mut batch).unwrap();
-    batch.evaluations().flat_map(|evaluation| [evaluation.logits, &[evaluation.value]].concat()).collect()
+    batch.evaluations().flat_map(|evaluation| [evaluation.logits, &evaluation.wdl.to_array()].concat()).collect()
 }
 
 /// The path that a GPU takes, on Burn's CPU backend.
 fn stock_burn() -> Gpu {
-    Gpu::serve(Adapter { device: Device::flex(), name: "flex".to_owned() }).unwrap()
+    Gpu(Adapter { device: Device::flex(), name: "flex".to_owned() }.into())
 }
 
 #[track_caller]
@@ -105,7 +105,7 @@ fn assert_close(expected: &[f32], found: &[f32], tolerance: f32, what: &str) {
 #[test]
 fn every_kernel_infers_what_burn_infers() {
     for model in models() {
-        let expected = outputs(&stock_burn().load(&model, Precision::F32), batch(&model, 0..13));
+        let expected = outputs(&*stock_burn().load(&model), batch(&model, 0..13));
         for isa in Isa::available() {
             let found = outputs(&CpuNetwork::new(isa, &model, Precision::F32), batch(&model, 0..13));
             assert_close(&expected, &found, 2e-5, &format!("{} on {:?}", isa.name(), model.config()));
@@ -129,33 +129,14 @@ fn a_positions_output_does_not_depend_on_its_batch() {
 }
 
 #[test]
-fn a_gpu_gives_each_of_many_workers_its_own_answers() {
-    let (gpu, models) = (stock_burn(), models().skip(2).collect::<Vec<_>>());
-    let networks: Vec<_> = models.iter().map(|model| gpu.load(model, Precision::F32)).collect();
-    std::thread::scope(|scope| {
-        for (worker, (model, network)) in models.iter().zip(&networks).cycle().take(12).enumerate() {
-            scope.spawn(move || {
-                let (cpu, own) = (CpuNetwork::new(Isa::Portable, model, Precision::F32), worker..2 * worker + 1);
-                let expected = outputs(&cpu, batch(model, own.clone()));
-                assert_close(&expected, &outputs(network, batch(model, own)), 2e-5, "a joined batch");
-            });
-        }
-    });
-}
-
-#[test]
-fn a_panic_on_the_gpu_reaches_every_waiting_worker_with_its_cause() {
-    let (gpu, model) = (stock_burn(), models().next().unwrap());
-    // Weights of the wrong size make Burn panic, as a device that is lost or out of memory does.
-    let network = gpu.load(&model.without_weights(), Precision::F32);
-    std::thread::scope(|scope| {
-        for _ in 0..6 {
-            scope.spawn(|| {
-                let message = network.evaluate(&mut batch(&model, 0..1)).unwrap_err().to_string();
-                assert!(message.starts_with("the GPU has failed: the program has met a fault: "), "{message}");
-            });
-        }
-    });
+fn a_network_encodes_its_own_input_and_refuses_another_board() {
+    let model = models().nth(3).unwrap();
+    assert_eq!(model.config().history, 1);
+    let mut plain = batch(&model, 0..3);
+    plain.encode_as(model.rules().shape().into()).unwrap();
+    let network = model.evaluator().unwrap();
+    assert_eq!(outputs(&*network, plain), outputs(&*network, batch(&model, 0..3)));
+    assert!(network.evaluate(&mut batch(&models().next().unwrap(), 0..1)).is_err());
 }
 
 #[test]
@@ -168,14 +149,14 @@ fn with_absolute_colours_the_value_head_takes_the_first_colours_view() {
     .unwrap();
     let mut batch = Batch::of(model.encoding(), &[rules.start(), rules.after(&[Action::new(0)])]);
     CpuNetwork::new(Isa::Portable, &model, Precision::F32).evaluate(&mut batch).unwrap();
-    assert_eq!(batch.parts().2.iter().map(|value| value.round()).collect::<Vec<_>>(), [1.0, -1.0]);
+    assert_eq!(batch.evaluations().map(|found| found.wdl.value().round()).collect::<Vec<_>>(), [1.0, -1.0]);
 }
 
 #[test]
 fn of_two_devices_the_faster_is_taken() {
     for (on_gpu, kernel) in [(0.5, "wgpu"), (2.0, "portable")] {
         let seconds = |device: &super::Device| Ok(if device.tuned().is_some() { 1.0 } else { on_gpu });
-        let chosen = super::Device::Cpu(Isa::Portable).or_faster(super::Device::Gpu(stock_burn()), seconds);
+        let chosen = super::Device::Cpu(Cpu(Isa::Portable)).or_faster(super::Device::Gpu(stock_burn()), seconds);
         assert_eq!(chosen.unwrap().kernel(), kernel);
     }
 }
@@ -184,8 +165,7 @@ fn of_two_devices_the_faster_is_taken() {
 fn training_pass(model: &Model, tuned: Option<Isa>) -> Vec<(String, Vec<f32>)> {
     let (device, graph) = (Device::flex().autodiff(), model.graph());
     let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &device).require_grad()).collect();
-    let outputs =
-        Forward { graph, parameters: &parameters, mode: Mode::Train, tuned }.run(batch(model, 0..7).parts().0);
+    let outputs = Forward { graph, parameters: &parameters, mode: Mode::Train, tuned }.run(batch(model, 0..7).planes());
     let logits = Tensor::cat(vec![outputs.policy, outputs.value], 1);
     let gradients = (logits.clone() + 0.3).sin().sum().backward();
     let learned = parameters.iter().enumerate().filter_map(|(id, tensor)| Some((id, tensor.grad(&gradients)?)));
@@ -214,16 +194,15 @@ fn every_kernel_has_burns_gradients_on_any_number_of_threads() {
 #[test]
 fn a_model_file_reads_back_and_damage_is_found() {
     let (registry, folder) = (crate::games::registry(), tempfile::tempdir().unwrap());
-    let model = Model::random(&registry.rules("gomoku:size=7,row=4").unwrap(), &NetworkConfig::default(), 3);
+    let mut model = Model::random(&registry.rules("gomoku:size=7,row=4").unwrap(), &NetworkConfig::default(), 3);
     let path = folder.path().join("model.safetensors");
     let origin = Origin { games: 12, ..Origin::default() };
-    ModelFile { model: model.clone(), origin: origin.clone(), extras: file::Tensors::new(), run: None }
-        .write(&path)
-        .unwrap();
+    model.origin = origin.clone();
+    model.save(&path).unwrap();
 
     let read = ModelFile::read(&path, &registry).unwrap();
     assert_eq!(
-        (read.model.weights(), read.model.rules().name(), read.origin),
+        (read.model.weights(), read.model.rules().name(), read.model.origin.clone()),
         (model.weights(), model.rules().name(), origin)
     );
 
@@ -240,7 +219,10 @@ fn a_model_file_reads_back_and_damage_is_found() {
     for at in 0..header_len {
         let mut flipped = bytes.clone();
         flipped[at] ^= 1;
-        assert!(ModelFile::from_bytes(&flipped, &registry).is_err_and(|error| error.kind() == Kind::Unusable), "{at}");
+        assert!(
+            ModelFile::from_bytes(&flipped, &registry).is_err_and(|error| error.kind() == ErrorKind::Damaged),
+            "{at}"
+        );
     }
 
     let extras = [("train.square".to_owned(), file::Array { shape: vec![1], numbers: vec![f32::INFINITY] })].into();

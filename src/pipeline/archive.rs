@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::checkpoint::ShardEntry;
 use super::recovery::{self, Warn};
 use crate::game::Rules;
 use crate::replay::shard::{self, Shard};
-use crate::replay::{PlayedGame, ReplayConfig, Window};
+use crate::replay::{PlayedGame, ReplayConfig, SharedWindow, Window};
 use crate::store::{self, RunFolder};
-use crate::{Error, Result};
+use crate::{Error, Result, Stop};
 
 /// How the names of the shards that the trainer plays itself begin.
 const OWN: &str = "main-";
@@ -23,7 +24,7 @@ pub struct Archive {
     config: ReplayConfig,
     /// That of the run, which a worker's shard must bear.
     id: String,
-    window: Window,
+    window: Arc<SharedWindow>,
     /// In the order in which they were counted.
     shards: Vec<ShardEntry>,
     names: HashSet<String>,
@@ -41,7 +42,7 @@ impl Archive {
             rules: rules.clone(),
             config: config.clone(),
             id: id.to_owned(),
-            window: Window::new(config, 0),
+            window: SharedWindow::new(Window::new(config, 0)),
             shards: Vec::new(),
             names: HashSet::new(),
             checkpointed: 0,
@@ -50,11 +51,12 @@ impl Archive {
     }
 
     /// Fills the window as it was after `played` positions from a checkpoint's `shards`, reading no more than it needs.
-    pub fn restore(&mut self, mut shards: Vec<ShardEntry>, played: u64, warn: Warn<'_>) -> Result<()> {
+    pub fn restore(&mut self, mut shards: Vec<ShardEntry>, played: u64, stop: &Stop, warn: Warn<'_>) -> Result<()> {
         let needed = shards.split_off(outside(&shards, self.config.window(played)));
-        self.window =
-            Window::new(&self.config, played.saturating_sub(needed.iter().map(|shard| shard.positions).sum()));
+        let before_window = played.saturating_sub(needed.iter().map(|shard| shard.positions).sum());
+        self.window = SharedWindow::new(Window::new(&self.config, before_window));
         for entry in needed {
+            stop.check()?;
             let path = self.folder.shard(&entry.name);
             let shard = if path.exists() {
                 recovery::read_shard(&self.folder, &path, &self.rules, warn)?
@@ -67,17 +69,19 @@ impl Archive {
             shards.push(entry);
         }
         self.names = shards.iter().map(|shard| shard.name.clone()).collect();
-        (self.checkpointed, self.shards) = (shards.len(), shards);
+        self.checkpointed = shards.len();
+        self.shards = shards;
         Ok(())
     }
 
     /// Takes in the shards that were written after the checkpoint, and shows each to `count`.
-    pub fn adopt_new_shards(&mut self, mut count: impl FnMut(&Shard), warn: Warn<'_>) -> Result<()> {
+    pub fn adopt_new_shards(&mut self, mut count: impl FnMut(&Shard), stop: &Stop, warn: Warn<'_>) -> Result<()> {
         let mut names = self.folder.shard_names()?;
         names.retain(|name| !self.names.contains(name));
         // The window must end with the newest games, whoever has played them.
         names.sort_by_cached_key(|name| store::written(&self.folder.shard(name)));
         for name in names {
+            stop.check()?;
             if let Some(shard) = self.examine(&self.folder.shard(&name), &name, warn)? {
                 count(&shard);
                 self.enter(name, shard.games);
@@ -107,33 +111,47 @@ impl Archive {
         games.into_iter().for_each(|game| self.window.add(game));
     }
 
-    pub fn window(&self) -> &Window {
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    pub fn window(&self) -> &Arc<SharedWindow> {
         &self.window
     }
 
     /// Adds a game that the trainer has played itself.
-    pub fn add(&mut self, game: PlayedGame) -> Result<()> {
+    pub fn add(&mut self, game: PlayedGame) {
         self.unsaved.push(game.clone());
         self.window.add(game);
-        if self.unsaved.len() >= self.config.shard_games {
-            self.save()?;
+    }
+
+    pub fn save_full_shards(&mut self) -> Result<()> {
+        while self.unsaved.len() >= self.config.shard_games {
+            self.write_shard(self.config.shard_games)?;
         }
         Ok(())
     }
 
     /// Puts every game on disk, and lists the shards.
     pub fn save(&mut self) -> Result<&[ShardEntry]> {
+        self.save_full_shards()?;
         if !self.unsaved.is_empty() {
-            let number = |shard: &ShardEntry| shard.name.strip_prefix(OWN)?.strip_suffix(".h5")?.parse::<u32>().ok();
-            let next = self.shards.iter().rev().find_map(number).map_or(0, |last| u64::from(last) + 1);
-            let is_free = |name: &String| !self.names.contains(name) && !self.folder.shard(name).exists();
-            let name = (next..).map(|number| format!("{OWN}{number:06}.h5")).find(is_free);
-            let name = name.expect("the numbers do not run out");
-            shard::write(&self.folder.shard(&name), &self.rules, &self.unsaved, None)?;
-            self.list(name, positions(&self.unsaved));
-            self.unsaved.clear();
+            self.write_shard(self.unsaved.len())?;
         }
         Ok(&self.shards)
+    }
+
+    /// Writes the oldest so many unsaved `games`.
+    fn write_shard(&mut self, games: usize) -> Result<()> {
+        let number = |shard: &ShardEntry| shard.name.strip_prefix(OWN)?.strip_suffix(".h5")?.parse::<u32>().ok();
+        let next = self.shards.iter().rev().find_map(number).map_or(0, |last| u64::from(last) + 1);
+        let is_free = |name: &String| !self.names.contains(name) && !self.folder.shard(name).exists();
+        let name = (next..).map(|number| format!("{OWN}{number:06}.h5")).find(is_free);
+        let name = name.expect("the numbers do not run out");
+        shard::write(&self.folder.shard(&name), &self.rules, &self.unsaved[..games], None)?;
+        self.list(name, positions(&self.unsaved[..games]));
+        self.unsaved.drain(..games);
+        Ok(())
     }
 
     /// After the `checkpoint` of this number, takes old shards off the list: by deleting them if it `drops` them, and
@@ -177,5 +195,5 @@ fn outside(shards: &[ShardEntry], window: u64) -> usize {
 }
 
 fn positions(games: &[PlayedGame]) -> u64 {
-    games.iter().map(|game| game.notes.len() as u64).sum()
+    games.iter().map(|game| game.targets.len() as u64).sum()
 }

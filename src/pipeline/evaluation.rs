@@ -1,114 +1,170 @@
-//! How a run's network is judged at each checkpoint.
+//! Evaluating checkpoints in the background, once they are safe on the disk. This thread alone writes the metrics.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::VecDeque;
+use std::thread::Scope;
+use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use crossbeam::channel::{self, Receiver, Sender};
 
-use crate::Result;
-use crate::arena::puzzles::{self, Solved};
-use crate::arena::{self, Benchmark, Score};
-use crate::error::{BadValue, in_range};
-use crate::formats::record::{self, Puzzle};
-use crate::game::Registry;
-use crate::nn::{Device, DeviceChoice, Model};
-use crate::player::{Player, PlayerSpec};
+use super::checkpoint::Checkpoint;
+use super::events::{Event, Log};
+use super::judge::Judge;
+use super::metrics::Metrics;
+use super::run;
+use super::start::Request;
+use crate::error::catch_panic;
+use crate::scheduler::TICK;
+use crate::{Error, ErrorKind, Result, Stop, report, threads};
 
-/// Among the opponents, the raw policy of the checkpoint before.
-const PREVIOUS: &str = "previous";
+/// The least time between two drawings of the plots while a run goes on.
+const PLOT_INTERVAL: Duration = Duration::from_secs(30);
 
-/// The `[evaluation]` section.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct EvaluationConfig {
-    /// The self-play games from one checkpoint, with its benchmark, to the next.
-    pub every_games: u64,
-    /// The longest time between two, which bounds what a crash can cost when games are slow.
-    pub every_minutes: f64,
-    /// The greatest share of the budget between two.
-    pub every_share: f64,
-    /// A file of puzzles for the raw policy to solve each time, unless it is empty.
-    pub puzzles: PathBuf,
-    /// PLAYERs, or [`PREVIOUS`], that the raw policy meets beside the baseline.
-    pub opponents: Vec<String>,
+/// The coordinator's end. Dropping it abandons what has not been evaluated.
+pub struct Evaluations {
+    queue: Sender<usize>,
+    messages: Receiver<Message>,
+    /// The numbers of the checkpoints that have been queued and not answered.
+    pending: VecDeque<usize>,
+    cancel: Stop,
 }
 
-impl Default for EvaluationConfig {
-    fn default() -> Self {
-        Self { every_games: 1000, every_minutes: 5.0, every_share: 1.0, puzzles: PathBuf::new(), opponents: Vec::new() }
-    }
+enum Message {
+    /// For the oldest checkpoint in the queue; `None` if it has been passed over.
+    Evaluated(Option<Box<Metrics>>),
+    Warning(Error),
+    Failed(Error),
 }
 
-impl EvaluationConfig {
-    pub fn check(&self) -> Result<(), BadValue> {
-        in_range("evaluation.every_games", self.every_games, 1..=1_000_000_000)?;
-        in_range("evaluation.every_minutes", self.every_minutes, 0.01..=1e7)?;
-        in_range("evaluation.every_share", self.every_share, 0.001..=1.0)
-    }
+/// The thread's end.
+struct Evaluating<'a> {
+    request: &'a Request<'a>,
+    judge: Judge,
+    draws_plots: bool,
+    plotted: Option<Instant>,
+    messages: Sender<Message>,
+    cancel: Stop,
 }
 
-/// What an evaluation has found.
-#[derive(Clone, Debug, Serialize)]
-pub struct Verdict {
-    /// The PLAYER that the benchmark was played against.
-    pub opponent: &'static str,
-    #[serde(flatten)]
-    pub benchmark: Benchmark,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub puzzles_solved: Option<f64>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub opponents: BTreeMap<String, Score>,
-    pub dead_kernels: usize,
-}
-
-pub struct Judge {
-    puzzles: Vec<Puzzle>,
-    /// `None` stands for the previous checkpoint.
-    opponents: Vec<(String, Option<Box<dyn Player>>)>,
-    previous: Model,
-    seed: u64,
-}
-
-impl Judge {
-    /// Reads what the config names, and refuses what networks like `model` cannot be judged by.
-    pub fn new(config: &EvaluationConfig, model: &Model, seed: u64, registry: &Registry) -> Result<Self> {
-        let read = |path: &Path| {
-            let puzzles = record::read_puzzles(path, registry, Some(model.rules()))?;
-            let games = puzzles.chunk_by(|a, b| a.record.rules.name() == b.record.rules.name());
-            games.map(|alike| &alike[0].record.rules).try_for_each(|rules| model.for_game(rules).map(drop))?;
-            Ok(puzzles)
-        };
-        let puzzles = if config.puzzles.as_os_str().is_empty() { Ok(Vec::new()) } else { read(&config.puzzles) };
-        let puzzles = puzzles.map_err(|error: crate::Error| error.at("`evaluation.puzzles`"))?;
-        let opponent = |name: &String| {
-            let make = || PlayerSpec::parse(name, registry, DeviceChoice::Cpu, &mut drop)?.for_game(model.rules());
-            Ok((
-                name.clone(),
-                (name != PREVIOUS).then(make).transpose().map_err(|error| error.at("`evaluation.opponents`"))?,
-            ))
-        };
-        let opponents = config.opponents.iter().map(opponent).collect::<Result<_>>()?;
-        Ok(Self { puzzles, opponents, previous: model.clone(), seed })
+impl Evaluations {
+    pub fn start<'scope>(
+        scope: &'scope Scope<'scope, '_>,
+        request: &'scope Request<'_>,
+        judge: Judge,
+        draws_plots: bool,
+    ) -> Result<Self> {
+        let (queue, numbers) = channel::unbounded();
+        let (sender, messages) = channel::unbounded();
+        let cancel = Stop::new();
+        // In a pool of its own no thread of self-play or training can get caught in a long benchmark.
+        let pool = threads::pool(request.config.threads)?;
+        let mut thread =
+            Evaluating { request, judge, draws_plots, plotted: None, messages: sender, cancel: cancel.clone() };
+        scope.spawn(move || {
+            let outcome = catch_panic(|| pool.install(|| numbers.iter().try_for_each(|number| thread.serve(number))));
+            outcome.unwrap_or_else(|error| thread.send(Message::Failed(error)));
+        });
+        Ok(Self { queue, messages, pending: VecDeque::new(), cancel })
     }
 
-    pub fn judge(&mut self, model: &Model, device: &Device) -> Result<Verdict> {
-        let (rules, raw) = (model.rules(), PlayerSpec::raw_policy(model, device));
-        let ((opponent, baseline), openings) = (PlayerSpec::baseline(rules), arena::standard_openings(rules));
-        let player = raw.for_game(rules)?;
-        let against = |opponent: &dyn Player| arena::benchmark(rules, &openings, &*player, opponent, self.seed);
-        let (mut benchmark, mut opponents) = (against(&*baseline.for_game(rules)?)?, BTreeMap::new());
-        for (name, opponent) in &self.opponents {
-            let result = match opponent {
-                Some(opponent) => against(&**opponent),
-                None => against(&*PlayerSpec::raw_policy(&self.previous, device).for_game(rules)?),
-            };
-            let Benchmark { overall, concessions, .. } = result?;
-            benchmark.concessions.extend(concessions.iter().map(|reason| format!("{name}: {reason}")));
-            opponents.insert(name.clone(), overall);
+    pub fn queue(&mut self, checkpoint: usize) {
+        self.pending.push_back(checkpoint);
+        // If the thread has ended, its last message says why.
+        self.queue.send(checkpoint).ok();
+    }
+
+    pub fn pending(&self) -> &VecDeque<usize> {
+        &self.pending
+    }
+
+    /// Passes on what the thread has found, without waiting.
+    pub fn report(&mut self, log: &mut Log<'_>) -> Result<()> {
+        while let Ok(message) = self.messages.try_recv() {
+            self.hear(message, log)?;
         }
-        self.previous = model.clone();
-        let answers = puzzles::answer(&self.puzzles, &raw, self.seed, &drop)?;
-        let puzzles_solved = (!answers.is_empty()).then(|| Solved::of(self.puzzles.iter().zip(&answers)).share());
-        Ok(Verdict { opponent, benchmark, puzzles_solved, opponents, dead_kernels: model.dead_kernels() })
+        Ok(())
+    }
+
+    /// Waits until at most so many checkpoints are `left`, or a stop is requested.
+    pub fn wait_until(&mut self, left: usize, stop: &Stop, log: &mut Log<'_>) -> Result<()> {
+        self.wait(left, &|| stop.is_requested(), log)
+    }
+
+    /// Waits until none is left, but for no longer than `time`.
+    pub fn wait_for(&mut self, time: Duration, log: &mut Log<'_>) -> Result<()> {
+        let began = Instant::now();
+        self.wait(0, &|| began.elapsed() >= time, log)
+    }
+
+    fn wait(&mut self, left: usize, gives_up: &dyn Fn() -> bool, log: &mut Log<'_>) -> Result<()> {
+        while self.pending.len() > left && !gives_up() {
+            match self.messages.recv_timeout(TICK) {
+                Ok(message) => self.hear(message, log)?,
+                Err(error) if error.is_disconnected() => return Err(Error::failure("evaluation has failed")),
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn hear(&mut self, message: Message, log: &mut Log<'_>) -> Result<()> {
+        match message {
+            Message::Evaluated(metrics) => {
+                self.pending.pop_front();
+                metrics.iter().for_each(|metrics| log.report(Event::Evaluated(metrics)));
+            }
+            Message::Warning(error) => log.warn(error),
+            Message::Failed(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Evaluations {
+    fn drop(&mut self) {
+        self.cancel.request();
+    }
+}
+
+impl Evaluating<'_> {
+    fn serve(&mut self, number: usize) -> Result<()> {
+        self.cancel.check()?;
+        let Request { folder, registry, .. } = self.request;
+        let metrics = match Checkpoint::read(&folder.checkpoint(number), registry) {
+            Ok(checkpoint) => self.evaluate(number, checkpoint)?,
+            Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Input) => {
+                self.send(Message::Warning(error.advising("That checkpoint gets no line of metrics.")));
+                self.send(Message::Evaluated(None));
+                return Ok(());
+            }
+            Err(error) => return Err(error),
+        };
+        folder.add_metrics(&metrics)?;
+        // Neither the event files nor the charts are needed for going on, and both are made again next time.
+        report::update_tensorboard(folder).unwrap_or_else(|error| self.send(Message::Warning(error)));
+        let is_last = self.request.config.budget.spent(&metrics.progress) >= 1.0 || self.request.stop.is_requested();
+        self.send(Message::Evaluated(Some(Box::new(metrics))));
+        // A single point makes no chart worth its time.
+        if self.draws_plots && number > 0 && !is_last && self.plotted.is_none_or(|then| then.elapsed() >= PLOT_INTERVAL)
+        {
+            run::update_plots(folder, registry).unwrap_or_else(|error| self.send(Message::Warning(error)));
+            self.plotted = Some(Instant::now());
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, number: usize, Checkpoint { model, state, .. }: Checkpoint) -> Result<Metrics> {
+        let began = Instant::now();
+        Ok(Metrics {
+            progress: state.progress,
+            verdict: self.judge.judge(&model, &self.cancel)?,
+            training: state.metrics,
+            evaluation_seconds: began.elapsed().as_secs_f64(),
+            checkpoint: number,
+        })
+    }
+
+    /// Sending fails only once nobody is listening.
+    fn send(&self, message: Message) {
+        self.messages.send(message).ok();
     }
 }

@@ -3,19 +3,57 @@
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 use std::time::SystemTime;
 
-use super::{Metrics, Progress, Start};
+use serde::Serialize;
+
+use super::Metrics;
+use crate::config::Progress;
+use crate::nn::{Build, Precision};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
-#[derive(Clone, Copy)]
+/// What [`Training`](crate::Training), which has an example, tells its listener. It displays as a line for a log.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Event<'a> {
+    /// The run has been opened, and has work to do.
     Started(&'a Start),
-    /// After every round.
+    /// It comes several times a second, or in lock step after every round.
     Advanced(&'a Progress),
+    /// A checkpoint is safe in this file.
+    Saved(&'a Path),
+    /// A checkpoint has been evaluated, while training went on.
     Evaluated(&'a Metrics),
+    /// Something went wrong that does not stop the run.
     Warning(&'a Error),
+}
+
+/// How a run has been started or continued; see [`Event::Started`]. It serialises to its line of `starts.jsonl`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Start {
+    /// Where the run stands.
+    #[serde(flatten)]
+    pub progress: Progress,
+    /// The config's seed.
+    pub seed: u64,
+    /// The threads that play and learn.
+    pub threads: usize,
+    /// What the network runs on, in words.
+    pub device: String,
+    pub(crate) precision: Precision,
+    #[serde(flatten)]
+    pub(crate) build: Build,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) from: Option<String>,
+    /// The imported games for training, and their positions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) records: Option<[u64; 2]>,
+    /// How the config differs from that of the start before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changes: Vec<String>,
 }
 
 impl Display for Event<'_> {
@@ -27,6 +65,7 @@ impl Display for Event<'_> {
                 changes.iter().try_for_each(|change| write!(f, "; {change}"))
             }
             Self::Advanced(progress) => write!(f, "round ends at {progress}"),
+            Self::Saved(path) => write!(f, "saved {}", path.display()),
             Self::Evaluated(Metrics { progress, verdict, checkpoint, .. }) => {
                 let wins = 100.0 * verdict.benchmark.overall.win_rate;
                 write!(f, "checkpoint {checkpoint} at {progress}: wins {wins:.1}% against {}", verdict.opponent)
@@ -36,7 +75,7 @@ impl Display for Event<'_> {
     }
 }
 
-/// Passes events on to a listener, and keeps all but the rounds in the run's log.
+/// Passes events on to a listener, and keeps the rarer ones in the run's log.
 pub struct Log<'a> {
     listener: &'a mut dyn FnMut(Event<'_>),
     file: Option<File>,
@@ -55,7 +94,7 @@ impl<'a> Log<'a> {
     }
 
     pub fn report(&mut self, event: Event<'_>) {
-        if !matches!(event, Event::Advanced(_)) {
+        if !matches!(event, Event::Advanced(_) | Event::Saved(_)) {
             self.write(event);
         }
         (self.listener)(event);

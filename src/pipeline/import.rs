@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::recovery::{self, Warn};
-use super::settings::{self, Setting};
+use super::run::Run;
+use crate::config::{Setting, settings};
 use crate::formats::record::{Reader, Record};
 use crate::game::{Registry, Rules};
 use crate::replay::{PlayedGame, shard};
 use crate::store::RunFolder;
-use crate::{Error, Result};
+use crate::{Error, Result, Stop};
 
 const SHARD_GAMES: usize = 1000;
 
@@ -50,6 +51,7 @@ pub struct Import<'a> {
     pub folder: &'a RunFolder,
     pub game: Option<Rules>,
     pub registry: &'a Registry,
+    pub stop: &'a Stop,
 }
 
 /// A game that can be learned from, or why it cannot.
@@ -67,10 +69,12 @@ impl<'a> Import<'a> {
         let mut candidates = self.sources.iter().flat_map(|path| {
             self.candidates(path, default.as_ref()).unwrap_or_else(|error| Box::new(std::iter::once(broken(error))))
         });
-        let (mut tally, mut sample) = (Tally::default(), Vec::new());
+        let mut tally = Tally::default();
+        let mut sample = Vec::new();
         while sample.len() < SAMPLE
             && let Some(candidate) = candidates.next()
         {
+            self.stop.check()?;
             sample.extend(tally.accept(candidate));
         }
         let names: Vec<_> = sample.iter().map(|(rules, _)| rules.name()).collect();
@@ -79,13 +83,14 @@ impl<'a> Import<'a> {
         let Some((_, (commonest, _))) = commonest else { return Ok(tally) };
 
         let rules = game.get_or_insert_with(|| commonest.clone());
-        let (_lock, name) = (self.prepare_folder(rules)?, rules.name());
+        let _lock = self.prepare_folder(rules)?;
+        let name = rules.name();
         let mut seen = HashSet::new();
-        for shard in recovery::imported_games(self.folder, rules, warn)? {
+        for shard in recovery::imported_games(self.folder, rules, self.stop, warn)? {
             seen.extend(shard?.1.iter().map(PlayedGame::fingerprint));
         }
         let mut unsaved = Vec::new();
-        for candidate in sample.into_iter().map(Ok).chain(candidates) {
+        for candidate in sample.into_iter().map(Ok).chain(candidates).take_while(|_| !self.stop.is_requested()) {
             let judged = candidate.and_then(|(own, game)| match own.name() == name {
                 false => Err((Reason::OtherGame, None)),
                 true if !seen.insert(game.fingerprint()) => Err((Reason::Duplicate, None)),
@@ -97,6 +102,7 @@ impl<'a> Import<'a> {
             }
         }
         self.save(rules, &mut unsaved, &mut tally)?;
+        self.stop.check()?;
         Ok(Tally { game: Some(name), ..tally })
     }
 
@@ -116,7 +122,7 @@ impl<'a> Import<'a> {
         if !self.folder.holds_run() {
             return Ok(self.game.clone());
         }
-        let own = self.rules_of(self.folder)?;
+        let own = Run::open(self.folder.path(), self.registry)?.rules().clone();
         match self.game.as_ref().filter(|given| given.name() != own.name()) {
             Some(given) => Err(Error::input(format!(
                 "{} plays {}, not {}",
@@ -128,10 +134,6 @@ impl<'a> Import<'a> {
         }
     }
 
-    fn rules_of(&self, run: &RunFolder) -> Result<Rules> {
-        self.registry.rules(&settings::of_run(run, self.registry)?.game)
-    }
-
     fn candidates(&self, path: &Path, default: Option<&Rules>) -> Result<Candidates<'a>> {
         if !path.is_dir() {
             let mut reader = Some(Reader::open(path, self.registry, default)?);
@@ -140,13 +142,8 @@ impl<'a> Import<'a> {
                 Err(error) => reader.take().map(|_| broken(error)),
             })));
         }
-        let run = RunFolder::new(path);
-        let rules = self.rules_of(&run)?;
-        let shards = run.all_shards()?;
-        Ok(Box::new(shards.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
-            Ok(shard) => shard.games.into_iter().map(|game| Ok((rules.clone(), game))).collect(),
-            Err(error) => vec![broken(error)],
-        })))
+        let run = Run::open(path, self.registry)?;
+        Ok(Box::new(run.games()?.map(move |game| game.map_or_else(broken, |game| Ok((run.rules().clone(), game))))))
     }
 
     /// A new run gets its game's defaults, with a budget that ends when the records have been learned.
@@ -164,7 +161,7 @@ impl<'a> Import<'a> {
             shard::write(&self.folder.next_imported_shard()?, rules, games, None)?;
         }
         tally.games += games.len() as u64;
-        tally.positions += games.drain(..).map(|game| game.notes.len() as u64).sum::<u64>();
+        tally.positions += games.drain(..).map(|game| game.targets.len() as u64).sum::<u64>();
         Ok(())
     }
 }

@@ -1,35 +1,48 @@
 //! The lines of `metrics.jsonl`; `docs/formats.md` explains each field.
 
 use serde::Serialize;
+use serde_json::{Map, Value as Json};
 
-use super::checkpoint::Progress;
-use super::evaluation::Verdict;
-use super::lessons::Validation;
-use super::workers::{Crew, CrewReport};
+use super::judge::Verdict;
+use super::workers::{WorkerStats, WorkersReport};
+use crate::config::Progress;
 use crate::game::{Side, Value};
 use crate::replay::PlayedGame;
 use crate::train::Losses;
 
-/// One evaluation of a run.
+/// What has been measured at one checkpoint; see [`Event::Evaluated`](crate::Event::Evaluated).
+/// It serialises to its line of `metrics.jsonl`, whose keys `docs/formats.md` explains.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Metrics {
+    /// Where the run stood at the checkpoint.
     #[serde(flatten)]
     pub progress: Progress,
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
+    /// An [`IntervalSummary`], as the checkpoint holds it.
     #[serde(flatten)]
-    pub recent: Recent,
-    #[serde(flatten)]
-    pub validation: Option<Validation>,
-    pub learning_rate: f64,
-    pub window: u64,
-    pub evaluation_seconds: f64,
+    pub(crate) training: Map<String, Json>,
+    pub(crate) evaluation_seconds: f64,
+    /// The checkpoint's number.
     pub checkpoint: usize,
 }
 
-/// Means and rates over an [`Interval`], absent where there was nothing to measure.
-#[derive(Clone, Debug, Serialize)]
-pub struct Recent {
+impl Metrics {
+    /// The fraction of the benchmark's games that the raw policy has won.
+    pub fn win_rate(&self) -> f64 {
+        self.verdict.benchmark.overall.win_rate
+    }
+
+    /// Any number of the line by its key, such as `policy_loss`; `None` if it has not been measured.
+    pub fn get(&self, key: &str) -> Option<f64> {
+        serde_json::to_value(self).ok()?[key].as_f64()
+    }
+}
+
+/// Means and rates over an [`Interval`], absent where there was nothing to measure, and the state at its end.
+#[derive(Serialize)]
+struct IntervalSummary {
     policy_loss: Option<f64>,
     value_loss: Option<f64>,
     game_length: Option<f64>,
@@ -39,16 +52,18 @@ pub struct Recent {
     evaluations_per_s: Option<f64>,
     cache_share: Option<f64>,
     #[serde(flatten)]
-    pub crew: Option<CrewReport>,
+    workers: Option<WorkersReport>,
+    learning_rate: f64,
+    window: u64,
 }
 
-/// What has happened since the last evaluation.
+/// What has happened since the last checkpoint.
 #[derive(Default)]
 pub struct Interval {
     /// Where the run stood when the interval began.
     pub start: Progress,
     pub cache_hits: u64,
-    pub crew: Crew,
+    pub workers: WorkerStats,
     losses: Losses,
     moves: u64,
     draws: u64,
@@ -61,8 +76,7 @@ impl Interval {
     }
 
     pub fn add_losses(&mut self, more: Losses) {
-        let Losses { steps, policy, value } = self.losses;
-        self.losses = Losses { steps: steps + more.steps, policy: policy + more.policy, value: value + more.value };
+        self.losses = self.losses + more;
     }
 
     pub fn add_game(&mut self, game: &PlayedGame) {
@@ -72,12 +86,13 @@ impl Interval {
     }
 
     /// Sums up the interval that ends at `progress`.
-    pub fn summary(&self, progress: Progress) -> Recent {
-        let (games, evaluations) = (progress.games - self.start.games, progress.evaluations - self.start.evaluations);
+    pub fn summary(&self, progress: Progress, learning_rate: f64, window: u64) -> Map<String, Json> {
+        let games = progress.games - self.start.games;
+        let evaluations = progress.evaluations - self.start.evaluations;
         let mean = |sum: f64, count: u64| (count > 0).then(|| sum / count as f64);
         let seconds = progress.seconds - self.start.seconds;
         let rate = |count: u64| (evaluations > 0).then(|| count as f64 / seconds);
-        Recent {
+        let summary = IntervalSummary {
             policy_loss: mean(self.losses.policy, self.losses.steps),
             value_loss: mean(self.losses.value, self.losses.steps),
             game_length: mean(self.moves as f64, games),
@@ -85,8 +100,11 @@ impl Interval {
             first_side_share: mean(self.first_side_wins as f64, games),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),
-            cache_share: mean(self.cache_hits as f64, self.cache_hits + evaluations - self.crew.evaluations()),
-            crew: self.crew.report(seconds),
-        }
+            cache_share: mean(self.cache_hits as f64, self.cache_hits + evaluations - self.workers.evaluations()),
+            workers: self.workers.report(seconds),
+            learning_rate,
+            window,
+        };
+        serde_json::json!(summary).as_object().cloned().unwrap_or_default()
     }
 }

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::checkpoint::Checkpoint;
-use crate::error::Kind;
 use crate::game::{Registry, Rules};
 use crate::replay::PlayedGame;
 use crate::replay::shard::{self, Shard};
 use crate::store::RunFolder;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result, Stop};
 
 /// Who hears of a file that has been set aside.
 pub type Warn<'a> = &'a mut dyn FnMut(Error);
@@ -18,6 +17,13 @@ pub type Warn<'a> = &'a mut dyn FnMut(Error);
 pub struct LastGood {
     pub checkpoint: Option<(Checkpoint, PathBuf)>,
     pub damaged: Vec<(PathBuf, Error)>,
+}
+
+impl LastGood {
+    /// The identity that the run has for its workers, if it has had any.
+    pub fn run_id(&self) -> Option<String> {
+        self.checkpoint.as_ref()?.0.state.id.clone()
+    }
 }
 
 /// Changes nothing. Only damage is passed over: a file that is newer than the program, or cannot be read just now, may
@@ -33,7 +39,7 @@ pub fn last_good_checkpoint(folder: &RunFolder, registry: &Registry) -> Result<L
                 damaged.push((path, reason));
             }
             Ok(checkpoint) => return Ok(LastGood { checkpoint: Some((checkpoint, path)), damaged }),
-            Err(error) if error.kind() == Kind::Unusable => damaged.push((path, error)),
+            Err(error) if error.kind() == ErrorKind::Damaged => damaged.push((path, error)),
             Err(error) => return Err(error),
         }
     }
@@ -45,7 +51,7 @@ pub fn last_good_checkpoint(folder: &RunFolder, registry: &Registry) -> Result<L
 /// `None` for a shard that has been set aside.
 pub fn read_shard(folder: &RunFolder, path: &Path, rules: &Rules, warn: Warn<'_>) -> Result<Option<Shard>> {
     match shard::read(path, rules) {
-        Err(error) if error.kind() == Kind::Unusable => set_aside(folder, path, &error, warn).map(|()| None),
+        Err(error) if error.kind() == ErrorKind::Damaged => set_aside(folder, path, &error, warn).map(|()| None),
         other => other.map(Some),
     }
 }
@@ -61,8 +67,12 @@ pub fn set_aside(folder: &RunFolder, path: &Path, reason: &Error, warn: Warn<'_>
 pub fn imported_games<'a>(
     folder: &'a RunFolder,
     rules: &'a Rules,
+    stop: &'a Stop,
     warn: Warn<'a>,
 ) -> Result<impl Iterator<Item = Result<(PathBuf, Vec<PlayedGame>)>>> {
-    let read = move |path: PathBuf| Ok(read_shard(folder, &path, rules, warn)?.map(|shard| (path, shard.games)));
+    let read = move |path: PathBuf| {
+        stop.check()?;
+        Ok(read_shard(folder, &path, rules, warn)?.map(|shard| (path, shard.games)))
+    };
     Ok(folder.imported_shards()?.into_iter().map(read).filter_map(Result::transpose))
 }

@@ -1,56 +1,44 @@
 //! Beginning a run, or taking it up where its latest checkpoint left it.
 
 use std::fs::File;
-use std::path::Path;
-
-use serde::Serialize;
+use std::path::{Path, PathBuf};
 
 use super::archive::Archive;
-use super::checkpoint::{Checkpoint, Progress};
+use super::checkpoint::Checkpoint;
 use super::clock::Clock;
-use super::recovery::{self, LastGood};
-use super::workers::{Bulletin, Exchange};
-use super::{Config, Event, Judge, Ledger, Log, Run, presets, settings, speed};
+use super::coordinator::Coordinator;
+use super::counters::Counters;
+use super::events::{Event, Log, Start};
+use super::judge::Judge;
+use super::pacing::Pacing;
+use super::recovery::{self, LastGood, Warn};
+use super::supervised::Supervised;
+use super::workers::{Exchange, Heartbeat};
+use super::{run, speed};
+use crate::config::{Config, Progress, presets, settings};
 use crate::game::{Registry, Rules, conformance};
-use crate::nn::{Device, DeviceChoice, Model, Precision};
-use crate::player::load_model;
-use crate::replay::Lessons;
-use crate::store::{Build, RunFolder};
-use crate::{Error, Result};
+use crate::nn::{self, Backend, Device, DeviceChoice, Model};
+use crate::replay::Dataset;
+use crate::scheduler::{Learning, Scheduler};
+use crate::selfplay::Network;
+use crate::store::RunFolder;
+use crate::threads::in_pool;
+use crate::train::Learner;
+use crate::{Error, Result, Stop};
 
 /// What to train, and where.
 pub struct Request<'a> {
     pub config: Config,
     pub folder: RunFolder,
     /// A MODEL whose weights a new run starts from.
-    pub from: Option<&'a Path>,
-    pub draws_plots: bool,
+    pub from: Option<PathBuf>,
     pub registry: &'a Registry,
-}
-
-/// A line of `starts.jsonl`.
-#[derive(Clone, Debug, Serialize)]
-pub struct Start {
-    #[serde(flatten)]
-    pub progress: Progress,
-    pub seed: u64,
-    pub threads: usize,
-    pub device: String,
-    pub precision: Precision,
-    #[serde(flatten)]
-    pub build: Build,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub from: Option<String>,
-    /// The imported games for training, and their positions.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub records: Option<[u64; 2]>,
-    /// How the config differs from that of the start before.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<String>,
+    pub stop: Stop,
 }
 
 /// A request that has been found sound, and what it starts from.
-struct Plan {
+pub struct Plan<'a> {
+    request: &'a Request<'a>,
     model: Model,
     judge: Judge,
     last_good: LastGood,
@@ -58,11 +46,20 @@ struct Plan {
     lock: Option<File>,
 }
 
+/// A run that is ready to go on.
+pub struct Opened {
+    pub coordinator: Coordinator,
+    pub judge: Judge,
+    /// The checkpoints that were saved, but not evaluated, before the last stop.
+    pub unevaluated: Vec<usize>,
+    pub lock: File,
+}
+
 impl Request<'_> {
     /// Refuses whatever the request can get wrong, apart from its device, and writes nothing.
-    fn plan(&self) -> Result<Plan> {
+    pub fn plan(&self) -> Result<Plan<'_>> {
         let Self { config, folder, from, registry, .. } = self;
-        let rules = registry.rules(&config.game)?;
+        let rules = config.checked_rules(registry)?;
         check_laws(&rules)?;
         let lock = folder.holds_run().then(|| folder.claim()).transpose()?;
         let last_good = lock.as_ref().map(|_| recovery::last_good_checkpoint(folder, registry));
@@ -75,103 +72,144 @@ impl Request<'_> {
             (None, Some(path)) => borrow_weights(path, config, &rules, registry).map_err(|error| error.at("--from"))?,
             (None, None) => untrained(config, registry)?,
         };
-        let judge = Judge::new(&config.evaluation, &model, config.seed, registry)?;
-        Ok(Plan { model, judge, last_good, lock })
+        let judge = Judge::new(config, &model, registry)?;
+        Ok(Plan { request: self, model, judge, last_good, lock })
     }
-}
 
-/// Checks a request that another machine will carry out, and gets its folder ready for `workers` that come first.
-pub fn reserve(request: &Request<'_>, workers: bool) -> Result<()> {
-    let (Plan { last_good, lock, .. }, Request { config, folder, .. }) = (request.plan()?, request);
-    let _lock = lock.map_or_else(|| folder.claim(), Ok)?;
-    if !folder.holds_run() {
-        config.save(&folder.config())?;
+    /// Checks a request that another machine will carry out, and gets its folder ready for `workers` that come first.
+    pub fn reserve(&self, workers: bool) -> Result<()> {
+        let Self { config, folder, .. } = self;
+        let Plan { last_good, lock, .. } = self.plan()?;
+        let _lock = lock.map_or_else(|| folder.claim(), Ok)?;
+        if !folder.holds_run() {
+            config.save(&folder.config())?;
+        }
+        if workers { Heartbeat::first(folder, config, last_good.run_id()).post(folder) } else { Ok(()) }
     }
-    let state = last_good.checkpoint.as_ref().map(|(checkpoint, _)| &checkpoint.state);
-    if workers { Bulletin::opening(folder, config, state).post(folder) } else { Ok(()) }
-}
 
-impl Run {
-    pub(super) fn open(request: Request<'_>, log: &mut Log<'_>) -> Result<Self> {
-        let Plan { model, judge, last_good: LastGood { checkpoint, damaged }, lock } = request.plan()?;
-        let (Request { config, folder, mut from, draws_plots, registry }, rules) = (request, model.rules().clone());
-        let before = checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.origin.device.as_str());
-        let device = open_device(&config, &model, before, |error| log.warn(error))?;
-        let precision = device.precision(config.selfplay.precision, &model)?;
-        let lock = lock.map_or_else(|| folder.claim(), Ok)?;
-        log.open(&folder)?;
-        let warn = &mut |error| log.warn(error);
-        if let Some(path) = from.take_if(|_| checkpoint.is_some()) {
-            warn(Error::input(format!("the run continues with its own weights, not those of {}", path.display())));
-        }
+    /// Charts can be drawn again at any time, so a failure is only a warning.
+    pub fn update_plots(&self, log: &mut Log<'_>) {
+        let drawn = in_pool(self.config.threads, || run::update_plots(&self.folder, self.registry));
+        drawn.unwrap_or_else(|error| log.warn(error));
+    }
 
-        let state = checkpoint.as_ref().map(|(checkpoint, _)| &checkpoint.state);
-        let mut ledger = state.map(Ledger::after).unwrap_or_default();
-        let clock = Clock::starting_at(ledger.progress.seconds);
-        let exchange = Exchange::new(Bulletin::opening(&folder, &config, state), ledger.progress.seconds);
-        let mut trainer = config.trainer(&device, model);
-        let mut archive = Archive::new(&folder, &rules, &config.replay, exchange.run_id());
-        if let Some((Checkpoint { training, state, .. }, path)) = checkpoint {
-            trainer.restore(training, state.progress.steps).map_err(|error| error.at(path.display()))?;
-            archive.restore(state.shards, state.progress.positions, warn)?;
-        }
-        if let Some(copy) = folder.trim_metrics(ledger.checkpoints, !damaged.is_empty())? {
-            let (metrics, copy) = (folder.metrics().display().to_string(), copy.display());
+    /// Drops the lines of metrics that have no checkpoint, and returns the checkpoints that have no line yet.
+    fn reconcile_metrics(&self, checkpoints: usize, keeps_copy: bool, warn: Warn<'_>) -> Result<Vec<usize>> {
+        if let Some(copy) = self.folder.trim_metrics(checkpoints, keeps_copy)? {
             warn(Error::input(format!(
-                "{metrics} had lines that are damaged or have no whole checkpoint; {copy} keeps them"
+                "{} had lines that are damaged or have no whole checkpoint; {} keeps them",
+                self.folder.metrics().display(),
+                copy.display()
             )));
         }
-        let last_line = folder.read_metrics()?.pop().and_then(|line| line["checkpoint"].as_u64());
-        ledger.is_recorded = last_line.is_some_and(|number| number + 1 == ledger.checkpoints as u64);
-        damaged.iter().try_for_each(|(path, error)| recovery::set_aside(&folder, path, error, warn))?;
-        archive.adopt_new_shards(|shard| ledger.count_shard(shard, config.train.reuse), warn)?;
-        let imported = recovery::imported_games(&folder, &rules, warn)?;
-        let lessons = Lessons::open(imported, &rules, (&config.records, &config.replay), config.seed)?;
-
-        let self_play = config.self_play(&rules, ledger.progress.games);
-        let run = Self {
-            config,
-            folder,
-            judge,
-            draws_plots,
-            device,
-            precision,
-            trainer,
-            self_play,
-            archive,
-            exchange,
-            lessons,
-            ledger,
-            clock,
-            plotted: None,
-            _lock: lock,
-        };
-        if !run.is_finished() || run.ledger.has_news() {
-            if run.ledger.checkpoints > 0 {
-                settings::check_complete(&run.folder, &run.config).unwrap_or_else(|error| log.warn(error));
-            }
-            log.report(Event::Started(&run.record_start(from, registry)?));
-        }
-        Ok(run)
+        let last_line = self.folder.read_metrics()?.pop().and_then(|line| line["checkpoint"].as_u64());
+        let first = last_line.map_or(0, |number| number as usize + 1);
+        Ok(self
+            .folder
+            .checkpoint_numbers()?
+            .into_iter()
+            .filter(|number| (first..checkpoints).contains(number))
+            .collect())
     }
 
-    fn record_start(&self, from: Option<&Path>, registry: &Registry) -> Result<Start> {
+    /// The network that was evaluated last, if its checkpoint is still there.
+    fn last_evaluated(&self, first_unevaluated: usize) -> Option<Model> {
+        Model::load(self.folder.checkpoint(first_unevaluated.checked_sub(1)?), self.registry).ok()
+    }
+
+    fn open_dataset(&self, rules: &Rules, warn: Warn<'_>) -> Result<Option<Dataset>> {
+        let shards = recovery::imported_games(&self.folder, rules, &self.stop, warn)?;
+        Dataset::open(shards, rules, &self.config.records, &self.config.replay, self.config.seed)
+    }
+
+    fn record_start(&self, run: &Coordinator, log: &mut Log<'_>) -> Result<()> {
         // Until it has a checkpoint, a run's config is at most what `import` has proposed.
-        let before = settings::of_run(&self.folder, registry).ok().filter(|_| self.ledger.checkpoints > 0);
+        let continues = run.counters.checkpoints > 0;
+        if continues {
+            settings::check_complete(&self.folder, &self.config).unwrap_or_else(|error| log.warn(error));
+        }
+        let before = settings::of_run(&self.folder, self.registry).ok().filter(|_| continues);
         let start = Start {
-            progress: self.ledger.progress,
+            progress: run.counters.progress,
             seed: self.config.seed,
-            threads: rayon::current_num_threads(),
-            device: self.device.to_string(),
-            precision: self.precision,
-            build: Build::current(),
-            from: from.map(|path| path.display().to_string()),
-            records: self.lessons.as_ref().map(|lessons| [lessons.games, lessons.positions]),
+            threads: run.scheduler.threads(),
+            device: run.device.to_string(),
+            precision: run.precision,
+            build: nn::current_build(),
+            from: self.from.as_ref().filter(|_| !continues).map(|path| path.display().to_string()),
+            records: run.supervised.as_ref().map(|Supervised { dataset, .. }| [dataset.games, dataset.positions]),
             changes: before.map(|before| self.config.differences_from(&before)).unwrap_or_default(),
         };
         self.config.save(&self.folder.config())?;
         self.folder.add_start(&start)?;
-        Ok(start)
+        log.report(Event::Started(&start));
+        Ok(())
+    }
+}
+
+impl Plan<'_> {
+    /// That of the checkpoint from which the run continues.
+    pub fn progress(&self) -> Progress {
+        self.last_good.checkpoint.as_ref().map(|(checkpoint, _)| checkpoint.state.progress).unwrap_or_default()
+    }
+
+    pub fn open(self, log: &mut Log<'_>) -> Result<Opened> {
+        let Self { request, model, mut judge, last_good, lock } = self;
+        let Request { config, folder, stop, .. } = request;
+        let rules = model.rules();
+        let device = open_device(config, &model, last_good.checkpoint.is_some(), log)?;
+        let precision = device.precision(config.selfplay.precision, &model)?;
+        let lock = lock.map_or_else(|| folder.claim(), Ok)?;
+        log.open(folder)?;
+        let warn = &mut |error| log.warn(error);
+
+        let heartbeat = Heartbeat::first(folder, config, last_good.run_id());
+        let mut counters = Counters::default();
+        let mut learner = Learner::new(&config.train, &device, model.clone());
+        let mut archive = Archive::new(folder, rules, &config.replay, &heartbeat.run);
+        if let Some((Checkpoint { training, state, .. }, path)) = last_good.checkpoint {
+            if let Some(from) = &request.from {
+                warn(Error::input(format!("the run continues with its own weights, not those of {}", from.display())));
+            }
+            counters = Counters::after(&state);
+            learner.restore(training, state.progress.steps).map_err(|error| error.at(path.display()))?;
+            archive.restore(state.shards, state.progress.positions, stop, warn)?;
+        }
+        let unevaluated = request.reconcile_metrics(counters.checkpoints, !last_good.damaged.is_empty(), warn)?;
+        last_good.damaged.iter().try_for_each(|(path, error)| recovery::set_aside(folder, path, error, warn))?;
+        archive.adopt_new_shards(|shard| counters.count_shard(shard, config), stop, warn)?;
+        let mut dataset = request.open_dataset(rules, warn)?;
+
+        judge.device = device.clone();
+        judge.held_out = dataset.as_mut().map(|dataset| std::mem::take(&mut dataset.validation)).unwrap_or_default();
+        if let Some(previous) = unevaluated.first().and_then(|&first| request.last_evaluated(first)) {
+            judge.previous = previous;
+        }
+
+        let Progress { games, steps, seconds, .. } = counters.progress;
+        let network = Network { evaluator: device.load_in(precision, &model), steps };
+        let setup = config.self_play_setup(rules, games);
+        let learning = Learning::new(learner, config.sampler(rules));
+        let coordinator = Coordinator {
+            scheduler: Scheduler::start(config.threads, setup, network.evaluator.batch_size(), Some(learning))?,
+            pacing: Pacing::new(config.selfplay.round_evaluations),
+            exchange: Exchange::new(folder, heartbeat, seconds),
+            supervised: dataset.map(|dataset| Supervised::new(dataset, config)),
+            clock: Clock::starting_at(seconds),
+            config: config.clone(),
+            folder: folder.clone(),
+            stop: stop.clone(),
+            network: Some(network),
+            device,
+            precision,
+            archive,
+            counters,
+            model,
+        };
+        if !coordinator.is_complete() || !unevaluated.is_empty() {
+            request.record_start(&coordinator, log)?;
+        }
+        Ok(Opened { coordinator, judge, unevaluated, lock })
     }
 }
 
@@ -183,7 +221,7 @@ fn check_laws(rules: &Rules) -> Result<()> {
 
 /// Finds what would keep a new run of a checked `config` from starting on any machine, and writes nothing.
 pub fn rehearse(config: &Config, registry: &Registry) -> Result<()> {
-    Judge::new(&config.evaluation, &untrained(config, registry)?, config.seed, registry).map(drop)
+    Judge::new(config, &untrained(config, registry)?, registry).map(drop)
 }
 
 /// The same for this machine's device.
@@ -198,18 +236,21 @@ fn untrained(config: &Config, registry: &Registry) -> Result<Model> {
     Ok(Model::random(&registry.rules(&config.game)?, &config.network, config.seed))
 }
 
-/// Under `auto` a new run times both devices at its own work, and one that continues keeps the device from `before`.
-fn open_device(config: &Config, model: &Model, before: Option<&str>, warn: impl FnOnce(Error)) -> Result<Device> {
-    match (config.device, before) {
-        (DeviceChoice::Auto, Some(before)) if before.starts_with("cpu") => Device::open(DeviceChoice::Cpu, model, warn),
+/// Under `auto` a new run times both devices at its own work, and one that `continues` keeps its device.
+fn open_device(config: &Config, model: &Model, continues: bool, log: &mut Log<'_>) -> Result<Device> {
+    let was_on_cpu = continues && model.origin.device.starts_with("cpu");
+    let choice = if config.device == DeviceChoice::Auto && was_on_cpu { DeviceChoice::Cpu } else { config.device };
+    let seconds = |device: &Device| match continues {
         // Counting the GPU as the faster keeps it for as long as it works.
-        (choice, Some(_)) => Device::open_for(choice, model, |device| Ok(f64::from(device.tuned().is_some())), warn),
-        (choice, None) => Device::open_for(choice, model, |device| speed::per_position(config, model, device), warn),
-    }
+        true => Ok(f64::from(device.tuned().is_some())),
+        false => in_pool(config.threads, || speed::per_position(config, model, device)),
+    };
+    Device::open_for(choice, model, seconds, |error| log.warn(error))
 }
 
 fn borrow_weights(path: &Path, config: &Config, rules: &Rules, registry: &Registry) -> Result<Model> {
-    let model = load_model(path, registry)?.0.model.for_game(rules)?;
+    let mut model = Model::load(path, registry)?.for_game(rules)?;
+    model.origin = nn::Origin::default();
     let needed = Config { network: model.config().clone(), ..config.clone() }.differences_from(config);
     if needed.is_empty() {
         return Ok(model);

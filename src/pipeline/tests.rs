@@ -1,27 +1,27 @@
 //! Failures that only a test inside the crate can bring about.
 
 use std::path::Path;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::import::Import;
-use super::settings::Setting;
 use super::*;
+use crate::config::{Config, settings};
 use crate::game::toy::Pairs;
 use crate::game::{Action, Game, Picture, Registry, Shape, Turn};
 use crate::replay::shard;
+use crate::store::RunFolder;
 use crate::store::faults::failing_write;
 use crate::study::{Outcome, Runner, Study, StudyFolder};
-use crate::threads::in_pool;
+use crate::{Result, Stop};
 
 const GAME: &str = "gomoku:size=5,row=4";
 const TINY: &str = "network.blocks=0 network.channels=4 train.batch_size=16 selfplay.games_per_worker=4 device='cpu' \
                     selfplay.round_evaluations=100 replay.shard_games=6 evaluation.every_games=10";
 
 fn train_in(folder: &Path, settings: &str, registry: &Registry) -> Result<Summary> {
-    let settings = format!("{TINY} {settings}").split_whitespace().map(Setting::from_assignment).collect::<Result<_>>();
-    let (config, folder) = (settings::resolve(&[settings?], registry)?, RunFolder::new(folder));
-    let request = Request { config, folder, from: None, draws_plots: false, registry };
-    in_pool(2, || train(request, &AtomicBool::new(false), &mut |_| {}))
+    let assignments: Vec<_> = format!("{TINY} threads=2 {settings}").split_whitespace().map(str::to_owned).collect();
+    let config = Config::builder().assign(&assignments)?.build(registry)?;
+    Training::new(&config, folder, registry).plots(false).run(|_| {})
 }
 
 /// The games in a run's shards, after reading every shard and checkpoint, which also checks them.
@@ -82,7 +82,7 @@ fn a_study_survives_the_failure_of_each_write() {
     let study = Study::read(file.path(), &[], &registry).unwrap();
     let work = |folder: &Path| {
         let (folder, mut failure) = (&StudyFolder::new(folder), None);
-        let runner = Runner { study: &study, folder, registry: &registry, interrupted: &AtomicBool::new(false) };
+        let runner = Runner { study: &study, folder, registry: &registry, stop: &Stop::new() };
         let outcome = runner.run(&mut |event| {
             if let crate::study::Event::Failed { error, .. } = event {
                 failure = Some(error);
@@ -108,7 +108,9 @@ fn an_import_survives_the_failure_of_each_write() {
     std::fs::write(&file, (0..2100).map(game).collect::<String>()).unwrap();
     let work = |folder: &Path| {
         let (sources, folder) = (&[file.path().to_owned()], &RunFolder::new(folder));
-        Import { sources, folder, game: None, registry: &registry }.run(&mut |_| {}, &mut drop).map(drop)
+        Import { sources, folder, game: None, registry: &registry, stop: &Stop::new() }
+            .run(&mut |_| {}, &mut drop)
+            .map(drop)
     };
     assert_eq!(fail_each_write(work, |folder| assert_eq!(stored_games(folder, &registry), 2100)), 4);
 }
@@ -160,7 +162,7 @@ fn a_panic_in_any_thread_ends_the_run_with_its_cause_and_a_checkpoint() {
     let message = run(1_000_000).err().unwrap().to_string();
     assert!(message.contains("the game's own bug") && message.contains("000000.safetensors"), "{message}");
     assert!(std::fs::read_to_string(folder.path().join("log.txt")).unwrap().contains("the game's own bug"));
-    let saved = stored_games(folder.path(), &registry);
+    let saved = Run::open(folder.path(), &registry).unwrap().games().unwrap().count();
     assert!(saved > 0);
     assert_eq!(run(saved + 5).unwrap().progress.games as usize, stored_games(folder.path(), &registry));
 }

@@ -1,7 +1,8 @@
 //! Played games, on disk and in the window from which training draws its samples.
 
 mod augment;
-mod lessons;
+mod dataset;
+mod entry;
 mod samples;
 pub mod shard;
 #[cfg(test)]
@@ -9,61 +10,108 @@ mod tests;
 mod window;
 
 pub use augment::{AugmentConfig, shift_randomly};
-pub use lessons::{Lessons, RecordsConfig};
-pub use samples::{Sampler, Samples, Source};
-pub use window::{ReplayConfig, Window};
+pub use dataset::{Dataset, RecordsConfig};
+pub use entry::Source;
+pub use samples::{Sampler, Samples};
+pub use window::{ReplayConfig, SharedWindow, Window};
 
-use crate::game::{Action, Value};
+use crate::game::{Action, Position, Rules, Side, Value};
 use crate::random;
 
 /// A finished game with what search thought of its positions. Inputs and targets are made from it only when a batch
 /// is drawn, so that it stays small and suits any network.
+///
+/// [`Run`](crate::Run) has an example.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlayedGame {
-    /// Every move from the game's start.
-    pub actions: Vec<Action>,
-    /// One for each move after the opening, about the position before that move.
-    pub notes: Vec<Note>,
+    pub(crate) actions: Vec<Action>,
+    pub(crate) targets: Vec<SearchTarget>,
     /// A draw may have been declared before the end.
-    pub result: Value,
+    pub(crate) result: Value,
 }
 
+/// What search found in one position of a [`PlayedGame`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Note {
-    /// The search's policy without its negligible moves.
-    pub policy: Vec<(Action, f32)>,
-    /// The search's value; `None` for a move that was forced and therefore not searched.
-    pub value: Option<Value>,
+pub struct SearchTarget {
+    pub(crate) policy: Vec<(Action, f32)>,
+    pub(crate) value: Option<Value>,
     /// How far the search's policy is from the network's own, in nats.
-    pub surprise: Option<f32>,
+    pub(crate) surprise: Option<f32>,
     /// The training steps behind the weights that played.
-    pub steps: u64,
+    pub(crate) steps: u64,
+}
+
+impl SearchTarget {
+    /// The search's policy without its negligible moves.
+    pub fn policy(&self) -> &[(Action, f32)] {
+        &self.policy
+    }
+
+    /// The search's value for a `side`, from −1 to 1; `None` for a move that was not searched.
+    pub fn value(&self, side: Side) -> Option<f32> {
+        self.value.map(|value| value.to(side))
+    }
 }
 
 impl PlayedGame {
-    /// A game of which only the moves are known, each of which is then its position's whole policy.
-    pub fn of_moves(actions: Vec<Action>, result: Value) -> Self {
-        let note = |&action: &Action| Note { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 };
-        Self { notes: actions.iter().map(note).collect(), actions, result }
-    }
-
-    /// A hash of its moves, the same in every version of the program.
-    pub fn fingerprint(&self) -> u64 {
-        self.actions.iter().fold(0, |hash, action| random::mix(hash ^ action.index() as u64))
+    /// Every move from the game's start.
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
     }
 
     /// The number of moves that were made without search.
-    pub fn opening(&self) -> usize {
-        self.actions.len() - self.notes.len()
+    pub fn opening_length(&self) -> usize {
+        self.actions.len() - self.targets.len()
     }
 
-    /// The value target of each noted position: TD(λ) (Sutton 1988) from the result backwards. The result alone is
+    /// One for each move after the opening, about the position before that move.
+    pub fn targets(&self) -> &[SearchTarget] {
+        &self.targets
+    }
+
+    /// For a `side`: 1 for a win, 0 for a draw and −1 for a loss.
+    pub fn outcome(&self, side: Side) -> f32 {
+        self.result.to(side)
+    }
+
+    /// A game of which only the moves are known, each of which is then its position's whole policy.
+    pub(crate) fn of_moves(actions: Vec<Action>, result: Value) -> Self {
+        let target =
+            |&action: &Action| SearchTarget { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 };
+        Self { targets: actions.iter().map(target).collect(), actions, result }
+    }
+
+    /// Whether its moves, and those of its targets, fit a game.
+    pub(crate) fn is_legal(&self, rules: &Rules) -> bool {
+        let mut targets = self.targets.iter().flat_map(|target| &target.policy);
+        let actions = rules.shape().actions();
+        targets.all(|(action, _)| action.index() < actions) && rules.try_after(&self.actions).is_some()
+    }
+
+    /// The position before each move after the opening.
+    pub(crate) fn positions(&self, rules: &Rules) -> Vec<Position> {
+        let (opening, searched) = self.actions.split_at(self.opening_length());
+        let mut position = rules.after(opening);
+        let before = |&action: &Action| {
+            let before = position.clone();
+            position.play(action);
+            before
+        };
+        searched.iter().map(before).collect()
+    }
+
+    /// A hash of its moves, the same in every version of the program.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.actions.iter().fold(0, |hash, action| random::mix(hash ^ action.index() as u64))
+    }
+
+    /// The value target of each searched position: TD(λ) (Sutton 1988) from the result backwards. The result alone is
     /// one noisy number for a whole game; the search's values are steadier, but only as good as the network.
     fn value_targets(&self, config: &ReplayConfig) -> Vec<Value> {
-        let mut targets = vec![self.result; self.notes.len()];
+        let mut targets = vec![self.result; self.targets.len()];
         let mut later = self.result;
-        for (target, note) in targets.iter_mut().zip(&self.notes).rev() {
-            later = note.value.map_or(later, |value| value.towards(later, config.td_lambda as f32));
+        for (target, searched) in targets.iter_mut().zip(&self.targets).rev() {
+            later = searched.value.map_or(later, |value| value.towards(later, config.td_lambda as f32));
             *target = later;
         }
         for (from_end, target) in targets.iter_mut().rev().take(config.final_len).enumerate() {

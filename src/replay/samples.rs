@@ -5,102 +5,112 @@ use std::ops::Range;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::PlayedGame;
 use super::augment::{AugmentConfig, Shifted, shift_randomly};
-use crate::game::{Action, Encoding, Rules, Side, Symmetry, Value};
-use crate::random::Rng;
+use super::entry::{Drawn, Source};
+use crate::eval::Wdl;
+use crate::game::{Action, Encoding, Position, Rules, Side, Symmetry, Value};
+use crate::random::{self, Purpose, Rng};
 
-/// Where training gets its positions.
-pub trait Source: Sync {
-    /// The position for the trainer's `sample` of that number.
-    fn draw(&self, sample: u64, rng: &mut Rng) -> Drawn<'_>;
-}
+/// The probability that the move which was played has at least, so that no policy target sums to zero.
+const PLAYED_FLOOR: f32 = 1e-9;
 
-/// One position of a game.
-pub struct Drawn<'a> {
-    pub game: &'a PlayedGame,
-    pub note: usize,
-    pub target: Value,
-}
-
-/// A batch for training, one sample after the other in each field.
-#[derive(Default)]
+/// A batch for training, with one sample after the other in each field.
+///
+/// [`ReplayBuffer`](crate::ReplayBuffer) has an example.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Samples {
-    /// `[sample, plane, y, x]`
-    pub inputs: Vec<f32>,
+    /// `[sample, plane, y, x]`: the network's input.
+    pub planes: Vec<f32>,
     /// `[sample, action]`: 1 for a legal action and 0 for any other.
     pub legal: Vec<f32>,
-    /// `[sample, action]`: probabilities.
+    /// `[sample, action]`: the probabilities that the policy should learn.
     pub policy: Vec<f32>,
-    /// `[sample, 3]`: the probabilities of the mover's win, draw and loss.
-    pub outcome: Vec<f32>,
+    /// `[sample, 3]`: the probabilities of the mover's win, draw and loss that the value head should learn.
+    pub wdl: Vec<f32>,
 }
 
-/// Draws augmented batches.
+/// Draws augmented batches. Any number of threads may use it at once.
 pub struct Sampler {
     rules: Rules,
     encoding: Encoding,
     swap_colours: bool,
     symmetries: Vec<Symmetry>,
     translate: bool,
-    samples: Samples,
-    input: Vec<f32>,
+    seed: u64,
+    batch_size: u64,
+}
+
+/// Working memory for one batch.
+struct Scratch {
+    position: Position,
+    planes: Vec<f32>,
     legal: Vec<Action>,
 }
 
 impl Sampler {
-    pub fn new(rules: &Rules, encoding: Encoding, config: &AugmentConfig) -> Self {
+    pub fn new(rules: &Rules, encoding: Encoding, config: &AugmentConfig, seed: u64, batch_size: usize) -> Self {
         Self {
             rules: rules.clone(),
             encoding,
             swap_colours: config.swap_colours && encoding.has_colours(),
             symmetries: config.symmetries(rules),
             translate: config.translate,
-            samples: Samples::default(),
-            input: vec![0.0; encoding.shape().inputs()],
-            legal: Vec::new(),
+            seed,
+            batch_size: batch_size as u64,
         }
     }
 
-    /// The samples with these `numbers`, from a source that is not empty.
-    pub fn draw(&mut self, source: &dyn Source, numbers: Range<u64>, rng: &mut Rng) -> &Samples {
-        let Samples { inputs, legal, policy, outcome } = &mut self.samples;
-        [inputs, legal, policy, outcome].into_iter().for_each(Vec::clear);
+    /// Overwrites `samples` with the batch of a training `step`, counted from 1. It depends on no other batch.
+    pub fn sample_step(&self, source: &dyn Source, step: u64, samples: &mut Samples) {
+        let mut rng = random::generator(self.seed, Purpose::Batch, &[step]);
+        self.sample(source, (step - 1) * self.batch_size..step * self.batch_size, &mut rng, samples);
+    }
+
+    /// Overwrites `samples` with those of these `numbers`, from a source that is not empty.
+    pub fn sample(&self, source: &dyn Source, numbers: Range<u64>, rng: &mut Rng, samples: &mut Samples) {
+        let Samples { planes, legal, policy, wdl } = samples;
+        [planes, legal, policy, wdl].into_iter().for_each(Vec::clear);
+        let planes = vec![0.0; self.encoding.shape().inputs()];
+        let mut scratch = Scratch { position: self.rules.start(), planes, legal: Vec::new() };
         for number in numbers {
-            self.push(&source.draw(number, rng), rng);
+            self.push(&source.draw(number, rng), rng, &mut scratch, samples);
         }
-        &self.samples
     }
 
-    fn push(&mut self, drawn: &Drawn<'_>, rng: &mut Rng) {
-        let (shape, game) = (self.encoding.shape(), drawn.game);
-        let ply = game.opening() + drawn.note;
+    fn push(&self, Drawn { entry, index }: &Drawn, rng: &mut Rng, scratch: &mut Scratch, samples: &mut Samples) {
+        let shape = self.encoding.shape();
+        let game = &entry.game;
+        let ply = game.opening_length() + index;
         let shifted = self.translate.then(|| translate(&self.rules, &game.actions[..=ply], rng)).flatten();
-        let position = self.rules.after(&shifted.as_ref().map_or(&game.actions, |shifted| &shifted.actions)[..ply]);
+        match &shifted {
+            Some(shifted) => scratch.position = self.rules.after(&shifted.actions[..ply]),
+            None => entry.load_position(&self.rules, *index, &mut scratch.position),
+        }
+        let position = &scratch.position;
         let symmetry = self.symmetries.choose(rng).expect("the identity is always there");
 
         let first = if self.swap_colours && rng.random() { Side::Second } else { Side::First };
-        self.encoding.encode_as(&position, first, &mut self.input);
-        self.encoding.permute(symmetry, &self.input, grow(&mut self.samples.inputs, shape.inputs()));
+        self.encoding.encode_as(position, first, &mut scratch.planes);
+        self.encoding.permute(symmetry, &scratch.planes, grow(&mut samples.planes, shape.inputs()));
 
-        position.legal(&mut self.legal);
-        let legal = grow(&mut self.samples.legal, shape.actions());
-        self.legal.iter().for_each(|&action| legal[symmetry.action(action).index()] = 1.0);
+        position.legal(&mut scratch.legal);
+        let legal = grow(&mut samples.legal, shape.actions());
+        scratch.legal.iter().for_each(|&action| legal[symmetry.action(action).index()] = 1.0);
 
-        // The move that was played is always kept, so the sum below is never zero.
-        let policy = grow(&mut self.samples.policy, shape.actions());
-        for &(action, share) in game.notes[drawn.note].policy.iter().chain([&(game.actions[ply], 1e-9)]) {
+        let policy = grow(&mut samples.policy, shape.actions());
+        for &(action, probability) in game.targets[*index].policy.iter().chain([&(game.actions[ply], PLAYED_FLOOR)]) {
             let moved =
                 shifted.as_ref().map_or(Some(action), |shifted| self.rules.shift(action, shifted.dx, shifted.dy));
-            if let Some(index) = moved.map(|action| symmetry.action(action).index()) {
-                policy[index] += share * legal[index];
+            if let Some(place) = moved.map(|action| symmetry.action(action).index()) {
+                policy[place] += probability * legal[place];
             }
         }
         let scale = policy.iter().sum::<f32>().recip();
-        policy.iter_mut().for_each(|share| *share *= scale);
+        policy.iter_mut().for_each(|probability| *probability *= scale);
 
         let mover = position.turn().mover().expect("a move was made in this position");
-        self.samples.outcome.extend(outcome(drawn.target.to(mover), game.result == Value::DRAW));
+        samples.wdl.extend(wdl(entry.value_targets[*index].to(mover), game.result == Value::DRAW).to_array());
     }
 }
 
@@ -111,9 +121,8 @@ fn translate(rules: &Rules, actions: &[Action], rng: &mut Rng) -> Option<Shifted
 
 /// Chances of a win, a draw and a loss whose expected result is `value`. All that `value` leaves open goes to the
 /// draw if the game was drawn, and is otherwise split evenly between win and loss.
-fn outcome(value: f32, drawn: bool) -> [f32; 3] {
-    let draw = if drawn { 1.0 - value.abs() } else { 0.0 };
-    [(1.0 - draw + value) / 2.0, draw, (1.0 - draw - value) / 2.0]
+fn wdl(value: f32, is_drawn: bool) -> Wdl {
+    Wdl::from_value_and_draw(value, if is_drawn { 1.0 - value.abs() } else { 0.0 })
 }
 
 /// Appends `len` zeros and returns them.

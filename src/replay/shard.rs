@@ -6,7 +6,7 @@ use std::path::Path;
 use hdf5_pure::{AttrValue, Dataset, DatasetBuilder, File, FileBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{Note, PlayedGame};
+use super::{PlayedGame, SearchTarget};
 use crate::game::{Action, Rules, Side, Value};
 use crate::{Error, Result, store};
 
@@ -37,7 +37,7 @@ pub struct Delivery {
 
 /// The file ends with a CRC-32 of all that comes before, which HDF5 readers pass over.
 pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame], delivery: Option<&Delivery>) -> Result<()> {
-    if !games.iter().all(|game| has_sound_numbers(game, rules)) {
+    if !games.iter().all(has_sound_numbers) {
         return Err(Error::unwritable(path, "search has produced a value or a probability that is out of range"));
     }
     let bytes = Columns::of(games).encode(&rules.name(), delivery);
@@ -56,34 +56,35 @@ fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Shard> {
     let is_sealed = bytes.split_last_chunk().is_some_and(|(rest, &end)| crc32fast::hash(rest).to_le_bytes() == end);
     let file = File::from_bytes(bytes).map_err(damaged)?;
     if file.file_size() < file.superblock().eof_address {
-        return Err(Error::unusable("the shard is damaged: its end is missing"));
+        return Err(Error::damaged("the shard is damaged: its end is missing"));
     }
     let attributes = file.root().attrs().map_err(damaged)?;
     let version = store::check_version(attributes.get("format_version").and_then(AttrValue::as_u64), VERSION)?;
     if version >= 3 && !is_sealed {
-        return Err(Error::unusable("the shard is damaged: it does not match its checksum"));
+        return Err(Error::damaged("the shard is damaged: it does not match its checksum"));
     }
     let text = |key: &str| attributes.get(key).and_then(AttrValue::as_str);
     let game = text("game").unwrap_or("an unnamed game");
     if game != rules.name() {
-        return Err(Error::unusable(format!("the shard holds {game}, but the run plays {}", rules.name())));
+        return Err(Error::damaged(format!("the shard holds {game}, but the run plays {}", rules.name())));
     }
     let delivery = text("delivery").map(serde_json::from_str).transpose();
-    let delivery = delivery.map_err(|error| Error::unusable(format!("the shard's `delivery` is damaged ({error})")))?;
+    let delivery = delivery.map_err(|error| Error::damaged(format!("the shard's `delivery` is damaged ({error})")))?;
     let columns = Columns::decode(&file, version)?;
     let game = |index| {
-        let is_sound = |game: &PlayedGame| has_sound_numbers(game, rules) && rules.try_after(&game.actions).is_some();
-        let unsound = || Error::unusable(format!("the shard is damaged: its game {index} is not a legal one"));
+        let is_sound = |game: &PlayedGame| has_sound_numbers(game) && game.is_legal(rules);
+        let unsound = || Error::damaged(format!("the shard is damaged: its game {index} is not a legal one"));
         columns.game(index).filter(is_sound).ok_or_else(unsound)
     };
     Ok(Shard { games: (0..columns.results.len()).map(game).collect::<Result<_>>()?, delivery })
 }
 
-fn has_sound_numbers(game: &PlayedGame, rules: &Rules) -> bool {
-    let (is_value, actions) = (|value: Value| value.to(Side::First).abs() <= 1.001, rules.shape().actions());
-    let is_share = |&(action, share): &(Action, f32)| action.index() < actions && (0.0..=1.001).contains(&share);
-    let is_note = |note: &Note| note.value.is_none_or(is_value) && note.policy.iter().all(is_share);
-    is_value(game.result) && game.notes.iter().all(is_note)
+fn has_sound_numbers(game: &PlayedGame) -> bool {
+    let is_value = |value: Value| value.to(Side::First).abs() <= 1.001;
+    let is_probability = |(_, probability): &(Action, f32)| (0.0..=1.001).contains(probability);
+    let is_target =
+        |target: &SearchTarget| target.value.is_none_or(is_value) && target.policy.iter().all(is_probability);
+    is_value(game.result) && game.targets.iter().all(is_target)
 }
 
 /// The datasets of a shard, each a flat list.
@@ -120,18 +121,18 @@ macro_rules! datasets {
 impl Columns {
     fn of(games: &[PlayedGame]) -> Self {
         let mut columns = Self { move_offsets: vec![0], policy_offsets: vec![0], ..Self::default() };
-        let unsearched = Note { policy: Vec::new(), value: None, surprise: None, steps: 0 };
+        let unsearched = SearchTarget { policy: Vec::new(), value: None, surprise: None, steps: 0 };
         for game in games {
-            columns.actions.extend(game.actions.iter().map(|action| action.0));
+            columns.actions.extend(game.actions.iter().map(|action| action.index() as u16));
             columns.move_offsets.push(columns.actions.len() as u64);
-            columns.opening_lengths.push(game.opening() as u32);
+            columns.opening_lengths.push(game.opening_length() as u32);
             columns.results.push(game.result.to(Side::First) as i8);
-            for note in std::iter::repeat_n(&unsearched, game.opening()).chain(&game.notes) {
-                columns.values.push(note.value.map_or(f32::NAN, |value| value.to(Side::First)));
-                columns.surprises.push(note.surprise.unwrap_or(f32::NAN));
-                columns.steps.push(note.steps);
-                columns.policy_actions.extend(note.policy.iter().map(|(action, _)| action.0));
-                columns.policy_probabilities.extend(note.policy.iter().map(|&(_, share)| share));
+            for target in std::iter::repeat_n(&unsearched, game.opening_length()).chain(&game.targets) {
+                columns.values.push(target.value.map_or(f32::NAN, |value| value.to(Side::First)));
+                columns.surprises.push(target.surprise.unwrap_or(f32::NAN));
+                columns.steps.push(target.steps);
+                columns.policy_actions.extend(target.policy.iter().map(|(action, _)| action.index() as u16));
+                columns.policy_probabilities.extend(target.policy.iter().map(|&(_, probability)| probability));
                 columns.policy_offsets.push(columns.policy_actions.len() as u64);
             }
         }
@@ -141,17 +142,22 @@ impl Columns {
     /// `None` if the columns contradict each other.
     fn game(&self, index: usize) -> Option<PlayedGame> {
         let moves = span(&self.move_offsets, index)?;
-        let actions = self.actions.get(moves.clone())?.iter().copied().map(Action).collect();
-        let notes = moves.skip(*self.opening_lengths.get(index)? as usize).map(|index| self.note(index));
+        let actions = self.actions.get(moves.clone())?.iter().copied().map(|index| Action::new(index.into())).collect();
+        let targets = moves.skip(*self.opening_lengths.get(index)? as usize).map(|index| self.target(index));
         let result = Value::of(Side::First, f32::from(*self.results.get(index)?));
-        Some(PlayedGame { actions, notes: notes.collect::<Option<_>>()?, result })
+        Some(PlayedGame { actions, targets: targets.collect::<Option<_>>()?, result })
     }
 
-    fn note(&self, index: usize) -> Option<Note> {
+    fn target(&self, index: usize) -> Option<SearchTarget> {
         let entries = span(&self.policy_offsets, index)?;
-        let (actions, shares) = (self.policy_actions.get(entries.clone())?, self.policy_probabilities.get(entries)?);
-        Some(Note {
-            policy: actions.iter().zip(shares).map(|(&action, &share)| (Action(action), share)).collect(),
+        let (actions, probabilities) =
+            (self.policy_actions.get(entries.clone())?, self.policy_probabilities.get(entries)?);
+        Some(SearchTarget {
+            policy: actions
+                .iter()
+                .zip(probabilities)
+                .map(|(&action, &probability)| (Action::new(action.into()), probability))
+                .collect(),
             value: Some(*self.values.get(index)?)
                 .filter(|value| !value.is_nan())
                 .map(|value| Value::of(Side::First, value)),
@@ -197,12 +203,12 @@ fn dataset(file: &File, name: &str) -> Result<Dataset> {
     let dataset = file.dataset(name).map_err(damaged)?;
     match dataset.shape().map_err(damaged)?[..] {
         [len] if len <= LONGEST_DATASET => Ok(dataset),
-        _ => Err(Error::unusable(format!("`{name}` is not a flat list of at most {LONGEST_DATASET} numbers"))),
+        _ => Err(Error::damaged(format!("`{name}` is not a flat list of at most {LONGEST_DATASET} numbers"))),
     }
 }
 
 fn damaged(error: hdf5_pure::Error) -> Error {
-    Error::unusable(format!("not an HDF5 shard, or a damaged one ({error})"))
+    Error::damaged(format!("not an HDF5 shard, or a damaged one ({error})"))
 }
 
 fn compress(dataset: &mut DatasetBuilder, len: usize) {

@@ -25,13 +25,13 @@ fn gomoku() -> Rules {
 /// A game won by the first side, in which search put all its weight on the moves after the `opening`.
 fn game(rules: &Rules, moves: &str, opening: usize) -> PlayedGame {
     let actions = rules.parse_moves(&moves.split(' ').collect::<Vec<_>>()).unwrap();
-    let notes = actions[opening..].iter().map(|&action| Note {
+    let targets = actions[opening..].iter().map(|&action| SearchTarget {
         policy: vec![(action, 1.0)],
         value: None,
         surprise: None,
         steps: 7,
     });
-    PlayedGame { notes: notes.collect(), actions, result: Value::of(Side::First, 1.0) }
+    PlayedGame { targets: targets.collect(), actions, result: Value::of(Side::First, 1.0) }
 }
 
 fn window_of(game: PlayedGame) -> Window {
@@ -40,14 +40,19 @@ fn window_of(game: PlayedGame) -> Window {
     window
 }
 
+fn sample(sampler: &Sampler, window: &Window) -> Samples {
+    let mut samples = Samples::default();
+    sampler.sample_step(window, 1, &mut samples);
+    samples
+}
+
 /// The distinct boards among many samples of one position, in which the target must complete the mover's row.
 fn distinct_boards(config: &AugmentConfig) -> usize {
     let (rules, mut boards) = (gomoku(), BTreeSet::new());
     let window = window_of(game(&rules, "b2 b3 c2 e3 d2", 4));
-    let mut sampler = Sampler::new(&rules, rules.shape().into(), config);
-    let samples = sampler.draw(&window, 0..600, &mut rng());
+    let samples = sample(&Sampler::new(&rules, rules.shape().into(), config, 0, 600), &window);
     for ((input, policy), legal) in
-        samples.inputs.chunks(147).zip(samples.policy.chunks(49)).zip(samples.legal.chunks(49))
+        samples.planes.chunks(147).zip(samples.policy.chunks(49)).zip(samples.legal.chunks(49))
     {
         let cells = |numbers: &[f32]| (0..numbers.len()).filter(|&cell| numbers[cell] > 0.5).collect::<Vec<_>>();
         let (own, target) = (cells(&input[..49]), cells(policy));
@@ -82,9 +87,8 @@ fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
     let rules = Rules::new(Pairs::default());
     // The first side fills cell 0; the second completes that column and so moves twice.
     let window = window_of(game(&rules, "0 4 1", 0));
-    let mut sampler = Sampler::new(&rules, rules.shape().into(), &PLAIN);
-    let samples = sampler.draw(&window, 0..30, &mut rng());
-    for (policy, outcome) in samples.policy.chunks(8).zip(samples.outcome.chunks(3)) {
+    let samples = sample(&Sampler::new(&rules, rules.shape().into(), &PLAIN, 0, 30), &window);
+    for (policy, outcome) in samples.policy.chunks(8).zip(samples.wdl.chunks(3)) {
         assert_eq!(outcome, if policy[0] == 1.0 { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] });
     }
 }
@@ -92,8 +96,8 @@ fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
 #[test]
 fn value_targets_blend_backwards_and_pass_over_forced_moves() {
     let mut game = game(&gomoku(), "b2 b3 c2", 0);
-    game.notes[0].value = Some(Value::of(Side::First, -0.5));
-    game.notes[2].value = Some(Value::DRAW);
+    game.targets[0].value = Some(Value::of(Side::First, -0.5));
+    game.targets[2].value = Some(Value::DRAW);
     let targets: Vec<_> = game
         .value_targets(&ReplayConfig { td_lambda: 0.75, ..ReplayConfig::default() })
         .iter()
@@ -118,9 +122,9 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
     let (rules, folder) = (gomoku(), tempfile::tempdir().unwrap());
     let path = folder.path().join("shard.h5");
     let mut games = vec![game(&rules, "b2 b3 c2 e3 d2", 2), game(&rules, "a1", 1), game(&rules, "g7 f6", 0)];
-    games[0].notes[1] = Note {
+    games[0].targets[1] = SearchTarget {
         surprise: Some(0.25),
-        policy: vec![(Action(3), 0.25), (Action(18), 0.75)],
+        policy: vec![(Action::new(3), 0.25), (Action::new(18), 0.75)],
         value: Some(Value::of(Side::Second, 0.5)),
         steps: 9,
     };
@@ -130,7 +134,7 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
     assert!(other_game.contains("holds gomoku:size=7,row=3"), "{other_game}");
 
     let bytes = std::fs::read(&path).unwrap();
-    let is_damaged = || shard::read(&path, &rules).is_err_and(|error| error.kind() == crate::error::Kind::Unusable);
+    let is_damaged = || shard::read(&path, &rules).is_err_and(|error| error.kind() == crate::ErrorKind::Damaged);
     for at in (0..bytes.len()).step_by(7) {
         std::fs::write(&path, &bytes[..at]).unwrap();
         assert!(is_damaged(), "cut at {at}");
@@ -139,14 +143,14 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
         std::fs::write(&path, flipped).unwrap();
         assert!(is_damaged(), "flipped at {at}");
     }
-    games[0].notes[0].policy[0].1 = f32::NAN;
+    games[0].targets[0].policy[0].1 = f32::NAN;
     assert!(shard::write(&path, &rules, &games, None).unwrap_err().to_string().contains("out of range"));
 }
 
 #[test]
 fn only_the_last_positions_see_the_result_under_the_originals_rule() {
     let mut game = game(&gomoku(), "b2 b3 c2 e3 d2", 0);
-    game.notes.iter_mut().for_each(|note| note.value = Some(Value::DRAW));
+    game.targets.iter_mut().for_each(|target| target.value = Some(Value::DRAW));
     let config = ReplayConfig { td_lambda: 0.0, final_len: 4, final_bias: 0.5, ..ReplayConfig::default() };
     let targets: Vec<_> = game.value_targets(&config).iter().map(|target| target.to(Side::First)).collect();
     assert_eq!(targets, [0.0, 0.625, 0.875, 1.0, 1.0]);
@@ -156,19 +160,35 @@ fn only_the_last_positions_see_the_result_under_the_originals_rule() {
 fn swapping_colours_changes_the_input_but_not_the_movers_result() {
     let (rules, window) = (gomoku(), window_of(game(&gomoku(), "b2 b3 c2 e3 d2", 4)));
     let encoding = crate::game::Encoding::new(rules.shape(), crate::game::Colours::Absolute, 0);
-    let mut sampler = Sampler::new(&rules, encoding, &AugmentConfig { swap_colours: true, ..PLAIN });
-    let samples = sampler.draw(&window, 0..40, &mut rng());
+    let samples =
+        sample(&Sampler::new(&rules, encoding, &AugmentConfig { swap_colours: true, ..PLAIN }, 0, 40), &window);
     let seen: BTreeSet<_> =
-        samples.inputs.chunks(147).map(|input| [8, 49 + 8, 98].map(|at| input[at] as i32)).collect();
+        samples.planes.chunks(147).map(|input| [8, 49 + 8, 98].map(|at| input[at] as i32)).collect();
     assert_eq!(seen, [[1, 0, 1], [0, 1, -1]].into());
-    assert!(samples.outcome.chunks(3).all(|outcome| outcome == [1.0, 0.0, 0.0]));
+    assert!(samples.wdl.chunks(3).all(|outcome| outcome == [1.0, 0.0, 0.0]));
 }
 
 #[test]
 fn surprising_positions_are_drawn_more_often_up_to_a_limit() {
     let mut game = game(&gomoku(), "b2 b3 c2 e3 d2", 2);
-    game.notes.iter_mut().zip([0.0, 0.8, 50.0]).for_each(|(note, surprise)| note.surprise = Some(surprise));
+    game.targets.iter_mut().zip([0.0, 0.8, 50.0]).for_each(|(target, surprise)| target.surprise = Some(surprise));
     let (window, mut rng, mut counts) = (window_of(game), rng(), [0.0_f32; 3]);
-    (0..10_000).for_each(|_| counts[window.draw(0, &mut rng).note] += 1.0);
+    (0..10_000).for_each(|_| counts[window.draw(0, &mut rng).index] += 1.0);
     assert!(counts.iter().zip([1000.0, 3000.0, 6000.0]).all(|(a, b)| (a - b).abs() < 150.0), "{counts:?}");
+}
+
+#[test]
+fn a_position_from_a_snapshot_is_the_one_that_the_whole_game_leads_to() {
+    let rules = crate::games::registry().rules("chess").unwrap();
+    let actions = rules.random_opening(60, &mut rng());
+    let mut game = PlayedGame::of_moves(actions.clone(), Value::DRAW);
+    game.targets.drain(..3);
+    let entry = entry::Entry::new(game, &ReplayConfig::default());
+    let mut position = rules.start();
+    assert!(actions.len() > 40);
+    for index in (0..actions.len() - 3).rev() {
+        entry.load_position(&rules, index, &mut position);
+        assert_eq!(position.moves(), &actions[..3 + index]);
+        assert_eq!(position.key(), rules.after(&actions[..3 + index]).key());
+    }
 }

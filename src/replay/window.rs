@@ -1,14 +1,14 @@
 //! The most recent games, in memory.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::PlayedGame;
-use super::samples::{Drawn, Source};
+use super::entry::{Drawn, Entry, Source};
 use crate::error::{BadValue, in_range};
-use crate::game::Value;
 use crate::random::Rng;
 
 /// The window grows with this power of the positions played.
@@ -33,7 +33,7 @@ pub struct ReplayConfig {
     /// The share of a value target that comes from the next position's target instead of this one's search.
     /// With 1 the target is the game's result.
     pub td_lambda: f64,
-    /// A position is drawn in proportion to 1 plus this times its [surprise](super::Note::surprise).
+    /// A position is drawn in proportion to 1 plus this times its [surprise](super::SearchTarget::surprise).
     pub surprise_weight: f64,
     /// The value targets of this many positions at a game's end are moved towards its result.
     pub final_len: usize,
@@ -83,16 +83,13 @@ impl ReplayConfig {
 /// were added, so a resumed run has the window that it left.
 pub struct Window {
     config: ReplayConfig,
-    games: VecDeque<Entry>,
+    /// Each with the number of its first position among all that were ever played.
+    games: VecDeque<(u64, Arc<Entry>)>,
     played: u64,
 }
 
-struct Entry {
-    game: PlayedGame,
-    targets: Vec<Value>,
-    /// The number of the game's first position among all that were ever played.
-    first: u64,
-}
+/// A window that samplers read while games are added to it.
+pub struct SharedWindow(RwLock<Window>);
 
 impl Window {
     /// An empty window, for a run that has `played` positions before those that will be added.
@@ -101,37 +98,56 @@ impl Window {
     }
 
     pub fn add(&mut self, game: PlayedGame) {
-        let (first, targets) = (self.played, game.value_targets(&self.config));
-        self.played += targets.len() as u64;
-        self.games.push_back(Entry { game, targets, first });
+        let first = self.played;
+        self.played += game.targets.len() as u64;
+        self.games.push_back((first, Entry::new(game, &self.config)));
         let size = self.config.window(self.played);
-        while self.games.get(1).is_some_and(|second| self.played - second.first >= size) {
+        while self.games.get(1).is_some_and(|(second, _)| self.played - second >= size) {
             self.games.pop_front();
         }
     }
 
     pub fn positions(&self) -> u64 {
-        self.games.front().map_or(0, |oldest| self.played - oldest.first)
+        self.games.front().map_or(0, |(oldest, _)| self.played - oldest)
     }
 
-    fn draw_uniformly(&self, rng: &mut Rng) -> Drawn<'_> {
+    fn draw_uniformly(&self, rng: &mut Rng) -> (&Arc<Entry>, usize) {
         let number = rng.random_range(self.played - self.positions()..self.played);
-        let entry = &self.games[self.games.partition_point(|entry| entry.first <= number) - 1];
-        let note = (number - entry.first) as usize;
-        Drawn { game: &entry.game, note, target: entry.targets[note] }
+        let (first, entry) = &self.games[self.games.partition_point(|&(first, _)| first <= number) - 1];
+        (entry, (number - first) as usize)
     }
 }
 
 impl Source for Window {
     /// A random position of a window that is not empty. Those that search found surprising have the most to teach.
-    fn draw(&self, _: u64, rng: &mut Rng) -> Drawn<'_> {
+    fn draw(&self, _: u64, rng: &mut Rng) -> Drawn {
         let weight = |surprise: f32| 1.0 + self.config.surprise_weight as f32 * surprise.min(MOST_SURPRISE);
         loop {
-            let drawn = self.draw_uniformly(rng);
-            let surprise = drawn.game.notes[drawn.note].surprise.unwrap_or(USUAL_SURPRISE);
+            let (entry, index) = self.draw_uniformly(rng);
+            let surprise = entry.game.targets[index].surprise.unwrap_or(USUAL_SURPRISE);
             if rng.random::<f32>() * weight(MOST_SURPRISE) < weight(surprise) {
-                return drawn;
+                return Drawn { entry: Arc::clone(entry), index };
             }
         }
+    }
+}
+
+impl SharedWindow {
+    pub fn new(window: Window) -> Arc<Self> {
+        Arc::new(Self(RwLock::new(window)))
+    }
+
+    pub fn add(&self, game: PlayedGame) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).add(game);
+    }
+
+    pub fn positions(&self) -> u64 {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).positions()
+    }
+}
+
+impl Source for SharedWindow {
+    fn draw(&self, sample: u64, rng: &mut Rng) -> Drawn {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).draw(sample, rng)
     }
 }

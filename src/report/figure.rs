@@ -116,13 +116,13 @@ fn draw<B: DrawingBackend>(figure: &impl Figure, backend: B, scale: u32) -> Draw
     area.present()
 }
 
-fn svg(figure: &impl Figure) -> Result<String, Box<dyn AnyError>> {
+fn svg(figure: &impl Figure) -> Result<String, Box<dyn AnyError + Send + Sync>> {
     let mut text = String::new();
     draw(figure, SVGBackend::with_string(&mut text, figure.size()), 1)?;
     Ok(text)
 }
 
-fn png(figure: &impl Figure) -> Result<Vec<u8>, Box<dyn AnyError>> {
+fn png(figure: &impl Figure) -> Result<Vec<u8>, Box<dyn AnyError + Send + Sync>> {
     let (width, height) = (figure.size().0 * PIXELS, figure.size().1 * PIXELS);
     let mut large = RgbImage::new(width * OVERSAMPLING, height * OVERSAMPLING);
     let size = large.dimensions();

@@ -18,7 +18,7 @@ const CAPTION: u32 = 30;
 const LEAST_WIDTH: u32 = 280;
 const FRAME_MILLISECONDS: u32 = 500;
 
-/// The input planes that red, green and blue show. In Gomoku: the turn or the board, the own stones, the others.
+/// The input planes that red, green and blue show. Most games begin with the mover's pieces and the opponent's.
 pub const RGB: [usize; 3] = [2, 0, 1];
 
 /// The `kernels` as a grid, with one of their `planes` in each of red, green and blue.
@@ -51,7 +51,7 @@ pub fn save_png(path: &Path, image: &RgbImage) -> Result<()> {
 
 /// An animation of equally large `frames`, each under its caption.
 pub fn save_gif(path: &Path, frames: &[(String, RgbImage)]) -> Result<()> {
-    let encode = || -> Result<_, Box<dyn std::error::Error>> {
+    let encode = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
         // The library writes animations only to a path.
         let draft = tempfile::NamedTempFile::new()?.into_temp_path();
         let (width, height) = frames.first().map_or((0, 0), |(_, image)| image.dimensions());

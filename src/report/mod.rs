@@ -1,6 +1,7 @@
 //! Pictures, and the charts of runs, which are made from their metrics alone.
 
 mod chart;
+mod event_file;
 mod figure;
 mod forest;
 mod heat;
@@ -31,17 +32,19 @@ pub enum Against {
 }
 
 /// A field of the metrics, and how to show it.
-type Quantity<'a> = (&'a str, Axis<'static>);
+type Quantity<'a> = (&'a str, Axis<'a>);
+
+/// The key and the unit of a [game's own measure](crate::Game::charted_probe).
+pub type Probe = (&'static str, &'static str);
 
 const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent };
 
-/// Each chart's file name, its title, and the quantities on its left and right axes.
+/// The chart that comes first, and has the game's probe on its right axis.
+const STRENGTH: &str = "strength";
+
+/// Each further chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
-const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
-    ("strength", "Raw policy against the baseline", [
-        ("win_rate", WIN_RATE),
-        ("fial", Axis { name: "FIAL", unit: "stones to five in a line", span: Span::FromZero }),
-    ]),
+const CHARTS: [(&str, &str, [Quantity; 2]); 7] = [
     ("colours", "Raw policy against the baseline, by colour", [
         ("as_first/win_rate", Axis { name: "Wins as the first side", unit: "%", span: Span::Percent }),
         ("as_second/win_rate", Axis { name: "Wins as the second side", unit: "%", span: Span::Percent }),
@@ -76,7 +79,7 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
 const OPTIONAL: [&str; 3] = ["network", "validation", "workers"];
 
 /// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
-pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<PathBuf>> {
+pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Path) -> Result<Vec<PathBuf>> {
     let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let names = short_names(runs);
     store::create_folder(out)?;
@@ -92,7 +95,10 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
         let is_wanted = !OPTIONAL.contains(&file) || chart.has_points(0);
         Ok(if is_wanted { chart.save(out, file)?.files.into() } else { Vec::new() })
     };
-    let mut files = CHARTS.par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat();
+    let (key, unit) = probe.unwrap_or_default();
+    let probe = (key, Axis { name: &key.to_uppercase(), unit, span: Span::FromZero });
+    let strength = [(STRENGTH, "Raw policy against the baseline", [("win_rate", WIN_RATE), probe])];
+    let mut files = strength.par_iter().chain(&CHARTS).map(draw).collect::<Result<Vec<_>>>()?.concat();
     let curves: Vec<_> = names
         .iter()
         .zip(&metrics)
@@ -115,7 +121,7 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path) -> Result<Vec<Path
 pub fn is_up_to_date(run: &RunFolder) -> bool {
     let drawn = |name: &str| store::written(&run.plots().join(name).with_extension("svg"));
     let always_drawn = CHARTS.iter().map(|&(name, ..)| name).filter(|name| !OPTIONAL.contains(name));
-    always_drawn.map(drawn).min().flatten() >= store::written(&run.metrics())
+    always_drawn.chain([STRENGTH]).map(drawn).min().flatten() >= store::written(&run.metrics())
 }
 
 impl Against {
@@ -186,13 +192,15 @@ mod tests {
             run.add_metrics(&serde_json::json!({"games": 0, "seconds": 0, "win_rate": 0.0, "policy_loss": null}))
                 .unwrap();
         }
-        runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "fial": 5})).unwrap();
-        let files = plot(&runs, Against::Time, root.path()).unwrap();
+        runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "depth": 5})).unwrap();
+        let files = plot(&runs, Against::Time, Some(("depth", "plies")), root.path()).unwrap();
         assert_eq!(files.len(), 10);
         assert!(std::fs::read(&files[0]).unwrap().starts_with(b"\x89PNG"));
         let svg = std::fs::read_to_string(&files[1]).unwrap();
         assert!(
-            ["a&amp;b/seed-1", "c/seed-1", "Win rate (%)", "(minutes)"].iter().all(|text| svg.contains(text)),
+            ["a&amp;b/seed-1", "c/seed-1", "Win rate (%)", "DEPTH (plies)", "(minutes)"]
+                .iter()
+                .all(|text| svg.contains(text)),
             "{svg}"
         );
     }

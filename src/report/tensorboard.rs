@@ -4,8 +4,8 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
+use super::event_file::event_file;
 use crate::Result;
-use crate::formats::tensorboard::event_file;
 use crate::store::{self, RunFolder};
 
 /// Writes the file of the latest line of metrics, and that of any earlier line which has none.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use toml::Value;
 
+use crate::config::document::Entry;
+use crate::config::presets;
+use crate::config::{Budget, Config, Setting, settings};
 use crate::game::Registry;
-use crate::pipeline::document::Entry;
-use crate::pipeline::presets;
-use crate::pipeline::settings::{self, Setting};
-use crate::pipeline::{self, Budget, Config};
+use crate::pipeline;
 use crate::slurm::SlurmConfig;
 use crate::{Error, Result, store};
 

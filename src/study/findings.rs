@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::manifest::{Manifest, StudyFolder, VariantEntry};
-use crate::pipeline::{self, Budget};
+use crate::config::Budget;
+use crate::pipeline;
 use crate::stats::{Difference, Estimate, Sample, Tally};
 use crate::store::RunFolder;
 use crate::{Error, Result};

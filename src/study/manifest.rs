@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Study;
-use crate::error::Kind;
-use crate::pipeline::Budget;
+use crate::config::Budget;
+use crate::error::ErrorKind;
 use crate::stats::Tally;
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
@@ -115,7 +115,7 @@ impl StudyFolder {
         match self.holds_study().then(|| self.read()) {
             Some(Ok(old)) => manifest.keep_matches(old),
             // All that it holds can be made again.
-            Some(Err(error)) if error.kind() == Kind::Unusable => {}
+            Some(Err(error)) if error.kind() == ErrorKind::Damaged => {}
             Some(Err(error)) => return Err(error),
             None => {}
         }
@@ -128,7 +128,7 @@ impl StudyFolder {
 
     pub(super) fn read(&self) -> Result<Manifest> {
         let (path, bytes) = (self.manifest(), store::read(&self.manifest())?);
-        let damaged = |error| Error::unusable(format!("{} is damaged: {error}", path.display()));
+        let damaged = |error| Error::damaged(format!("{} is damaged: {error}", path.display()));
         let fields: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         store::check_version(fields["format_version"].as_u64(), VERSION).map_err(|error| error.at(path.display()))?;
         serde_json::from_value(fields).map_err(damaged)

@@ -1,6 +1,6 @@
 //! Training a study's runs side by side.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crossbeam::channel::{self, Sender};
 
@@ -8,10 +8,10 @@ use super::design::Study;
 use super::manifest::StudyFolder;
 use super::matches::play_matches;
 use super::runs::PlannedRun;
-use crate::error::catch_panic;
+use crate::error::unless_interrupted;
 use crate::game::Registry;
-use crate::pipeline::{self, Ending, Request};
-use crate::{Error, Result, threads};
+use crate::pipeline::{self, Ending, Training};
+use crate::{Error, Result, Stop};
 
 /// What a study has to tell while it works. A run is named by its variant and its seed.
 pub enum Event {
@@ -50,7 +50,7 @@ pub struct Runner<'a> {
     pub study: &'a Study,
     pub folder: &'a StudyFolder,
     pub registry: &'a Registry,
-    pub interrupted: &'a AtomicBool,
+    pub stop: &'a Stop,
 }
 
 /// From a job's thread to the one that reports.
@@ -69,10 +69,11 @@ impl Runner<'_> {
         let jobs = self.study.runs(self.folder, self.registry)?;
         let _lock = self.folder.begin(self.study)?;
         let failures = self.train_all(&jobs, report);
-        if self.interrupted.load(Ordering::Relaxed) {
+        if self.stop.is_requested() {
             return Ok(Outcome::Interrupted);
         }
-        Ok(Outcome::Finished(failures + match_finals(self.folder, self.registry, report)?))
+        let matched = unless_interrupted(match_finals(self.folder, self.registry, self.stop, report))?;
+        Ok(matched.map_or(Outcome::Interrupted, |more| Outcome::Finished(failures + more)))
     }
 
     /// Returns the number of runs that have failed.
@@ -92,7 +93,7 @@ impl Runner<'_> {
         std::thread::scope(|scope| {
             for sender in vec![sender; at_once] {
                 let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                let wanted = numbers.take_while(|&job| job < jobs.len() && !self.interrupted.load(Ordering::Relaxed));
+                let wanted = numbers.take_while(|&job| job < jobs.len() && !self.stop.is_requested());
                 scope.spawn(move || wanted.for_each(|job| self.train(job, &jobs[job], &sender)));
             }
             for message in messages {
@@ -114,24 +115,23 @@ impl Runner<'_> {
     fn train(&self, number: usize, job: &PlannedRun, sender: &Sender<Message>) {
         // The receiver outlives every job.
         let send = |message| drop(sender.send(message));
-        let (config, folder, mut win_rate) = (job.config.clone(), job.folder.clone(), 0.0);
-        let request = Request { config, folder, from: None, draws_plots: false, registry: self.registry };
-        let mut listen = |event: pipeline::Event<'_>| match event {
-            pipeline::Event::Started(_) => {}
+        let mut win_rate = 0.0;
+        let listen = |event: pipeline::Event<'_>| match event {
+            pipeline::Event::Started(_) | pipeline::Event::Saved(_) => {}
             pipeline::Event::Advanced(progress) => {
                 send(Message::Spent { job: number, share: job.config.budget.spent(progress) })
             }
             pipeline::Event::Evaluated(metrics) => {
-                win_rate = metrics.verdict.benchmark.overall.win_rate;
+                win_rate = metrics.win_rate();
                 send(Message::Event(Event::Detail(format!("{}: {event}", job.name))));
             }
             pipeline::Event::Warning(error) => {
                 send(Message::Event(Event::Warning { run: job.name.clone(), error: error.clone() }))
             }
         };
-        let train = || threads::in_pool(job.config.threads, || pipeline::train(request, self.interrupted, &mut listen));
+        let training = Training::new(&job.config, job.folder.path(), self.registry).plots(false).stop_on(self.stop);
         let run = job.name.clone();
-        match catch_panic(train) {
+        match training.run(listen) {
             Ok(summary) if summary.ending == Ending::Finished => {
                 send(Message::Event(Event::Finished { run, win_rate }))
             }
@@ -147,13 +147,18 @@ impl Runner<'_> {
 /// Does for a study whose runs have been trained elsewhere what [`Runner::run`] does after training.
 pub fn conclude(folder: &StudyFolder, registry: &Registry, report: &mut dyn FnMut(Event)) -> Result<Outcome> {
     let _lock = folder.claim()?;
-    match_finals(folder, registry, report).map(Outcome::Finished)
+    match_finals(folder, registry, &Stop::new(), report).map(Outcome::Finished)
 }
 
 /// Returns the number of matches that have failed.
-fn match_finals(folder: &StudyFolder, registry: &Registry, report: &mut dyn FnMut(Event)) -> Result<usize> {
+fn match_finals(
+    folder: &StudyFolder,
+    registry: &Registry,
+    stop: &Stop,
+    report: &mut dyn FnMut(Event),
+) -> Result<usize> {
     report(Event::Matching);
-    let failures = play_matches(folder, registry)?;
+    let failures = play_matches(folder, registry, stop)?;
     let count = failures.len();
     failures.into_iter().for_each(|(name, error)| report(Event::Failed { run: format!("the match of {name}"), error }));
     Ok(count)

@@ -2,8 +2,9 @@
 
 use super::design::{Study, Variant};
 use super::manifest::StudyFolder;
+use crate::config::{Config, settings};
 use crate::game::Registry;
-use crate::pipeline::{self, Config, settings};
+use crate::pipeline;
 use crate::store::RunFolder;
 use crate::{Error, Result};
 

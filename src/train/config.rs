@@ -29,7 +29,8 @@ pub enum ValueLoss {
 pub struct TrainConfig {
     pub batch_size: usize,
     /// How often a position is drawn on average.
-    pub reuse: f64,
+    #[serde(rename = "reuse")]
+    pub replay_ratio: f64,
     pub optimiser: Optimiser,
     /// AdamW's peak learning rate.
     pub learning_rate: f64,
@@ -58,15 +59,16 @@ pub struct TrainConfig {
     pub balance_steps: u64,
     /// The policy's loss falls by this times the standard deviation of its probabilities.
     pub spread_weight: f64,
-    /// The weights that play are a moving average over about this many steps. With 1 they are the trained ones.
-    pub average_steps: u64,
+    /// The weights that play are an exponential moving average over about this many steps. With 1 they are the trained ones.
+    #[serde(rename = "average_steps")]
+    pub ema_steps: u64,
 }
 
 impl Default for TrainConfig {
     fn default() -> Self {
         Self {
             batch_size: 128,
-            reuse: 3.0,
+            replay_ratio: 3.0,
             optimiser: Optimiser::Muon,
             learning_rate: 0.005,
             adam_beta1: 0.9,
@@ -83,7 +85,7 @@ impl Default for TrainConfig {
             balance_ratio: 0.0,
             balance_steps: 500,
             spread_weight: 0.0,
-            average_steps: 50,
+            ema_steps: 50,
         }
     }
 }
@@ -91,7 +93,7 @@ impl Default for TrainConfig {
 impl TrainConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("train.batch_size", self.batch_size, 2..=16_384)?;
-        in_range("train.reuse", self.reuse, 0.0..=1000.0)?;
+        in_range("train.reuse", self.replay_ratio, 0.0..=1000.0)?;
         in_range("train.learning_rate", self.learning_rate, 0.0..=1.0)?;
         in_range("train.muon_learning_rate", self.muon_learning_rate, 0.0..=1.0)?;
         in_range("train.weight_decay", self.weight_decay, 0.0..=1.0)?;
@@ -105,12 +107,12 @@ impl TrainConfig {
         in_range("train.adam_beta1", self.adam_beta1, 0.0..=0.9999)?;
         in_range("train.adam_beta2", self.adam_beta2, 0.0..=0.99999)?;
         in_range("train.adam_epsilon", self.adam_epsilon, 1e-16..=1.0)?;
-        in_range("train.average_steps", self.average_steps, 1..=1_000_000)
+        in_range("train.average_steps", self.ema_steps, 1..=1_000_000)
     }
 
-    /// The share of their peaks that the learning rates have at a `step`, counted from 1, when the share `spent` of
+    /// The factor on the peak learning rates at a `step`, counted from 1, when the fraction `spent` of
     /// the budget has gone. A run whose budget is raised therefore goes back to a higher rate and decays again.
-    pub fn rate_share(&self, step: u64, spent: f64) -> f64 {
+    pub fn rate_factor(&self, step: u64, spent: f64) -> f64 {
         let warmth = (step as f64 / self.warmup_steps.max(1) as f64).min(1.0);
         let left = if self.decay_share > 0.0 { ((1.0 - spent) / self.decay_share).clamp(0.0, 1.0) } else { 1.0 };
         warmth * (self.final_rate + (1.0 - self.final_rate) * left)
@@ -118,8 +120,8 @@ impl TrainConfig {
 
     /// How far the playing weights move towards the trained ones in a `step`. Early on they follow closely, because the
     /// trained ones are still improving fast.
-    pub fn average_share(&self, step: u64) -> f64 {
-        (10.0 / (step + 9) as f64).max(1.0 / self.average_steps as f64)
+    pub fn ema_weight(&self, step: u64) -> f64 {
+        (10.0 / (step + 9) as f64).max(1.0 / self.ema_steps as f64)
     }
 }
 
@@ -130,9 +132,9 @@ mod tests {
     #[test]
     fn the_rate_warms_up_holds_and_decays() {
         let config = TrainConfig { warmup_steps: 10, decay_share: 0.5, final_rate: 0.25, ..TrainConfig::default() };
-        let shares =
-            [(5, 0.0), (10, 0.1), (99, 0.5), (99, 0.75), (99, 1.2)].map(|(step, spent)| config.rate_share(step, spent));
+        let shares = [(5, 0.0), (10, 0.1), (99, 0.5), (99, 0.75), (99, 1.2)]
+            .map(|(step, spent)| config.rate_factor(step, spent));
         assert_eq!(shares, [0.5, 1.0, 1.0, 0.625, 0.25]);
-        assert_eq!(TrainConfig { decay_share: 0.0, ..config }.rate_share(99, 1.0), 1.0);
+        assert_eq!(TrainConfig { decay_share: 0.0, ..config }.rate_factor(99, 1.0), 1.0);
     }
 }

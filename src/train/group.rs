@@ -17,7 +17,8 @@ pub struct Group {
     members: Vec<Member>,
     /// The weights that are being trained.
     live: Tensor<1>,
-    average: Tensor<1>,
+    /// Their exponential moving average.
+    ema: Tensor<1>,
     memory: Vec<Tensor<1>>,
 }
 
@@ -46,7 +47,7 @@ impl Group {
         }
         let live = upload(&numbers, device);
         let memory = rule.memory().iter().map(|_| live.zeros_like()).collect();
-        Self { rule, members, average: live.clone(), live, memory }
+        Self { rule, members, ema: live.clone(), live, memory }
     }
 
     /// The live weights of each member.
@@ -58,13 +59,14 @@ impl Group {
     pub fn update(&mut self, signals: &mut [Option<Tensor<1>>], config: &TrainConfig, step: u64, spent: f64) {
         let own =
             self.members.iter().map(|member| signals[member.id].take().expect("every parameter affects the loss"));
-        let (signal, rate_share) = (Tensor::cat(own.collect(), 0), config.rate_share(step, spent));
-        self.live = self.rule.update(self.live.clone(), signal, &mut self.memory, config, step, rate_share);
-        self.average = blend(self.average.clone(), self.live.clone(), config.average_share(step));
+        let signal = Tensor::cat(own.collect(), 0);
+        let rate_factor = config.rate_factor(step, spent);
+        self.live = self.rule.update(self.live.clone(), signal, &mut self.memory, config, step, rate_factor);
+        self.ema = blend(self.ema.clone(), self.live.clone(), config.ema_weight(step));
     }
 
-    pub fn read_average(&self, weights: &mut Weights) -> Result<()> {
-        let numbers = download(self.average.clone())?;
+    pub fn read_ema(&self, weights: &mut Weights) -> Result<()> {
+        let numbers = download(self.ema.clone())?;
         self.members.iter().for_each(|member| weights[member.id].copy_from_slice(&numbers[member.place.clone()]));
         Ok(())
     }

@@ -26,8 +26,7 @@ impl Loss {
         let like = |numbers: &[f32], logits: &Tensor<2>| upload(numbers, &logits.device()).reshape(logits.dims());
         let masked = outputs.policy.clone() + (like(&samples.legal, &outputs.policy) - 1.0) * ILLEGAL_PENALTY;
         let [log_policy, log_outcome] = [masked, outputs.value.clone()].map(|x| activation::log_softmax(x, 1));
-        let (target_policy, target_outcome) =
-            (like(&samples.policy, &log_policy), like(&samples.outcome, &log_outcome));
+        let (target_policy, target_outcome) = (like(&samples.policy, &log_policy), like(&samples.wdl, &log_outcome));
         let reported = [cross_entropy(&log_policy, target_policy), cross_entropy(&log_outcome, target_outcome.clone())];
 
         let [mut policy, mut value] = reported.clone();
@@ -74,7 +73,7 @@ mod tests {
         let outputs =
             Outputs { policy: logits(&[0.5, 0.5, 9.0, 9.0]), value: logits(&[0.5, 0.3, 0.2]), statistics: Vec::new() };
         let (legal, policy, outcome) = (vec![1.0, 1.0, 0.0, 0.0], vec![1.0, 0.0, 0.0, 0.0], vec![0.0, 0.0, 1.0]);
-        let samples = Samples { legal, policy, outcome, inputs: Vec::new() };
+        let samples = Samples { legal, policy, wdl: outcome, planes: Vec::new() };
         let original = TrainConfig { spread_weight: 2.0, value_loss: ValueLoss::Rmse, ..TrainConfig::default() };
         let cases = [(TrainConfig::default(), [2_f32.ln(), 5_f32.ln()]), (original, [2_f32.ln() - 2.0 * 0.25, 1.3])];
         for (config, expected) in cases {

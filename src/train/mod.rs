@@ -1,9 +1,11 @@
-//! The one trainer, for the CPU and the GPU.
+//! The one learner, for the CPU and the GPU.
 
 mod config;
 mod group;
 mod loss;
 mod optimiser;
+
+use std::ops::Add;
 
 use burn::tensor::Tensor;
 pub use config::{Optimiser, TrainConfig};
@@ -14,8 +16,7 @@ use crate::nn::file::{Array, Tensors};
 use crate::nn::forward::{Forward, Mode, download};
 use crate::nn::graph::{FIRST_WEIGHTS, ParameterId};
 use crate::nn::{Device, Model};
-use crate::random::{self, Purpose};
-use crate::replay::{Sampler, Source};
+use crate::replay::Samples;
 use crate::{Error, Result};
 
 /// The name of the balanced policy weight among a checkpoint's tensors.
@@ -29,38 +30,45 @@ pub struct Losses {
     pub value: f64,
 }
 
+impl Add for Losses {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { steps: self.steps + other.steps, policy: self.policy + other.policy, value: self.value + other.value }
+    }
+}
+
 /// The weights in training, their moving average and the optimiser's memory, all on the device.
-pub struct Trainer {
+pub struct Learner {
     config: TrainConfig,
     device: Device,
-    sampler: Sampler,
-    seed: u64,
-    /// The averaged weights as of the last call to [`Self::train`].
+    /// The averaged weights as of the last call to [`Self::read_back`].
     model: Model,
     groups: Vec<Group>,
     steps: u64,
+    /// The losses of each step since then. They stay on the device, so that a GPU never waits for the host.
+    unread: Vec<Tensor<1>>,
     /// The config's, unless it is being balanced.
     policy_weight: f32,
 }
 
-impl Trainer {
-    /// A trainer that starts from `model`'s weights.
-    pub fn new(config: &TrainConfig, device: &Device, sampler: Sampler, seed: u64, model: Model) -> Self {
+impl Learner {
+    /// A learner that starts from `model`'s weights.
+    pub fn new(config: &TrainConfig, device: &Device, model: Model) -> Self {
         let groups = Group::all(&model, config.optimiser, &device.burn());
         Self {
             config: config.clone(),
             device: device.clone(),
-            sampler,
-            seed,
             model,
             groups,
             steps: 0,
+            unread: Vec::new(),
             policy_weight: config.policy_weight as f32,
         }
     }
 
     /// Goes on from a [`state`](Self::state) that was taken after `steps`, when the model was the one that this
-    /// trainer has been given.
+    /// learner has been given.
     pub fn restore(&mut self, mut state: Tensors, steps: u64) -> Result<()> {
         self.steps = steps;
         let balanced = state.remove(POLICY_WEIGHT).filter(|_| self.config.balance_ratio > 0.0);
@@ -87,32 +95,13 @@ impl Trainer {
         self.steps
     }
 
-    /// Takes `steps` steps, unless told to `stop`, at the learning rate for the share `spent` of the budget.
-    pub fn train(&mut self, source: &dyn Source, steps: u64, spent: f64, stop: &dyn Fn() -> bool) -> Result<Losses> {
-        // The losses stay on the device until the end, so that a GPU never waits for the host between steps.
-        let losses =
-            (0..steps).take_while(|_| !stop()).map(|_| self.step(source, spent)).collect::<Result<Vec<_>>>()?;
-        let steps = losses.len() as u64;
-        let Some(sum) = losses.into_iter().reduce(|sum, losses| sum + losses) else { return Ok(Losses::default()) };
-        let sum = download(sum)?;
-        let mut weights = self.model.weights().clone();
-        self.groups.iter().try_for_each(|group| group.read_average(&mut weights))?;
-        let model = self.model.with_weights(weights);
-        if !model.is_finite() || !sum.iter().all(|loss| loss.is_finite()) {
-            let advice = "the last checkpoint is intact; continue from it with a lower learning rate";
-            return Err(Error::failure(format!("training has diverged by step {}; {advice}", self.steps)));
-        }
-        self.model = model;
-        Ok(Losses { steps, policy: f64::from(sum[0]), value: f64::from(sum[1]) })
-    }
-
-    /// Returns the policy loss and the value loss.
-    fn step(&mut self, source: &dyn Source, spent: f64) -> Result<Tensor<1>> {
+    /// Takes one step on a batch, at the learning rate for the fraction `spent` of the budget.
+    pub fn step(&mut self, samples: &Samples, spent: f64) -> Result<()> {
         self.steps += 1;
         if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
-            self.balance(source)?;
+            self.balance(samples)?;
         }
-        let Pass { parameters, loss, statistics } = self.pass(source);
+        let Pass { parameters, loss, statistics } = self.pass(samples);
         let mut gradients = (loss.policy * self.policy_weight + loss.value * self.config.value_weight).backward();
 
         let mut signals: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut gradients)).collect();
@@ -122,13 +111,30 @@ impl Trainer {
         for group in &mut self.groups {
             group.update(&mut signals, &self.config, self.steps, spent);
         }
-        Ok(Tensor::cat(loss.reported.map(Tensor::without_autodiff).into(), 0))
+        self.unread.push(Tensor::cat(loss.reported.map(Tensor::without_autodiff).into(), 0));
+        Ok(())
+    }
+
+    /// Brings the [model](Self::model) up to date, and returns the losses of the steps since the last call.
+    pub fn read_back(&mut self) -> Result<Losses> {
+        let steps = self.unread.len() as u64;
+        let Some(sum) = self.unread.drain(..).reduce(Add::add) else { return Ok(Losses::default()) };
+        let sum = download(sum)?;
+        let mut weights = self.model.weights().clone();
+        self.groups.iter().try_for_each(|group| group.read_ema(&mut weights))?;
+        let model = self.model.with_weights(weights);
+        if !model.is_finite() || !sum.iter().all(|loss| loss.is_finite()) {
+            let advice = "the last checkpoint is intact; continue from it with a lower learning rate";
+            return Err(Error::failure(format!("training has diverged by step {}; {advice}", self.steps)));
+        }
+        self.model = model;
+        Ok(Losses { steps, policy: f64::from(sum[0]), value: f64::from(sum[1]) })
     }
 
     /// Moves the policy's weight half of the way to where the two heads pull on the first layer in the wanted ratio.
-    fn balance(&mut self, source: &dyn Source) -> Result<()> {
-        let mut pull = |head: fn(Loss) -> Tensor<1>| {
-            let Pass { parameters, loss, .. } = self.pass(source);
+    fn balance(&mut self, samples: &Samples) -> Result<()> {
+        let pull = |head: fn(Loss) -> Tensor<1>| {
+            let Pass { parameters, loss, .. } = self.pass(samples);
             let gradient =
                 parameters[FIRST_WEIGHTS].grad(&head(loss).backward()).expect("every head reads the first layer");
             download(gradient.abs().mean()).map(|mean| mean[0])
@@ -141,16 +147,18 @@ impl Trainer {
         Ok(())
     }
 
-    /// Runs the current step's batch through the live weights.
-    fn pass(&mut self, source: &dyn Source) -> Pass {
-        let mut rng = random::generator(self.seed, Purpose::Batch, &[self.steps]);
-        let batch = self.config.batch_size as u64;
-        let samples = self.sampler.draw(source, (self.steps - 1) * batch..self.steps * batch, &mut rng);
+    /// Runs a batch through the live weights.
+    fn pass(&self, samples: &Samples) -> Pass {
         let mut parameters: Vec<_> = self.groups.iter().flat_map(Group::members).collect();
         parameters.sort_by_key(|&(id, _)| id);
         let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
-        let (graph, tuned) = (self.model.graph(), self.device.tuned());
-        let outputs = Forward { graph, parameters: &parameters, mode: Mode::Train, tuned }.run(&samples.inputs);
+        let forward = Forward {
+            graph: self.model.graph(),
+            parameters: &parameters,
+            mode: Mode::Train,
+            tuned: self.device.tuned(),
+        };
+        let outputs = forward.run(&samples.planes);
         Pass { loss: Loss::new(&self.config, &outputs, samples), statistics: outputs.statistics, parameters }
     }
 }

@@ -46,7 +46,7 @@ impl Rule {
         }
     }
 
-    /// The `values` after a `step`, counted from 1, in which the learning rates are at `rate_share` of their peaks.
+    /// The `values` after a `step`, counted from 1, in which the learning rates are `rate_factor` times their peaks.
     pub fn update(
         self,
         values: Tensor<1>,
@@ -54,7 +54,7 @@ impl Rule {
         memory: &mut [Tensor<1>],
         config: &TrainConfig,
         step: u64,
-        rate_share: f64,
+        rate_factor: f64,
     ) -> Tensor<1> {
         let (direction, peak_rate, decay) = match self {
             Self::AdamW { decays } => {
@@ -68,14 +68,14 @@ impl Rule {
             }
             Self::Track => return blend(values, gradient, NORM_MOMENTUM.max(1.0 / step as f64)),
         };
-        let rate = peak_rate * rate_share;
+        let rate = peak_rate * rate_factor;
         values * (1.0 - rate * decay) - direction * rate
     }
 }
 
-/// `old`, moved the `share` of the way towards `new`.
-pub fn blend(old: Tensor<1>, new: Tensor<1>, share: f64) -> Tensor<1> {
-    old * (1.0 - share) + new * share
+/// `old`, moved the `fraction` of the way towards `new`.
+pub fn blend(old: Tensor<1>, new: Tensor<1>, fraction: f64) -> Tensor<1> {
+    old * (1.0 - fraction) + new * fraction
 }
 
 fn adam(gradient: Tensor<1>, memory: &mut [Tensor<1>], config: &TrainConfig, step: u64) -> Tensor<1> {

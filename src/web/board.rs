@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::Site;
 use super::library::{Kind, name_of};
 use super::searches::MAX_VISITS;
+use crate::config::presets;
 use crate::formats::record::{self, Reader, Record};
 use crate::game::{Line, Point, Position, Rules};
-use crate::pipeline::presets;
-use crate::player::{self, Difficulty, Memory, PlayerSpec};
+use crate::player::{self, Difficulty, PlayerSpec};
 use crate::random::{self, Purpose};
-use crate::{Error, Result};
+use crate::{Bot, Error, Result};
 
 /// The most games of one file that are offered.
 const GAMES_OF_A_FILE: usize = 500;
@@ -90,11 +90,12 @@ impl Site {
 
 /// A game that has got under way.
 fn sample(rules: &Rules) -> Result<Position> {
-    let (player, mut rng) = (PlayerSpec::baseline(rules).1.for_game(rules)?, random::generator(0, Purpose::Check, &[]));
+    let mut bot = Bot::new(&PlayerSpec::baseline(rules).1, rules)?;
+    let mut rng = random::generator(0, Purpose::Check, &[]);
     let mut position = rules.after(&rules.random_opening(3, &mut rng));
     for _ in 0..SAMPLE_MOVES {
         if position.turn().mover().is_some() {
-            position = position.then(player.decide_one(&position, &mut Memory::default(), &mut rng)?.action);
+            position = position.then(bot.analyze(&position)?.action);
         }
     }
     Ok(position)

@@ -7,7 +7,7 @@ use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::error::{Kind, catch_panic};
+use crate::error::{ErrorKind, catch_panic};
 
 const MAX_REQUEST: usize = 4 << 20;
 
@@ -50,7 +50,7 @@ pub fn respond(request: &mut Request<Body>, answer: &dyn Fn(&str, &[u8]) -> Resu
         Ok(Reply::Json(value)) => response(StatusCode::OK, "application/json", value.to_string()),
         Ok(Reply::Png(bytes)) => response(StatusCode::OK, "image/png", bytes),
         Ok(Reply::NotFound) => refusal(StatusCode::NOT_FOUND, "there is no such route"),
-        Err(error) if matches!(error.kind(), Kind::Input | Kind::Unusable) => {
+        Err(error) if matches!(error.kind(), ErrorKind::Input | ErrorKind::Damaged) => {
             refusal(StatusCode::BAD_REQUEST, &error.to_string())
         }
         Err(error) => refusal(StatusCode::SERVICE_UNAVAILABLE, &error.to_string()),

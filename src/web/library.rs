@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
 use crate::game::Registry;
 use crate::nn::{Device, DeviceChoice, Model};
-use crate::player::{self, PlayerSpec, load_model};
+use crate::player::{self, Opened, PlayerSpec};
 use crate::store::{self, RunFolder};
 use crate::study::StudyFolder;
 use crate::{Error, Result};
@@ -40,7 +40,7 @@ type Edition = (PathBuf, Option<SystemTime>);
 pub struct Library {
     roots: Vec<PathBuf>,
     device: DeviceChoice,
-    loaded: Mutex<HashMap<Edition, (Model, Device)>>,
+    loaded: Mutex<HashMap<Edition, Opened>>,
 }
 
 /// The name under which the page knows a path. One that is also a built-in model's begins with `./`.
@@ -105,17 +105,17 @@ impl Library {
         }
     }
 
-    pub fn model(&self, name: &str, registry: &Registry) -> Result<(Model, Device)> {
+    pub fn model(&self, name: &str, registry: &Registry) -> Result<Opened> {
         let path = if player::is_built_in(name.as_ref()) { name.into() } else { self.confine(self.model_file(name)?)? };
         let written = Some(&path).filter(|path| !player::is_built_in(path)).and_then(|path| store::written(path));
         let (edition, mut loaded) = ((path, written), self.loaded.lock().unwrap_or_else(PoisonError::into_inner));
         if !loaded.contains_key(&edition) {
-            let model = load_model(&edition.0, registry)?.0.model;
+            let model = Model::load(&edition.0, registry)?;
             let device = Device::open(self.device, &model, drop)?;
             if loaded.len() == LOADED {
                 loaded.clear();
             }
-            loaded.insert(edition.clone(), (model, device));
+            loaded.insert(edition.clone(), (model, Arc::new(device)));
         }
         Ok(loaded[&edition].clone())
     }

@@ -7,7 +7,7 @@ use super::Site;
 use super::library::{Entry, Kind, name_of};
 use crate::Result;
 use crate::formats::record::Record;
-use crate::pipeline::settings;
+use crate::pipeline::Run;
 use crate::replay::shard;
 use crate::report::kernels;
 use crate::store::{self, RunFolder};
@@ -38,20 +38,20 @@ impl Site {
     }
 
     pub(super) fn run(&self, Named { name }: &Named) -> Result<Value> {
-        let run = RunFolder::new(name_of(&self.library.folder(Kind::Run, name)?));
-        let config = settings::of_run(&run, &self.registry)?;
+        let run = Run::open(name_of(&self.library.folder(Kind::Run, name)?), &self.registry)?;
+        let config = run.config();
         let entries: serde_json::Map<_, _> =
             config.entries().into_iter().map(|(key, value)| (key, value.to_string().into())).collect();
-        let checkpoints: Vec<_> = run.all_checkpoints()?.iter().map(|path| name_of(path)).collect();
+        let checkpoints: Vec<_> = run.checkpoints()?.iter().map(|path| name_of(path)).collect();
         Ok(
-            json!({"name": name, "game": config.game, "config": entries, "metrics": run.read_metrics()?, "checkpoints": checkpoints}),
+            json!({"name": name, "game": config.game, "config": entries, "metrics": run.metrics()?, "checkpoints": checkpoints}),
         )
     }
 
     /// The newest first.
     pub(super) fn recent_games(&self, Named { name }: &Named) -> Result<Value> {
         let run = RunFolder::new(self.library.folder(Kind::Run, name)?);
-        let rules = self.registry.rules(&settings::of_run(&run, &self.registry)?.game)?;
+        let rules = Run::open(run.path(), &self.registry)?.rules().clone();
         let shards = run.shard_names()?.into_iter().map(|name| run.shard(&name));
         let newest = shards.max_by_key(|path| store::written(path));
         let games =

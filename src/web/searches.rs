@@ -10,12 +10,10 @@ use serde_json::{Value, json};
 
 use super::Site;
 use super::board::{Place, point};
-use crate::decision::{Decision, Limits, Watcher};
-use crate::error::catch_panic;
 use crate::game::{self, Action, Position, Side};
-use crate::player::Memory;
 use crate::random::{self, Purpose, Rng};
-use crate::{Error, Result};
+use crate::search::{Limits, SearchResult, Watcher};
+use crate::{Bot, Error, Result};
 
 /// Searches and evaluations at one time.
 const MAX_SEARCHES: usize = 8;
@@ -71,8 +69,8 @@ struct Job {
 }
 
 struct State {
-    so_far: Option<Decision>,
-    outcome: Option<Result<Decision>>,
+    so_far: Option<SearchResult>,
+    outcome: Option<Result<SearchResult>>,
     last_asked: Instant,
 }
 
@@ -85,15 +83,17 @@ fn limits<'a>(time: Duration) -> Limits<'a> {
         deadline: Some(Instant::now() + time),
         visits: Some(MAX_VISITS),
         bytes: Some(MAX_TREE_BYTES),
-        watcher: None,
+        ..Limits::default()
     }
 }
 
 impl Site {
     /// Begins a search, and answers as its first poll.
     pub(super) fn search(&self, question: &Question) -> Result<Value> {
-        let (record, spec) = (self.record(&question.place)?, self.library.player(&question.player, &self.registry)?);
-        let (position, player) = (record.position(), spec.for_game(&record.rules)?);
+        let record = self.record(&question.place)?;
+        let spec = self.library.player(&question.player, &self.registry)?;
+        let bot = Bot::new(&spec, &record.rules)?;
+        let position = record.position();
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
         let (id, permit, mut rng) = self.searches.admit()?;
         let state = Mutex::new(State { so_far: None, outcome: None, last_asked: Instant::now() });
@@ -105,8 +105,7 @@ impl Site {
         drop(jobs);
         std::thread::spawn(move || {
             let limits = Limits { watcher: Some(&*job), ..limits(MAX_SEARCH_TIME) };
-            let decide = || player.decide_within(&job.position, &mut Memory::default(), &mut rng, limits);
-            let outcome = catch_panic(decide);
+            let outcome = bot.with_generator(&mut rng).analyze_within(&job.position, limits);
             drop(permit);
             lock(&job.state).outcome = Some(outcome);
             job.ended.notify_all();
@@ -120,15 +119,14 @@ impl Site {
         if question.plies.len() > MAX_PLIES || question.plies.iter().any(|&ply| ply > record.actions.len()) {
             return Err(Error::input(format!("`plies` must name at most {MAX_PLIES} positions of the game")));
         }
-        let player = self.library.player(&question.player, &self.registry)?.for_game(&record.rules)?;
-        let ((_, _permit, mut rng), limits) = (self.searches.admit()?, limits(MAX_EVALUATION_TIME));
+        let bot = Bot::new(&self.library.player(&question.player, &self.registry)?, &record.rules)?;
+        let (_, _permit, mut rng) = self.searches.admit()?;
+        let limits = limits(MAX_EVALUATION_TIME);
         let evaluate = |&ply: &usize| {
             let position = record.rules.after(&record.actions[..ply]);
             Ok(match position.turn().result() {
                 Some(result) => json!({"value": result.to(Side::First), "policy": []}),
-                None => {
-                    describe(&position, &player.decide_within(&position, &mut Memory::default(), &mut rng, limits)?)
-                }
+                None => describe(&position, &bot.with_generator(&mut rng).analyze_within(&position, limits)?),
             })
         };
         question.plies.iter().map(evaluate).collect()
@@ -162,7 +160,7 @@ impl Searches {
         if done {
             lock(&self.jobs).remove(&id);
         }
-        let thought = outcome.transpose()?.or(so_far).map(|decision| describe(&job.position, &decision));
+        let thought = outcome.transpose()?.or(so_far).map(|result| describe(&job.position, &result));
         Ok(json!({"id": id, "done": done, "goal": job.goal, "thought": thought}))
     }
 
@@ -180,17 +178,17 @@ impl Job {
 }
 
 impl Watcher for Job {
-    fn says_stop(&self) -> bool {
+    fn wants_answer(&self) -> bool {
         self.is_stopped.load(Ordering::Relaxed) || self.is_abandoned()
     }
 
-    fn hear(&self, so_far: &Decision) {
+    fn hear(&self, so_far: &SearchResult) {
         lock(&self.state).so_far = Some(so_far.clone());
     }
 }
 
-fn describe(position: &Position, decision: &Decision) -> Value {
-    let mut policy = decision.policy.clone();
+fn describe(position: &Position, result: &SearchResult) -> Value {
+    let mut policy = result.policy.clone();
     policy.retain(|&(_, share)| share >= NEGLIGIBLE);
     policy.sort_by(|a, b| b.1.total_cmp(&a.1));
     let policy = policy.into_iter().map(|(action, share)| json!([position.action_name(action), share]));
@@ -203,11 +201,11 @@ fn describe(position: &Position, decision: &Decision) -> Value {
         later.play(action);
         Some(step)
     };
-    let line = decision.line.iter().zip(&decision.line_visits).take(LINE_MOVES).scan(position.clone(), step);
-    let value = position.turn().mover().zip(decision.value).map(|(mover, value)| game::Value::of(mover, value));
+    let line = result.line.iter().zip(&result.line_visits).take(LINE_MOVES).scan(position.clone(), step);
+    let value = position.turn().mover().zip(result.value).map(|(mover, value)| game::Value::of(mover, value));
     json!({
-        "move": position.action_name(decision.action), "value": value.map(|value| value.to(Side::First)),
+        "move": position.action_name(result.action), "value": value.map(|value| value.to(Side::First)),
         "policy": policy.collect::<Value>(), "line": line.collect::<Value>(),
-        "visits": decision.simulations, "resigns": decision.resigns,
+        "visits": result.simulations, "resigns": result.resigns,
     })
 }

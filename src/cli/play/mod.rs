@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use console::{Term, style};
 
 use self::session::{Seat, Session};
@@ -49,7 +49,7 @@ pub struct Arguments {
     colour: String,
     /// The opponent, if no PLAYER is given [default: hard]
     #[arg(long, value_enum, conflicts_with = "players")]
-    difficulty: Option<Difficulty>,
+    difficulty: Option<Level>,
     /// Two people play each other
     #[arg(long, conflicts_with_all = ["players", "difficulty"])]
     humans: bool,
@@ -59,6 +59,23 @@ pub struct Arguments {
     /// Go on with the last game of this file
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    /// 400 random playouts
+    Easy,
+    /// The built-in network with search
+    Hard,
+}
+
+impl From<Level> for Difficulty {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Easy => Self::Easy,
+            Level::Hard => Self::Hard,
+        }
+    }
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -112,7 +129,7 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
         .map(|(name, spec)| Seat::bot(name, spec, &rules))
         .collect::<Result<Vec<_>>>()?;
     if bots.is_empty() && !arguments.humans && arguments.names.len() < 2 {
-        bots.push(opponent(arguments.difficulty.unwrap_or(Difficulty::Hard), &rules, context)?);
+        bots.push(opponent(arguments.difficulty.map_or(Difficulty::Hard, Difficulty::from), &rules, context)?);
     }
     if arguments.names.len() + bots.len() > 2 {
         return Err(Error::input("a game has two sides, and --names and the PLAYERs come to more"));

@@ -1,16 +1,17 @@
 //! The state of a game in the terminal, and what each command does to it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use console::style;
 
 use crate::cli::{analyze, board};
-use crate::error::Kind;
 use crate::formats::record::{self, Record};
 use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Value};
-use crate::player::{Decision, Memory, Player, PlayerSpec};
+use crate::player::{Memory, Player, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
-use crate::{Error, Result};
+use crate::search::{Limits, SearchResult};
+use crate::{Error, ErrorKind, Result};
 
 pub enum Seat {
     /// With a name, which may be empty.
@@ -18,14 +19,15 @@ pub enum Seat {
     Bot {
         name: String,
         spec: PlayerSpec,
-        player: Box<dyn Player>,
-        memory: Memory,
+        player: Arc<dyn Player>,
+        /// From its first move on.
+        memory: Option<Memory>,
     },
 }
 
 impl Seat {
     pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules) -> Result<Self> {
-        Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec, memory: Memory::default() })
+        Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec, memory: None })
     }
 
     fn name(&self) -> &str {
@@ -35,9 +37,9 @@ impl Seat {
         }
     }
 
-    fn decide(&mut self, position: &Position, rng: &mut Rng) -> Result<Decision> {
+    fn decide(&mut self, position: &Position, rng: &mut Rng) -> Result<SearchResult> {
         let Self::Bot { player, memory, .. } = self else { unreachable!("only bots are asked") };
-        player.decide_one(position, memory, rng)
+        player.decide_one(position, memory.get_or_insert_with(|| Memory::new(rng)), Limits::default())
     }
 }
 
@@ -105,7 +107,9 @@ impl Session {
                     Some(format!("{} played {}", self.side_name(side), analyze::advice(&position, &decision)));
                 self.actions.push(decision.action);
             }
-            Err(error) if error.kind() == Kind::Forfeit => self.conceded = Some((side, format!("forfeits: {error}"))),
+            Err(error) if error.kind() == ErrorKind::Forfeit => {
+                self.conceded = Some((side, format!("forfeits: {error}")))
+            }
             Err(error) => return Err(error),
         }
         Ok(())

@@ -1,0 +1,238 @@
+//! Positions on their way to an evaluator, and its answers on their way back.
+
+use std::ops::Range;
+
+use super::{Wdl, softmax};
+use crate::game::{Action, Encoding, Position, Rules, Shape, Symmetry};
+use crate::{Error, Result};
+
+/// Positions for an [`Evaluator`](crate::Evaluator), with room for its answers. Clearing it keeps its memory.
+///
+/// ```
+/// use zerokiln_core::{Batch, Model, games};
+///
+/// let model = Model::load("connect4", &games::registry())?;
+/// let mut batch = Batch::new(model.rules());
+/// batch.push(&model.rules().position(&["4", "4"])?);
+/// model.evaluator()?.evaluate(&mut batch)?;
+///
+/// let request = batch.requests().next().unwrap();
+/// assert_eq!(request.logits.len(), 7);
+/// assert!(request.wdl.value().abs() <= 1.0);
+/// # Ok::<(), zerokiln_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Batch {
+    encoding: Encoding,
+    entries: Vec<Entry>,
+    /// One for each entry. Any further ones are left from before, and are overwritten without an allocation.
+    positions: Vec<Position>,
+    /// `[position, plane, y, x]`
+    planes: Vec<f32>,
+    /// Those of all entries, one after the other, and a logit for each.
+    actions: Vec<Action>,
+    logits: Vec<f32>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    /// Its part of the actions and of the logits.
+    moves: Range<usize>,
+    seed: u64,
+    wdl: Wdl,
+}
+
+/// One position of a [`Batch`]: what an evaluator reads, and where it writes.
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// It is not finished.
+    pub position: &'a Position,
+    /// Its input for a network, `[plane, y, x]`.
+    pub planes: &'a [f32],
+    /// The legal moves, apart from any that search has already ruled out.
+    pub actions: &'a [Action],
+    /// A seed for an evaluator that needs random numbers. Using it keeps matches and searches repeatable.
+    pub seed: u64,
+    /// Output: a logit for each of the `actions`. Their softmax is the prior.
+    pub logits: &'a mut [f32],
+    /// Output: the chances of the side to move.
+    pub wdl: &'a mut Wdl,
+}
+
+/// An evaluator's answer for one position.
+#[derive(Clone, Copy)]
+pub struct Evaluation<'a> {
+    /// One for each action that was asked about.
+    pub logits: &'a [f32],
+    pub wdl: Wdl,
+}
+
+impl Evaluation<'_> {
+    pub fn probabilities(&self) -> Vec<f32> {
+        let mut probabilities = self.logits.to_vec();
+        softmax(&mut probabilities);
+        probabilities
+    }
+}
+
+impl Batch {
+    /// An empty batch for positions of a game.
+    pub fn new(rules: &Rules) -> Self {
+        Self::with_encoding(rules.shape().into())
+    }
+
+    /// The number of positions.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether it has no position.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Removes every position.
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.planes.clear();
+        self.actions.clear();
+        self.logits.clear();
+    }
+
+    /// Adds a position of the batch's game, with all its legal moves.
+    pub fn push(&mut self, position: &Position) {
+        self.push_with(position, &position.legal_actions(), 0);
+    }
+
+    /// The sizes of one position's input, and of a whole policy.
+    pub fn shape(&self) -> Shape {
+        self.encoding.shape()
+    }
+
+    /// The inputs of all positions as one array, `[position, plane, y, x]`.
+    pub fn planes(&self) -> &[f32] {
+        &self.planes
+    }
+
+    /// Each position, with the places for its outputs.
+    pub fn requests(&mut self) -> impl ExactSizeIterator<Item = Request<'_>> {
+        let planes = self.planes.chunks_exact(self.encoding.shape().inputs());
+        let actions = &self.actions;
+        let mut logits = &mut self.logits[..];
+        self.entries.iter_mut().zip(&self.positions).zip(planes).map(move |((entry, position), planes)| Request {
+            position,
+            planes,
+            actions: &actions[entry.moves.clone()],
+            seed: entry.seed,
+            logits: logits.split_off_mut(..entry.moves.len()).expect("every action has a logit"),
+            wdl: &mut entry.wdl,
+        })
+    }
+}
+
+#[doc(hidden)]
+impl Batch {
+    pub fn with_encoding(encoding: Encoding) -> Self {
+        Self {
+            encoding,
+            entries: Vec::new(),
+            positions: Vec::new(),
+            planes: Vec::new(),
+            actions: Vec::new(),
+            logits: Vec::new(),
+        }
+    }
+
+    pub fn of<'a>(encoding: impl Into<Encoding>, positions: impl IntoIterator<Item = &'a Position>) -> Self {
+        let mut batch = Self::with_encoding(encoding.into());
+        positions.into_iter().for_each(|position| batch.push(position));
+        batch
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    /// Encodes the positions again if a network needs another input than the one that they were pushed with.
+    pub fn encode_as(&mut self, encoding: Encoding) -> Result<()> {
+        if encoding == self.encoding {
+            return Ok(());
+        }
+        if !encoding.has_same_game(self.encoding) {
+            return Err(Error::input("the network is for another game or board than these positions"));
+        }
+        let inputs = encoding.shape().inputs();
+        self.encoding = encoding;
+        self.planes.resize(self.len() * inputs, 0.0);
+        for (position, planes) in self.positions.iter().zip(self.planes.chunks_exact_mut(inputs)) {
+            encoding.encode(position, planes);
+        }
+        Ok(())
+    }
+
+    /// Adds a position of which only some legal `actions` need a logit.
+    pub fn push_with(&mut self, position: &Position, actions: &[Action], seed: u64) {
+        let encoding = self.encoding;
+        encoding.encode(position, self.push_blank(position, actions.iter().copied(), seed));
+    }
+
+    /// Adds what a `symmetry` makes of a request's input and actions. The logits keep their order.
+    pub fn push_image(&mut self, request: &Request<'_>, symmetry: &Symmetry) {
+        let encoding = self.encoding;
+        let actions = request.actions.iter().map(|&action| symmetry.action(action));
+        encoding.permute(symmetry, request.planes, self.push_blank(request.position, actions, request.seed));
+    }
+
+    /// Adds a request of another batch with the same encoding.
+    pub fn push_copy(&mut self, request: &Request<'_>) {
+        let actions = request.actions.iter().copied();
+        self.push_blank(request.position, actions, request.seed).copy_from_slice(request.planes);
+    }
+
+    /// The actions that the position of this `index` was pushed with.
+    pub fn actions(&self, index: usize) -> &[Action] {
+        &self.actions[self.entries[index].moves.clone()]
+    }
+
+    pub fn evaluation(&self, index: usize) -> Evaluation<'_> {
+        let entry = &self.entries[index];
+        Evaluation { logits: &self.logits[entry.moves.clone()], wdl: entry.wdl }
+    }
+
+    pub fn evaluations(&self) -> impl Iterator<Item = Evaluation<'_>> {
+        (0..self.len()).map(|index| self.evaluation(index))
+    }
+
+    /// Returns the room for the position's input.
+    fn push_blank(&mut self, position: &Position, actions: impl Iterator<Item = Action>, seed: u64) -> &mut [f32] {
+        match self.positions.get_mut(self.entries.len()) {
+            Some(spare) => spare.clone_from(position),
+            None => self.positions.push(position.clone()),
+        }
+        let first_action = self.actions.len();
+        self.actions.extend(actions);
+        self.logits.resize(self.actions.len(), 0.0);
+        self.entries.push(Entry { moves: first_action..self.actions.len(), seed, wdl: Wdl::DRAW });
+
+        let first_input = self.planes.len();
+        self.planes.resize(first_input + self.encoding.shape().inputs(), 0.0);
+        &mut self.planes[first_input..]
+    }
+}
+
+impl Request<'_> {
+    /// Fills in the `logits` from a network's whole `policy`, which has a logit for every action, legal or not.
+    ///
+    /// # Panics
+    /// If the policy is too short for one of the `actions`.
+    pub fn set_policy(&mut self, policy: &[f32]) {
+        for (logit, action) in self.logits.iter_mut().zip(self.actions) {
+            *logit = policy[action.index()];
+        }
+    }
+
+    pub(super) fn answer(self, evaluation: Evaluation<'_>) {
+        self.logits.copy_from_slice(evaluation.logits);
+        *self.wdl = evaluation.wdl;
+    }
+}

@@ -1,0 +1,81 @@
+//! The boundary between search and the network: positions in, policy and value out.
+
+mod batch;
+mod cache;
+mod checked;
+mod playouts;
+mod service;
+mod symmetric;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+mod wdl;
+
+pub use batch::{Batch, Evaluation, Request};
+pub use cache::{Cache, CacheKey};
+pub use checked::Checked;
+pub use playouts::Playouts;
+pub use service::{BATCHES_IN_FLIGHT, InferenceService};
+pub use symmetric::{Symmetric, View};
+pub use wdl::Wdl;
+
+use crate::Result;
+
+/// Anything that gives search its priors and values: a network on some device, or a heuristic.
+///
+/// A position's output must not depend on the others in its batch.
+///
+/// ```
+/// use std::sync::Arc;
+/// use zerokiln_core::{Batch, Bot, Evaluator, Result, Wdl, games};
+///
+/// /// Likes the middle column of Connect Four, and thinks every position level.
+/// struct Middle;
+///
+/// impl Evaluator for Middle {
+///     fn evaluate(&self, batch: &mut Batch) -> Result<()> {
+///         for request in batch.requests() {
+///             for (logit, &action) in request.logits.iter_mut().zip(request.actions) {
+///                 *logit = if request.position.action_name(action) == "4" { 2.0 } else { 0.0 };
+///             }
+///             *request.wdl = Wdl::from_value(0.0);
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// let rules = games::registry().rules("connect4")?;
+/// let mut bot = Bot::with_evaluator(&rules, Arc::new(Middle), "sims=50")?;
+/// assert_eq!(bot.best_move(&[])?, "4");
+/// # Ok::<(), zerokiln_core::Error>(())
+/// ```
+pub trait Evaluator: Send + Sync {
+    /// Fills in the outputs of each of the batch's [requests](Batch::requests). Several threads may call it at once.
+    ///
+    /// # Errors
+    /// Any error ends the search, match or self-play that asked, and is returned from it.
+    fn evaluate(&self, batch: &mut Batch) -> Result<()>;
+
+    /// The size of batch that suits an evaluator on a device such as a GPU. No batch is then larger.
+    ///
+    /// Self-play keeps enough games in flight to fill such batches, and searches on while they are evaluated. It makes
+    /// two calls at a time, so that the device never waits for its next batch.
+    ///
+    /// With `None`, the default, each searching thread evaluates its own small batches.
+    fn batch_size(&self) -> Option<usize> {
+        None
+    }
+}
+
+/// Turns logits into probabilities in place. The greatest gets the weight 1, so the sum is never zero.
+pub fn softmax(numbers: &mut [f32]) {
+    let greatest = numbers.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    numbers.iter_mut().for_each(|number| *number = (*number - greatest).exp());
+    let scale = numbers.iter().sum::<f32>().recip();
+    numbers.iter_mut().for_each(|number| *number *= scale);
+}
+
+/// The first of the `items` with the greatest `score`.
+pub fn first_best<T, S: PartialOrd>(items: impl IntoIterator<Item = T>, mut score: impl FnMut(&T) -> S) -> Option<T> {
+    let scored = items.into_iter().map(|item| (score(&item), item));
+    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, item)| item)
+}

@@ -1,0 +1,215 @@
+//! Tests that a [`Game`] keeps the laws on which search and training rely.
+
+use std::collections::HashMap;
+
+use rand::seq::IndexedRandom;
+
+use super::{Action, Forced, Game, Images, Point, Position, Rules, Turn};
+use crate::random::{self, Purpose, Rng};
+use crate::{Error, Result};
+
+/// `Err` holds the law that is broken.
+type Law = Result<(), &'static str>;
+
+/// Plays seeded random `games` and tests the laws of [`Game`] in each position.
+///
+/// ```
+/// use zerokiln_core::game::conformance;
+/// use zerokiln_core::games::{Gomoku, GomokuRule};
+///
+/// conformance::check(Gomoku::new(7, 4, GomokuRule::Freestyle)?, 10)?;
+/// # Ok::<(), zerokiln_core::Error>(())
+/// ```
+///
+/// # Errors
+/// Names the first broken law and the moves that show it.
+pub fn check(game: impl Game, games: usize) -> Result<()> {
+    check_rules(&Rules::new(game), games)
+}
+
+#[doc(hidden)]
+pub fn check_rules(rules: &Rules, games: usize) -> Result<()> {
+    let mut checker = Checker::new(rules.clone());
+    checker.check_all(games).map_err(|law| {
+        let moves = checker.rules.move_names(&checker.moves).join(" ");
+        Error::input(format!("{} breaks the law that {law}, after the moves [{moves}]", checker.rules.name()))
+    })
+}
+
+fn law(holds: bool, statement: &'static str) -> Law {
+    if holds { Ok(()) } else { Err(statement) }
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.sort();
+    items
+}
+
+struct Checker {
+    rules: Rules,
+    /// The moves of the game under test.
+    moves: Vec<Action>,
+    /// The input and the legal actions that each key has stood for.
+    keys: HashMap<u64, (Vec<f32>, Vec<Action>)>,
+    /// Whether the starting position has one.
+    has_heuristic: bool,
+    rng: Rng,
+}
+
+impl Checker {
+    fn new(rules: Rules) -> Self {
+        let rng = random::generator(0, Purpose::Check, &[]);
+        let has_heuristic = rules.start().heuristic().is_some();
+        Self { has_heuristic, rules, moves: Vec::new(), keys: HashMap::new(), rng }
+    }
+
+    fn check_all(&mut self, games: usize) -> Law {
+        let shape = self.rules.shape();
+        law(shape.inputs() > 0 && shape.action_planes > 0, "a shape has cells, input planes and action planes")?;
+        law(shape.actions() <= 1 << 16, "there are at most 65,536 actions")?;
+        law(self.rules.start().turn().mover().is_some(), "a game does not end before it begins")?;
+        for symmetry in self.rules.symmetries() {
+            let inputs = sorted(symmetry.inputs.iter().copied()).into_iter().eq(0..shape.inputs());
+            let actions =
+                sorted(symmetry.actions.iter().map(|action| action.index())).into_iter().eq(0..shape.actions());
+            law(inputs && actions, "a symmetry's tables are permutations")?;
+        }
+        for opening in self.rules.benchmark_openings() {
+            let unfinished = self.rules.try_after(&opening).is_some_and(|end| end.turn().mover().is_some());
+            law(unfinished, "benchmark openings are legal and unfinished")?;
+        }
+        (0..games).try_for_each(|_| self.check_game())
+    }
+
+    fn check_game(&mut self) -> Law {
+        self.moves.clear();
+        let mut position = self.rules.start();
+        let mut images = Images::at_start(&self.rules);
+        loop {
+            self.check_position(&position)?;
+            let Some(&action) = position.legal_actions().choose(&mut self.rng) else { return self.check_shifts() };
+            position.play(action);
+            self.moves.push(action);
+            law(
+                images.follow(action, &position),
+                "symmetric moves lead to symmetric input, legal actions and results",
+            )?;
+        }
+    }
+
+    fn check_position(&mut self, position: &Position) -> Law {
+        let (legal, input) = (sorted(position.legal_actions()), self.input(position));
+        let over = position.turn().mover().is_none();
+        law(legal.is_empty() == over, "there are legal actions exactly while the game goes on")?;
+        law(legal.is_sorted_by(|a, b| a < b), "no legal action is listed twice")?;
+        law(legal.iter().all(|action| action.index() < self.rules.shape().actions()), "actions lie within the policy")?;
+        law(input.iter().all(|number| number.is_finite()), "the input is finite")?;
+        law(position.score().is_some() == self.rules.start().score().is_some(), "there is a score always or never")?;
+        check_picture(position, &legal)?;
+        if !over {
+            check_names(position, &legal)?;
+            law(
+                position.heuristic().is_some() == self.has_heuristic,
+                "there is a heuristic in every unfinished position or in none",
+            )?;
+            (1..=2).try_for_each(|depth| check_advice(position, &legal, depth))?;
+        }
+        if let Some(mover) = position.turn().mover()
+            && let Ok(copy) = self.rules.set_up(&position.picture().pieces, mover)
+        {
+            law(copy.turn() == position.turn() && self.input(&copy) == input, "a position can be set up again")?;
+        }
+        if let Some(key) = position.key() {
+            let meaning = (input, legal);
+            let first = self.keys.entry(key).or_insert_with(|| meaning.clone());
+            law(*first == meaning, "equal keys mean equal input and legal actions")?;
+        }
+        Ok(())
+    }
+
+    fn check_shifts(&self) -> Law {
+        for (dx, dy) in [(1, 0), (0, 1), (-1, -1)] {
+            for &action in &self.moves {
+                let back = self.rules.shift(action, dx, dy).map(|shifted| self.rules.shift(shifted, -dx, -dy));
+                law(back.is_none_or(|back| back == Some(action)), "the opposite shift undoes a shift")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn input(&self, position: &Position) -> Vec<f32> {
+        let mut input = vec![0.0; self.rules.shape().inputs()];
+        position.encode(&mut input);
+        input
+    }
+}
+
+fn check_names(position: &Position, legal: &[Action]) -> Law {
+    for &action in legal {
+        let name = position.action_name(action);
+        law(!name.is_empty() && !name.contains(char::is_whitespace), "an action's name is one word")?;
+        for text in [name.to_ascii_lowercase(), name.to_ascii_uppercase()] {
+            law(position.parse_action(&text) == Ok(action), "an action's name reads back in either letter case")?;
+        }
+    }
+    Ok(())
+}
+
+fn check_picture(position: &Position, legal: &[Action]) -> Law {
+    let picture = position.picture();
+    let inside = |point: Point| point.x < picture.columns.len() && point.y < picture.rows.len();
+    let mut points = (picture.pieces.iter().map(|piece| piece.at))
+        .chain(picture.lines.iter().chain(&picture.guides).flat_map(|line| line.ends))
+        .chain(picture.marks.iter().chain(&picture.barred).copied())
+        .chain(picture.targets.iter().flat_map(|target| target.from.into_iter().chain([target.at])));
+    law(points.all(inside), "everything in a picture lies on its grid")?;
+    law(picture.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
+}
+
+/// The laws of `candidates`, `nearby` and `forced`. What is claimed beyond the next move cannot be tested cheaply.
+fn check_advice(position: &Position, legal: &[Action], depth: usize) -> Law {
+    let mut actions = Vec::new();
+    let are_legal = |actions: &[Action]| !actions.is_empty() && actions.iter().all(|action| legal.contains(action));
+    position.candidates(&mut actions);
+    law(are_legal(&actions), "there are candidates, and they are legal")?;
+    position.nearby(depth, &mut actions);
+    law(are_legal(&actions), "there are nearby actions, and they are legal")?;
+
+    let won = position.turn().mover().map(Turn::Won);
+    let wins = |&action: &Action| Some(position.then(action).turn()) == won;
+    let forced = position.forced(depth, &mut actions);
+    let listed = match forced {
+        Forced::Nothing | Forced::Draw => actions.is_empty(),
+        Forced::Choice | Forced::Win { .. } | Forced::Loss { .. } => are_legal(&actions),
+    };
+    law(listed, "a forced choice, win or loss lists legal actions, and nothing else lists any")?;
+    match forced {
+        Forced::Nothing | Forced::Win { plies: 2.. } => Ok(()),
+        Forced::Win { .. } => law(actions.iter().all(wins), "each action of a forced win in one ply wins at once"),
+        Forced::Choice => {
+            law(!legal.iter().filter(|action| !actions.contains(action)).any(wins), "a forced choice leaves out no win")
+        }
+        Forced::Loss { .. } | Forced::Draw => {
+            law(!legal.iter().any(wins), "a forced loss or draw has no winning action")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::game::toy::Pairs;
+
+    #[test]
+    fn a_game_with_repeated_turns_on_an_oblong_board_conforms() {
+        check(Pairs::default(), 50).unwrap();
+    }
+
+    #[test]
+    fn a_symmetry_that_moves_the_board_but_not_the_actions_is_reported() {
+        let message = check(Pairs { forgets_to_mirror_actions: true }, 50).unwrap_err().to_string();
+        assert!(message.starts_with("pairs breaks the law that symmetric moves"), "{message}");
+        assert!(!message.ends_with("[]"), "{message}");
+    }
+}

@@ -1,0 +1,194 @@
+//! The [`Game`] trait, which is all that the rest of the program knows about a game.
+
+pub mod conformance;
+#[doc(hidden)]
+mod encoding;
+mod erased;
+#[doc(hidden)]
+mod images;
+mod last_threat;
+mod options;
+mod picture;
+mod registry;
+mod symmetry;
+#[cfg(any(test, feature = "testing"))]
+#[doc(hidden)]
+pub mod toy;
+mod types;
+
+#[doc(hidden)]
+pub use encoding::{Colours, Encoding, MAX_HISTORY};
+pub use erased::{Position, Rules};
+#[doc(hidden)]
+pub use images::Images;
+pub use options::Options;
+pub use picture::{Grid, Line, Picture, Piece, Point, Target};
+pub use registry::Registry;
+pub use symmetry::Symmetry;
+#[doc(hidden)]
+pub use types::Value;
+pub use types::{Action, Forced, Shape, Side, Turn};
+
+use crate::{Error, Result};
+
+/// What a won game scores on the scale of [`Game::heuristic`].
+pub const WIN_SCORE: i32 = 500_000;
+
+/// Picks a move in each of several positions; see [`Game::probe`].
+pub type Chooser<'a, State> = dyn FnMut(&[State]) -> Result<Vec<Action>> + 'a;
+
+/// The rules of a two-player game without chance or hidden information.
+///
+/// A value of the type holds the options, such as the board's size; a [`State`](Game::State) holds a position.
+/// Sides need not alternate. The network's input and the actions are in the mover's frame.
+///
+/// The first nine items are required. The others make training faster or give it an opponent to be measured against.
+/// [`conformance::check`] tests the laws that are stated here, as far as random games can.
+pub trait Game: Send + Sync + 'static {
+    /// A position. Search clones one for every simulation, so it should be small.
+    type State: Clone + Send + Sync + 'static;
+
+    /// The GAME string from which a [`Registry`] makes this very game, such as `gomoku:size=9`.
+    fn name(&self) -> String;
+
+    /// The sizes of the network's input and policy.
+    fn shape(&self) -> Shape;
+
+    /// The position in which every game begins.
+    fn start(&self) -> Self::State;
+
+    /// Who moves, or how the game has ended.
+    fn turn(&self, state: &Self::State) -> Turn;
+
+    /// Appends each legal action once: at least one while a side is to move, and none after the end.
+    fn legal(&self, state: &Self::State, actions: &mut Vec<Action>);
+
+    /// Plays an action, which the caller has checked to be legal.
+    fn play(&self, state: &mut Self::State, action: Action);
+
+    /// Writes the network's input as `planes[(plane * height + y) * width + x]`. The slice arrives zeroed.
+    fn encode(&self, state: &Self::State, planes: &mut [f32]);
+
+    /// How people write a legal action: one word, unlike that of any other legal action in either letter case.
+    fn action_name(&self, state: &Self::State, action: Action) -> String;
+
+    /// What the position looks like.
+    fn picture(&self, state: &Self::State) -> Picture;
+
+    /// What people call the game.
+    fn title(&self) -> String {
+        self.name().split(':').next().unwrap_or_default().to_owned()
+    }
+
+    /// The rules in a few sentences, for the browser's start screen.
+    fn about(&self) -> String {
+        String::new()
+    }
+
+    /// Reads a move in an unfinished game. The default accepts the [name](Game::action_name) of a legal action in
+    /// either letter case.
+    ///
+    /// # Errors
+    /// Says why `text` is not a legal move.
+    fn parse_action(&self, state: &Self::State, text: &str) -> Result<Action> {
+        let mut legal = Vec::new();
+        self.legal(state, &mut legal);
+        let named = |&action: &Action| self.action_name(state, action).eq_ignore_ascii_case(text);
+        legal.into_iter().find(named).ok_or_else(|| Error::input(format!("`{text}` is not a legal move")))
+    }
+
+    /// Writes another input of the same shape and symmetries, and returns whether the game has it. It shows `first`'s
+    /// pieces where [`encode`](Game::encode) shows the mover's, and its last plane is all 1 if `first` is to move
+    /// and all −1 if not.
+    fn encode_colours(&self, _state: &Self::State, _first: Side, _planes: &mut [f32]) -> bool {
+        false
+    }
+
+    /// The number of moves after which an unfinished game is a draw, so that rules which let play go round in circles
+    /// need not count repetitions.
+    fn max_moves(&self) -> usize {
+        (20 * self.shape().cells()).max(500)
+    }
+
+    /// What the game counts, such as `boxes`, and how much of it each side has. It is shown under the board, and gives
+    /// the game the players `greedy` and `cautious`. It is `Some` in all positions or in none.
+    fn score(&self, _state: &Self::State) -> Option<(&'static str, [i32; 2])> {
+        None
+    }
+
+    /// The transformations of the board that change no result, without the identity.
+    fn symmetries(&self) -> Vec<Symmetry> {
+        Vec::new()
+    }
+
+    /// The same action `dx` columns and `dy` rows away, or `None` if that is off the board. Only for games whose
+    /// rules are alike everywhere on the board.
+    fn shift(&self, _action: Action, _dx: i32, _dy: i32) -> Option<Action> {
+        None
+    }
+
+    /// What the rules alone prove about an unfinished position, which spares the network evaluations. It looks for wins
+    /// that take either side at most `depth` of its own moves, at least 1, and may always find less.
+    /// The variants of [`Forced`] say which actions to append.
+    fn forced(&self, _state: &Self::State, _depth: usize, _actions: &mut Vec<Action>) -> Forced {
+        Forced::Nothing
+    }
+
+    /// A hand-written evaluation of an unfinished position for the side to move, which gives the game an alpha-beta
+    /// player. It is `Some` in all of them or in none. A clear advantage is a few thousand, a win [`WIN_SCORE`].
+    fn heuristic(&self, _state: &Self::State) -> Option<i32> {
+        None
+    }
+
+    /// Appends the legal actions that alpha-beta should try in an unfinished position, likeliest first.
+    fn candidates(&self, state: &Self::State, actions: &mut Vec<Action>) {
+        self.legal(state, actions);
+    }
+
+    /// Appends the legal actions of an unfinished position that lie within `radius` steps of a piece, or others if there
+    /// are none. Only for games in which far moves rarely matter; `radius` is at least 1.
+    fn nearby(&self, state: &Self::State, _radius: usize, actions: &mut Vec<Action>) {
+        self.legal(state, actions);
+    }
+
+    /// A hash that is equal only for positions with equal input and equal legal actions.
+    fn key(&self, _state: &Self::State) -> Option<u64> {
+        None
+    }
+
+    /// Whether a random opening may go on with this legal action.
+    fn suits_opening(&self, _state: &Self::State, _action: Action) -> bool {
+        true
+    }
+
+    /// The random moves with which the games of a match begin: enough for them to differ, too few to decide them.
+    fn match_opening_moves(&self) -> usize {
+        3
+    }
+
+    /// The unfinished games from which the benchmark starts, each once with either colour.
+    fn benchmark_openings(&self) -> Vec<Vec<Action>> {
+        Vec::new()
+    }
+
+    /// The position with these pieces and this mover, whether or not play could reach it.
+    ///
+    /// # Errors
+    /// Says why there is no such position.
+    fn set_up(&self, _pieces: &[Piece], _mover: Side) -> Result<Self::State> {
+        Err(Error::input(format!("positions of {} cannot be set up from pieces", self.name())))
+    }
+
+    /// Named measurements of a player's skill that are particular to this game, such as Gomoku's `fial`.
+    ///
+    /// # Errors
+    /// Passes on the errors of `choose`.
+    fn probe(&self, _choose: &mut Chooser<'_, Self::State>) -> Result<Vec<(&'static str, f64)>> {
+        Ok(Vec::new())
+    }
+
+    /// The name of the [probe](Game::probe) that the chart of a run's strength shows beside the win rate, and its unit.
+    fn charted_probe(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+}

@@ -1,0 +1,387 @@
+//! Gomoku: the first to make an unbroken row of its stones wins.
+
+mod baseline;
+mod benchmark;
+mod lines;
+mod renju;
+#[cfg(test)]
+mod tests;
+mod threats;
+
+use std::ops::{Range, RangeInclusive};
+
+use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, run_through, step};
+use super::bits;
+use crate::game::{
+    Action, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+};
+use crate::{Error, Result, random};
+
+const SIZES: RangeInclusive<usize> = 5..=MAX_SIZE;
+const DEFAULT_ROW: usize = 5;
+
+/// Which rows win, and which moves are allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GomokuRule {
+    /// Five or more win.
+    Freestyle,
+    /// Exactly five win; a longer row is legal and wins for nobody.
+    Standard,
+    /// Black wins by exactly five, and may make no longer row, no two fours and no two open threes at once.
+    /// White has no limits. There is no opening rule and no pass.
+    Renju,
+}
+
+/// Gomoku on a square board. Action `y * size + x` puts a stone in column `x` of row `y`.
+///
+/// The network sees three planes: the mover's stones, the opponent's, and ones, which show it the edge.
+///
+/// ```
+/// use zerokiln_core::game::{Game, Side, Turn};
+/// use zerokiln_core::games::{Gomoku, GomokuRule};
+///
+/// let game = Gomoku::new(5, 3, GomokuRule::Freestyle)?;
+/// let mut state = game.start();
+/// for name in ["a1", "e5", "b2", "e4", "c3"] {
+///     let action = game.parse_action(&state, name)?;
+///     game.play(&mut state, action);
+/// }
+/// assert_eq!(game.turn(&state), Turn::Won(Side::First));
+/// # Ok::<(), zerokiln_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Gomoku {
+    size: usize,
+    row: usize,
+    rule: GomokuRule,
+    geometry: Geometry,
+}
+
+/// A position of [`Gomoku`].
+#[derive(Clone, Debug)]
+pub struct GomokuState {
+    stones: [Stones; 2],
+    count: usize,
+    turn: Turn,
+    last: Option<usize>,
+    /// The Zobrist hash of the stones.
+    hash: u64,
+}
+
+impl GomokuState {
+    /// The side to move, or the one that would be if the game went on.
+    fn next_side(&self) -> Side {
+        match self.turn {
+            Turn::Move(side) => side,
+            Turn::Won(side) => !side,
+            Turn::Drawn => Side::BOTH[self.count % 2],
+        }
+    }
+
+    fn occupied(&self, line: usize) -> u32 {
+        self.stones[0][line] | self.stones[1][line]
+    }
+}
+
+impl Gomoku {
+    /// A board of `size` × `size` cells on which `row` stones in a line win.
+    ///
+    /// # Errors
+    /// Unless `size` is from 5 to 21 and `row` from 2 to `size`, and 5 in renju.
+    pub fn new(size: usize, row: usize, rule: GomokuRule) -> Result<Self> {
+        if !SIZES.contains(&size) {
+            return Err(Error::input(format!("`size` is {size}, but must be from 5 to {MAX_SIZE}")));
+        }
+        if !(2..=size).contains(&row) {
+            return Err(Error::input(format!("`row` is {row}, but must be from 2 to the board's size, {size}")));
+        }
+        if rule == GomokuRule::Renju && row != DEFAULT_ROW {
+            return Err(Error::input(format!("`row` is {row}, but renju is played to {DEFAULT_ROW}")));
+        }
+        Ok(Self { size, row, rule, geometry: Geometry::new(size) })
+    }
+
+    /// The game with the options `size`, `row` and `rule` of a GAME string.
+    ///
+    /// # Errors
+    /// If an option is out of range.
+    pub fn from_options(options: &mut Options) -> Result<Self> {
+        let size = options.number("size", 15, SIZES)?;
+        let row = options.number("row", DEFAULT_ROW, 2..=size)?;
+        let rules =
+            [("freestyle", GomokuRule::Freestyle), ("standard", GomokuRule::Standard), ("renju", GomokuRule::Renju)];
+        Self::new(size, row, options.choice("rule", &rules)?)
+    }
+
+    pub(crate) fn options(&self) -> (usize, usize, GomokuRule) {
+        (self.size, self.row, self.rule)
+    }
+
+    fn centre(&self) -> usize {
+        self.size / 2 * (self.size + 1)
+    }
+
+    fn point(&self, cell: usize) -> Point {
+        Point { x: cell % self.size, y: cell / self.size }
+    }
+
+    fn empty_in_row(&self, state: &GomokuState, y: usize) -> u32 {
+        self.geometry.lines[y].mask & !state.occupied(y)
+    }
+
+    fn is_empty(&self, state: &GomokuState, at: Point) -> bool {
+        self.empty_in_row(state, at.y) >> at.x & 1 == 1
+    }
+
+    /// Every line with `side`'s stones and the empty cells on it.
+    fn lines<'a>(&'a self, state: &'a GomokuState, side: Side) -> impl Iterator<Item = (&'a lines::Line, u32, u32)> {
+        let stones = state.stones[side.index()].iter().zip(&state.stones[(!side).index()]);
+        self.geometry.lines.iter().zip(stones).map(|(line, (&own, &other))| (line, own, line.mask & !(own | other)))
+    }
+
+    /// The winning row that `side`'s stone on `bit` makes with the stones `own` of its line.
+    fn row_through(&self, side: Side, own: u32, bit: u32) -> Option<Range<u32>> {
+        Some(run_through(own, bit)).filter(|run| match (self.rule, side) {
+            (GomokuRule::Freestyle, _) | (GomokuRule::Renju, Side::Second) => run.len() >= self.row,
+            (GomokuRule::Standard, _) | (GomokuRule::Renju, Side::First) => run.len() == self.row,
+        })
+    }
+
+    fn has_forbidden_points(&self, turn: Turn) -> bool {
+        self.rule == GomokuRule::Renju && turn == Turn::Move(Side::First)
+    }
+
+    /// Whether the mover may not play on an empty `cell`.
+    fn is_forbidden(&self, state: &GomokuState, cell: usize) -> bool {
+        self.has_forbidden_points(state.turn) && renju::is_forbidden(&self.geometry, &state.stones, cell)
+    }
+
+    fn empty_cells(&self, state: &GomokuState) -> impl Iterator<Item = usize> {
+        (0..self.size).flat_map(move |y| bits(self.empty_in_row(state, y)).map(move |x| y * self.size + x as usize))
+    }
+
+    /// Removes the forbidden points among the `actions` from the `first` on.
+    fn drop_forbidden(&self, state: &GomokuState, actions: &mut Vec<Action>, first: usize) {
+        if self.has_forbidden_points(state.turn) {
+            actions.extract_if(first.., |action| self.is_forbidden(state, action.index())).for_each(drop);
+        }
+    }
+
+    /// The ends of a winning row through `side`'s stone on `cell`.
+    fn winning_row(&self, state: &GomokuState, side: Side, cell: usize) -> Option<[usize; 2]> {
+        self.geometry.crossings[cell].iter().find_map(|crossing| {
+            let run = self.row_through(side, state.stones[side.index()][crossing.line], crossing.bit)?;
+            Some([run.start, run.end - 1].map(|bit| self.geometry.lines[crossing.line].cells[bit as usize]))
+        })
+    }
+
+    fn put(&self, state: &mut GomokuState, side: Side, cell: usize) {
+        for crossing in &self.geometry.crossings[cell] {
+            state.stones[side.index()][crossing.line] |= 1 << crossing.bit;
+        }
+        state.count += 1;
+        state.hash ^= random::mix((2 * cell + side.index()) as u64);
+    }
+
+    fn turn_without_winner(&self, state: &GomokuState, next: Side) -> Turn {
+        let is_stuck = state.count == self.size * self.size
+            || self.has_forbidden_points(Turn::Move(next))
+                && self.empty_cells(state).all(|cell| renju::is_forbidden(&self.geometry, &state.stones, cell));
+        if is_stuck { Turn::Drawn } else { Turn::Move(next) }
+    }
+
+    fn cells_of(&self, state: &GomokuState, side: Side) -> impl Iterator<Item = usize> {
+        let rows = state.stones[side.index()][..self.size].iter().enumerate();
+        rows.flat_map(move |(y, &row)| bits(row).map(move |x| y * self.size + x as usize))
+    }
+}
+
+impl Game for Gomoku {
+    type State = GomokuState;
+
+    fn name(&self) -> String {
+        let row = if self.row == DEFAULT_ROW { String::new() } else { format!(",row={}", self.row) };
+        let rule = match self.rule {
+            GomokuRule::Freestyle => "",
+            GomokuRule::Standard => ",rule=standard",
+            GomokuRule::Renju => ",rule=renju",
+        };
+        format!("gomoku:size={}{row}{rule}", self.size)
+    }
+
+    fn title(&self) -> String {
+        "Gomoku".to_owned()
+    }
+
+    fn about(&self) -> String {
+        let longer = match self.rule {
+            GomokuRule::Freestyle => "A longer row wins too.",
+            GomokuRule::Standard => "A longer row does not count.",
+            GomokuRule::Renju => {
+                "Black may not make a longer row, two fours or two open threes; those points are crossed out."
+            }
+        };
+        format!(
+            "Take turns to place a stone, Black first. Whoever gets {} in a row, straight or diagonal, wins. {longer}",
+            self.row
+        )
+    }
+
+    fn shape(&self) -> Shape {
+        Shape { height: self.size, width: self.size, input_planes: 3, action_planes: 1, extra_actions: 0 }
+    }
+
+    fn start(&self) -> GomokuState {
+        GomokuState { stones: [[0; MAX_LINES]; 2], count: 0, turn: Turn::Move(Side::First), last: None, hash: 0 }
+    }
+
+    fn turn(&self, state: &GomokuState) -> Turn {
+        state.turn
+    }
+
+    fn legal(&self, state: &GomokuState, actions: &mut Vec<Action>) {
+        if state.turn.mover().is_some() {
+            let first = actions.len();
+            for y in 0..self.size {
+                actions.extend(bits(self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
+            }
+            self.drop_forbidden(state, actions, first);
+        }
+    }
+
+    fn play(&self, state: &mut GomokuState, action: Action) {
+        let (side, cell) = (state.turn.mover().expect("no action is legal after the end"), action.index());
+        self.put(state, side, cell);
+        state.last = Some(cell);
+        state.turn = match self.winning_row(state, side, cell) {
+            Some(_) => Turn::Won(side),
+            None => self.turn_without_winner(state, !side),
+        };
+    }
+
+    fn encode(&self, state: &GomokuState, planes: &mut [f32]) {
+        self.encode_colours(state, state.next_side(), planes);
+    }
+
+    fn encode_colours(&self, state: &GomokuState, first: Side, planes: &mut [f32]) -> bool {
+        let cells = self.size * self.size;
+        self.cells_of(state, first).for_each(|cell| planes[cell] = 1.0);
+        self.cells_of(state, !first).for_each(|cell| planes[cells + cell] = 1.0);
+        planes[2 * cells..].fill(if state.next_side() == first { 1.0 } else { -1.0 });
+        true
+    }
+
+    fn action_name(&self, _: &GomokuState, action: Action) -> String {
+        self.point(action.index()).name()
+    }
+
+    fn picture(&self, state: &GomokuState) -> Picture {
+        let mut picture = Picture::new(Grid::Lines, self.size, self.size);
+        picture.sides = ["Black", "White"];
+        for side in Side::BOTH {
+            picture.pieces.extend(self.cells_of(state, side).map(|cell| Piece::stone(self.point(cell), side)));
+        }
+        picture.marks.extend(state.last.map(|cell| self.point(cell)));
+        if let Turn::Won(side) = state.turn {
+            let row = self.cells_of(state, side).find_map(|cell| self.winning_row(state, side, cell));
+            picture.lines.extend(row.map(|ends| Line::new(ends.map(|cell| self.point(cell)), Some(side))));
+        }
+        let forbidden = self.empty_cells(state).filter(|&cell| self.is_forbidden(state, cell));
+        picture.barred.extend(forbidden.map(|cell| self.point(cell)));
+        let mut legal = Vec::new();
+        self.legal(state, &mut legal);
+        picture.targets.extend(legal.into_iter().map(|action| Target::at(self.point(action.index()), action)));
+        picture
+    }
+
+    fn parse_action(&self, state: &GomokuState, text: &str) -> Result<Action> {
+        let at = Point::parse(text, self.size)?;
+        let cell = at.y * self.size + at.x;
+        if !self.is_empty(state, at) {
+            return Err(Error::input(format!("`{text}` is already taken")));
+        }
+        if self.is_forbidden(state, cell) {
+            return Err(Error::input(format!(
+                "`{text}` is forbidden to Black: it makes an overline, two fours or two threes"
+            )));
+        }
+        Ok(Action::new(cell))
+    }
+
+    fn symmetries(&self) -> Vec<Symmetry> {
+        (1..8).map(|index| Symmetry::of_grid(self.shape(), index % 4, index >= 4)).collect()
+    }
+
+    fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action> {
+        step(self.size, action.index(), dx, dy).map(Action::new)
+    }
+
+    fn forced(&self, state: &GomokuState, depth: usize, actions: &mut Vec<Action>) -> Forced {
+        state.turn.mover().map_or(Forced::Nothing, |mover| threats::forced(self, state, mover, depth, actions))
+    }
+
+    fn heuristic(&self, state: &GomokuState) -> Option<i32> {
+        state.turn.mover().map(|mover| baseline::score(self, state, mover))
+    }
+
+    fn candidates(&self, state: &GomokuState, actions: &mut Vec<Action>) {
+        baseline::candidates(self, state, actions);
+    }
+
+    /// The steps are a king's. On an empty board it is the centre.
+    fn nearby(&self, state: &GomokuState, radius: usize, actions: &mut Vec<Action>) {
+        let (radius, first) = (radius.min(self.size), actions.len());
+        for y in 0..self.size {
+            let rows = y.saturating_sub(radius)..self.size.min(y + radius + 1);
+            let stones = rows.fold(0, |stones, row| stones | state.occupied(row));
+            let near = (0..radius).fold(stones, |near, _| near | near << 1 | near >> 1);
+            actions.extend(bits(near & self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
+        }
+        self.drop_forbidden(state, actions, first);
+        match state.count {
+            0 => actions.push(Action::new(self.centre())),
+            _ if actions.len() == first => self.legal(state, actions),
+            _ => {}
+        }
+    }
+
+    fn key(&self, state: &GomokuState) -> Option<u64> {
+        Some(if state.turn == Turn::Move(Side::Second) { !state.hash } else { state.hash })
+    }
+
+    /// The central 5×5 cells.
+    fn suits_opening(&self, _: &GomokuState, action: Action) -> bool {
+        let Point { x, y } = self.point(action.index());
+        x.abs_diff(self.size / 2) <= 2 && y.abs_diff(self.size / 2) <= 2
+    }
+
+    fn benchmark_openings(&self) -> Vec<Vec<Action>> {
+        benchmark::openings(self)
+    }
+
+    fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<GomokuState> {
+        let mut state = self.start();
+        for &Piece { at, side, .. } in pieces {
+            if at.x >= self.size || at.y >= self.size {
+                return Err(Error::input(format!("{},{} is not on the {2}x{2} board", at.x, at.y, self.size)));
+            }
+            if !self.is_empty(&state, at) {
+                return Err(Error::input(format!("{},{} is already taken", at.x, at.y)));
+            }
+            self.put(&mut state, side, at.y * self.size + at.x);
+        }
+        let has_won =
+            |&side: &Side| self.cells_of(&state, side).any(|cell| self.winning_row(&state, side, cell).is_some());
+        state.turn = Side::BOTH.into_iter().find(has_won).map_or(self.turn_without_winner(&state, mover), Turn::Won);
+        Ok(state)
+    }
+
+    fn probe(&self, choose: &mut Chooser<'_, GomokuState>) -> Result<Vec<(&'static str, f64)>> {
+        Ok(vec![("fial", benchmark::fial(self, choose)?)])
+    }
+
+    fn charted_probe(&self) -> Option<(&'static str, &'static str)> {
+        Some(("fial", "stones to five in a line"))
+    }
+}

@@ -1,0 +1,166 @@
+//! Inference on the CPU: batch norm folded away, channels last, and buffers that each thread uses again.
+
+use std::cell::RefCell;
+
+use rayon::prelude::*;
+
+use super::conv::{ConvShape, Convolution, Finish};
+use super::pool::{max_pool, pool};
+use super::simd::{Buffer, Isa};
+use super::winograd::Winograd;
+use crate::Result;
+use crate::eval::{Batch, Evaluator, Request, Wdl};
+use crate::game::Encoding;
+use crate::nn::graph::{Graph, INPUT, NodeId, OUTCOMES, Op};
+use crate::nn::{Model, Precision};
+
+/// A batch up to this size is a single search's. It is cut finely enough for every thread to get a part.
+const SMALL_BATCH: usize = 16;
+
+thread_local! {
+    static BUFFERS: RefCell<Vec<Buffer>> = RefCell::default();
+}
+
+/// A model prepared for the CPU kernels. Any number of threads may use it at once.
+pub struct CpuNetwork {
+    isa: Isa,
+    encoding: Encoding,
+    graph: Graph,
+    /// The folded weights and the bias of each node that is a convolution.
+    layers: Vec<Option<(Convolution, Vec<f32>)>>,
+    /// The buffer that holds each node's output.
+    homes: Vec<usize>,
+}
+
+impl CpuNetwork {
+    pub fn new(isa: Isa, model: &Model, precision: Precision) -> Self {
+        let prepare = if precision == Precision::Int16 { Convolution::quantised } else { Convolution::new };
+        let graph = model.graph().clone();
+        let layers = graph.nodes.iter().map(|node| {
+            let Op::Conv(conv) = &node.op else { return None };
+            let (weights, bias) = model.folded(conv);
+            let (size, padding, inputs) = (conv.size, conv.padding(), graph.nodes[conv.input].channels);
+            let shape =
+                ConvShape { height: node.height, width: node.width, size, padding, inputs, outputs: node.channels };
+            Some((prepare(isa, shape, &weights), bias))
+        });
+        Self { isa, encoding: model.encoding(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
+    }
+
+    /// Whether any of `model`'s convolutions has a kernel in 16-bit integers.
+    pub fn has_int16(isa: Isa, model: &Model) -> bool {
+        Self::new(isa, model, Precision::Int16)
+            .layers
+            .iter()
+            .flatten()
+            .any(|(convolution, _)| convolution.is_quantised())
+    }
+
+    /// Runs a few positions through the whole network, so that their activations never leave the cache.
+    fn run(&self, requests: &[Request<'_>], buffers: &mut [Buffer]) {
+        for ((node, layer), &home) in self.graph.nodes.iter().zip(&self.layers).zip(&self.homes) {
+            let mut buffer = std::mem::take(&mut buffers[home]);
+            let output = buffer.with_len(requests.len() * node.len());
+            let read = |source: NodeId| buffers[self.homes[source]].as_slice();
+            match &node.op {
+                Op::Input => {
+                    for (request, image) in requests.iter().zip(output.chunks_exact_mut(node.len())) {
+                        transpose(request.planes, image, node.channels, node.cells());
+                    }
+                }
+                Op::Conv(conv) => {
+                    let (convolution, bias) = layer.as_ref().expect("every convolution has been prepared");
+                    let finish = Finish { bias: Some(bias), skip: conv.skip.map(read), relu: conv.relu };
+                    convolution.apply(read(conv.input), output, finish);
+                }
+                Op::Pool(input) => {
+                    let source = &self.graph.nodes[*input];
+                    pool(self.isa, source.cells(), source.channels, read(*input), output);
+                }
+                Op::MaxPool(input) => max_pool(&self.graph.nodes[*input], read(*input), output),
+                Op::Flatten(input) => output.copy_from_slice(read(*input)),
+                Op::Orient { logits, plane } => {
+                    let signs = read(INPUT)[*plane..].iter().step_by(self.graph.nodes[INPUT].len());
+                    orient(read(*logits), signs, output);
+                }
+            }
+            buffers[home] = buffer;
+        }
+    }
+
+    fn read_heads(&self, buffers: &[Buffer], requests: &mut [Request<'_>]) {
+        let head = &self.graph.nodes[self.graph.policy];
+        for (index, request) in requests.iter_mut().enumerate() {
+            let output = |node: NodeId| {
+                let len = self.graph.nodes[node].len();
+                &buffers[self.homes[node]].as_slice()[index * len..][..len]
+            };
+            let on_board = output(self.graph.policy);
+            let extra = self.graph.extra_policy.map_or(&[][..], output);
+            for (logit, action) in request.logits.iter_mut().zip(request.actions) {
+                *logit = match action.index() {
+                    action if action >= head.len() => extra[action - head.len()],
+                    // With one plane of actions, channels first and channels last are the same.
+                    action if head.channels == 1 => on_board[action],
+                    action => on_board[action % head.cells() * head.channels + action / head.cells()],
+                };
+            }
+            *request.wdl = Wdl::from_logits(output(self.graph.value).try_into().expect("there are three outcomes"));
+        }
+    }
+
+    /// The positions that go through the network together.
+    fn block_size(&self, batch_size: usize) -> usize {
+        let shape = self.encoding.shape();
+        let largest = Winograd::images_in_block(shape.height, shape.width);
+        let per_thread = batch_size.div_ceil(rayon::current_num_threads()).max(1);
+        if batch_size <= SMALL_BATCH { largest.min(per_thread) } else { largest }
+    }
+}
+
+impl Evaluator for CpuNetwork {
+    fn evaluate(&self, batch: &mut Batch) -> Result<()> {
+        batch.encode_as(self.encoding)?;
+        let block_size = self.block_size(batch.len());
+        let mut requests: Vec<_> = batch.requests().collect();
+        // A thread that has finished its own work takes blocks from one that has not.
+        requests.par_chunks_mut(block_size).for_each(|requests| {
+            BUFFERS.with_borrow_mut(|buffers| {
+                buffers.resize_with(self.homes.len(), Buffer::default);
+                self.run(requests, buffers);
+                self.read_heads(buffers, requests);
+            });
+        });
+        Ok(())
+    }
+}
+
+/// Exchanges the logits of win and loss for each position whose sign is −1.
+fn orient<'a>(logits: &[f32], signs: impl Iterator<Item = &'a f32>, oriented: &mut [f32]) {
+    let pairs = logits.as_chunks::<OUTCOMES>().0.iter().zip(oriented.as_chunks_mut().0);
+    for ((&[win, draw, loss], oriented), sign) in pairs.zip(signs) {
+        let shift = (win - loss) * (sign - 1.0) / 2.0;
+        *oriented = [win + shift, draw, loss - shift];
+    }
+}
+
+/// Gives each node the first buffer whose contents nobody will read again.
+fn assign_buffers(graph: &Graph) -> Vec<usize> {
+    let mut last_reader = vec![usize::MAX; graph.nodes.len()];
+    for (id, node) in graph.nodes.iter().enumerate() {
+        node.op.sources().for_each(|source| last_reader[source] = id);
+    }
+    let mut homes: Vec<usize> = Vec::new();
+    for id in 0..graph.nodes.len() {
+        let is_free =
+            |buffer: &usize| homes.iter().zip(&last_reader).all(|(home, &reader)| home != buffer || reader < id);
+        homes.push((0..id).find(is_free).unwrap_or(id));
+    }
+    homes
+}
+
+fn transpose(from: &[f32], to: &mut [f32], rows: usize, columns: usize) {
+    for (y, row) in from.chunks_exact(columns).enumerate() {
+        row.iter().enumerate().for_each(|(x, &number)| to[x * rows + y] = number);
+    }
+}

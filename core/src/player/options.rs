@@ -1,0 +1,90 @@
+//! How a player uses its evaluator: the options that follow a model in a PLAYER string.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Player;
+use super::raw::RawPlayer;
+use super::searching::SearchingPlayer;
+use crate::eval::Evaluator;
+use crate::game::{Encoding, Options};
+use crate::search::{MAX_SIMULATIONS, SearchConfig};
+use crate::{Error, Result};
+
+pub const DEFAULT_SIMULATIONS: usize = 400;
+const MAX_SECONDS: f64 = 86_400.0;
+
+#[derive(Clone, Copy)]
+pub struct PlayerOptions {
+    /// With 0 simulations there is no search.
+    pub search: SearchConfig,
+    /// For each move.
+    time: Option<Duration>,
+    /// That of [`RawPlayer`].
+    inverse_temperature: f32,
+    /// It resigns at a value below this.
+    resign_threshold: f32,
+}
+
+impl PlayerOptions {
+    /// The likeliest move, with no search.
+    pub fn raw() -> Self {
+        Self::searching(SearchConfig::for_play(0))
+    }
+
+    pub fn searching(search: SearchConfig) -> Self {
+        Self { search, time: None, inverse_temperature: f32::INFINITY, resign_threshold: f32::NEG_INFINITY }
+    }
+
+    /// Reads `key=value,key=value`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut options = Options::parse(text)?;
+        let parsed = Self::read(&mut options)?;
+        options.finish().map(|()| parsed)
+    }
+
+    pub fn read(options: &mut Options) -> Result<Self> {
+        let time = options.text("time").map(|text| seconds(&text)).transpose()?;
+        let level = options.optional("level", 0.0..=1.0_f32)?;
+        let usual = if time.is_some() { MAX_SIMULATIONS } else { level.map_or(DEFAULT_SIMULATIONS, |_| 0) };
+        let plain = SearchConfig::for_play(options.number("sims", usual, 0..=MAX_SIMULATIONS)?);
+        if plain.simulations > 0 && level.is_some_and(|level| level < 1.0) {
+            return Err(Error::input("`level` is for the raw policy, sims=0; a search is varied by `temperature`"));
+        }
+        if plain.simulations == 0 && time.is_some() {
+            return Err(Error::input("`time` is for a search, and sims=0 has none"));
+        }
+        let search = SearchConfig {
+            cpuct: options.number("cpuct", plain.cpuct, 0.0..=100.0)?,
+            noise: options.number("noise", 0.0, 0.0..=1.0)?,
+            temperature: options.number("temperature", 0.0, 0.0..=100.0)?,
+            smart_accept: options.switch("smart_accept", false)?,
+            smart_root: options.switch("smart_root", false)?,
+            ..plain
+        };
+        let resign = options.optional("resign", -1.0..=1.0_f32)?;
+        Ok(Self {
+            search,
+            time,
+            inverse_temperature: level.map_or(search.temperature.abs().recip() as f32, |level| level / (1.0 - level)),
+            resign_threshold: resign.map_or(f32::NEG_INFINITY, |threshold| -threshold.abs()),
+        })
+    }
+
+    /// The player for an `evaluator` that reads this `encoding`.
+    pub fn player(self, evaluator: Arc<dyn Evaluator>, encoding: Encoding) -> Arc<dyn Player> {
+        let Self { search, time, inverse_temperature, resign_threshold } = self;
+        match search.simulations {
+            0 => Arc::new(RawPlayer { evaluator, encoding, inverse_temperature, resign_threshold }),
+            _ => Arc::new(SearchingPlayer { evaluator, encoding, config: search, time, resign_threshold }),
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let (number, unit) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 1e-3));
+    match number.parse::<f64>().map(|number| number * unit) {
+        Ok(seconds @ 0.0..=MAX_SECONDS) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err(Error::input(format!("`time` is `{text}`, but must be seconds such as 0.5, or 500ms, up to a day"))),
+    }
+}

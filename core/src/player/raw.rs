@@ -1,0 +1,59 @@
+//! A network's policy as a player, with no search and no rule beyond legality.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::{CPU_BATCH, Memory, Player};
+use crate::Result;
+use crate::eval::{Batch, Evaluation, Evaluator, first_best};
+use crate::game::{Action, Encoding, Position};
+use crate::random::Rng;
+use crate::search::{Limits, SearchResult};
+
+pub struct RawPlayer {
+    pub evaluator: Arc<dyn Evaluator>,
+    pub encoding: Encoding,
+    /// Moves are drawn in proportion to their probabilities to this power. Infinity plays the likeliest.
+    pub inverse_temperature: f32,
+    pub resign_threshold: f32,
+}
+
+impl Player for RawPlayer {
+    fn decide(&self, games: &mut [(&Position, &mut Memory)], _: Limits<'_>) -> Result<Vec<SearchResult>> {
+        let mut batch = Batch::with_encoding(self.encoding);
+        for (position, memory) in games.iter_mut() {
+            // Of equal logits the first action's wins.
+            let mut legal = position.legal_actions();
+            legal.sort();
+            batch.push_with(position, &legal, memory.rng.random());
+        }
+        self.evaluator.evaluate(&mut batch)?;
+        let memories = games.iter_mut().map(|(_, memory)| memory).enumerate();
+        Ok(memories
+            .map(|(index, memory)| self.choose(batch.actions(index), batch.evaluation(index), &mut memory.rng))
+            .collect())
+    }
+
+    fn games_at_once(&self) -> Option<usize> {
+        Some(self.evaluator.batch_size().unwrap_or(CPU_BATCH))
+    }
+}
+
+impl RawPlayer {
+    fn choose(&self, legal: &[Action], evaluation: Evaluation<'_>, rng: &mut Rng) -> SearchResult {
+        let moves: Vec<_> = legal.iter().copied().zip(evaluation.logits.iter().copied()).collect();
+        let best = first_best(&moves, |(_, logit)| *logit).expect("the game is not over");
+        let weight = |(_, logit): &(Action, f32)| (self.inverse_temperature * (logit - best.1)).exp();
+        let is_greedy = self.inverse_temperature.is_infinite();
+        let &(action, _) = if is_greedy { best } else { moves.choose_weighted(rng, weight).unwrap_or(best) };
+        let value = evaluation.wdl.value();
+        SearchResult {
+            value: Some(value),
+            wdl: Some(evaluation.wdl),
+            resigns: value < self.resign_threshold,
+            ..SearchResult::with_policy(action, legal.iter().copied().zip(evaluation.probabilities()).collect())
+        }
+    }
+}

@@ -1,0 +1,151 @@
+use std::collections::BTreeMap;
+
+use super::*;
+use crate::game::Rules;
+use crate::random::{self, Purpose};
+
+fn rules() -> Rules {
+    crate::games::registry().rules("gomoku:size=9").unwrap()
+}
+
+fn bot(text: &str) -> Bot {
+    Bot::load(text, Some("gomoku:size=9"), &crate::games::registry()).unwrap()
+}
+
+fn after(moves: &str) -> Position {
+    rules().after(&rules().parse_moves(&moves.split_whitespace().collect::<Vec<_>>()).unwrap())
+}
+
+fn rng() -> Rng {
+    random::generator(0, Purpose::Check, &[])
+}
+
+fn decide(text: &str, moves: &str) -> SearchResult {
+    bot(text).analyze(&after(moves)).unwrap()
+}
+
+/// The share of many tries in which the commonest move is played.
+fn commonest_share(text: &str, tries: usize) -> f32 {
+    let mut counts = BTreeMap::new();
+    for action in bot(text).player().moves(&vec![after("e5 e6 f5"); tries], &mut rng(), &Stop::new()).unwrap() {
+        *counts.entry(action).or_insert(0.0) += 1.0 / tries as f32;
+    }
+    counts.into_values().fold(0.0, f32::max)
+}
+
+#[test]
+fn every_searching_player_takes_a_win() {
+    for text in
+        ["mcts", "mcts:select=weighted", "alphabeta:value=gomoku9", "minimax:value=gomoku9", "gomoku9:time=50ms"]
+    {
+        assert_eq!(decide(text, "a1 e5 a2 e6 a3 f6 a4 g9").action, after("").parse_action("a5").unwrap(), "{text}");
+    }
+}
+
+#[test]
+fn a_level_goes_from_uniform_through_the_policy_to_greedy() {
+    let likeliest = decide("gomoku9:sims=0", "e5 e6 f5").top(1)[0].1;
+    let [uniform, sampled, greedy] =
+        [0.0, 0.5, 1.0].map(|level| commonest_share(&format!("gomoku9:level={level}"), 800));
+    assert!(uniform < 0.04 && (sampled - likeliest).abs() < 0.06 && greedy > 0.999, "{uniform} {sampled} {greedy}");
+}
+
+#[test]
+fn only_noise_and_temperature_vary_a_search() {
+    assert!(commonest_share("gomoku9:sims=24", 20) > 0.999);
+    for option in ["temperature=1", "noise=1"] {
+        assert!(commonest_share(&format!("gomoku9:sims=24,{option}"), 20) < 0.99, "{option}");
+    }
+}
+
+#[test]
+fn each_symmetry_sees_the_turned_board_and_the_others_combine_them() {
+    let fixed: Vec<_> = (0..8).map(|number| decide(&format!("gomoku9:sims=0,symmetry={number}"), "c2 e6 f4")).collect();
+    let (mirrored, at) = (decide("gomoku9:sims=0", "g2 e6 d4"), |action: Action| action.index());
+    assert_eq!((fixed[4].value, at(fixed[4].action) % 9), (mirrored.value, 8 - at(mirrored.action) % 9));
+
+    let [average, value, probability, random] = ["average", "best_value", "best-probability", "random"]
+        .map(|view| decide(&format!("gomoku9:sims=0,symmetry={view}"), "c2 e6 f4"));
+    let mean = |number: &dyn Fn(&SearchResult) -> f32| fixed.iter().map(number).sum::<f32>() / 8.0;
+    assert!((average.value.unwrap() - mean(&|one| one.value.unwrap())).abs() < 1e-6);
+    assert!((0..78).all(|index| (average.policy[index].1 - mean(&|one| one.policy[index].1)).abs() < 1e-6));
+    assert!(fixed.iter().all(|one| one.value <= value.value && one.top(1)[0].1 <= probability.top(1)[0].1));
+    assert!(fixed.iter().any(|one| one.value == random.value));
+}
+
+#[test]
+fn a_tree_is_kept_along_the_game_and_dropped_elsewhere() {
+    for (text, new_visits) in [("gomoku9:sims=200", 201), ("mcts:rollouts=500", 501)] {
+        let mut bot = bot(text);
+        let mut position = after("e5 e6");
+        let first = bot.analyze(&position).unwrap();
+        first.line[..2].iter().for_each(|&action| position.play(action));
+        assert!(bot.analyze(&position).unwrap().simulations >= new_visits, "{text}");
+        assert_eq!(bot.analyze(&after("a1 b2")).unwrap().simulations, new_visits);
+    }
+}
+
+#[test]
+fn smart_accept_saves_visits_and_smart_root_spreads_them() {
+    let [plain, early, spread] = ["", ",smart_accept=true", ",smart_root=true"]
+        .map(|option| decide(&format!("gomoku9:sims=60{option}"), "e5 e6 f5"));
+    assert!(early.action == plain.action && early.simulations < plain.simulations);
+    let top = spread.top(2);
+    assert!((top[0].1 - top[1].1) * 60.0 < 2.1, "{top:?}");
+}
+
+#[test]
+fn a_forced_move_takes_no_time_and_a_tree_keeps_within_its_memory() {
+    assert!(decide("gomoku9:time=600", "a1 e5 a2 e6 a3 f6 a4").simulations <= 32);
+    let limits = Limits { bytes: Some(500_000), ..Limits::default() };
+    let visits = bot("gomoku9:sims=1000").analyze_within(&after("e5"), limits).unwrap().simulations;
+    assert!((100..130).contains(&visits), "{visits}");
+}
+
+#[test]
+fn a_lost_game_is_resigned_only_with_a_threshold() {
+    let lost = "d5 a1 e5 a9 f5 i1 g5";
+    assert!(decide("gomoku9:resign=0.9", lost).resigns);
+    assert!(!decide("gomoku9", lost).resigns && !decide("gomoku9:sims=9,resign=0.9", "e5").resigns);
+}
+
+#[test]
+fn candidates_share_the_visits_and_each_has_its_line() {
+    let result = decide("gomoku9:sims=200", "e5 e6 f5");
+    let visits: Vec<_> = result.candidates.iter().map(|candidate| candidate.visits).collect();
+    assert!(visits.is_sorted_by(|a, b| a >= b));
+    assert_eq!(visits.iter().sum::<u32>(), 200);
+    assert_eq!(result.candidates[0].line, result.line);
+    assert!((result.candidates[0].value - result.value.unwrap()).abs() < 0.2);
+    assert!((result.wdl.unwrap().value() - result.value.unwrap()).abs() < 1e-6);
+}
+
+#[test]
+fn a_game_does_not_depend_on_those_that_are_searched_with_it() {
+    let positions = ["e5", "e5 e6", "d4 e6 f5"].map(after);
+    for text in ["gomoku9:sims=30,symmetry=random,temperature=1", "mcts:rollouts=90"] {
+        let bot = bot(text);
+        let together = bot.player().analyze(&positions, &mut rng(), &Stop::new()).unwrap();
+        let mut rng = rng();
+        for (position, expected) in positions.iter().zip(together) {
+            let alone = bot.with_generator(&mut rng).analyze(position).unwrap();
+            assert_eq!((alone.action, alone.policy), (expected.action, expected.policy), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_stop_ends_every_search_that_could_take_long() {
+    let stop = Stop::new();
+    stop.request();
+    for text in ["alphabeta:depth=30", "gomoku9:sims=100000", "mcts:rollouts=100000"] {
+        let error = bot(text).analyze_within(&after("e5 e6"), Limits::until(&stop)).unwrap_err();
+        assert_eq!(error.kind(), crate::ErrorKind::Interrupted, "{text}");
+    }
+}
+
+#[test]
+fn a_bot_refuses_a_position_of_another_game() {
+    let other = crate::games::registry().rules("gomoku:size=7").unwrap().start();
+    assert!(bot("gomoku9").analyze(&other).unwrap_err().to_string().contains("gomoku:size=7"));
+}

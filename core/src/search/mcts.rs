@@ -1,0 +1,254 @@
+//! Monte Carlo tree search, by the rule of [Gumbel](super::gumbel) or [PUCT](super::puct).
+
+use rand::seq::IndexedRandom;
+
+use super::gumbel::{self, Halving, Improved};
+use super::tree::{Edge, Node, NodeId, ROOT, Tree};
+use super::{Algorithm, Candidate, Leaf, Search, SearchConfig, SearchResult, Step, puct, ucb};
+use crate::eval::{Evaluation, Wdl, first_best};
+use crate::game::{Action, Forced, Position};
+use crate::random::Rng;
+
+pub struct TreeSearch {
+    config: SearchConfig,
+    root: Position,
+    /// The position at the end of the current simulation.
+    cursor: Position,
+    pub(super) tree: Tree,
+    spare: Tree,
+    halving: Halving,
+    rng: Rng,
+    /// The simulations begun from this root; `None` until its priors have arrived and its noise has been drawn.
+    simulations: Option<usize>,
+    /// Those that there is still time for.
+    expected: usize,
+    moves_played: usize,
+}
+
+impl TreeSearch {
+    pub fn new(config: SearchConfig, position: &Position, rng: Rng) -> Self {
+        let mut tree = Tree::new(&config);
+        tree.reset(position);
+        Self {
+            config,
+            root: position.clone(),
+            cursor: position.clone(),
+            tree,
+            spare: Tree::new(&config),
+            halving: Halving::default(),
+            rng,
+            simulations: None,
+            expected: usize::MAX,
+            moves_played: 0,
+        }
+    }
+
+    fn has_enough(&self) -> bool {
+        let left = self.simulations.map(|begun| self.config.simulations.saturating_sub(begun));
+        left.is_some_and(|left| {
+            left == 0 || (self.config.smart_accept && puct::leader(&self.tree).1 as usize > left.min(self.expected))
+        })
+    }
+
+    /// Walks down to a node that is proven or new. `None` if the way leads to a leaf that is already pending.
+    fn simulate(&mut self) -> Option<NodeId> {
+        self.cursor.clone_from(&self.root);
+        if self.tree.node(ROOT).awaits_network {
+            return (self.tree.node(ROOT).pending == 0).then_some(ROOT);
+        }
+        self.prepare_root();
+        let first = match self.config.algorithm {
+            Algorithm::Gumbel => self.halving.next(&self.tree)?,
+            _ => self.select(ROOT),
+        };
+        let mut id = self.tree.descend(ROOT, first, &mut self.cursor);
+        while self.tree.node(id).proof.is_none() && !self.tree.node(id).awaits_network {
+            id = self.tree.descend(id, self.select(id), &mut self.cursor);
+        }
+        if self.tree.node(id).awaits_network && self.tree.node(id).pending > 0 {
+            return None;
+        }
+        self.halving.count(first);
+        self.simulations = self.simulations.map(|begun| begun + 1);
+        Some(id)
+    }
+
+    fn select(&self, id: NodeId) -> usize {
+        match self.config.algorithm {
+            Algorithm::Gumbel => gumbel::select(&self.tree, id, self.config.value_scale as f32),
+            Algorithm::Playouts => ucb::select(&self.tree, id),
+            _ => {
+                let leader = (id == ROOT && self.config.smart_root).then(|| puct::leader(&self.tree));
+                let barred = leader.filter(|&(_, lead)| lead > 1).map(|(index, _)| index);
+                puct::select(&self.tree, id, self.config.cpuct as f32, barred)
+            }
+        }
+    }
+
+    /// Draws the root's noise, once.
+    fn prepare_root(&mut self) {
+        if self.simulations.is_some() {
+            return;
+        }
+        self.simulations = Some(0);
+        let SearchConfig { simulations, root_moves, value_scale, noise, dirichlet_alpha, .. } = self.config;
+        match self.config.algorithm {
+            Algorithm::Gumbel => {
+                self.halving.begin(&self.tree, simulations, root_moves, value_scale as f32, &mut self.rng)
+            }
+            _ if noise > 0.0 => puct::add_noise(&mut self.tree, noise as f32, dirichlet_alpha, &mut self.rng),
+            _ => {}
+        }
+    }
+
+    fn proven_result(&mut self) -> SearchResult {
+        let policy = self.proven_policy();
+        SearchResult { value: self.root_value(), ..SearchResult::with_policy(self.pick(&policy, 0.0), policy) }
+    }
+
+    fn gumbel_result(&mut self) -> SearchResult {
+        self.prepare_root();
+        let improved = Improved::of(&self.tree, ROOT, self.config.value_scale as f32);
+        let policy = self.policy(|edge, child| improved.weight(edge, child));
+        // The mean over all visits would include those that only showed a move to be bad.
+        let moves = self.tree.moves(ROOT).zip(&policy);
+        let value: f32 = moves.map(|((_, child), (_, probability))| probability * improved.completed_q(child)).sum();
+        let (action, _) = policy[self.halving.winner(&self.tree)];
+        SearchResult { value: Some(value.clamp(-1.0, 1.0)), ..SearchResult::with_policy(action, policy) }
+    }
+
+    /// The policy is that of the visit counts.
+    fn visited_result(&mut self) -> SearchResult {
+        self.prepare_root();
+        let policy = self.policy(|edge, child| puct::weight(&self.tree, edge, child));
+        let is_early = self.moves_played < self.config.temperature_moves;
+        let action = self.pick(&policy, if is_early { self.config.temperature as f32 } else { 0.0 });
+        SearchResult { value: self.root_value(), ..SearchResult::with_policy(action, policy) }
+    }
+
+    /// `None` if nothing has been evaluated or proven.
+    fn root_value(&self) -> Option<f32> {
+        let root = self.tree.node(ROOT);
+        (root.visits > 0 || root.proof.is_some()).then(|| root.value().to(root.mover))
+    }
+
+    /// Equal probabilities for the moves with the best proof, or for all if the rules proved the root without trying any.
+    fn proven_policy(&self) -> Vec<(Action, f32)> {
+        let mover = self.tree.node(ROOT).mover;
+        let rank = |child: Option<&Node>| child.and_then(|child| child.proof).map(|proof| proof.rank(mover));
+        let best = self.tree.moves(ROOT).map(|(_, child)| rank(child)).max().flatten();
+        self.policy(|_, child| f32::from(rank(child) == best))
+    }
+
+    fn policy(&self, weight: impl Fn(&Edge, Option<&Node>) -> f32) -> Vec<(Action, f32)> {
+        let mut policy: Vec<_> =
+            self.tree.moves(ROOT).map(|(edge, child)| (edge.action, weight(edge, child))).collect();
+        let total = policy.iter().map(|(_, weight)| weight).sum::<f32>().max(f32::MIN_POSITIVE);
+        policy.iter_mut().for_each(|(_, weight)| *weight /= total);
+        policy
+    }
+
+    fn surprise(&self, policy: &[(Action, f32)]) -> Option<f32> {
+        let root = self.tree.node(ROOT);
+        let moves = self.tree.edges(ROOT).iter().zip(policy).filter(|(_, (_, probability))| *probability > 0.0);
+        let divergence =
+            moves.map(|(edge, (_, probability))| probability * (probability / edge.prior).ln()).sum::<f32>();
+        (root.visits > 0 && !root.awaits_network).then_some(divergence.max(0.0))
+    }
+
+    fn pick(&mut self, policy: &[(Action, f32)], temperature: f32) -> Action {
+        let best = first_best(policy, |(_, probability)| *probability).expect("the game is not over");
+        let sharpened = |(_, probability): &(Action, f32)| (probability / best.1).powf(temperature.recip());
+        if temperature > 0.0 { policy.choose_weighted(&mut self.rng, sharpened).unwrap_or(best).0 } else { best.0 }
+    }
+}
+
+impl Search for TreeSearch {
+    fn position(&self) -> &Position {
+        &self.root
+    }
+
+    fn expect_at_most(&mut self, simulations: usize) {
+        self.expected = simulations;
+    }
+
+    fn visits(&self) -> usize {
+        self.tree.node(ROOT).visits as usize
+    }
+
+    fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
+        self.tree.line_after(action)
+    }
+
+    fn candidates(&self) -> Vec<Candidate> {
+        let mover = self.tree.node(ROOT).mover;
+        let candidate = |(edge, child): (&Edge, Option<&Node>)| {
+            let child = child.filter(|child| child.visits > 0)?;
+            Some(Candidate {
+                action: edge.action,
+                visits: child.visits,
+                prior: edge.prior,
+                value: child.value().to(mover),
+                line: self.tree.line_after(edge.action).into_iter().map(|(action, _)| action).collect(),
+            })
+        };
+        let mut candidates: Vec<_> = self.tree.moves(ROOT).filter_map(candidate).collect();
+        candidates.sort_by(|a, b| b.visits.cmp(&a.visits).then(b.prior.total_cmp(&a.prior)));
+        candidates
+    }
+
+    fn forced(&self) -> Forced {
+        self.tree.node(ROOT).forced
+    }
+
+    fn has_choice(&self) -> bool {
+        self.tree.edges(ROOT).len() > 1
+    }
+
+    fn play(&mut self, action: Action) {
+        assert_eq!(self.tree.node(ROOT).pending, 0, "a leaf of the old tree is still pending");
+        self.root.play(action);
+        if self.config.reuse_tree && self.spare.copy_subtree(&self.tree, action) {
+            std::mem::swap(&mut self.tree, &mut self.spare);
+        } else {
+            self.tree.reset(&self.root);
+        }
+        self.simulations = None;
+        self.expected = usize::MAX;
+        self.moves_played += 1;
+    }
+
+    /// Runs simulations until one needs the network. Those that end in a proven position need none.
+    fn next_leaf(&mut self) -> Step<'_> {
+        loop {
+            let root = self.tree.node(ROOT);
+            if root.proof.is_some() || self.has_enough() {
+                return if root.pending > 0 { Step::Wait } else { Step::Done };
+            }
+            let Some(leaf) = self.simulate() else { return Step::Wait };
+            if self.tree.node(leaf).proof.is_none() {
+                self.tree.reserve(leaf);
+                return Step::Evaluate { leaf: Leaf(leaf), position: &self.cursor, actions: self.tree.actions(leaf) };
+            }
+            self.tree.visit_proven(leaf);
+        }
+    }
+
+    fn apply(&mut self, Leaf(leaf): Leaf, evaluation: Evaluation<'_>) {
+        self.tree.expand(leaf, evaluation);
+    }
+
+    fn result(&mut self) -> SearchResult {
+        let result = match self.config.algorithm {
+            _ if self.tree.node(ROOT).proof.is_some() || !self.has_choice() => self.proven_result(),
+            Algorithm::Gumbel => self.gumbel_result(),
+            _ => self.visited_result(),
+        };
+        let draw = self.tree.node(ROOT).draw();
+        SearchResult {
+            wdl: result.value.map(|value| Wdl::from_value_and_draw(value, draw)),
+            surprise: self.surprise(&result.policy),
+            ..result
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What a search, or any other player, answers.
+
+use crate::eval::Wdl;
+use crate::game::Action;
+
+/// Moves with less probability than this are not worth naming.
+const NEGLIGIBLE: f32 = 0.005;
+
+/// A player's answer to one position. Values and chances are those of the side to move.
+///
+/// ```
+/// use zerokiln_core::{Bot, games};
+///
+/// let mut bot = Bot::load("gomoku9:sims=100", None, &games::registry())?;
+/// let position = bot.rules().position(&["e5", "e6", "f5"])?;
+/// let result = bot.analyze(&position)?;
+/// for candidate in &result.candidates {
+///     println!("{} has {} visits", position.action_name(candidate.action), candidate.visits);
+/// }
+/// assert_eq!(result.line[0], result.action);
+/// # Ok::<(), zerokiln_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SearchResult {
+    /// The move that it plays.
+    pub action: Action,
+    /// The expected result from −1 to 1, if the player has an opinion.
+    pub value: Option<f32>,
+    /// The same as chances, if the player tells draws apart.
+    pub wdl: Option<Wdl>,
+    /// The probability of each move. Legal moves that are left out have none.
+    pub policy: Vec<(Action, f32)>,
+    /// The moves that a tree search has tried, the most visited first.
+    pub candidates: Vec<Candidate>,
+    /// The best play for both sides from `action` on, as far as a search has looked. It is empty without a search.
+    pub line: Vec<Action>,
+    /// The visits behind it, including those kept from earlier moves.
+    pub simulations: usize,
+    /// Whether the player would rather give up.
+    pub resigns: bool,
+    /// The visits that each move of the line has had.
+    #[doc(hidden)]
+    pub line_visits: Vec<u32>,
+    /// The Kullback–Leibler divergence of `policy` from the network's own, in nats, if the search knows it.
+    #[doc(hidden)]
+    pub surprise: Option<f32>,
+}
+
+/// A move that a tree search has tried; see [`SearchResult`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The move.
+    pub action: Action,
+    /// The simulations that began with it.
+    pub visits: u32,
+    /// The probability that the evaluator gave it.
+    pub prior: f32,
+    /// The expected result for the side that plays it, from −1 to 1.
+    pub value: f32,
+    /// The best play for both sides from this move on.
+    pub line: Vec<Action>,
+}
+
+#[doc(hidden)]
+impl SearchResult {
+    /// A move and nothing more.
+    pub fn of(action: Action) -> Self {
+        Self::with_policy(action, vec![(action, 1.0)])
+    }
+
+    pub fn with_policy(action: Action, policy: Vec<(Action, f32)>) -> Self {
+        Self {
+            action,
+            value: None,
+            wdl: None,
+            policy,
+            candidates: Vec::new(),
+            line: Vec::new(),
+            simulations: 0,
+            resigns: false,
+            line_visits: Vec::new(),
+            surprise: None,
+        }
+    }
+
+    /// Up to `count` moves that have a probability worth naming, the likeliest first.
+    pub fn top(&self, count: usize) -> Vec<(Action, f32)> {
+        let mut policy = self.policy.clone();
+        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        policy.into_iter().take(count).filter(|&(_, probability)| probability >= NEGLIGIBLE).collect()
+    }
+}

@@ -1,0 +1,225 @@
+use rand::seq::IndexedRandom;
+
+use super::gumbel::Improved;
+use super::tree::{ROOT, Tree};
+use super::*;
+use crate::eval::testing::{Arbitrary, Ignorant};
+use crate::eval::{Batch, Evaluator, Wdl, first_best};
+use crate::game::toy::Pairs;
+use crate::game::{Rules, Side, Value, WIN_SCORE};
+use crate::random::{self, Purpose};
+
+const ALGORITHMS: [Algorithm; 2] = [Algorithm::Gumbel, Algorithm::Puct];
+
+fn rng(seed: u64) -> Rng {
+    random::generator(seed, Purpose::Check, &[])
+}
+
+fn gomoku(moves: &str) -> (Rules, Position) {
+    let rules = crate::games::registry().rules("gomoku:size=9").unwrap();
+    let position = rules.after(&rules.parse_moves(&moves.split_whitespace().collect::<Vec<_>>()).unwrap());
+    (rules, position)
+}
+
+/// Finishes a search with up to `width` leaves pending, and counts its evaluations.
+fn run(search: &mut dyn Search, rules: &Rules, width: usize, evaluator: &dyn Evaluator) -> usize {
+    let (mut batch, mut leaves, mut evaluations) = (Batch::new(rules), Vec::new(), 0);
+    loop {
+        while leaves.len() < width {
+            let Step::Evaluate { leaf, position, actions } = search.next_leaf() else { break };
+            batch.push_with(position, actions, 0);
+            leaves.push(leaf);
+        }
+        if leaves.is_empty() {
+            assert!(matches!(search.next_leaf(), Step::Done));
+            return evaluations;
+        }
+        evaluations += leaves.len();
+        evaluator.evaluate(&mut batch).unwrap();
+        leaves.drain(..).zip(batch.evaluations()).for_each(|(leaf, evaluation)| search.apply(leaf, evaluation));
+        batch.clear();
+    }
+}
+
+fn random_positions(rules: &Rules, moves: usize, count: u64) -> impl Iterator<Item = Position> {
+    let play = move |seed| {
+        let (mut position, mut rng) = (rules.start(), rng(seed));
+        for _ in 0..moves {
+            let action = *position.legal_actions().choose(&mut rng)?;
+            position.play(action);
+        }
+        position.turn().mover().map(|_| position)
+    };
+    (0..count).filter_map(play)
+}
+
+/// The result under best play, by trying everything.
+fn solve(position: &Position) -> Value {
+    let Some(mover) = position.turn().mover() else { return position.turn().result().unwrap() };
+    let results = position.legal_actions().into_iter().map(|action| solve(&after(position, action)));
+    first_best(results, |result| result.to(mover)).unwrap()
+}
+
+fn after(position: &Position, action: Action) -> Position {
+    let mut next = position.clone();
+    next.play(action);
+    next
+}
+
+#[test]
+fn searches_agree_with_the_solution_when_sides_move_twice() {
+    let rules = Rules::new(Pairs::default());
+    for position in (4..8).flat_map(|moves| random_positions(&rules, moves, 12)) {
+        let (truth, mover) = (solve(&position), position.turn().mover().unwrap());
+        assert_eq!(alphabeta::search(&position, 8, true).1, truth.to(mover) as i32 * WIN_SCORE);
+        for (algorithm, width) in ALGORITHMS.into_iter().flat_map(|algorithm| [(algorithm, 1), (algorithm, 5)]) {
+            let config = SearchConfig { algorithm, root_moves: 8, value_scale: 0.01, ..SearchConfig::for_play(3000) };
+            let mut search = TreeSearch::new(config, &position, rng(0));
+            run(&mut search, &rules, width, &Ignorant);
+            let result = search.result();
+            assert_eq!(solve(&after(&position, result.action)), truth, "{algorithm:?}");
+            assert!((result.value.unwrap() - truth.to(mover)).abs() < 0.1, "{algorithm:?}");
+        }
+    }
+}
+
+#[test]
+fn pruning_changes_neither_move_nor_score() {
+    for (rules, moves, depth) in [(gomoku("").0, 5, 3), (gomoku("").0, 30, 2), (Rules::new(Pairs::default()), 2, 4)] {
+        for position in random_positions(&rules, moves, 8) {
+            assert_eq!(alphabeta::search(&position, depth, true), alphabeta::search(&position, depth, false));
+        }
+    }
+}
+
+#[test]
+fn an_open_three_is_proven_to_win_and_the_rest_needs_no_network() {
+    let (rules, position) = gomoku("d5 a1 e5 a9 f5 i1");
+    for algorithm in ALGORITHMS {
+        let config = SearchConfig { algorithm, root_moves: 81, rule_depth: 1, ..SearchConfig::for_play(600) };
+        let mut search = TreeSearch::new(config, &position, rng(1));
+        run(&mut search, &rules, 1, &Ignorant);
+        for _ in 0..3 {
+            assert_eq!(run(&mut search, &rules, 1, &Ignorant), 0);
+            let result = search.result();
+            let mover = search.position().turn().mover().unwrap();
+            assert_eq!(Value::of(mover, result.value.unwrap()), Value::of(Side::First, 1.0));
+            search.play(result.action);
+        }
+        assert_eq!(search.position().turn(), crate::game::Turn::Won(Side::First));
+    }
+}
+
+#[test]
+fn sequential_halving_gives_two_visits_to_four_moves_and_four_more_to_two() {
+    let (rules, position) = gomoku("e5");
+    for width in [1, 3] {
+        let mut search = TreeSearch::new(
+            SearchConfig { simulations: 16, root_moves: 4, ..SearchConfig::default() },
+            &position,
+            rng(2),
+        );
+        assert_eq!(run(&mut search, &rules, width, &Ignorant), 17);
+        let mut visits: Vec<_> = search.tree.moves(ROOT).filter_map(|(_, child)| Some(child?.visits)).collect();
+        visits.sort();
+        assert_eq!(visits, [2, 2, 6, 6]);
+        let action = search.result().action;
+        search.play(action);
+        assert_eq!(search.tree.node(ROOT).visits, 6, "the subtree of the played move is kept");
+    }
+}
+
+#[test]
+fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
+    let rules = Rules::new(Pairs::default());
+    let (mut tree, mut position) = (Tree::new(&SearchConfig::default()), rules.start());
+    tree.reset(&position);
+    tree.reserve(ROOT);
+    tree.expand(ROOT, Evaluation { logits: &[0.0; 8], wdl: Wdl::from_value(0.1) });
+    let child = tree.descend(ROOT, 0, &mut position);
+    tree.reserve(child);
+    tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5) });
+    // Q is 0.5 for the visited move and (0.1 + 0.5) / 2 for the others; σ multiplies by (50 + 1) × 0.1.
+    let improved = Improved::of(&tree, ROOT, 0.1);
+    let weights: Vec<_> = tree.moves(ROOT).map(|(edge, child)| improved.weight(edge, child)).collect();
+    assert!((weights[0] / weights[1] - (5.1_f32 * 0.2).exp()).abs() < 1e-4, "{weights:?}");
+}
+
+#[test]
+fn noise_varies_the_move_and_the_policy_covers_only_legal_moves() {
+    let (rules, position) = gomoku("e5 e6 f5");
+    for algorithm in ALGORITHMS {
+        let play = |seed| {
+            let mut search =
+                TreeSearch::new(SearchConfig { algorithm, ..SearchConfig::default() }, &position, rng(seed));
+            run(&mut search, &rules, 1, &Ignorant);
+            let SearchResult { action, policy, .. } = search.result();
+            assert!(policy.iter().map(|(action, _)| *action).eq(position.legal_actions()));
+            assert!((policy.iter().map(|(_, share)| share).sum::<f32>() - 1.0).abs() < 1e-5);
+            action
+        };
+        assert_eq!(play(0), play(0));
+        assert!((0..12).map(play).collect::<std::collections::BTreeSet<_>>().len() > 6, "{algorithm:?}");
+    }
+}
+
+fn minimax(rules: &Rules, position: &Position, config: SearchConfig, depth: usize) -> Value {
+    let Some(mover) = position.turn().mover() else { return position.turn().result().unwrap() };
+    if depth == 0 {
+        let mut batch = Batch::of(rules.shape(), [position]);
+        Arbitrary::default().evaluate(&mut batch).unwrap();
+        return Value::of(mover, batch.evaluation(0).wdl.value());
+    }
+    let mut moves = Vec::new();
+    position.nearby(config.radius, &mut moves);
+    let values = moves[..config.candidates.min(moves.len())]
+        .iter()
+        .map(|&action| minimax(rules, &after(position, action), config, depth - 1));
+    first_best(values, |value| value.to(mover)).unwrap()
+}
+
+#[test]
+fn lookahead_gives_each_move_its_minimax_value_also_when_sides_move_twice() {
+    for (rules, depth) in [(Rules::new(Pairs::default()), 4), (gomoku("").0, 3), (gomoku("").0, 1)] {
+        let config = SearchConfig { depth, radius: 1, candidates: 5, sharpness: 2.0, ..SearchConfig::default() };
+        for position in random_positions(&rules, 3, 6) {
+            let (mut search, mover) = (Lookahead::new(config, &position), position.turn().mover().unwrap());
+            run(&mut search, &rules, 2, &Arbitrary::default());
+            let SearchResult { action, policy, value, .. } = search.result();
+            let value = value.map(|value| Value::of(mover, value));
+            let value_of = |action| minimax(&rules, &after(&position, action), config, depth - 1);
+            assert_eq!([value, Some(value_of(action))], [Some(minimax(&rules, &position, config, depth)); 2]);
+            let mut expected: Vec<_> = policy.iter().map(|&(action, _)| 2.0 * value_of(action).to(mover)).collect();
+            crate::eval::softmax(&mut expected);
+            assert_eq!((policy.len(), expected), (5, policy.iter().map(|&(_, share)| share).collect()));
+        }
+    }
+}
+
+#[test]
+fn a_radius_keeps_every_search_near_the_stones() {
+    let (rules, position) = gomoku("a1 e5");
+    for (algorithm, radius, moves) in [(Algorithm::Lookahead, 1, 3 + 8), (Algorithm::Gumbel, 2, 8 + 24 - 1)] {
+        let mut search = begin(SearchConfig { algorithm, radius, ..SearchConfig::default() }, &position, rng(0));
+        run(&mut *search, &rules, 1, &Ignorant);
+        assert_eq!(search.result().policy.len(), moves);
+    }
+}
+
+#[test]
+fn search_tells_a_likely_draw_from_an_even_fight() {
+    struct Constant(Wdl);
+    impl Evaluator for Constant {
+        fn evaluate(&self, batch: &mut Batch) -> crate::Result<()> {
+            batch.requests().for_each(|request| *request.wdl = self.0);
+            Ok(())
+        }
+    }
+    let (rules, position) = gomoku("e5");
+    for (algorithm, draw) in ALGORITHMS.into_iter().flat_map(|algorithm| [(algorithm, 0.0), (algorithm, 0.75)]) {
+        let mut search = TreeSearch::new(SearchConfig { algorithm, ..SearchConfig::default() }, &position, rng(0));
+        let wdl = Wdl::from_value_and_draw(0.0, draw);
+        run(&mut search, &rules, 1, &Constant(wdl));
+        assert_eq!(search.result().wdl, Some(wdl));
+    }
+}

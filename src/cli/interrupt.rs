@@ -1,0 +1,37 @@
+//! Signals, for the commands that have something to save. Any other command simply ends on them.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::SIGTERM;
+
+use super::output::note;
+use crate::{Error, Result, Stop};
+
+/// `timeout` sends its signal twice in a row, which is not a person pressing Ctrl-C again.
+const ECHO: Duration = Duration::from_millis(50);
+
+/// What a shell reports for a program that Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
+
+/// A handle that Ctrl-C and SIGTERM stop. A second Ctrl-C exits at once. A second SIGTERM changes nothing, as
+/// schedulers send several.
+pub fn watch_for_interruption() -> Result<Stop> {
+    let flag = Arc::new(AtomicBool::new(false));
+    let stop = Stop::from(Arc::clone(&flag));
+    let handle = stop.clone();
+    let mut first = None;
+    let on_ctrl_c = move || {
+        handle.request();
+        if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
+            note("warning: stopped at once; what was not saved yet is lost".to_owned());
+            std::process::exit(INTERRUPTED);
+        }
+    };
+    let failed = |error: Error| error.at("cannot watch for interruptions");
+    ctrlc::set_handler(on_ctrl_c).map_err(Error::other).map_err(failed)?;
+    // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
+    signal_hook::flag::register(SIGTERM, flag).map_err(Error::other).map_err(failed)?;
+    Ok(stop)
+}

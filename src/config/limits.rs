@@ -1,0 +1,40 @@
+//! Sizes that follow from several keys together, refused before anything is allocated for them.
+
+use super::Config;
+use crate::error::BadValue;
+use crate::game::Rules;
+use crate::nn::graph::{Graph, Node, Parameter};
+
+/// Ten times the weights of AlphaGo Zero's largest network.
+const MAX_WEIGHTS: u64 = 500_000_000;
+
+/// The most that a batch's activations, the trees of self-play or its caches may each take.
+const MAX_GIGABYTES: u64 = 256;
+
+/// About what a tree needs for each move of a position.
+const EDGE_BYTES: usize = 8;
+
+pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
+    let Config { network, train, selfplay, search, .. } = config;
+    let graph = Graph::new(network, rules.shape());
+    let weights = graph.parameters.iter().map(Parameter::len).sum::<usize>() as u64;
+    if weights > MAX_WEIGHTS {
+        let problem = format!("leads to {weights} weights on this board, but the most is {MAX_WEIGHTS}");
+        return Err(BadValue::new("network.channels", problem));
+    }
+    let threads = config.threads.max(1);
+    let games =
+        if selfplay.games_in_flight > 0 { selfplay.games_in_flight } else { selfplay.games_per_thread * threads };
+    let (activations, moves) = (graph.nodes.iter().map(Node::len).sum(), rules.start().legal_actions().len());
+    fits("train.batch_size", "activations in this network", [train.batch_size, activations, size_of::<f32>()])?;
+    fits("search.simulations", &format!("trees for {games} games"), [games, search.simulations, moves * EDGE_BYTES])?;
+    fits("selfplay.cache_mb", &format!("caches on {threads} threads"), [selfplay.cache_mb, threads, 1 << 20])
+}
+
+fn fits(key: &'static str, what: &str, factors: [usize; 3]) -> Result<(), BadValue> {
+    let gigabytes = factors.into_iter().fold(1_u64, |bytes, factor| bytes.saturating_mul(factor as u64)) >> 30;
+    if gigabytes > MAX_GIGABYTES {
+        return Err(BadValue::new(key, format!("leads to {gigabytes} GB of {what}, but the most is {MAX_GIGABYTES}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,231 @@
+//! A run's whole configuration. Each stage owns the struct of its section.
+
+mod budget;
+mod builder;
+pub mod document;
+mod evaluation;
+mod limits;
+pub mod presets;
+mod retention;
+mod setting;
+pub mod settings;
+mod workers;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::budget::{Budget, Progress};
+pub use self::builder::ConfigBuilder;
+use self::evaluation::EvaluationConfig;
+use self::retention::RetentionConfig;
+pub use self::setting::Setting;
+pub use self::workers::WorkersConfig;
+use crate::error::{BadValue, in_range};
+use crate::game::{Colours, Registry, Rules, Side};
+use crate::nn::{Device, DeviceChoice, NetworkConfig};
+use crate::replay::{AugmentConfig, RecordsConfig, ReplayConfig, Sampler};
+use crate::search::SearchConfig;
+use crate::selfplay::{Openings, SelfPlayConfig, Setup};
+use crate::slurm::SlurmConfig;
+use crate::train::TrainConfig;
+use crate::{Error, store};
+
+pub const MAX_THREADS: usize = 1024;
+
+/// Every setting of a run. `docs/configuration.md` explains the keys; the default is the preset `gomoku9`.
+///
+/// ```
+/// use zerokiln::{Config, games};
+///
+/// let config = Config::builder()
+///     .load("connect4")
+///     .set("network.blocks", 2)
+///     .set("budget.minutes", 1.5)
+///     .build(&games::registry())?;
+/// assert_eq!(config.get("network.blocks").unwrap(), "2");
+/// assert!(config.to_toml().contains("minutes = 1.5"));
+/// # Ok::<(), zerokiln::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// A GAME string.
+    pub(crate) game: String,
+    pub(crate) seed: u64,
+    /// 0 means one for each core.
+    pub(crate) threads: usize,
+    pub(crate) device: DeviceChoice,
+    pub(crate) schedule: Schedule,
+    pub(crate) budget: Budget,
+    pub(crate) network: NetworkConfig,
+    pub(crate) search: SearchConfig,
+    pub(crate) selfplay: SelfPlayConfig,
+    pub(crate) augment: AugmentConfig,
+    pub(crate) replay: ReplayConfig,
+    pub(crate) records: RecordsConfig,
+    pub(crate) train: TrainConfig,
+    pub(crate) evaluation: EvaluationConfig,
+    pub(crate) retention: RetentionConfig,
+    pub(crate) workers: WorkersConfig,
+    pub(crate) slurm: SlurmConfig,
+}
+
+/// How self-play and training take turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    /// Lock step where it makes a run repeat: on a CPU, with a budget in games or evaluations.
+    Auto,
+    /// In rounds, at the end of which each side waits for the other. The result does not depend on timing.
+    LockStep,
+    /// Neither side waits unless it is far ahead.
+    Async,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            game: "gomoku:size=9".to_owned(),
+            seed: 1,
+            threads: 0,
+            device: DeviceChoice::Auto,
+            schedule: Schedule::Auto,
+            budget: Budget { minutes: Some(5.0), ..Budget::default() },
+            network: NetworkConfig::default(),
+            search: SearchConfig::default(),
+            selfplay: SelfPlayConfig::default(),
+            augment: AugmentConfig::default(),
+            replay: ReplayConfig::default(),
+            records: RecordsConfig::default(),
+            train: TrainConfig::default(),
+            evaluation: EvaluationConfig::default(),
+            retention: RetentionConfig::default(),
+            workers: WorkersConfig::default(),
+            slurm: SlurmConfig::default(),
+        }
+    }
+}
+
+impl Config {
+    /// The GAME string of its game.
+    pub fn game(&self) -> &str {
+        &self.game
+    }
+
+    /// The value of a key, as [`ConfigBuilder::set`] takes it; `None` for an unknown key or a limit that is not set.
+    pub fn get(&self, key: &str) -> Option<String> {
+        let key = key.to_ascii_lowercase();
+        let (_, value) = self.entries().into_iter().find(|(known, _)| known == setting::stored_name(&key))?;
+        Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    }
+
+    /// All of it as the text of a config file.
+    pub fn to_toml(&self) -> String {
+        self.to_table().to_string()
+    }
+
+    pub(crate) fn check(&self, registry: &Registry) -> Result<(), BadValue> {
+        let rules = registry.rules(&self.game).map_err(|error| BadValue::new("game", format!("is wrong: {error}")))?;
+        if rules.start().turn().mover().is_none() {
+            return Err(BadValue::new("game", "is over before it begins"));
+        }
+        let mut planes = vec![0.0; rules.shape().inputs()];
+        if self.network.colours == Colours::Absolute && !rules.start().encode_colours(Side::First, &mut planes) {
+            return Err(BadValue::new("network.colours", format!("is absolute, but {} has no such input", self.game)));
+        }
+        if self.selfplay.openings == Openings::Benchmark && rules.benchmark_openings().is_empty() {
+            return Err(BadValue::new("selfplay.openings", format!("is benchmark, but {} has none", self.game)));
+        }
+        in_range("threads", self.threads, 0..=MAX_THREADS)?;
+        in_range("budget.minutes", self.budget.minutes.unwrap_or_default(), 0.0..=1e7)?;
+        self.evaluation.check()?;
+        self.network.check()?;
+        self.search.check()?;
+        self.selfplay.check()?;
+        self.augment.check()?;
+        self.replay.check()?;
+        self.records.check()?;
+        self.train.check()?;
+        self.retention.check()?;
+        self.workers.check()?;
+        self.slurm.check()?;
+        limits::check(self, &rules)
+    }
+
+    /// The fraction of a run's present stage that has gone: of its epochs, while it `has_records` to learn, and then of
+    /// its budget.
+    pub(crate) fn spent(&self, progress: &Progress, has_records: bool) -> f64 {
+        if !has_records || progress.epochs >= self.records.epochs {
+            return self.budget.spent(progress);
+        }
+        (progress.epochs / self.records.epochs)
+            .max(Budget { minutes: self.budget.minutes, ..Budget::default() }.spent(progress))
+    }
+
+    /// Its game, unless the config is unsound: it may have been deserialised, or built for another registry.
+    pub(crate) fn checked_rules(&self, registry: &Registry) -> crate::Result<Rules> {
+        self.check(registry).map_err(|bad| Error::input(format!("`{}` {}", bad.key, bad.problem)))?;
+        registry.rules(&self.game)
+    }
+
+    /// Lock step or not, for a run without workers.
+    pub(crate) fn schedule_on(&self, device: &Device) -> Schedule {
+        match self.schedule {
+            Schedule::Auto if self.budget.counts_work() && matches!(device, Device::Cpu(_)) => Schedule::LockStep,
+            Schedule::Auto => Schedule::Async,
+            chosen => chosen,
+        }
+    }
+
+    /// For a run that already has `games_before`.
+    pub(crate) fn self_play_setup(&self, rules: &Rules, games_before: u64) -> Setup {
+        Setup {
+            rules: rules.clone(),
+            encoding: self.network.encoding(rules.shape()),
+            config: self.selfplay.clone(),
+            search: self.search,
+            shift_max: self.augment.shift_max,
+            draw_after_moves: self.selfplay.draw_after_moves(rules),
+            seed: self.seed,
+            games_before,
+        }
+    }
+
+    pub(crate) fn sampler(&self, rules: &Rules) -> Sampler {
+        Sampler::new(rules, self.network.encoding(rules.shape()), &self.augment, self.seed, self.train.batch_size)
+    }
+
+    /// Every key that has a value, as `section.name`.
+    pub(crate) fn entries(&self) -> Vec<(String, toml::Value)> {
+        let entries_of = |(name, value): (String, toml::Value)| match value {
+            toml::Value::Table(section) => {
+                section.into_iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect()
+            }
+            value => vec![(name, value)],
+        };
+        self.to_table().into_iter().flat_map(entries_of).collect()
+    }
+
+    /// The keys that have one value here and another in `other`, in words.
+    pub(crate) fn differences_from(&self, other: &Self) -> Vec<String> {
+        let (now, before) = (self.entries(), other.entries());
+        let shown = |entries: &[(String, toml::Value)], key: &str| {
+            entries.iter().find(|(known, _)| known == key).map_or("none".to_owned(), |(_, value)| value.to_string())
+        };
+        let dropped = before.iter().filter(|(key, _)| now.iter().all(|(known, _)| known != key));
+        let difference = |(key, _): &(String, _)| {
+            let (new, old) = (shown(&now, key), shown(&before, key));
+            (new != old).then(|| format!("`{key}` = {new} instead of {old}"))
+        };
+        now.iter().chain(dropped).filter_map(difference).collect()
+    }
+
+    pub(crate) fn save(&self, path: &Path) -> crate::Result<()> {
+        store::write_atomically(path, self.to_toml().as_bytes())
+    }
+
+    fn to_table(&self) -> toml::Table {
+        toml::Table::try_from(self).expect("every value came from TOML, and so fits it")
+    }
+}

@@ -1,0 +1,60 @@
+//! The configs that are built in, and the defaults of each game.
+
+use super::document::Entry;
+use super::setting::{Setting, game_in};
+use crate::game::Rules;
+
+/// Pairs each name with the file of that name in `configs/`.
+macro_rules! presets {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../configs/", $name, ".toml")))),*] };
+}
+
+/// The first of a game holds that game's defaults, and the very first is trained when nothing is named.
+const PRESETS: &[(&str, &str)] =
+    &presets!["gomoku9", "gomoku15", "gomoku15-gpu", "fivestone", "connect4", "dots3", "twixt8", "twixt24", "chess"];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    PRESETS.iter().map(|&(name, _)| name)
+}
+
+pub fn find(name: &std::path::Path) -> Option<Vec<Setting>> {
+    let (name, text) = PRESETS.iter().find(|(known, _)| name.as_os_str().eq_ignore_ascii_case(known))?;
+    Some(Entry::parse(text, &format!("preset {name}")).expect("the presets are valid TOML").settings())
+}
+
+/// The name and the settings of the first preset of a `family` of games.
+pub fn first_of(family: &str) -> Option<(&'static str, Vec<Setting>)> {
+    let mut presets = names().filter_map(|name| Some((name, find(name.as_ref())?)));
+    presets.find(|(_, settings)| game_in(settings).and_then(|game| game.split(':').next()) == Some(family))
+}
+
+/// The GAME string of that preset.
+pub fn game_of(family: &str) -> Option<String> {
+    game_in(&first_of(family)?.1).map(str::to_owned)
+}
+
+/// What a config of this game starts from.
+pub fn defaults(rules: &Rules) -> Vec<Setting> {
+    first_of(&rules.family()).map_or_else(|| derived(rules), |(_, settings)| settings)
+}
+
+/// For a game of which only the size is known. Without proofs from the rules, search needs more simulations before it
+/// teaches anything.
+fn derived(rules: &Rules) -> Vec<Setting> {
+    let shape = rules.shape();
+    let number = |number: usize| toml::Value::from(number as i64);
+    let values = [
+        ("game", rules.name().into()),
+        // Enough for the middle of the board to see all of it.
+        ("network.blocks", number(shape.height.max(shape.width).div_ceil(2).clamp(2, 8))),
+        ("network.first_kernel", number(3)),
+        ("search.simulations", number(32)),
+        ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
+        ("selfplay.opening_moves", number((shape.cells() / 5).clamp(2, 12))),
+        ("selfplay.draw_after", number(8)),
+        ("evaluation.every_games", number(1_000_000)),
+        ("evaluation.every_share", 0.1.into()),
+        ("evaluation.opponents", vec!["mcts:rollouts=32", "previous"].into()),
+    ];
+    values.map(|(key, value)| Setting::new(key, value, "the game's defaults")).into()
+}

@@ -1,0 +1,305 @@
+//! The loop at the top of a run. It does no heavy work itself: it gives orders, counts results and writes files.
+
+use std::sync::Arc;
+
+use super::archive::Archive;
+use super::checkpoint::{Checkpoint, RunState};
+use super::clock::Clock;
+use super::counters::Counters;
+use super::evaluation::Evaluations;
+use super::events::{Event, Log};
+use super::pacing::{Pacing, Status, UPDATE_STEPS};
+use super::supervised::Supervised;
+use super::workers::{Exchange, RunParts};
+use crate::config::{Config, Schedule};
+use crate::error::unless_interrupted;
+use crate::nn::{self, Backend, Device, Model, Origin, Precision};
+use crate::scheduler::{PlayOrder, Scheduler, TrainOrder};
+use crate::selfplay::Network;
+use crate::store::{self, RunFolder};
+use crate::train::Learner;
+use crate::{Error, Result, Stop};
+
+/// The longest time between two reports of progress, outside lock step.
+const REPORT_SECONDS: f64 = 0.25;
+
+/// With so many checkpoints waiting for their evaluation, another would only lengthen the queue.
+const MOST_UNEVALUATED: usize = 2;
+
+pub struct Coordinator {
+    pub config: Config,
+    pub folder: RunFolder,
+    pub device: Device,
+    /// That of self-play.
+    pub precision: Precision,
+    pub scheduler: Scheduler,
+    pub pacing: Pacing,
+    pub archive: Archive,
+    pub exchange: Exchange,
+    pub supervised: Option<Supervised>,
+    pub counters: Counters,
+    pub clock: Clock,
+    pub stop: Stop,
+    /// The learner's latest weights, and the same prepared for self-play once that has needed them.
+    pub model: Model,
+    pub network: Option<Network>,
+}
+
+impl Coordinator {
+    /// Works until the budget is spent or a stop is requested, and ends with everything saved.
+    pub fn run(&mut self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
+        if self.counters.checkpoints == 0 {
+            self.checkpoint(evaluations, log)?;
+        }
+        let mut reported = f64::NEG_INFINITY;
+        while !self.is_finished() && !self.stop.is_requested() {
+            if let Err(error) = self.meet_workers(log) {
+                return self.checkpoint_if_changed(evaluations, log).and(Err(error));
+            }
+            let snapshot = self.checkpoint_is_due(evaluations, log)?.then(|| self.snapshot()).transpose()?;
+            unless_interrupted(self.give_orders())?;
+
+            // The threads are at work, while this one waits for the disk.
+            self.archive.save_full_shards()?;
+            if let Some(snapshot) = snapshot {
+                self.save(snapshot, evaluations, log)?;
+            }
+
+            self.wait(evaluations, log)?;
+            self.collect();
+            if self.waits_for_all() || self.counters.progress.seconds - reported >= REPORT_SECONDS {
+                reported = self.counters.progress.seconds;
+                log.report(Event::Advanced(&self.counters.progress));
+            }
+        }
+        self.halt()?;
+        self.checkpoint_if_changed(evaluations, log)?;
+        if self.is_finished() { self.exchange.close() } else { Ok(()) }
+    }
+
+    /// Whether the budget is spent, and a checkpoint says so.
+    pub fn is_complete(&self) -> bool {
+        self.is_finished() && !self.counters.has_news()
+    }
+
+    /// After a failure the learner's state cannot be trusted, but the finished games can.
+    pub fn salvage(&mut self, error: Error) -> Error {
+        self.scheduler.play(None);
+        self.count_games();
+        let games = if self.archive.save().is_ok() { ", with every finished game" } else { "" };
+        match self.counters.checkpoints.checked_sub(1) {
+            Some(last) => {
+                error.advising(format!("The run can continue from {}{games}.", self.folder.checkpoint(last).display()))
+            }
+            None => error,
+        }
+    }
+
+    /// Deletes the checkpoints that `[retention]` gives up. It is not needed for going on, so a failure is a warning.
+    pub fn thin_out(&self, evaluations: &Evaluations, log: &mut Log<'_>) {
+        let thin_out = || {
+            let surplus = self.config.retention.surplus(self.folder.checkpoint_numbers()?);
+            let mut evaluated = surplus.into_iter().filter(|number| !evaluations.pending().contains(number));
+            evaluated.try_for_each(|number| store::remove(&self.folder.checkpoint(number)))
+        };
+        thin_out().unwrap_or_else(|error| log.warn(error));
+    }
+
+    fn schedule(&self) -> Schedule {
+        if self.exchange.is_open() { Schedule::Async } else { self.config.schedule_on(&self.device) }
+    }
+
+    /// Whether all orders are carried out before the next are given.
+    fn waits_for_all(&self) -> bool {
+        self.schedule() == Schedule::LockStep || self.is_supervised()
+    }
+
+    /// Whether it still has imported games to learn.
+    fn is_supervised(&self) -> bool {
+        self.supervised.is_some() && self.counters.progress.epochs < self.config.records.epochs
+    }
+
+    fn spent(&self) -> f64 {
+        self.config.spent(&self.counters.progress, self.supervised.is_some())
+    }
+
+    fn is_finished(&self) -> bool {
+        let is_out_of_time = self.config.budget.is_out_of_time(self.counters.progress.seconds);
+        is_out_of_time || (self.counters.has_caught_up(&self.config) && !self.is_supervised())
+    }
+
+    fn meet_workers(&mut self, log: &mut Log<'_>) -> Result<()> {
+        let is_supervised = self.is_supervised();
+        let run = RunParts {
+            config: &self.config,
+            model: (!is_supervised).then_some(&self.model),
+            steps_begun: self.scheduler.steps().begun,
+            archive: &mut self.archive,
+            counters: &mut self.counters,
+            clock: &self.clock,
+        };
+        self.exchange.meet(run, log)
+    }
+
+    fn give_orders(&mut self) -> Result<()> {
+        let spent = self.spent();
+        let is_supervised = self.is_supervised();
+        if let Some(supervised) = self.supervised.as_mut().filter(|_| is_supervised) {
+            self.scheduler.train(supervised.order(&self.counters.progress, spent, &self.stop)?);
+            return Ok(());
+        }
+        if self.archive.window().positions() == 0 {
+            // Damage can leave steps due and no game to draw them from.
+            self.counters.forgive_steps(&self.config);
+        }
+        let wanted = self.config.budget.left(&self.counters.progress);
+        let status = Status {
+            progress: self.counters.progress,
+            steps: self.scheduler.steps(),
+            steps_due: self.counters.steps_due(&self.config),
+            may_play: !wanted.is_nothing() && self.exchange.lets_trainer_play(&self.config),
+        };
+        let schedule = self.schedule();
+        let work = self.pacing.decide(schedule, status);
+
+        let publish_every = if schedule == Schedule::LockStep { u64::MAX } else { UPDATE_STEPS };
+        let source = Arc::clone(self.archive.window());
+        self.scheduler.train(TrainOrder { source, steps: work.steps, publish_every, spent });
+        self.scheduler.set_learner_is_behind(work.learner_is_behind && self.device.tuned().is_some());
+
+        let evaluations = work.evaluations.min(wanted.evaluations);
+        let order = (evaluations > 0).then(|| PlayOrder { network: self.network(), games: wanted.games, evaluations });
+        self.scheduler.play(order);
+        Ok(())
+    }
+
+    fn network(&mut self) -> Network {
+        let load = || Network {
+            evaluator: self.device.load_in(self.precision, &self.model),
+            steps: self.counters.progress.steps,
+        };
+        self.network.get_or_insert_with(load).clone()
+    }
+
+    fn wait(&mut self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
+        if !self.waits_for_all() {
+            self.scheduler.wait_for_news()?;
+            return evaluations.report(log);
+        }
+        while !self.scheduler.wait_until_idle()? {
+            evaluations.report(log)?;
+            if self.stop.is_requested() || self.config.budget.is_out_of_time(self.clock.seconds()) {
+                break;
+            }
+        }
+        evaluations.report(log)
+    }
+
+    fn collect(&mut self) {
+        self.count_games();
+        self.count_steps();
+        self.counters.progress.seconds = self.clock.seconds();
+    }
+
+    fn count_games(&mut self) {
+        let played = self.scheduler.collect_games();
+        // Workers may have used up the budget that these games were begun for.
+        let wanted = self.config.budget.left(&self.counters.progress);
+        for (game, _) in played.games.into_iter().zip(0..wanted.games) {
+            self.counters.count_game(&game, &self.config);
+            self.archive.add(game);
+        }
+        self.counters.progress.evaluations += played.evaluations;
+        self.counters.interval.cache_hits += played.cache_hits;
+    }
+
+    fn count_steps(&mut self) {
+        let Some(update) = self.scheduler.collect_update() else { return };
+        let is_supervised = self.is_supervised();
+        match self.supervised.as_mut().filter(|_| is_supervised) {
+            Some(supervised) => supervised.count(update.losses.steps, &mut self.counters.progress),
+            None => self.counters.pay_samples(update.losses.steps, &self.config),
+        }
+        self.counters.count_losses(update.losses);
+        self.model = update.model;
+        self.model.origin = self.origin();
+        self.network = None;
+    }
+
+    fn origin(&self) -> Origin {
+        let progress = self.counters.progress;
+        Origin {
+            games: progress.games + progress.imported_games.round() as u64,
+            steps: progress.steps,
+            seed: self.config.seed,
+            device: self.device.to_string(),
+            build: nn::current_build(),
+        }
+    }
+
+    /// Ends all work, and counts what it has brought.
+    fn halt(&mut self) -> Result<()> {
+        self.scheduler.play(None);
+        self.scheduler.halt_learner(|_| Ok(()))?;
+        self.scheduler.halt_actors()?;
+        self.count_games();
+        self.count_steps();
+        Ok(())
+    }
+
+    /// In lock step the checkpoints must not depend on timing, so a run waits for evaluations that lag. Otherwise it
+    /// puts off every checkpoint but those that bound what a crash can cost.
+    fn checkpoint_is_due(&self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<bool> {
+        if !self.counters.checkpoint_is_due(&self.config, self.supervised.is_some()) {
+            return Ok(false);
+        }
+        if self.waits_for_all() && self.config.budget.minutes.is_none() {
+            evaluations.wait_until(MOST_UNEVALUATED - 1, &self.stop, log)?;
+        }
+        Ok(evaluations.pending().len() < MOST_UNEVALUATED || self.counters.has_gone_long_unsaved(&self.config))
+    }
+
+    fn checkpoint_if_changed(&mut self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
+        if self.counters.has_news() { self.checkpoint(evaluations, log) } else { Ok(()) }
+    }
+
+    fn checkpoint(&mut self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
+        let snapshot = self.snapshot()?;
+        self.save(snapshot, evaluations, log)
+    }
+
+    /// A checkpoint in memory, as yet without its list of shards. Only the learner has to pause for it.
+    fn snapshot(&mut self) -> Result<Checkpoint> {
+        let training = self.scheduler.halt_learner(Learner::state)?;
+        self.count_steps();
+        let progress = self.counters.progress;
+        let train = &self.config.train;
+        let learning_rate = train.learning_rate * train.rate_factor(progress.steps, self.spent());
+        let state = RunState {
+            number: self.counters.checkpoints,
+            progress,
+            samples_due: self.counters.samples_due,
+            optimiser: train.optimiser,
+            shards: Vec::new(),
+            id: self.exchange.is_open().then(|| self.exchange.run_id().to_owned()),
+            metrics: self.counters.interval.summary(progress, learning_rate, self.archive.window().positions()),
+        };
+        self.model.origin = self.origin();
+        Ok(Checkpoint { model: self.model.clone(), training, state })
+    }
+
+    /// The shards go first, so that no checkpoint lists one that is not there.
+    fn save(&mut self, mut checkpoint: Checkpoint, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
+        let number = checkpoint.state.number;
+        let path = self.folder.checkpoint(number);
+        checkpoint.state.shards = self.archive.save()?.to_vec();
+        checkpoint.write(&path)?;
+        self.counters.begin_interval();
+        log.report(Event::Saved(&path));
+
+        evaluations.queue(number);
+        self.thin_out(evaluations, log);
+        self.archive.retire_shards(self.config.retention.drop_shards, number).unwrap_or_else(|error| log.warn(error));
+        Ok(())
+    }
+}

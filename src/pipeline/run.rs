@@ -1,0 +1,116 @@
+//! Reading what a run has left in its folder.
+
+use std::path::{Path, PathBuf};
+
+use super::ReplayBuffer;
+use crate::config::{Budget, Config, settings};
+use crate::game::{Registry, Rules};
+use crate::replay::{PlayedGame, shard};
+use crate::report::{self, Against};
+use crate::store::RunFolder;
+use crate::{Error, Result};
+
+/// A run's folder, for reading. It may be in training meanwhile. [`Model::load`](crate::Model::load) reads its network.
+///
+/// ```
+/// use zerokiln::game::Side;
+/// use zerokiln::{Run, games};
+///
+/// let run = Run::open("tests/data/version-3/run", &games::registry())?;
+/// for game in run.games()? {
+///     let game = game?;
+///     println!("{:?}: {}", run.rules().start().line_names(game.actions()), game.outcome(Side::First));
+/// }
+/// let samples = run.replay_buffer()?.sample(32)?;
+/// assert_eq!(samples.wdl.len(), 32 * 3);
+/// # Ok::<(), zerokiln::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Run {
+    folder: RunFolder,
+    config: Config,
+    rules: Rules,
+}
+
+impl Run {
+    /// Reads the run's config.
+    ///
+    /// # Errors
+    /// If the folder holds no run, or its game is not in the `registry`.
+    pub fn open(folder: impl Into<PathBuf>, registry: &Registry) -> Result<Self> {
+        let folder = RunFolder::new(folder);
+        let config = settings::of_run(&folder, registry)?;
+        Ok(Self { rules: registry.rules(&config.game)?, folder, config })
+    }
+
+    /// The config with which it was last started.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Its game.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The lines of its `metrics.jsonl`, which `docs/formats.md` explains.
+    ///
+    /// # Errors
+    /// If the file cannot be read.
+    pub fn metrics(&self) -> Result<Vec<serde_json::Value>> {
+        self.folder.read_metrics()
+    }
+
+    /// The files of its checkpoints, the oldest first. Each is a model.
+    ///
+    /// # Errors
+    /// If their folder cannot be read.
+    pub fn checkpoints(&self) -> Result<Vec<PathBuf>> {
+        self.folder.all_checkpoints()
+    }
+
+    /// Its games, one shard in memory at a time: the imported ones, and then those of self-play, player by player.
+    /// A shard that cannot be read gives one error in the place of its games.
+    ///
+    /// # Errors
+    /// If the folder of the shards cannot be read.
+    pub fn games(&self) -> Result<impl Iterator<Item = Result<PlayedGame>> + use<>> {
+        let rules = self.rules.clone();
+        Ok(self.folder.all_shards()?.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
+            Ok(shard) => shard.games.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        }))
+    }
+
+    /// A buffer to which all its [games](Self::games) have been added, so that it holds the last window of them.
+    ///
+    /// # Errors
+    /// If a shard cannot be read.
+    pub fn replay_buffer(&self) -> Result<ReplayBuffer> {
+        let mut buffer = ReplayBuffer::of_rules(&self.config, &self.rules);
+        for game in self.games()? {
+            buffer.add(game?)?;
+        }
+        Ok(buffer)
+    }
+}
+
+/// The fraction of a `budget` that a run had spent at its last evaluation.
+pub fn spent_share(folder: &RunFolder, budget: Budget) -> Result<f64> {
+    let last = folder.read_metrics()?.pop().and_then(|line| serde_json::from_value(line).ok());
+    Ok(last.map_or(0.0, |progress| budget.spent(&progress)))
+}
+
+/// Draws the charts of `runs`, with the probe of the first game that has one. A run of an unknown game has none.
+pub fn plot(runs: &[RunFolder], against: Against, out: &Path, registry: &Registry) -> Result<Vec<PathBuf>> {
+    let probe = runs.iter().find_map(|run| Run::open(run.path(), registry).ok()?.rules.charted_probe());
+    report::plot(runs, against, probe, out)
+}
+
+/// Draws a run's own charts, if it has a line of metrics that they lack.
+pub fn update_plots(folder: &RunFolder, registry: &Registry) -> Result<(), Error> {
+    if report::is_up_to_date(folder) {
+        return Ok(());
+    }
+    plot(std::slice::from_ref(folder), Against::Games, &folder.plots(), registry).map(drop)
+}

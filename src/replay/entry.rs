@@ -1,0 +1,57 @@
+//! A game as training draws from it.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{PlayedGame, ReplayConfig};
+use crate::game::{Position, Rules, Value};
+use crate::random::Rng;
+
+/// A game keeps every so-manyth position, so that a sample replays only the few moves since the last one.
+/// Keeping all would take more memory than the games do.
+const SNAPSHOT_PLIES: usize = 16;
+
+/// Where training gets its positions.
+pub trait Source: Send + Sync {
+    /// The position for the learner's `sample` of that number.
+    fn draw(&self, sample: u64, rng: &mut Rng) -> Drawn;
+}
+
+/// One position of a game.
+pub struct Drawn {
+    pub entry: Arc<Entry>,
+    /// Counted from the end of the opening.
+    pub index: usize,
+}
+
+pub struct Entry {
+    pub game: PlayedGame,
+    /// One for each position after the opening.
+    pub value_targets: Vec<Value>,
+    /// The first sampler that needs them makes them.
+    snapshots: OnceLock<Vec<Position>>,
+}
+
+impl Entry {
+    pub fn new(game: PlayedGame, config: &ReplayConfig) -> Arc<Self> {
+        Arc::new(Self { value_targets: game.value_targets(config), game, snapshots: OnceLock::new() })
+    }
+
+    /// Overwrites `position` with the one that has this `index` after the opening.
+    pub fn load_position(&self, rules: &Rules, index: usize, position: &mut Position) {
+        let snapshots = self.snapshots.get_or_init(|| self.take_snapshots(rules));
+        position.clone_from(&snapshots[index / SNAPSHOT_PLIES]);
+        let since = &self.game.actions[position.moves().len()..self.game.opening_length() + index];
+        since.iter().for_each(|&action| position.play(action));
+    }
+
+    fn take_snapshots(&self, rules: &Rules) -> Vec<Position> {
+        let (opening, searched) = self.game.actions.split_at(self.game.opening_length());
+        let mut position = rules.after(opening);
+        let mut snapshots = Vec::new();
+        for stretch in searched.chunks(SNAPSHOT_PLIES) {
+            snapshots.push(position.clone());
+            stretch.iter().for_each(|&action| position.play(action));
+        }
+        snapshots
+    }
+}

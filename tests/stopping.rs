@@ -1,0 +1,70 @@
+//! Signals end work that would otherwise go on for hours. `scripts/stopping.py` measures how quickly.
+#![cfg(unix)]
+
+mod common;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use common::{Sandbox, TINY, json_lines, number, succeeded};
+
+const ENDLESS_OPPONENT: &str = r#"--set 'evaluation.opponents=["alphabeta:depth=30"]'"#;
+
+fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+}
+
+fn wait_until(is_so: impl Fn() -> bool) {
+    while !is_so() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn training_goes_on_and_saves_while_an_evaluation_never_ends() {
+    let sandbox = Sandbox::new();
+    let arguments = format!("train --run run {TINY} --device cpu --minutes 600 {ENDLESS_OPPONENT} --json");
+    let trainer = sandbox.command(&format!("{arguments} --set evaluation.every_games=50")).spawn().unwrap();
+    wait_until(|| sandbox.path("run/checkpoints/000001.safetensors").exists());
+    signal(&trainer, "TERM");
+    let stopped = json_lines(&succeeded(trainer.wait_with_output().unwrap())).remove(0);
+    assert_eq!(stopped["finished"], false);
+
+    sandbox.json(&format!("train --run run --games {} --set evaluation.opponents=[]", number(&stopped["games"]) + 1.0));
+    assert_eq!(sandbox.read_json("run/starts.jsonl")[1]["steps"], stopped["steps"]);
+    assert_eq!(sandbox.read_json("run/metrics.jsonl").len(), sandbox.list("run/checkpoints").len());
+}
+
+#[test]
+fn a_run_ends_although_no_move_needs_the_network() {
+    let summary = Sandbox::new().last_json("train connect4:cols=1 --minutes 0.01 --device cpu");
+    assert_eq!((&summary["finished"], &summary["evaluations"]), (&true.into(), &0.into()));
+}
+
+#[test]
+fn a_match_stops_in_the_middle_of_a_move() {
+    let sandbox = Sandbox::new();
+    // The engine shows that the match has begun, and then thinks for ever.
+    sandbox.write("engine.sh", "read line; touch begun; echo OK; sleep 20");
+    let arguments = "arena 'engine:sh engine.sh' alphabeta:depth=30 --game gomoku --engine-time 9000000 --threads 2";
+    let arena = sandbox.command(arguments).spawn().unwrap();
+    wait_until(|| sandbox.path("begun").exists());
+    signal(&arena, "TERM");
+    succeeded(arena.wait_with_output().unwrap());
+}
+
+#[test]
+fn a_second_ctrl_c_exits_at_once() {
+    let sandbox = Sandbox::new();
+    assert!(Command::new("mkfifo").arg(sandbox.path("games.pgn")).status().unwrap().success());
+    let mut import = sandbox.command("import games.pgn --run run").spawn().unwrap();
+    // This returns once the program reads the pipe, where it then waits for a game that never comes.
+    let _writer = std::fs::File::create(sandbox.path("games.pgn")).unwrap();
+    while import.try_wait().unwrap().is_none() {
+        signal(&import, "INT");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    assert_eq!(import.wait().unwrap().code(), Some(130));
+    assert!(BufReader::new(import.stderr.take().unwrap()).lines().any(|line| line.unwrap().contains("at once")));
+}
