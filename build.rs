@@ -15,7 +15,10 @@ fn hash_of_changes() -> u32 {
 }
 
 fn main() {
-    println!("cargo::rerun-if-changed=src");
+    // A package holds only the first.
+    for sources in ["src", "core/src"].into_iter().filter(|sources| Path::new(sources).exists()) {
+        println!("cargo::rerun-if-changed={sources}");
+    }
     // An unpacked package has no repository, but may lie inside somebody else's.
     let commit = Path::new(".git")
         .exists()

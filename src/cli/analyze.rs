@@ -59,8 +59,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             };
             let judged = games.par_iter().map(judge).collect::<Result<Vec<Vec<_>>>>();
             progress.finish_and_clear();
-            for ((record, number), decisions) in games.iter().zip(judged?) {
-                report(record, *number, &decisions, arguments, context.common.json)?;
+            for ((record, number), results) in games.iter().zip(judged?) {
+                report(record, *number, &results, arguments, context.common.json)?;
             }
         }
     }
@@ -74,23 +74,23 @@ fn judge(bot: &Bot, record: &Record, ply: usize, [seed, game]: [u64; 2]) -> Resu
     position.turn().mover().map(|_| bot.with_generator(&mut rng).analyze(&position)).transpose()
 }
 
-/// The `decisions` are those in the game's last positions.
+/// The `results` are those in the game's last positions.
 fn report(
     record: &Record,
     number: u64,
-    decisions: &[Option<SearchResult>],
+    results: &[Option<SearchResult>],
     arguments: &Arguments,
     json: bool,
 ) -> Result<()> {
-    let review = arguments.every_move.then(|| Review::new(record, decisions));
+    let review = arguments.every_move.then(|| Review::new(record, results));
     if let Some((review, out)) = review.as_ref().zip(arguments.out.as_ref()) {
         store::create_folder(out)?;
         note(format!("The chart is {}", review.save_chart(out, number)?.display()));
     }
     if json {
-        let plies = record.actions.len() + 1 - decisions.len()..;
-        return plies.zip(decisions).try_for_each(|(ply, decision)| {
-            let mut line = describe(&record.rules, &record.actions[..ply], decision.as_ref());
+        let plies = record.actions.len() + 1 - results.len()..;
+        return plies.zip(results).try_for_each(|(ply, result)| {
+            let mut line = describe(&record.rules, &record.actions[..ply], result.as_ref());
             if record.players.iter().any(|name| !name.is_empty()) {
                 line["players"] = json!(record.players);
             }
@@ -100,29 +100,29 @@ fn report(
     }
     review.iter().try_for_each(|review| print(review.text()))?;
     print(board::draw_record(record))?;
-    decisions.last().into_iter().flatten().try_for_each(|last| {
+    results.last().into_iter().flatten().try_for_each(|last| {
         let line = (last.line.len() > 1).then(|| format!("line {}\n", best_line(&record.position(), last)));
         print(format!("best {}\n{}", advice(&record.position(), last), line.unwrap_or_default()))
     })
 }
 
 /// The position after `actions` with a player's answer. A finished game has no move, no value and an empty policy.
-pub fn describe(rules: &Rules, actions: &[Action], decision: Option<&SearchResult>) -> Value {
+pub fn describe(rules: &Rules, actions: &[Action], result: Option<&SearchResult>) -> Value {
     let position = rules.after(actions);
     let mut policy: Map<_, _> =
         position.legal_actions().into_iter().map(|action| (position.action_name(action), json!(0.0))).collect();
-    for &(action, share) in decision.iter().flat_map(|decision| &decision.policy) {
+    for &(action, share) in result.iter().flat_map(|result| &result.policy) {
         policy.insert(position.action_name(action), json!(share));
     }
     let mut line = record::describe(rules, &position);
-    line["move"] = json!(decision.map(|decision| position.action_name(decision.action)));
-    line["value"] = json!(decision.and_then(|decision| decision.value));
-    line["wdl"] = json!(decision.and_then(|decision| decision.wdl).map(Wdl::to_array));
-    line["line"] = json!(position.line_names(decision.map_or(&[], |decision| &decision.line)));
-    line["simulations"] = json!(decision.map_or(0, |decision| decision.simulations));
-    line["resigns"] = json!(decision.is_some_and(|decision| decision.resigns));
+    line["move"] = json!(result.map(|result| position.action_name(result.action)));
+    line["value"] = json!(result.and_then(|result| result.value));
+    line["wdl"] = json!(result.and_then(|result| result.wdl).map(Wdl::to_array));
+    line["line"] = json!(position.line_names(result.map_or(&[], |result| &result.line)));
+    line["simulations"] = json!(result.map_or(0, |result| result.simulations));
+    line["resigns"] = json!(result.is_some_and(|result| result.resigns));
     line["policy"] = Value::Object(policy);
-    let candidates = decision.iter().flat_map(|decision| &decision.candidates);
+    let candidates = result.iter().flat_map(|result| &result.candidates);
     line["candidates"] = candidates.map(|candidate| describe_candidate(&position, candidate)).collect();
     line
 }
@@ -134,22 +134,22 @@ fn describe_candidate(position: &Position, Candidate { action, visits, prior, va
     })
 }
 
-/// A decision in words: the move, the mover's value, the search's size and the likeliest moves.
-pub fn advice(position: &Position, decision: &SearchResult) -> String {
+/// A result in words: the move, the mover's value, the search's size and the likeliest moves.
+pub fn advice(position: &Position, result: &SearchResult) -> String {
     let parts = [
-        Some(position.action_name(decision.action)),
-        decision.value.map(|value| format!("value {value:+.2}")),
-        (decision.simulations > 0).then(|| format!("{} visits", decision.simulations)),
-        Some(top_moves(position, decision)).filter(|moves| !moves.is_empty()),
+        Some(position.action_name(result.action)),
+        result.value.map(|value| format!("value {value:+.2}")),
+        (result.simulations > 0).then(|| format!("{} visits", result.simulations)),
+        Some(top_moves(position, result)).filter(|moves| !moves.is_empty()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-pub fn top_moves(position: &Position, decision: &SearchResult) -> String {
+pub fn top_moves(position: &Position, result: &SearchResult) -> String {
     let named = |(action, share): (Action, f32)| format!("{} {:.0}%", position.action_name(action), 100.0 * share);
-    decision.top(TOP_MOVES).into_iter().map(named).collect::<Vec<_>>().join(", ")
+    result.top(TOP_MOVES).into_iter().map(named).collect::<Vec<_>>().join(", ")
 }
 
-pub fn best_line(position: &Position, decision: &SearchResult) -> String {
-    position.line_names(&decision.line[..decision.line.len().min(LINE_MOVES)]).join(" ")
+pub fn best_line(position: &Position, result: &SearchResult) -> String {
+    position.line_names(&result.line[..result.line.len().min(LINE_MOVES)]).join(" ")
 }

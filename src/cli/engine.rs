@@ -64,8 +64,8 @@ impl Engine {
     fn answer(&mut self, record: &Record) -> Result<Value> {
         self.prepare(&record.rules)?;
         let position = record.position();
-        let decision = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
-        let mut line = analyze::describe(&record.rules, &record.actions, decision.as_ref());
+        let result = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
+        let mut line = analyze::describe(&record.rules, &record.actions, result.as_ref());
         line["legal"] = show::legal(&position);
         Ok(line)
     }

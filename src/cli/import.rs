@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::Context;
+use super::interrupt::{die_of_signal, watch_for_interruption};
 use super::output::{note, print, quoted, spinner};
-use super::{Context, watch_for_interruption};
 use crate::pipeline::import::{Import, Reason, Tally};
 use crate::store::RunFolder;
 use crate::{Error, ErrorKind, Result};
@@ -37,10 +38,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut warn = |error| progress.suspend(|| note(format!("warning: {error}")));
     let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn);
     progress.finish_and_clear();
-    let tally = tally.map_err(|error| match error.kind() {
-        ErrorKind::Interrupted => error.advising("The games so far are saved, and the same command imports the rest."),
-        _ => error,
-    });
+    if tally.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
+        note("Interrupted and saved. The same command imports the rest.".to_owned());
+        die_of_signal();
+    }
     let Tally { games, positions, skipped: reasons, first_fault, first_break, game } = tally?;
 
     first_fault.into_iter().for_each(|error| note(format!("warning: the first unreadable game is {error}")));

@@ -1,10 +1,10 @@
 //! Signals, for the commands that have something to save. Any other command simply ends on them.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::SIGTERM;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::output::note;
 use crate::{Error, Result, Stop};
@@ -15,6 +15,8 @@ const ECHO: Duration = Duration::from_millis(50);
 /// What a shell reports for a program that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;
 
+static WAS_CTRL_C: AtomicBool = AtomicBool::new(false);
+
 /// A handle that Ctrl-C and SIGTERM stop. A second Ctrl-C exits at once. A second SIGTERM changes nothing, as
 /// schedulers send several.
 pub fn watch_for_interruption() -> Result<Stop> {
@@ -23,6 +25,7 @@ pub fn watch_for_interruption() -> Result<Stop> {
     let handle = stop.clone();
     let mut first = None;
     let on_ctrl_c = move || {
+        WAS_CTRL_C.store(true, Ordering::Relaxed);
         handle.request();
         if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
             note("warning: stopped at once; what was not saved yet is lost".to_owned());
@@ -34,4 +37,10 @@ pub fn watch_for_interruption() -> Result<Stop> {
     // ctrlc could catch SIGTERM too, but only together with SIGHUP, which would defeat `nohup`.
     signal_hook::flag::register(SIGTERM, flag).map_err(Error::other).map_err(failed)?;
     Ok(stop)
+}
+
+/// Ends the program as its signal would have, so that a script does not take half of the work for all of it.
+pub fn die_of_signal() {
+    let signal = if WAS_CTRL_C.load(Ordering::Relaxed) { SIGINT } else { SIGTERM };
+    signal_hook::low_level::emulate_default_handler(signal).ok();
 }

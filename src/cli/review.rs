@@ -21,29 +21,29 @@ pub struct Review<'a> {
     record: &'a Record,
     /// One of each for every position from the start to the last.
     positions: Vec<Position>,
-    decisions: &'a [Option<SearchResult>],
+    results: &'a [Option<SearchResult>],
 }
 
 impl<'a> Review<'a> {
-    pub fn new(record: &'a Record, decisions: &'a [Option<SearchResult>]) -> Self {
-        let positions = (0..decisions.len()).map(|ply| record.rules.after(&record.actions[..ply])).collect();
-        Self { record, positions, decisions }
+    pub fn new(record: &'a Record, results: &'a [Option<SearchResult>]) -> Self {
+        let positions = (0..results.len()).map(|ply| record.rules.after(&record.actions[..ply])).collect();
+        Self { record, positions, results }
     }
 
     /// What the move that was played after `ply` others has cost its player. The reviewer's own choice costs nothing.
     pub fn loss(&self, ply: usize) -> Option<f32> {
         let (played, mover) = (self.record.actions.get(ply)?, self.positions[ply].turn().mover()?);
         let loss = self.value(ply)?.to(mover) - self.value(ply + 1)?.to(mover);
-        Some(if self.decisions[ply].as_ref()?.action == *played { 0.0 } else { loss.max(0.0) })
+        Some(if self.results[ply].as_ref()?.action == *played { 0.0 } else { loss.max(0.0) })
     }
 
     pub fn text(&self) -> String {
         let sides = self.record.rules.start().picture().sides;
-        let moves = || self.positions.iter().zip(self.decisions.iter().flatten()).zip(&self.record.actions).enumerate();
-        let rows = moves().map(|(ply, ((position, decision), &played))| {
+        let moves = || self.positions.iter().zip(self.results.iter().flatten()).zip(&self.record.actions).enumerate();
+        let rows = moves().map(|(ply, ((position, result), &played))| {
             let value = self.value(ply + 1).map(|value| value.to(Side::First));
             let (number, bar) = value.map(|value| (format!("{value:+.2}"), bar(value))).unzip();
-            let cells = [number, bar, Some(top_moves(position, decision)), Some(best_line(position, decision))];
+            let cells = [number, bar, Some(top_moves(position, result)), Some(best_line(position, result))];
             [
                 [(ply + 1).to_string(), position.action_name(played)].into(),
                 Vec::from(cells.map(Option::unwrap_or_default)),
@@ -56,9 +56,9 @@ impl<'a> Review<'a> {
             .filter_map(|(ply, made)| Some((self.loss(ply).filter(|&loss| loss >= LEAST_LOSS)?, ply, made)))
             .collect();
         mistakes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let lines = mistakes.into_iter().take(MISTAKES).map(|(loss, ply, ((position, decision), &played))| {
+        let lines = mistakes.into_iter().take(MISTAKES).map(|(loss, ply, ((position, result), &played))| {
             let side = position.turn().mover().map_or("", |mover| sides[mover.index()]);
-            let [played, best] = [played, decision.action].map(|action| position.action_name(action));
+            let [played, best] = [played, result.action].map(|action| position.action_name(action));
             format!("\n  {}. {side}'s {played} cost {loss:.2}; {best} was better", ply + 1)
         });
         let lines = Some(lines.collect::<String>()).filter(|lines| !lines.is_empty());
@@ -78,7 +78,7 @@ impl<'a> Review<'a> {
 
     fn value(&self, ply: usize) -> Option<Value> {
         let turn = self.positions[ply].turn();
-        turn.result().or_else(|| Some(Value::of(turn.mover()?, self.decisions[ply].as_ref()?.value?)))
+        turn.result().or_else(|| Some(Value::of(turn.mover()?, self.results[ply].as_ref()?.value?)))
     }
 }
 

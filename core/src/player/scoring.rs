@@ -48,8 +48,8 @@ mod tests {
         let choices = |player: ScoringPlayer, moves: &[&str]| {
             let position = rules.after(&rules.parse_moves(moves).unwrap());
             let mut memory = Memory::new(&mut random::generator(0, Purpose::Check, &[]));
-            let decision = player.decide_one(&position, &mut memory, Limits::default());
-            decision.unwrap().policy.iter().map(|&(action, _)| position.action_name(action)).collect::<String>()
+            let result = player.decide_one(&position, &mut memory, Limits::default());
+            result.unwrap().policy.iter().map(|&(action, _)| position.action_name(action)).collect::<String>()
         };
         let both = |moves| [ScoringPlayer::Greedy, ScoringPlayer::Cautious].map(|player| choices(player, moves));
         assert_eq!(both(&["0", "2"]), ["13456", "146"]);

@@ -101,11 +101,11 @@ impl Session {
     pub fn let_bot_move(&mut self) -> Result<()> {
         let (side, position) = (self.ongoing()?, self.position());
         match self.seats[side.index()].decide(&position, &mut self.rng) {
-            Ok(decision) if decision.resigns => self.resign()?,
-            Ok(decision) => {
+            Ok(result) if result.resigns => self.resign()?,
+            Ok(result) => {
                 self.remarks[side.index()] =
-                    Some(format!("{} played {}", self.side_name(side), analyze::advice(&position, &decision)));
-                self.actions.push(decision.action);
+                    Some(format!("{} played {}", self.side_name(side), analyze::advice(&position, &result)));
+                self.actions.push(result.action);
             }
             Err(error) if error.kind() == ErrorKind::Forfeit => {
                 self.conceded = Some((side, format!("forfeits: {error}")))
@@ -156,8 +156,8 @@ impl Session {
     pub fn hint(&mut self, make_adviser: impl Fn(&Rules) -> Result<Seat>) -> Result<String> {
         self.ongoing()?;
         let (position, adviser) = (self.position(), self.adviser.take().map_or_else(|| make_adviser(&self.rules), Ok)?);
-        let decision = self.adviser.insert(adviser).decide(&position, &mut self.rng)?;
-        Ok(format!("Hint: {}", analyze::advice(&position, &decision)))
+        let result = self.adviser.insert(adviser).decide(&position, &mut self.rng)?;
+        Ok(format!("Hint: {}", analyze::advice(&position, &result)))
     }
 
     pub fn save(&mut self, path: &Path, registry: &Registry) -> Result<String> {

@@ -134,15 +134,15 @@ impl Setting {
                 ..Limits::default()
             };
             brain.prepare(&self.rules)?;
-            let mut decision = brain.choose(&self.position, limits)?;
+            let mut result = brain.choose(&self.position, limits)?;
             let listed = words.iter().skip_while(|&&word| word != "searchmoves").skip(1);
             let allowed: Vec<_> = listed.map_while(|word| self.position.parse_action(word).ok()).collect();
-            if !allowed.is_empty() && !allowed.contains(&decision.action) {
-                let rated = decision.policy.iter().filter(|(action, _)| allowed.contains(action));
-                decision = SearchResult::of(rated.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(allowed[0], |best| best.0));
+            if !allowed.is_empty() && !allowed.contains(&result.action) {
+                let rated = result.policy.iter().filter(|(action, _)| allowed.contains(action));
+                result = SearchResult::of(rated.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(allowed[0], |best| best.0));
             }
-            search.hear(&decision);
-            best = self.position.action_name(decision.action);
+            search.hear(&result);
+            best = self.position.action_name(result.action);
         }
         while search.is_open.get() && !search.wants_answer() {
             std::thread::sleep(Duration::from_millis(2));
