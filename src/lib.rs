@@ -70,5 +70,6 @@ pub use zerokiln_core::{
 
 pub use self::arena::{Match, MatchGame, MatchResult};
 pub use self::config::{Config, ConfigBuilder, Progress};
+pub use self::nn::evaluator_on;
 pub use self::pipeline::{Ending, Event, Metrics, ReplayBuffer, Run, SelfPlay, Start, Summary, Training};
 pub use self::replay::{PlayedGame, Samples, SearchTarget};

@@ -35,7 +35,7 @@ impl Game for Nim {
         format!("nim:stones={}", self.0)
     }
     fn shape(&self) -> Shape {
-        Shape { height: 1, width: self.0, input_planes: 1, action_planes: 0, extra_actions: 2 }
+        Shape { height: 1, width: self.0, input_planes: 1, action_planes: 1, extra_actions: 0 }
     }
     fn start(&self) -> Self::State {
         (self.0, Side::First)

@@ -40,13 +40,14 @@ fn training_goes_on_and_saves_while_an_evaluation_never_ends() {
 fn a_run_ends_although_no_move_needs_the_network() {
     let summary = Sandbox::new().last_json("train connect4:cols=1 --minutes 0.01 --device cpu");
     assert_eq!((&summary["finished"], &summary["evaluations"]), (&true.into(), &0.into()));
+    Sandbox::new().refuses("train connect4:cols=1 --set budget.evaluations=9 --set train.reuse=0", "is never reached");
 }
 
 #[test]
 fn a_match_stops_in_the_middle_of_a_move() {
     let sandbox = Sandbox::new();
     // The engine shows that the match has begun, and then thinks for ever.
-    sandbox.write("engine.sh", "read line; touch begun; echo OK; sleep 20");
+    sandbox.write("engine.sh", "read line || exit; touch begun; echo OK; sleep 20");
     let arguments = "arena 'engine:sh engine.sh' alphabeta:depth=30 --game gomoku --engine-time 9000000 --threads 2";
     let arena = sandbox.command(arguments).spawn().unwrap();
     wait_until(|| sandbox.path("begun").exists());

@@ -33,6 +33,7 @@ impl<'a> Display<'a> {
             }
             Event::Saved(_) => self.above_bar(|| detail(event.to_string())),
             Event::Evaluated(metrics) => self.evaluated(metrics),
+            Event::Evaluating(left) => self.line(format!("Training is over and saved. Evaluations left: {left}")),
             Event::Warning(error) => self.line(format!("warning: {error}")),
         }
     }

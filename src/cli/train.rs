@@ -139,13 +139,14 @@ fn conclude(
         }
         (_, None) => ("Train it further", format!(" --minutes {}", (progress.seconds / 30.0).round().max(1.0))),
     };
+    let plots = Some(folder.plots()).filter(|plots| plots.exists());
+    let charts = plots.map_or(String::new(), |plots| format!(", and its charts are in {}", plots.display()));
     note(format!(
-        "\nThe run is in {path}, and its charts are in {}.\n\
+        "\nThe run is in {path}{charts}.\n\
          \x20 {more:18}zerokiln train --run {run}{budget}\n\
          \x20 Measure it        zerokiln benchmark {raw}\n\
          \x20 Play against it   zerokiln play {run}\n\
-         \x20 Export it         zerokiln export {run} --format onnx --out model.onnx",
-        folder.plots().display()
+         \x20 Export it         zerokiln export {run} --format onnx --out model.onnx"
     ));
     Ok(())
 }

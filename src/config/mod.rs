@@ -56,6 +56,8 @@ pub struct Config {
     /// 0 means one for each core.
     pub(crate) threads: usize,
     pub(crate) device: DeviceChoice,
+    /// Left out when it is `auto`, so that workers of the release before it can read the config.
+    #[serde(skip_serializing_if = "Schedule::is_auto")]
     pub(crate) schedule: Schedule,
     pub(crate) budget: Budget,
     pub(crate) network: NetworkConfig,
@@ -81,6 +83,12 @@ pub enum Schedule {
     LockStep,
     /// Neither side waits unless it is far ahead.
     Async,
+}
+
+impl Schedule {
+    fn is_auto(&self) -> bool {
+        *self == Self::Auto
+    }
 }
 
 impl Default for Config {
@@ -113,7 +121,7 @@ impl Config {
         &self.game
     }
 
-    /// The value of a key, as [`ConfigBuilder::set`] takes it; `None` for an unknown key or a limit that is not set.
+    /// The value of a key, as [`ConfigBuilder::set`] takes it; `None` for an unknown key or one that is not set.
     pub fn get(&self, key: &str) -> Option<String> {
         let key = key.to_ascii_lowercase();
         let (_, value) = self.entries().into_iter().find(|(known, _)| known == setting::stored_name(&key))?;

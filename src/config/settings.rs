@@ -7,7 +7,7 @@ use toml::Value;
 
 use super::document::Entry;
 use super::setting::{ALIASES, Setting, game_in, stored_name};
-use super::{Budget, Config, presets};
+use super::{Budget, Config, Schedule, presets};
 use crate::game::Registry;
 use crate::store::RunFolder;
 use crate::{Error, Result, store};
@@ -105,8 +105,8 @@ fn lower_case(value: &Value) -> Option<Value> {
 
 /// Every key, as `section.name`.
 fn keys() -> Vec<String> {
-    let config =
-        Config { budget: Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) }, ..Config::default() };
+    let budget = Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) };
+    let config = Config { budget, schedule: Schedule::Async, ..Config::default() };
     config.entries().into_iter().map(|(key, _)| key).collect()
 }
 

@@ -101,6 +101,22 @@ impl Device {
     }
 }
 
+/// Prepares a model for evaluating positions on a `device`: `cpu`, `gpu`, `gpu:N`, or `auto` for the faster.
+///
+/// ```
+/// use zerokiln::{Bot, Model, games};
+///
+/// let model = Model::load("gomoku9", &games::registry())?;
+/// let bot = Bot::with_evaluator(model.rules(), zerokiln::evaluator_on("cpu", &model)?, "sims=800")?;
+/// # Ok::<(), zerokiln::Error>(())
+/// ```
+///
+/// # Errors
+/// If there is no such device, or it computes other results than the CPU.
+pub fn evaluator_on(device: &str, model: &Model) -> Result<Arc<dyn Evaluator>> {
+    Ok(Device::open(device.parse()?, model, drop)?.load(model))
+}
+
 impl Backend for Device {
     fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
         self.backend().precision(wanted, model)

@@ -8,7 +8,7 @@ mod gpu;
 mod tests;
 mod tuned;
 
-pub use device::{Device, DeviceChoice};
+pub use device::{Device, DeviceChoice, evaluator_on};
 pub use zerokiln_core::nn::*;
 
 /// This program, as runs and models record it.

@@ -202,6 +202,7 @@ impl Pass for ConvPass {
 #[derive(Clone, Debug)]
 struct NormPass {
     norm: Norm,
+    has_skip: bool,
     x: FlexTensor,
     y: FlexTensor,
 }
@@ -223,15 +224,16 @@ impl NormPass {
         let (y, _) = write_in_parts(x.shape(), |part, y| {
             norm.apply(part.of(numbers(&x)), skip.as_ref().map(|skip| part.of(numbers(skip))), y);
         });
-        (y.clone(), Self { norm, x, y })
+        (y.clone(), Self { norm, has_skip: skip.is_some(), x, y })
     }
 }
 
 impl Pass for NormPass {
     fn backward(self, dy: &[f32], _: bool) -> Vec<Option<FlexTensor>> {
         let (norm, x, y) = (&self.norm, numbers(&self.x), numbers(&self.y));
-        let (passed, sums) =
-            write_in_parts(self.x.shape(), |part, g| norm.unrectify(part.of(x), part.of(y), part.of(dy), g));
+        let unrectify = |part: Part, g: &mut [f32]| norm.unrectify(part.of(x), part.of(y), part.of(dy), g);
+        let write = if self.has_skip { write_summand } else { write_in_parts };
+        let (passed, sums) = write(self.x.shape(), unrectify);
         let gradient = norm.gradient(total(sums));
         let (dx, _) = write_in_parts(self.x.shape(), |part, dx| {
             norm.input_gradient(&gradient, part.of(x), part.of(numbers(&passed)), dx);
@@ -261,7 +263,7 @@ impl PoolPass {
 impl Pass for PoolPass {
     fn backward(self, dy: &[f32], _: bool) -> Vec<Option<FlexTensor>> {
         let ([_, height, width, channels], x, y) = (self.x.shape().dims(), numbers(&self.x), numbers(&self.y));
-        let (dx, _) = write_in_parts(self.x.shape(), |part, dx| {
+        let (dx, _) = write_summand(self.x.shape(), |part, dx| {
             pool::pool_gradient(self.isa, height * width, channels, part.of(x), part.of(y), part.of(dy), dx);
         });
         vec![Some(dx)]
@@ -302,15 +304,28 @@ thread_local! {
 
 /// A tensor of which `write` fills each part, in parallel, and what `write` returned for each.
 fn write_in_parts<T: Send>(shape: Shape, write: impl Fn(Part, &mut [f32]) -> T + Sync) -> (FlexTensor, Vec<T>) {
-    let (batch, len) = (shape[0], shape.num_elements());
     let spare = WRITTEN.with_borrow_mut(|written| {
         let place = written.iter().rposition(|tensor| tensor.is_unique() && tensor.shape() == shape)?;
         Some(written.remove(place))
     });
-    let mut tensor = spare.unwrap_or_else(|| FlexTensor::zeros(shape, DType::F32));
+    let (tensor, results) = fill_in_parts(spare.unwrap_or_else(|| FlexTensor::zeros(shape, DType::F32)), write);
+    WRITTEN.with_borrow_mut(|written| written.push(tensor.clone()));
+    (tensor, results)
+}
+
+/// The same for a gradient that Burn will add to another. It adds in place only to a tensor that nobody else holds.
+fn write_summand<T: Send>(shape: Shape, write: impl Fn(Part, &mut [f32]) -> T + Sync) -> (FlexTensor, Vec<T>) {
+    fill_in_parts(FlexTensor::zeros(shape, DType::F32), write)
+}
+
+fn fill_in_parts<T: Send>(
+    mut tensor: FlexTensor,
+    write: impl Fn(Part, &mut [f32]) -> T + Sync,
+) -> (FlexTensor, Vec<T>) {
+    let batch = tensor.shape()[0];
+    let len = tensor.shape().num_elements();
     let parts = tensor.storage_mut().par_chunks_mut(Part::size(batch) * (len / batch));
     let results = Part::all(batch).zip(parts).map(|(part, numbers)| write(part, numbers)).collect();
-    WRITTEN.with_borrow_mut(|written| written.push(tensor.clone()));
     (tensor, results)
 }
 

@@ -53,16 +53,19 @@ impl Coordinator {
         }
         let mut reported = f64::NEG_INFINITY;
         while !self.is_finished() && !self.stop.is_requested() {
-            if let Err(error) = self.meet_workers(log) {
-                return self.checkpoint_if_changed(evaluations, log).and(Err(error));
+            if let Err(error) = self.meet_workers(log).and_then(|()| self.counters.check_can_end(&self.config)) {
+                return self.checkpoint(evaluations, log).and(Err(error));
             }
-            let snapshot = self.checkpoint_is_due(evaluations, log)?.then(|| self.snapshot()).transpose()?;
+            let snapshot = self.checkpoint_is_due(evaluations).then(|| self.snapshot()).transpose()?;
             unless_interrupted(self.give_orders())?;
 
             // The threads are at work, while this one waits for the disk.
             self.archive.save_full_shards()?;
             if let Some(snapshot) = snapshot {
                 self.save(snapshot, evaluations, log)?;
+            }
+            if self.waits_for_evaluations() {
+                evaluations.wait_until(MOST_UNEVALUATED, &self.stop, log)?;
             }
 
             self.wait(evaluations, log)?;
@@ -73,7 +76,7 @@ impl Coordinator {
             }
         }
         self.halt()?;
-        self.checkpoint_if_changed(evaluations, log)?;
+        self.checkpoint(evaluations, log)?;
         if self.is_finished() { self.exchange.close() } else { Ok(()) }
     }
 
@@ -247,25 +250,29 @@ impl Coordinator {
         Ok(())
     }
 
-    /// In lock step the checkpoints must not depend on timing, so a run waits for evaluations that lag. Otherwise it
-    /// puts off every checkpoint but those that bound what a crash can cost.
-    fn checkpoint_is_due(&self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<bool> {
-        if !self.counters.checkpoint_is_due(&self.config, self.supervised.is_some()) {
-            return Ok(false);
-        }
-        if self.waits_for_all() && self.config.budget.minutes.is_none() {
-            evaluations.wait_until(MOST_UNEVALUATED - 1, &self.stop, log)?;
-        }
-        Ok(evaluations.pending().len() < MOST_UNEVALUATED || self.counters.has_gone_long_unsaved(&self.config))
+    /// Whether the run waits for evaluations that lag, so that its checkpoints do not depend on timing.
+    fn waits_for_evaluations(&self) -> bool {
+        self.waits_for_all() && self.config.budget.minutes.is_none()
     }
 
-    fn checkpoint_if_changed(&mut self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
-        if self.counters.has_news() { self.checkpoint(evaluations, log) } else { Ok(()) }
+    fn can_evaluate(&self, evaluations: &Evaluations) -> bool {
+        self.waits_for_evaluations() || evaluations.pending().len() < MOST_UNEVALUATED
     }
 
+    /// While evaluations lag, only the checkpoints are saved that bound what a crash can cost.
+    fn checkpoint_is_due(&self, evaluations: &Evaluations) -> bool {
+        let is_wanted = self.can_evaluate(evaluations) || self.counters.has_gone_long_unsaved(&self.config);
+        is_wanted && self.counters.checkpoint_is_due(&self.config, self.supervised.is_some())
+    }
+
+    /// Saves what has changed, and has the latest checkpoint evaluated however many are waiting.
     fn checkpoint(&mut self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
-        let snapshot = self.snapshot()?;
-        self.save(snapshot, evaluations, log)
+        if self.counters.has_news() {
+            let snapshot = self.snapshot()?;
+            self.save(snapshot, evaluations, log)?;
+        }
+        evaluations.queue(self.counters.checkpoints - 1);
+        Ok(())
     }
 
     /// A checkpoint in memory, as yet without its list of shards. Only the learner has to pause for it.
@@ -297,7 +304,9 @@ impl Coordinator {
         self.counters.begin_interval();
         log.report(Event::Saved(&path));
 
-        evaluations.queue(number);
+        if self.can_evaluate(evaluations) {
+            evaluations.queue(number);
+        }
         self.thin_out(evaluations, log);
         self.archive.retire_shards(self.config.retention.drop_shards, number).unwrap_or_else(|error| log.warn(error));
         Ok(())

@@ -6,12 +6,16 @@ use crate::config::{Config, Progress};
 use crate::replay::PlayedGame;
 use crate::replay::shard::Shard;
 use crate::train::Losses;
+use crate::{Error, Result};
 
 /// A checkpoint that falls due this close to the end of the budget is left to the final one.
 const LAST_SECONDS: f64 = 2.0;
 
 /// The greatest fraction of the supervised training from one checkpoint to the next.
 const SUPERVISED_INTERVAL: f64 = 0.1;
+
+/// A game that has needed no evaluation in so many games never will.
+const GAMES_WITHOUT_EVALUATION: u64 = 2000;
 
 #[derive(Default)]
 pub struct Counters {
@@ -65,6 +69,19 @@ impl Counters {
     pub fn has_caught_up(&self, config: &Config) -> bool {
         let is_overspent = config.budget.games.is_some_and(|limit| self.progress.games > limit);
         is_overspent || (config.budget.left(&self.progress).is_nothing() && self.steps_due(config) == 0)
+    }
+
+    /// Refuses to go on towards a budget that can never be spent.
+    pub fn check_can_end(&self, config: &Config) -> Result<()> {
+        let counts_only_evaluations = config.budget.minutes.is_none() && config.budget.games.is_none();
+        let needs_none = self.progress.evaluations == 0 && self.progress.games >= GAMES_WITHOUT_EVALUATION;
+        if counts_only_evaluations && config.budget.evaluations.is_some() && needs_none {
+            return Err(Error::input(format!(
+                "no move of {} games has needed the network, so `budget.evaluations` is never reached; give --games or --minutes",
+                self.progress.games
+            )));
+        }
+        Ok(())
     }
 
     /// Whether anything has happened that no checkpoint records.

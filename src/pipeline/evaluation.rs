@@ -12,7 +12,7 @@ use super::judge::Judge;
 use super::metrics::Metrics;
 use super::run;
 use super::start::Request;
-use crate::error::catch_panic;
+use crate::error::{catch_panic, unless_interrupted};
 use crate::scheduler::TICK;
 use crate::{Error, ErrorKind, Result, Stop, report, threads};
 
@@ -25,6 +25,8 @@ pub struct Evaluations {
     messages: Receiver<Message>,
     /// The numbers of the checkpoints that have been queued and not answered.
     pending: VecDeque<usize>,
+    /// The checkpoints below this number have been queued, or need not be.
+    next: usize,
     cancel: Stop,
 }
 
@@ -46,10 +48,12 @@ struct Evaluating<'a> {
 }
 
 impl Evaluations {
+    /// The checkpoints before the `first` need no evaluation.
     pub fn start<'scope>(
         scope: &'scope Scope<'scope, '_>,
         request: &'scope Request<'_>,
         judge: Judge,
+        first: usize,
         draws_plots: bool,
     ) -> Result<Self> {
         let (queue, numbers) = channel::unbounded();
@@ -61,12 +65,19 @@ impl Evaluations {
             Evaluating { request, judge, draws_plots, plotted: None, messages: sender, cancel: cancel.clone() };
         scope.spawn(move || {
             let outcome = catch_panic(|| pool.install(|| numbers.iter().try_for_each(|number| thread.serve(number))));
-            outcome.unwrap_or_else(|error| thread.send(Message::Failed(error)));
+            if let Err(error) = unless_interrupted(outcome) {
+                thread.send(Message::Failed(error));
+            }
         });
-        Ok(Self { queue, messages, pending: VecDeque::new(), cancel })
+        Ok(Self { queue, messages, pending: VecDeque::new(), next: first, cancel })
     }
 
+    /// Does nothing for a checkpoint that has been queued or evaluated before.
     pub fn queue(&mut self, checkpoint: usize) {
+        if checkpoint < self.next {
+            return;
+        }
+        self.next = checkpoint + 1;
         self.pending.push_back(checkpoint);
         // If the thread has ended, its last message says why.
         self.queue.send(checkpoint).ok();
@@ -99,7 +110,7 @@ impl Evaluations {
         while self.pending.len() > left && !gives_up() {
             match self.messages.recv_timeout(TICK) {
                 Ok(message) => self.hear(message, log)?,
-                Err(error) if error.is_disconnected() => return Err(Error::failure("evaluation has failed")),
+                Err(error) if error.is_disconnected() => break,
                 Err(_) => {}
             }
         }
@@ -154,9 +165,14 @@ impl Evaluating<'_> {
 
     fn evaluate(&mut self, number: usize, Checkpoint { model, state, .. }: Checkpoint) -> Result<Metrics> {
         let began = Instant::now();
+        let verdict = self.judge.judge(&model, &self.cancel)?;
+        if !verdict.benchmark.concessions.is_empty() {
+            // The signal that has stopped the run may also have stopped an engine, whose forfeit must not count.
+            self.request.stop.check()?;
+        }
         Ok(Metrics {
             progress: state.progress,
-            verdict: self.judge.judge(&model, &self.cancel)?,
+            verdict,
             training: state.metrics,
             evaluation_seconds: began.elapsed().as_secs_f64(),
             checkpoint: number,

@@ -26,6 +26,8 @@ pub enum Event<'a> {
     Saved(&'a Path),
     /// A checkpoint has been evaluated, while training went on.
     Evaluated(&'a Metrics),
+    /// Training is over and saved, and so many checkpoints have yet to be evaluated.
+    Evaluating(usize),
     /// Something went wrong that does not stop the run.
     Warning(&'a Error),
 }
@@ -70,6 +72,7 @@ impl Display for Event<'_> {
                 let wins = 100.0 * verdict.benchmark.overall.win_rate;
                 write!(f, "checkpoint {checkpoint} at {progress}: wins {wins:.1}% against {}", verdict.opponent)
             }
+            Self::Evaluating(left) => write!(f, "training is over and saved; evaluations left: {left}"),
             Self::Warning(error) => write!(f, "warning: {error}"),
         }
     }

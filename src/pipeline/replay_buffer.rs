@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::config::Config;
+use crate::error::catch_panic;
 use crate::game::{Registry, Rules, Shape};
 use crate::random::{self, Purpose, Rng};
 use crate::replay::{PlayedGame, Sampler, Samples, Window};
@@ -53,12 +54,12 @@ impl ReplayBuffer {
         }
     }
 
-    /// Adds a game, and drops those that leave the window.
+    /// Adds a game of its own rules, and drops those that leave the window.
     ///
     /// # Errors
     /// If its moves are not legal in the buffer's game.
     pub fn add(&mut self, game: PlayedGame) -> Result<()> {
-        if !game.is_legal(&self.rules) {
+        if !catch_panic(|| Ok(game.is_legal(&self.rules)))? {
             return Err(Error::input(format!("the game is not one of {}", self.rules.name())));
         }
         self.window.add(game);
@@ -78,14 +79,16 @@ impl ReplayBuffer {
     /// Draws so many samples, with replacement.
     ///
     /// # Errors
-    /// If the buffer holds no position.
+    /// If the buffer holds no position, or the game fails.
     pub fn sample(&mut self, count: usize) -> Result<Samples> {
         if self.positions() == 0 {
             return Err(Error::input("the replay buffer holds no position to draw"));
         }
-        let mut samples = Samples::default();
-        self.sampler.sample(&self.window, 0..count as u64, &mut self.rng, &mut samples);
-        Ok(samples)
+        catch_panic(|| {
+            let mut samples = Samples::default();
+            self.sampler.sample(&self.window, 0..count as u64, &mut self.rng, &mut samples);
+            Ok(samples)
+        })
     }
 }
 

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::ReplayBuffer;
+use crate::Result;
 use crate::config::{Budget, Config, settings};
 use crate::game::{Registry, Rules};
 use crate::replay::{PlayedGame, shard};
 use crate::report::{self, Against};
-use crate::store::RunFolder;
-use crate::{Error, Result};
+use crate::store::{self, RunFolder};
 
 /// A run's folder, for reading. It may be in training meanwhile. [`Model::load`](crate::Model::load) reads its network.
 ///
@@ -69,14 +69,16 @@ impl Run {
         self.folder.all_checkpoints()
     }
 
-    /// Its games, one shard in memory at a time: the imported ones, and then those of self-play, player by player.
+    /// Its games, one shard in memory at a time: in the order in which the shards were written.
     /// A shard that cannot be read gives one error in the place of its games.
     ///
     /// # Errors
     /// If the folder of the shards cannot be read.
     pub fn games(&self) -> Result<impl Iterator<Item = Result<PlayedGame>> + use<>> {
         let rules = self.rules.clone();
-        Ok(self.folder.all_shards()?.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
+        let mut shards = self.folder.all_shards()?;
+        shards.sort_by_cached_key(|path| store::written(path));
+        Ok(shards.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
             Ok(shard) => shard.games.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
         }))
@@ -108,7 +110,7 @@ pub fn plot(runs: &[RunFolder], against: Against, out: &Path, registry: &Registr
 }
 
 /// Draws a run's own charts, if it has a line of metrics that they lack.
-pub fn update_plots(folder: &RunFolder, registry: &Registry) -> Result<(), Error> {
+pub fn update_plots(folder: &RunFolder, registry: &Registry) -> Result<()> {
     if report::is_up_to_date(folder) {
         return Ok(());
     }

@@ -15,7 +15,8 @@ use crate::{Error, Result, Stop};
 
 /// Lets any [`Evaluator`] play itself, with the same actors, search and inference service as a run.
 ///
-/// Games that are unfinished when a call returns go on in the next.
+/// Games that are unfinished when a call returns go on in the next. Answers are cached, so an evaluator whose weights
+/// have changed must be [set](Self::set_evaluator) again.
 ///
 /// ```
 /// use zerokiln::{Config, Model, SelfPlay, Stop, games};

@@ -58,7 +58,7 @@ pub struct Summary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// The budget is spent, and every checkpoint has been evaluated.
+    /// The budget is spent, and the last checkpoint has been evaluated.
     Finished,
     /// That was so before the call, which therefore changed nothing.
     AlreadyFinished,
@@ -126,7 +126,8 @@ impl<'a> Training<'a> {
         let was_finished = coordinator.is_complete() && unevaluated.is_empty();
         let device = coordinator.device.to_string();
         let is_evaluated = thread::scope(|scope| {
-            let mut evaluations = Evaluations::start(scope, &self.request, judge, self.draws_plots)?;
+            let first = unevaluated.first().copied().unwrap_or(coordinator.counters.checkpoints);
+            let mut evaluations = Evaluations::start(scope, &self.request, judge, first, self.draws_plots)?;
             unevaluated.into_iter().for_each(|number| evaluations.queue(number));
             self.coordinate(&mut coordinator, &mut evaluations, log)
         })?;
@@ -148,10 +149,17 @@ impl<'a> Training<'a> {
             evaluations.wait_for(GRACE, log).ok();
             return Err(error);
         }
-        let evaluated =
-            evaluations.wait_until(0, &self.request.stop, log).and_then(|()| evaluations.wait_for(GRACE, log));
-        evaluated.map_err(|error| run.salvage(error))?;
+        self.finish_evaluating(evaluations, log).map_err(|error| run.salvage(error))?;
         run.thin_out(evaluations, log);
         Ok(evaluations.pending().is_empty())
+    }
+
+    fn finish_evaluating(&self, evaluations: &mut Evaluations, log: &mut Log<'_>) -> Result<()> {
+        evaluations.wait_for(GRACE, log)?;
+        if evaluations.pending().is_empty() || self.request.stop.is_requested() {
+            return Ok(());
+        }
+        log.report(Event::Evaluating(evaluations.pending().len()));
+        evaluations.wait_until(0, &self.request.stop, log)
     }
 }

@@ -98,6 +98,9 @@ impl Window {
     }
 
     pub fn add(&mut self, game: PlayedGame) {
+        if game.targets.is_empty() {
+            return;
+        }
         let first = self.played;
         self.played += game.targets.len() as u64;
         self.games.push_back((first, Entry::new(game, &self.config)));

@@ -152,6 +152,10 @@ fn opponents(run: Option<&String>, lines: &[Value], against: Against) -> Vec<Cur
 
 fn read(run: &RunFolder) -> Result<Vec<Value>> {
     let lines = run.read_metrics()?;
+    if lines.is_empty() && run.holds_run() {
+        let path = run.path().display();
+        return Err(Error::input(format!("no checkpoint of {path} has been evaluated yet; continue the run first")));
+    }
     if lines.is_empty() {
         return Err(Error::input(format!(
             "{} is not a run's folder: it has no metrics.jsonl to plot",

@@ -117,7 +117,7 @@ impl Runner<'_> {
         let send = |message| drop(sender.send(message));
         let mut win_rate = 0.0;
         let listen = |event: pipeline::Event<'_>| match event {
-            pipeline::Event::Started(_) | pipeline::Event::Saved(_) => {}
+            pipeline::Event::Started(_) | pipeline::Event::Saved(_) | pipeline::Event::Evaluating(_) => {}
             pipeline::Event::Advanced(progress) => {
                 send(Message::Spent { job: number, share: job.config.budget.spent(progress) })
             }

@@ -225,11 +225,17 @@ impl Position {
     }
 
     /// How people write a legal move.
+    ///
+    /// # Panics
+    /// It may, if the move is not legal.
     pub fn action_name(&self, action: Action) -> String {
         self.0.action_name(action)
     }
 
     /// The names of legal `actions` that follow each other from here.
+    ///
+    /// # Panics
+    /// It may, if one is not legal. Those of a search's line or of a played game always are.
     pub fn line_names(&self, actions: &[Action]) -> Vec<String> {
         let mut position = self.clone();
         let name = |&action: &Action| {

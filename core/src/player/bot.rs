@@ -11,7 +11,7 @@ use crate::game::{Position, Registry, Rules};
 use crate::nn::{Backend, Cpu};
 use crate::random::{self, Purpose, Rng};
 use crate::search::{Limits, SearchResult};
-use crate::{Error, Result};
+use crate::{Error, Result, Stop};
 
 /// A player of one game. It keeps its search tree from one move to the next.
 ///
@@ -78,7 +78,8 @@ impl Bot {
     /// If a move is illegal or the game is over.
     pub fn best_move(&mut self, moves: &[&str]) -> Result<String> {
         let position = self.rules.position(moves)?;
-        Ok(position.action_name(self.analyze(&position)?.action))
+        let action = self.analyze(&position)?.action;
+        catch_panic(|| Ok(position.action_name(action)))
     }
 
     /// Its move in a position, with its value, policy, candidates and line.
@@ -86,11 +87,25 @@ impl Bot {
     /// # Errors
     /// If the game is over or is not the bot's, or if the evaluator or the game fails.
     pub fn analyze(&mut self, position: &Position) -> Result<SearchResult> {
+        self.check_game(position)?;
+        self.analyze_within(position, Limits::default())
+    }
+
+    /// The same, but once a stop is requested it answers with what it has found so far.
+    ///
+    /// # Errors
+    /// As for [`Self::analyze`].
+    pub fn analyze_until(&mut self, position: &Position, stop: &Stop) -> Result<SearchResult> {
+        self.check_game(position)?;
+        self.analyze_within(position, Limits { watcher: Some(stop), ..Limits::default() })
+    }
+
+    fn check_game(&self, position: &Position) -> Result<()> {
         let game = position.rules().name();
         if game != self.game() {
             return Err(Error::input(format!("the position is one of {game}, but the bot plays {}", self.game())));
         }
-        self.analyze_within(position, Limits::default())
+        Ok(())
     }
 
     fn of_player(rules: &Rules, player: Arc<dyn Player>) -> Self {

@@ -141,6 +141,7 @@ fn a_stop_ends_every_search_that_could_take_long() {
     for text in ["alphabeta:depth=30", "gomoku9:sims=100000", "mcts:rollouts=100000"] {
         let error = bot(text).analyze_within(&after("e5 e6"), Limits::until(&stop)).unwrap_err();
         assert_eq!(error.kind(), crate::ErrorKind::Interrupted, "{text}");
+        assert!(bot(text).analyze_until(&after("e5 e6"), &stop).unwrap().simulations < 100, "{text}");
     }
 }
 

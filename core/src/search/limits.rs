@@ -26,6 +26,16 @@ pub trait Watcher {
     fn hear(&self, so_far: &SearchResult);
 }
 
+/// As a watcher, a stop handle asks for the best move so far.
+#[doc(hidden)]
+impl Watcher for Stop {
+    fn wants_answer(&self) -> bool {
+        self.is_requested()
+    }
+
+    fn hear(&self, _: &SearchResult) {}
+}
+
 impl<'a> Limits<'a> {
     pub fn until(stop: &'a Stop) -> Self {
         Self { stop: Some(stop), ..Self::default() }
