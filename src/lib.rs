@@ -35,12 +35,18 @@ use zerokiln_core::{error, eval, formats, player, random, search, store};
 #[doc(inline)]
 pub use zerokiln_core::{game, games};
 
+mod adapters;
 mod stats;
 mod threads;
 
 mod nn;
 mod replay;
 mod slurm;
+
+#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
+mod gpu;
+
+mod device;
 
 mod arena;
 mod report;
@@ -70,6 +76,6 @@ pub use zerokiln_core::{
 
 pub use self::arena::{Match, MatchGame, MatchResult};
 pub use self::config::{Config, ConfigBuilder, Progress};
-pub use self::nn::evaluator_on;
+pub use self::device::evaluator_on;
 pub use self::pipeline::{Ending, Event, Metrics, ReplayBuffer, Run, SelfPlay, Start, Summary, Training};
 pub use self::replay::{PlayedGame, Samples, SearchTarget};

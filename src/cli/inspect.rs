@@ -8,10 +8,10 @@ use serde_json::json;
 use super::Context;
 use super::output::{bar, note, print, print_json_of_both, table};
 use crate::Result;
+use crate::device::Device;
 use crate::inspect::behaviour::{self, Behaviour};
 use crate::inspect::openings::{self, Repertoire};
 use crate::inspect::{Stage, Subject, Trial, kernels};
-use crate::nn::Device;
 use crate::store::{self, RunFolder};
 
 /// The most checkpoints in the film of the kernels.

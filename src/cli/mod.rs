@@ -5,6 +5,7 @@ mod analyze;
 mod arena;
 mod benchmark;
 mod board;
+mod doctor;
 mod engine;
 mod export;
 mod import;
@@ -37,9 +38,10 @@ use clap_complete::Shell;
 use self::interrupt::watch_for_interruption;
 use self::output::{Verbosity, detail, note};
 use crate::config::{Config, MAX_THREADS, Setting};
+use crate::device::{Device, DeviceChoice};
 use crate::error::catch_panic;
 use crate::game::{Registry, Rules};
-use crate::nn::{Backend, Device, DeviceChoice, Model};
+use crate::nn::{Backend, Model};
 use crate::player::PlayerSpec;
 use crate::{Error, ErrorKind, Result, threads};
 
@@ -83,6 +85,7 @@ enum Command {
     Import(import::Arguments),
     Worker(worker::Arguments),
     Speed(speed::Arguments),
+    Doctor(doctor::Arguments),
     Perft(perft::Arguments),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = "Example: source <(zerokiln completions bash)")]
@@ -195,6 +198,7 @@ impl Command {
             Self::Import(arguments) => import::run(arguments, context),
             Self::Worker(arguments) => worker::run(arguments, context),
             Self::Perft(arguments) => perft::run(arguments, context),
+            Self::Doctor(arguments) => doctor::run(arguments, context),
             Self::Speed(arguments) => speed::run(arguments, context),
         };
         match self {

@@ -37,7 +37,7 @@ impl Arguments {
         // still queued must keep its config too.
         let hash = crc32fast::hash(config.to_toml().as_bytes());
         let wanted = run.join(FOLDER).join(format!("config-{hash:08x}.toml"));
-        let resources = config.slurm.for_trainer(config.threads);
+        let resources = config.slurm.for_trainer(config.threads, config.device.least_gpus());
         let threads = if config.threads == 0 { resources.cpus } else { config.threads };
         let mut train = command(&["train", text(&wanted)?, "--run", text(&run)?, "--threads", &threads.to_string()])?;
         if let Some(from) = &request.from {
@@ -73,7 +73,14 @@ impl Arguments {
         if let Some(threads) = unfinished.iter().map(|run| run.config.threads).max() {
             let folders = unfinished.iter().map(|run| text(run.folder.path()).map(str::to_owned));
             let (command, tasks) = (command(&["train", "--run"])?, Tasks::Each(folders.collect::<Result<_>>()?));
-            jobs.push(Job { role: "runs", resources: slurm.for_trainer(threads), command, tasks, follows: None });
+            let least_gpus = unfinished.iter().map(|run| run.config.device.least_gpus()).max().unwrap_or(0);
+            jobs.push(Job {
+                role: "runs",
+                resources: slurm.for_trainer(threads, least_gpus),
+                command,
+                tasks,
+                follows: None,
+            });
         }
         let resources = Resources { gpus: 0, ..slurm.for_worker() };
         let command = command(&["ablate", text(folder.path())?, "--threads", &resources.cpus.to_string()])?;

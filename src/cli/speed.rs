@@ -9,7 +9,8 @@ use super::Context;
 use super::output::{note, print, print_json_of_both};
 use crate::Result;
 use crate::config::{Config, ConfigBuilder, Setting};
-use crate::nn::{Device, Model};
+use crate::nn::Model;
+use crate::pipeline::placement::Placement;
 use crate::pipeline::speed;
 use crate::threads::in_pool;
 
@@ -49,12 +50,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 
 fn time(config: &Config, context: &Context) -> Result<()> {
     let model = Model::random(&context.registry.rules(&config.game)?, &config.network, context.seed());
-    let seconds = |device: &Device| speed::per_position(config, &model, device);
-    let device = Device::open_for(config.device, &model, seconds, |error| note(format!("warning: {error}")))?;
+    let placement = Placement::of_trainer(config, &model, false, &mut |error| note(format!("warning: {error}")))?;
+    let device = &placement.device;
     let (game, blocks, channels, threads) =
         (&config.game, config.network.blocks, config.network.channels, rayon::current_num_threads());
     note(format!("Timing {game}: network {blocks}×{channels}, device {device}, threads {threads}"));
-    let speed = speed::measure(config, &model, &device)?;
+    let speed = speed::measure(config, &model, &placement)?;
     if context.common.json {
         let device = device.to_string();
         let setting =
@@ -67,14 +68,17 @@ fn time(config: &Config, context: &Context) -> Result<()> {
     ))?;
     print(format!("          {:9.0} one at a time, on one thread in f32", speed.single_per_s))?;
     print(format!(
-        "Training  {:9.0} positions a second, in batches of {}",
-        speed.training_per_s, config.train.batch_size
+        "Training  {:9.0} positions a second, in batches of {} in {}",
+        speed.training_per_s, config.train.batch_size, speed.training_precision
     ))?;
     let share = 100.0 * speed.network_share;
     print(format!(
         "Self-play {:9.0} simulations a second, {share:.0}% of the time in the network",
         speed.simulations_per_s
     ))?;
+    if let Some((per_batch, per_step)) = speed.launches_per_batch.zip(speed.launches_per_step) {
+        print(format!("Launches  {per_batch:9} for a batch of inference, and {per_step} for a training step"))?;
+    }
     print(format!(
         "Host      {:9.0} simulations a second on one thread, without the network",
         speed.host_simulations_per_s

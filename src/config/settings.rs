@@ -9,7 +9,9 @@ use super::document::Entry;
 use super::setting::{ALIASES, Setting, game_in, stored_name};
 use super::{Budget, Config, Schedule, presets};
 use crate::game::Registry;
+use crate::nn::Precision;
 use crate::store::RunFolder;
+use crate::train::TrainConfig;
 use crate::{Error, Result, store};
 
 /// The settings of a preset or, failing that, of a file or of a GAME string.
@@ -106,7 +108,8 @@ fn lower_case(value: &Value) -> Option<Value> {
 /// Every key, as `section.name`.
 fn keys() -> Vec<String> {
     let budget = Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) };
-    let config = Config { budget, schedule: Schedule::Async, ..Config::default() };
+    let train = TrainConfig { precision: Precision::F16, ..TrainConfig::default() };
+    let config = Config { budget, schedule: Schedule::Async, train, ..Config::default() };
     config.entries().into_iter().map(|(key, _)| key).collect()
 }
 

@@ -7,8 +7,9 @@ pub mod openings;
 use std::path::Path;
 
 use crate::config::{Config, Setting, settings};
+use crate::device::Device;
 use crate::game::Registry;
-use crate::nn::{Backend, Device, Model};
+use crate::nn::{Backend, Model};
 use crate::pipeline::SelfPlay;
 use crate::player::{is_built_in, load_model};
 use crate::replay::PlayedGame;

@@ -1,21 +1,31 @@
-//! The graph run through Burn, on any device. Activations are `[position, y, x, channel]`.
+//! The graph run through Burn, whose autodiff trains on the CPU. Activations are `[position, y, x, channel]`.
 
-use burn::tensor::module::{batch_norm, batch_norm_train, conv2d, max_pool2d};
-use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
+use burn::tensor::module::max_pool2d;
+use burn::tensor::ops::MaxPoolOptions;
 use burn::tensor::{Device, Tensor, TensorData, activation, s};
 
 use super::cpu::Isa;
-use super::graph::{Conv, Graph, INPUT, NORM_EPSILON, Node, NodeId, OUTCOMES, Op, ParameterId};
-use super::tuned::{self, Normalised};
+use super::graph::{Conv, Graph, INPUT, OUTCOMES, Op, ParameterId};
+use super::tuned;
+pub use super::tuned::Normalised;
 use crate::{Error, Result};
 
-/// Which statistics batch norm uses.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    /// Those of the batch.
-    Train,
-    /// The running ones.
-    Play,
+/// The costly operations. The tuned kernels do them, and in tests Burn's own.
+pub trait Layers {
+    fn convolve(&self, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4>;
+
+    /// Batch norm, the skip connection and the ReLU.
+    fn normalise(&self, x: Tensor<4>, norm: NormTensors, skip: Option<Tensor<4>>, relu: bool) -> Normalised;
+
+    fn pool(&self, x: Tensor<4>) -> Tensor<4>;
+}
+
+pub struct NormTensors {
+    pub scale: Tensor<1>,
+    pub shift: Tensor<1>,
+    /// The running mean and variance.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only tests play through Burn"))]
+    pub running: [Tensor<1>; 2],
 }
 
 /// One pass of a batch through the network.
@@ -23,9 +33,7 @@ pub struct Forward<'a> {
     pub graph: &'a Graph,
     /// A flat tensor for each of the graph's parameters.
     pub parameters: &'a [Tensor<1>],
-    pub mode: Mode,
-    /// The tuned CPU kernels to use in place of Burn's own operations.
-    pub tuned: Option<Isa>,
+    pub layers: &'a dyn Layers,
 }
 
 pub struct Outputs {
@@ -33,7 +41,7 @@ pub struct Outputs {
     pub policy: Tensor<2>,
     /// Logits, `[position, outcome]`.
     pub value: Tensor<2>,
-    /// In training, what this batch measured for each running mean and variance.
+    /// What this batch measured for each running mean and variance.
     pub statistics: Vec<(ParameterId, Tensor<1>)>,
 }
 
@@ -44,18 +52,19 @@ impl Forward<'_> {
         let mut statistics = Vec::new();
         let count = inputs.len() / self.graph.nodes[0].len();
         for node in &self.graph.nodes {
-            values.push(match &node.op {
+            values.push(match node.op {
                 Op::Input => {
                     let planes = TensorData::new(inputs.to_vec(), [count, node.channels, node.height, node.width]);
                     let like = &self.parameters[0];
                     channels_last(Tensor::from_data(planes, (&like.device(), like.dtype())))
                 }
-                Op::Conv(conv) => {
-                    let sums = self.convolve(conv, values[conv.input].clone());
-                    self.finish(conv, sums, conv.skip.map(|skip| values[skip].clone()), &mut statistics)
+                Op::Conv(ref conv) => self.layer(conv, &values, &mut statistics),
+                Op::Pool(source) => self.layers.pool(values[source].clone()),
+                Op::MaxPool(source) => max_pool(values[source].clone()),
+                Op::Flatten(source) => values[source].clone().reshape([count, 1, 1, node.channels]),
+                Op::Orient { logits, plane } => {
+                    orient(&values[logits], values[INPUT].clone().slice(s![.., 0, 0, plane]))
                 }
-                Op::Pool(input) if let Some(isa) = self.tuned => tuned::pool(isa, values[*input].clone()),
-                _ => weightless(node, |source| values[source].clone()),
             });
         }
         let flat = |node: usize| channels_first(values[node].clone()).reshape([count, self.graph.nodes[node].len()]);
@@ -66,78 +75,58 @@ impl Forward<'_> {
         Outputs { policy, value: values[self.graph.value].clone().reshape([count, OUTCOMES]), statistics }
     }
 
-    fn convolve(&self, conv: &Conv, x: Tensor<4>) -> Tensor<4> {
-        let shape = &self.graph.parameters[conv.weights].shape;
-        let weights = self.parameters[conv.weights].clone().reshape([shape[0], shape[1], shape[2], shape[3]]);
-        if let Some(isa) = self.tuned {
-            return tuned::convolve(isa, x, weights, conv.padding());
-        }
-        let padding = (conv.padding(), conv.size - 1 - conv.padding());
-        let options = ConvOptions::new_with_padding([1, 1], [padding; 2], [1, 1], 1);
-        channels_last(conv2d(channels_first(x), weights.permute([3, 2, 0, 1]), None, options))
-    }
-
-    /// Batch norm or the bias, the skip connection and the ReLU.
-    fn finish(
-        &self,
-        conv: &Conv,
-        x: Tensor<4>,
-        skip: Option<Tensor<4>>,
-        statistics: &mut Vec<(ParameterId, Tensor<1>)>,
-    ) -> Tensor<4> {
+    fn layer(&self, conv: &Conv, values: &[Tensor<4>], statistics: &mut Vec<(ParameterId, Tensor<1>)>) -> Tensor<4> {
         let get = |id: ParameterId| self.parameters[id].clone();
-        let (bias, epsilon) = (get(conv.bias), f64::from(NORM_EPSILON));
-        let add_and_rectify = |x: Tensor<4>, skip: Option<Tensor<4>>| {
-            let x = skip.into_iter().fold(x, |x, skip| x + skip);
-            if conv.relu { activation::relu(x) } else { x }
+        let shape = &self.graph.parameters[conv.weights].shape;
+        let weights = get(conv.weights).reshape([shape[0], shape[1], shape[2], shape[3]]);
+        let sums = self.layers.convolve(values[conv.input].clone(), weights, conv.padding());
+        let skip = conv.skip.map(|skip| values[skip].clone());
+        let Some(norm) = conv.norm else {
+            return add_and_rectify(sums + get(conv.bias).unsqueeze(), skip, conv.relu);
         };
-        let Some(norm) = conv.norm else { return add_and_rectify(x + bias.unsqueeze(), skip) };
-        if self.mode == Mode::Play {
-            let x = batch_norm(channels_first(x), get(norm.scale), bias, get(norm.mean), get(norm.variance), epsilon);
-            return add_and_rectify(channels_last(x), skip);
-        }
-        let Normalised { output, mean, variance } = match self.tuned {
-            Some(isa) => tuned::normalise(isa, x, get(norm.scale), bias, skip, conv.relu),
-            None => {
-                let stock = batch_norm_train(channels_first(x), get(norm.scale), bias, epsilon);
-                Normalised {
-                    output: add_and_rectify(channels_last(stock.output), skip),
-                    mean: stock.mean,
-                    variance: stock.variance,
-                }
-            }
-        };
+        let running = [norm.mean, norm.variance].map(get);
+        let tensors = NormTensors { scale: get(norm.scale), shift: get(conv.bias), running };
+        let Normalised { output, mean, variance } = self.layers.normalise(sums, tensors, skip, conv.relu);
         statistics.extend([(norm.mean, mean), (norm.variance, variance)]);
         output
     }
 }
 
-/// A node without parameters, from its sources as `read` gives them.
-fn weightless(node: &Node, read: impl Fn(NodeId) -> Tensor<4>) -> Tensor<4> {
-    match node.op {
-        Op::Input | Op::Conv(_) => unreachable!("every reader of the graph handles these itself"),
-        Op::Pool(input) => {
-            let cells: Tensor<4> = read(input).flatten::<3>(1, 2).unsqueeze_dim(1);
-            Tensor::cat(vec![cells.clone().mean_dim(2), cells.max_dim(2)], 3)
-        }
-        Op::MaxPool(input) => {
-            channels_last(max_pool2d(channels_first(read(input)), MaxPoolOptions::new([2, 2]).with_stride([2, 2])))
-        }
-        Op::Orient { logits, plane } => {
-            let sign = read(INPUT).slice(s![.., 0, 0, plane]);
-            let [win, draw, loss] = [0, 1, 2].map(|outcome| read(logits).narrow(3, outcome, 1));
-            let shift = (win.clone() - loss.clone()) * (sign - 1.0) / 2.0;
-            Tensor::cat(vec![win + shift.clone(), draw, loss - shift], 3)
-        }
-        Op::Flatten(input) => read(input).reshape([-1, 1, 1, node.channels as i32]),
+impl Layers for Isa {
+    fn convolve(&self, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4> {
+        tuned::convolve(*self, x, weights, padding)
+    }
+
+    fn normalise(&self, x: Tensor<4>, norm: NormTensors, skip: Option<Tensor<4>>, relu: bool) -> Normalised {
+        tuned::normalise(*self, x, norm.scale, norm.shift, skip, relu)
+    }
+
+    fn pool(&self, x: Tensor<4>) -> Tensor<4> {
+        tuned::pool(*self, x)
     }
 }
 
-fn channels_first(x: Tensor<4>) -> Tensor<4> {
+pub(super) fn add_and_rectify(x: Tensor<4>, skip: Option<Tensor<4>>, relu: bool) -> Tensor<4> {
+    let x = skip.into_iter().fold(x, |x, skip| x + skip);
+    if relu { activation::relu(x) } else { x }
+}
+
+fn max_pool(x: Tensor<4>) -> Tensor<4> {
+    channels_last(max_pool2d(channels_first(x), MaxPoolOptions::new([2, 2]).with_stride([2, 2])))
+}
+
+/// Swaps win and loss where the `sign` is −1.
+fn orient(logits: &Tensor<4>, sign: Tensor<4>) -> Tensor<4> {
+    let [win, draw, loss] = [0, 1, 2].map(|outcome| logits.clone().narrow(3, outcome, 1));
+    let shift = (win.clone() - loss.clone()) * (sign - 1.0) / 2.0;
+    Tensor::cat(vec![win + shift.clone(), draw, loss - shift], 3)
+}
+
+pub(super) fn channels_first(x: Tensor<4>) -> Tensor<4> {
     x.permute([0, 3, 1, 2])
 }
 
-fn channels_last(x: Tensor<4>) -> Tensor<4> {
+pub(super) fn channels_last(x: Tensor<4>) -> Tensor<4> {
     x.permute([0, 2, 3, 1])
 }
 

@@ -1,14 +1,13 @@
-//! The network on Burn, for training and for GPUs, and the choice of a device.
+//! The network on Burn, for training on the CPU, and the check of a device against the CPU.
 
-mod adapter;
-mod device;
+pub mod check;
 pub mod forward;
-mod gpu;
+#[cfg(test)]
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod tuned;
 
-pub use device::{Device, DeviceChoice, evaluator_on};
 pub use zerokiln_core::nn::*;
 
 /// This program, as runs and models record it.

@@ -1,111 +1,65 @@
 //! Every tuned path that this processor has, against Burn's own operations.
 
+use burn::tensor::module::{batch_norm, batch_norm_train, conv2d};
+use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, Tensor};
-use rand::RngExt;
 
-use super::adapter::Adapter;
 use super::cpu::{CpuNetwork, Isa};
-use super::forward::{Forward, Mode, download, upload};
-use super::gpu::{Gpu, lively};
+use super::forward::*;
+use super::graph::{NORM_EPSILON, OUTCOMES};
+use super::testing::{assert_close, batch, models, outputs};
 use super::*;
 use crate::ErrorKind;
-use crate::eval::{Batch, Evaluator};
-use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
-use crate::random::{self, Purpose};
+use crate::eval::{Batch, Evaluator, Wdl};
+use crate::game::{Action, Colours};
 
-/// A game that is nothing but a shape. Its state seeds a random input.
-struct Noise(Shape);
+/// Burn's own operations, with the statistics of the batch or the running ones.
+enum Stock {
+    Train,
+    Play,
+}
 
-impl Game for Noise {
-    type State = u64;
+impl Layers for Stock {
+    fn convolve(&self, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4> {
+        let padding = (padding, weights.dims()[0] - 1 - padding);
+        let options = ConvOptions::new_with_padding([1, 1], [padding; 2], [1, 1], 1);
+        channels_last(conv2d(channels_first(x), weights.permute([3, 2, 0, 1]), None, options))
+    }
 
-    fn name(&self) -> String {
-        "noise".to_owned()
+    fn normalise(&self, x: Tensor<4>, norm: NormTensors, skip: Option<Tensor<4>>, relu: bool) -> Normalised {
+        let NormTensors { scale, shift, running: [mean, variance] } = norm;
+        let epsilon = f64::from(NORM_EPSILON);
+        let finish = |output| add_and_rectify(channels_last(output), skip, relu);
+        if let Self::Play = self {
+            let output = batch_norm(channels_first(x), scale, shift, mean.clone(), variance.clone(), epsilon);
+            return Normalised { output: finish(output), mean, variance };
+        }
+        let stock = batch_norm_train(channels_first(x), scale, shift, epsilon);
+        Normalised { output: finish(stock.output), mean: stock.mean, variance: stock.variance }
     }
-    fn shape(&self) -> Shape {
-        self.0
-    }
-    fn start(&self) -> u64 {
-        0
-    }
-    fn turn(&self, _: &u64) -> Turn {
-        Turn::Move(Side::First)
-    }
-    fn legal(&self, _: &u64, actions: &mut Vec<Action>) {
-        actions.extend((0..self.0.actions()).map(Action::new));
-    }
-    fn play(&self, state: &mut u64, _: Action) {
-        *state += 1;
-    }
-    fn encode(&self, state: &u64, planes: &mut [f32]) {
-        let mut rng = random::generator(*state, Purpose::Check, &[]);
-        planes.fill_with(|| rng.random());
-    }
-    fn action_name(&self, _: &u64, _: Action) -> String {
-        unreachable!()
-    }
-    fn picture(&self, _: &u64) -> Picture {
-        unreachable!()
+
+    fn pool(&self, x: Tensor<4>) -> Tensor<4> {
+        let cells: Tensor<4> = x.flatten::<3>(1, 2).unsqueeze_dim(1);
+        Tensor::cat(vec![cells.clone().mean_dim(2), cells.max_dim(2)], 3)
     }
 }
 
-/// Boards that tiles cover and boards that they overhang; channels that fill vectors and channels that do not.
-fn models() -> impl Iterator<Item = Model> {
-    let cases = [
-        ((9, 9, 3, 1, 0), (2, 32, 5)),
-        ((15, 15, 3, 1, 0), (1, 64, 3)),
-        ((6, 7, 2, 2, 1), (1, 21, 6)),
-        ((7, 5, 3, 1, 0), (1, 48, 3)),
-        ((4, 11, 9, 19, 2), (1, 8, 3)),
-        ((5, 5, 3, 1, 0), (1, 5, 1)),
-        ((1, 2, 1, 1, 0), (0, 16, 2)),
-    ];
-    cases.into_iter().flat_map(
-        |((height, width, input_planes, action_planes, extra_actions), (blocks, channels, first_kernel))| {
-            let rules = Rules::new(Noise(Shape { height, width, input_planes, action_planes, extra_actions }));
-            let plain = NetworkConfig { blocks, channels, first_kernel, value_units: 13, ..NetworkConfig::default() };
-            let dense = NetworkConfig {
-                heads: graph::Heads::Dense,
-                pooling: true,
-                double_every: 2,
-                history: 1,
-                colours: Colours::Absolute,
-                ..plain.clone()
-            };
-            let configs = [plain].into_iter().chain((height < 9).then_some(dense));
-            configs.map(move |config| lively(&Model::random(&rules, &config, 0)))
-        },
-    )
-}
-
-fn batch(model: &Model, positions: std::ops::Range<usize>) -> Batch {
-    let positions: Vec<_> = positions.map(|moves| model.rules().after(&vec![Action::new(0); moves])).collect();
-    Batch::of(model.encoding(), &positions)
-}
-
-fn outputs(evaluator: &dyn Evaluator, mut batch: Batch) -> Vec<f32> {
-    evaluator.evaluate(&mut batch).unwrap();
-    batch.evaluations().flat_map(|evaluation| [evaluation.logits, &evaluation.wdl.to_array()].concat()).collect()
-}
-
-/// The path that a GPU takes, on Burn's CPU backend.
-fn stock_burn() -> Gpu {
-    Gpu(Adapter { device: Device::flex(), name: "flex".to_owned() }.into())
-}
-
-#[track_caller]
-fn assert_close(expected: &[f32], found: &[f32], tolerance: f32, what: &str) {
-    let scale = expected.iter().fold(1e-3, |scale: f32, number| scale.max(number.abs()));
-    assert_eq!(expected.len(), found.len(), "{what}");
-    for (a, b) in expected.iter().zip(found) {
-        assert!((a - b).abs() <= tolerance * scale, "{what}: expected {a}, found {b}, on a scale of {scale}");
-    }
+/// What [`outputs`] gives for a game in which every action is legal.
+fn stock_outputs(model: &Model, batch: &Batch) -> Vec<f32> {
+    let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &Device::flex())).collect();
+    let outputs = Forward { graph: model.graph(), parameters: &parameters, layers: &Stock::Play }.run(batch.planes());
+    let rows = download(Tensor::cat(vec![outputs.policy, outputs.value], 1)).unwrap();
+    let with_chances = |row: &[f32]| {
+        let (logits, &outcomes) = row.split_last_chunk().unwrap();
+        [logits, &Wdl::from_logits(outcomes).to_array()].concat()
+    };
+    rows.chunks(batch.shape().actions() + OUTCOMES).flat_map(with_chances).collect()
 }
 
 #[test]
 fn every_kernel_infers_what_burn_infers() {
     for model in models() {
-        let expected = outputs(&*stock_burn().load(&model), batch(&model, 0..13));
+        let expected = stock_outputs(&model, &batch(&model, 0..13));
         for isa in Isa::available() {
             let found = outputs(&CpuNetwork::new(isa, &model, Precision::F32), batch(&model, 0..13));
             assert_close(&expected, &found, 2e-5, &format!("{} on {:?}", isa.name(), model.config()));
@@ -114,7 +68,7 @@ fn every_kernel_infers_what_burn_infers() {
             assert_eq!(rounded != found, CpuNetwork::has_int16(isa, &model));
             assert!(rounded != found || isa.name() != "avx2" || model.config().channels != 32);
         }
-        stock_burn().check(&model, Precision::F32).unwrap();
+        check::check_inference(&Cpu(Isa::fastest()), Precision::Int16, &model).unwrap();
     }
 }
 
@@ -152,20 +106,11 @@ fn with_absolute_colours_the_value_head_takes_the_first_colours_view() {
     assert_eq!(batch.evaluations().map(|found| found.wdl.value().round()).collect::<Vec<_>>(), [1.0, -1.0]);
 }
 
-#[test]
-fn of_two_devices_the_faster_is_taken() {
-    for (on_gpu, kernel) in [(0.5, "wgpu"), (2.0, "portable")] {
-        let seconds = |device: &super::Device| Ok(if device.tuned().is_some() { 1.0 } else { on_gpu });
-        let chosen = super::Device::Cpu(Cpu(Isa::Portable)).or_faster(super::Device::Gpu(stock_burn()), seconds);
-        assert_eq!(chosen.unwrap().kernel(), kernel);
-    }
-}
-
 /// The outputs, batch statistics and gradients of one training pass, by name.
-fn training_pass(model: &Model, tuned: Option<Isa>) -> Vec<(String, Vec<f32>)> {
+fn training_pass(model: &Model, layers: &dyn Layers) -> Vec<(String, Vec<f32>)> {
     let (device, graph) = (Device::flex().autodiff(), model.graph());
     let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &device).require_grad()).collect();
-    let outputs = Forward { graph, parameters: &parameters, mode: Mode::Train, tuned }.run(batch(model, 0..7).planes());
+    let outputs = Forward { graph, parameters: &parameters, layers }.run(batch(model, 0..7).planes());
     let logits = Tensor::cat(vec![outputs.policy, outputs.value], 1);
     let gradients = (logits.clone() + 0.3).sin().sum().backward();
     let learned = parameters.iter().enumerate().filter_map(|(id, tensor)| Some((id, tensor.grad(&gradients)?)));
@@ -178,11 +123,11 @@ fn training_pass(model: &Model, tuned: Option<Isa>) -> Vec<(String, Vec<f32>)> {
 #[test]
 fn every_kernel_has_burns_gradients_on_any_number_of_threads() {
     for model in models() {
-        let expected = training_pass(&model, None);
+        let expected = training_pass(&model, &Stock::Train);
         assert_eq!(expected.len(), model.weights().len() + 1);
         for (isa, threads) in Isa::available().into_iter().flat_map(|isa| [(isa, 1), (isa, 3)]) {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let found = pool.install(|| training_pass(&model, Some(isa)));
+            let found = pool.install(|| training_pass(&model, &isa));
             assert_eq!(expected.len(), found.len());
             for ((name, expected), (_, found)) in expected.iter().zip(&found) {
                 assert_close(expected, found, 1e-3, &format!("{name} with {} on {:?}", isa.name(), model.config()));

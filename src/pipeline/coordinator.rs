@@ -12,8 +12,9 @@ use super::pacing::{Pacing, Status, UPDATE_STEPS};
 use super::supervised::Supervised;
 use super::workers::{Exchange, RunParts};
 use crate::config::{Config, Schedule};
+use crate::device::Device;
 use crate::error::unless_interrupted;
-use crate::nn::{self, Backend, Device, Model, Origin, Precision};
+use crate::nn::{self, Backend, Model, Origin, Precision};
 use crate::scheduler::{PlayOrder, Scheduler, TrainOrder};
 use crate::selfplay::Network;
 use crate::store::{self, RunFolder};
@@ -168,7 +169,7 @@ impl Coordinator {
         let publish_every = if schedule == Schedule::LockStep { u64::MAX } else { UPDATE_STEPS };
         let source = Arc::clone(self.archive.window());
         self.scheduler.train(TrainOrder { source, steps: work.steps, publish_every, spent });
-        self.scheduler.set_learner_is_behind(work.learner_is_behind && self.device.tuned().is_some());
+        self.scheduler.set_learner_is_behind(work.learner_is_behind && matches!(self.device, Device::Cpu(_)));
 
         let evaluations = work.evaluations.min(wanted.evaluations);
         let order = (evaluations > 0).then(|| PlayOrder { network: self.network(), games: wanted.games, evaluations });

@@ -9,12 +9,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::SelfPlay;
+use super::placement::Placement;
 use crate::config::Config;
-use crate::eval::{Batch, Evaluator, Wdl};
+use crate::device::Device;
+use crate::eval::{BATCHES_IN_FLIGHT, Batch, Evaluator, Wdl};
 use crate::game::{Rules, Value};
-use crate::nn::{Backend, Device, Model, Precision};
+use crate::nn::{Backend, Model, Precision};
 use crate::random::{self, Purpose};
-use crate::replay::{PlayedGame, Samples, Window};
+use crate::replay::{PlayedGame, Sampler, Samples, Window};
 use crate::selfplay::Network;
 use crate::stats::fastest_call;
 use crate::train::Learner;
@@ -46,47 +48,72 @@ pub struct Speed {
     pub kernel: &'static str,
     /// That of batched inference and of self-play.
     pub precision: Precision,
+    pub training_precision: Precision,
+    /// On a GPU, the kernels that one batch of inference and one training step launch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launches_per_batch: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launches_per_step: Option<u64>,
     /// That of batched inference.
-    #[serde(skip)]
     pub batch_size: usize,
 }
 
 /// Times an untrained model on the current rayon pool.
-pub fn measure(config: &Config, model: &Model, device: &Device) -> Result<Speed> {
+pub fn measure(config: &Config, model: &Model, placement: &Placement) -> Result<Speed> {
     let rules = model.rules();
-    let precision = device.precision(config.selfplay.precision, model)?;
-    let network = device.load_in(precision, model);
-    let inference_per_s = inference(config, rules, &*network, SPAN)?;
+    let Placement { device, precision, train } = placement;
+    let config = &Config { train: train.clone(), ..config.clone() };
+    let network = device.load_in(*precision, model);
+    let batch_size = batch_size(config, &*network);
+    let inference_per_s = inference(model, &*network, batch_size, SPAN)?;
+    let launches_per_batch = launches(device, || network.evaluate(&mut middle_games(model, batch_size)))?;
 
     let exact = device.load(model);
     let mut single = Batch::of(model.encoding(), [&rules.start()]);
     let single_per_s = fastest_call(SPAN / 4, || exact.evaluate(&mut single))?.recip();
     let training_per_s = training(config, model, device, STEPS, SPAN)?;
+    let mut rehearsal = Rehearsal::new(config, model, device);
+    let launches_per_step = launches(device, || rehearsal.train(1))?;
 
     let threads = rayon::current_num_threads();
     let timed = Arc::new(Timed { network: Arc::clone(&network), nanoseconds: AtomicU64::new(0) });
     let (simulations_per_s, seconds) = self_play(config, rules, Arc::clone(&timed) as _, threads, SPAN)?;
     let in_network = Duration::from_nanos(timed.nanoseconds.load(Ordering::Relaxed)).as_secs_f64();
-    let callers = if network.batch_size().is_some() { crate::eval::BATCHES_IN_FLIGHT } else { threads };
     Ok(Speed {
         inference_per_s,
         single_per_s,
         training_per_s,
         simulations_per_s,
-        network_share: in_network / (seconds * callers as f64),
+        network_share: in_network / (seconds * callers(&*network) as f64),
         host_simulations_per_s: self_play(config, rules, Arc::new(Instantaneous), 1, SPAN / 4)?.0,
         host_samples_per_s: sampling(config, rules, SPAN / 8)?,
         kernel: device.kernel(),
-        precision,
-        batch_size: batch_size(config, &*network),
+        precision: *precision,
+        training_precision: train.precision,
+        launches_per_batch,
+        launches_per_step,
+        batch_size,
     })
 }
 
-/// A quick estimate of the seconds that a run needs on `device` to search one position and to learn from it.
-pub fn per_position(config: &Config, model: &Model, device: &Device) -> Result<f64> {
-    let network = device.load_in(device.precision(config.selfplay.precision, model)?, model);
-    let searching = config.search.simulations as f64 / inference(config, model.rules(), &*network, SPAN / 10)?;
-    Ok(searching + config.train.replay_ratio / training(config, model, device, 1, SPAN / 10)?)
+/// A quick estimate of the seconds that a run needs to search one position and to learn from it.
+pub fn per_position(config: &Config, model: &Model, placement: &Placement) -> Result<f64> {
+    let config = &Config { train: placement.train.clone(), ..config.clone() };
+    let searching = config.search.simulations as f64 * per_evaluation(config, model, placement)?;
+    Ok(searching + config.train.replay_ratio / training(config, model, &placement.device, 1, SPAN / 10)?)
+}
+
+/// The same for one evaluation in self-play's batches.
+pub fn per_evaluation(config: &Config, model: &Model, placement: &Placement) -> Result<f64> {
+    let network = placement.device.load_in(placement.precision, model);
+    inference(model, &*network, batch_size(config, &*network), SPAN / 10).map(f64::recip)
+}
+
+/// The kernels that some `work` launches, if the `device` is a GPU.
+fn launches(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Option<u64>> {
+    let Some(before) = device.launches() else { return Ok(None) };
+    work()?;
+    Ok(device.launches().map(|after| after - before))
 }
 
 /// That in which self-play calls the `network`.
@@ -96,28 +123,56 @@ fn batch_size(config: &Config, network: &dyn Evaluator) -> usize {
     network.batch_size().map_or(games, |size| size.min(games * threads))
 }
 
-fn inference(config: &Config, rules: &Rules, network: &dyn Evaluator, span: Duration) -> Result<f64> {
-    let games = random_games(rules, batch_size(config, network));
-    let positions: Vec<_> = games.iter().map(|game| rules.after(&game.actions[..game.actions.len() / 2])).collect();
-    let mut batches = vec![Batch::of(config.network.encoding(rules.shape()), &positions); rayon::current_num_threads()];
+/// Positions a second, with as many callers as self-play has.
+pub fn inference(model: &Model, network: &dyn Evaluator, batch_size: usize, span: Duration) -> Result<f64> {
+    let mut batches = vec![middle_games(model, batch_size); callers(network)];
     let seconds = fastest_call(span, || batches.par_iter_mut().try_for_each(|batch| network.evaluate(batch)))?;
-    Ok((batches.len() * positions.len()) as f64 / seconds)
+    Ok((batches.len() * batch_size) as f64 / seconds)
 }
 
-/// It includes the drawing of the batches.
-fn training(config: &Config, model: &Model, device: &Device, steps: u64, span: Duration) -> Result<f64> {
-    let window = random_window(config, model.rules());
-    let sampler = config.sampler(model.rules());
-    let mut learner = Learner::new(&config.train, device, model.clone());
-    let mut samples = Samples::default();
-    let seconds = fastest_call(span, || {
-        for _ in 0..steps {
-            sampler.sample_step(&window, learner.steps() + 1, &mut samples);
-            learner.step(&samples, 0.0)?;
-        }
-        learner.read_back().map(drop)
-    })?;
+fn callers(network: &dyn Evaluator) -> usize {
+    if network.batch_size().is_some() { BATCHES_IN_FLIGHT } else { rayon::current_num_threads() }
+}
+
+fn middle_games(model: &Model, count: usize) -> Batch {
+    let rules = model.rules();
+    let games = random_games(rules, count);
+    let positions: Vec<_> = games.iter().map(|game| rules.after(&game.actions[..game.actions.len() / 2])).collect();
+    Batch::of(model.encoding(), &positions)
+}
+
+/// Positions a second. It includes the drawing of the batches.
+pub fn training(config: &Config, model: &Model, device: &Device, steps: u64, span: Duration) -> Result<f64> {
+    let mut rehearsal = Rehearsal::new(config, model, device);
+    let seconds = fastest_call(span, || rehearsal.train(steps))?;
     Ok((steps as usize * config.train.batch_size) as f64 / seconds)
+}
+
+/// A learner with random games to learn.
+struct Rehearsal {
+    learner: Learner,
+    window: Window,
+    sampler: Sampler,
+    samples: Samples,
+}
+
+impl Rehearsal {
+    fn new(config: &Config, model: &Model, device: &Device) -> Self {
+        Self {
+            learner: Learner::new(&config.train, device, model.clone()),
+            window: random_window(config, model.rules()),
+            sampler: config.sampler(model.rules()),
+            samples: Samples::default(),
+        }
+    }
+
+    fn train(&mut self, steps: u64) -> Result<()> {
+        for _ in 0..steps {
+            self.sampler.sample_step(&self.window, self.learner.steps() + 1, &mut self.samples);
+            self.learner.step(&self.samples, 0.0)?;
+        }
+        self.learner.read_back().map(drop)
+    }
 }
 
 fn sampling(config: &Config, rules: &Rules, span: Duration) -> Result<f64> {

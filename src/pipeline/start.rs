@@ -11,13 +11,15 @@ use super::counters::Counters;
 use super::events::{Event, Log, Start};
 use super::judge::Judge;
 use super::pacing::Pacing;
+use super::placement::Placement;
 use super::recovery::{self, LastGood, Warn};
+use super::run;
 use super::supervised::Supervised;
 use super::workers::{Exchange, Heartbeat};
-use super::{run, speed};
 use crate::config::{Config, Progress, presets, settings};
+use crate::device::{Device, DeviceChoice};
 use crate::game::{Registry, Rules, conformance};
-use crate::nn::{self, Backend, Device, DeviceChoice, Model};
+use crate::nn::{self, Backend, Model};
 use crate::replay::Dataset;
 use crate::scheduler::{Learning, Scheduler};
 use crate::selfplay::Network;
@@ -157,15 +159,16 @@ impl Plan<'_> {
         let Self { request, model, mut judge, last_good, lock } = self;
         let Request { config, folder, stop, .. } = request;
         let rules = model.rules();
-        let device = open_device(config, &model, last_good.checkpoint.is_some(), log)?;
-        let precision = device.precision(config.selfplay.precision, &model)?;
+        let continues = last_good.checkpoint.is_some();
+        let Placement { device, precision, train } =
+            Placement::of_trainer(config, &model, continues, &mut |error| log.warn(error))?;
         let lock = lock.map_or_else(|| folder.claim(), Ok)?;
         log.open(folder)?;
         let warn = &mut |error| log.warn(error);
 
         let heartbeat = Heartbeat::first(folder, config, last_good.run_id());
         let mut counters = Counters::default();
-        let mut learner = Learner::new(&config.train, &device, model.clone());
+        let mut learner = Learner::new(&train, &device, model.clone());
         let mut archive = Archive::new(folder, rules, &config.replay, &heartbeat.run);
         if let Some((Checkpoint { training, state, .. }, path)) = last_good.checkpoint {
             if let Some(from) = &request.from {
@@ -234,18 +237,6 @@ pub fn check_device(config: &Config, registry: &Registry) -> Result<()> {
 
 fn untrained(config: &Config, registry: &Registry) -> Result<Model> {
     Ok(Model::random(&registry.rules(&config.game)?, &config.network, config.seed))
-}
-
-/// Under `auto` a new run times both devices at its own work, and one that `continues` keeps its device.
-fn open_device(config: &Config, model: &Model, continues: bool, log: &mut Log<'_>) -> Result<Device> {
-    let was_on_cpu = continues && model.origin.device.starts_with("cpu");
-    let choice = if config.device == DeviceChoice::Auto && was_on_cpu { DeviceChoice::Cpu } else { config.device };
-    let seconds = |device: &Device| match continues {
-        // Counting the GPU as the faster keeps it for as long as it works.
-        true => Ok(f64::from(device.tuned().is_some())),
-        false => in_pool(config.threads, || speed::per_position(config, model, device)),
-    };
-    Device::open_for(choice, model, seconds, |error| log.warn(error))
 }
 
 fn borrow_weights(path: &Path, config: &Config, rules: &Rules, registry: &Registry) -> Result<Model> {

@@ -73,8 +73,12 @@ impl SlurmConfig {
         }
     }
 
-    pub fn for_trainer(&self, threads: usize) -> Resources<'_> {
-        Resources { partition: &self.partition, cpus: self.cpus.max(threads), gpus: self.gpus }
+    /// For a run on so many `threads`, whose `device` needs at least `least_gpus`.
+    pub fn for_trainer(&self, threads: usize, least_gpus: usize) -> Resources<'_> {
+        let asks_itself =
+            |option: &String| option.starts_with("--gpus") || option.starts_with("--gres=") && option.contains("gpu");
+        let gpus = if self.gpus > 0 || self.options.iter().any(asks_itself) { self.gpus } else { least_gpus };
+        Resources { partition: &self.partition, cpus: self.cpus.max(threads), gpus }
     }
 
     pub fn for_worker(&self) -> Resources<'_> {

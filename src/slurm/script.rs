@@ -107,8 +107,18 @@ mod tests {
     fn script(config: &SlurmConfig) -> Result<String> {
         let (command, tasks) =
             (vec!["/opt/my bin/zerokiln".to_owned()], Tasks::Each(vec!["a".to_owned(), "$(b)'".to_owned()]));
-        let job = Job { role: "runs", resources: config.for_trainer(3), command, tasks, follows: None };
+        let job = Job { role: "runs", resources: config.for_trainer(3, 0), command, tasks, follows: None };
         job.script(config, "x", Path::new(r#"/100% "é"/slurm"#))
+    }
+
+    #[test]
+    fn a_run_on_a_gpu_asks_for_one_unless_the_config_does() {
+        let gpus = |config: SlurmConfig| config.for_trainer(0, 1).gpus;
+        let with_option = |option: &str| SlurmConfig { options: vec![option.to_owned()], ..SlurmConfig::default() };
+        assert_eq!(gpus(with_option("--mem=8G")), 1);
+        assert_eq!(gpus(with_option("--gres=gpu:a100:1")), 0);
+        assert_eq!(gpus(with_option("--gpus-per-node=1")), 0);
+        assert_eq!(gpus(SlurmConfig { gpus: 2, ..SlurmConfig::default() }), 2);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{BadValue, in_range};
+use crate::nn::Precision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,6 +63,14 @@ pub struct TrainConfig {
     /// The weights that play are an exponential moving average over about this many steps. With 1 they are the trained ones.
     #[serde(rename = "average_steps")]
     pub ema_steps: u64,
+    /// With `f16`, tensor cores multiply, and all else stays in `f32`. Left out when it is `f32`, so that workers of the
+    /// release before it can read the config.
+    #[serde(skip_serializing_if = "is_f32")]
+    pub precision: Precision,
+}
+
+fn is_f32(precision: &Precision) -> bool {
+    *precision == Precision::F32
 }
 
 impl Default for TrainConfig {
@@ -86,12 +95,16 @@ impl Default for TrainConfig {
             balance_steps: 500,
             spread_weight: 0.0,
             ema_steps: 50,
+            precision: Precision::F32,
         }
     }
 }
 
 impl TrainConfig {
     pub fn check(&self) -> Result<(), BadValue> {
+        if self.precision == Precision::Int16 {
+            return Err(BadValue::new("train.precision", "is int16, but must be f32 or f16"));
+        }
         in_range("train.batch_size", self.batch_size, 2..=16_384)?;
         in_range("train.reuse", self.replay_ratio, 0.0..=1000.0)?;
         in_range("train.learning_rate", self.learning_rate, 0.0..=1.0)?;
@@ -108,6 +121,10 @@ impl TrainConfig {
         in_range("train.adam_beta2", self.adam_beta2, 0.0..=0.99999)?;
         in_range("train.adam_epsilon", self.adam_epsilon, 1e-16..=1.0)?;
         in_range("train.average_steps", self.ema_steps, 1..=1_000_000)
+    }
+
+    pub fn in_f32(&self) -> Self {
+        Self { precision: Precision::F32, ..self.clone() }
     }
 
     /// The factor on the peak learning rates at a `step`, counted from 1, when the fraction `spent` of

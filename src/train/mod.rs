@@ -1,21 +1,24 @@
 //! The one learner, for the CPU and the GPU.
 
+mod check;
 mod config;
-mod group;
-mod loss;
-mod optimiser;
+mod on_cpu;
+#[cfg(feature = "gpu")]
+mod on_gpu;
+mod rule;
+mod state;
 
 use std::ops::Add;
 
-use burn::tensor::Tensor;
-pub use config::{Optimiser, TrainConfig};
-
-use self::group::Group;
-use self::loss::Loss;
-use crate::nn::file::{Array, Tensors};
-use crate::nn::forward::{Forward, Mode, download};
-use crate::nn::graph::{FIRST_WEIGHTS, ParameterId};
-use crate::nn::{Device, Model};
+pub use self::check::check_training;
+pub use self::config::{Optimiser, TrainConfig};
+use self::on_cpu::OnCpu;
+use self::rule::{Rule, Step};
+use self::state::{Objective, ReadBack, Snapshot, State};
+use crate::device::Device;
+use crate::nn::file::{self, Array, Tensors};
+use crate::nn::graph::{FIRST_WEIGHTS, Parameter};
+use crate::nn::{Model, Weights};
 use crate::replay::Samples;
 use crate::{Error, Result};
 
@@ -38,16 +41,15 @@ impl Add for Losses {
     }
 }
 
-/// The weights in training, their moving average and the optimiser's memory, all on the device.
+/// It decides what each step does, and leaves the arithmetic to a device.
 pub struct Learner {
     config: TrainConfig,
-    device: Device,
     /// The averaged weights as of the last call to [`Self::read_back`].
     model: Model,
-    groups: Vec<Group>,
+    state: Box<dyn State>,
     steps: u64,
-    /// The losses of each step since then. They stay on the device, so that a GPU never waits for the host.
-    unread: Vec<Tensor<1>>,
+    /// The steps since then. Their losses stay on the device, so that a GPU never waits for the host.
+    unread_steps: u64,
     /// The config's, unless it is being balanced.
     policy_weight: f32,
 }
@@ -55,35 +57,56 @@ pub struct Learner {
 impl Learner {
     /// A learner that starts from `model`'s weights.
     pub fn new(config: &TrainConfig, device: &Device, model: Model) -> Self {
-        let groups = Group::all(&model, config.optimiser, &device.burn());
-        Self {
-            config: config.clone(),
-            device: device.clone(),
-            model,
-            groups,
-            steps: 0,
-            unread: Vec::new(),
-            policy_weight: config.policy_weight as f32,
-        }
+        let state: Box<dyn State> = match device {
+            Device::Cpu(cpu) => Box::new(OnCpu::new(cpu.0, &model, config.optimiser)),
+            #[cfg(feature = "gpu")]
+            Device::Gpu(gpu) => Box::new(on_gpu::OnGpu::new(gpu, &model, config)),
+            #[cfg(not(feature = "gpu"))]
+            Device::Gpu(absent) => match *absent {},
+        };
+        let policy_weight = config.policy_weight as f32;
+        Self { config: config.clone(), model, state, steps: 0, unread_steps: 0, policy_weight }
     }
 
     /// Goes on from a [`state`](Self::state) that was taken after `steps`, when the model was the one that this
     /// learner has been given.
-    pub fn restore(&mut self, mut state: Tensors, steps: u64) -> Result<()> {
+    pub fn restore(&mut self, mut tensors: Tensors, steps: u64) -> Result<()> {
         self.steps = steps;
-        let balanced = state.remove(POLICY_WEIGHT).filter(|_| self.config.balance_ratio > 0.0);
+        let balanced = tensors.remove(POLICY_WEIGHT).filter(|_| self.config.balance_ratio > 0.0);
         self.policy_weight = balanced.and_then(|array| array.numbers.first().copied()).unwrap_or(self.policy_weight);
-        self.groups.iter_mut().try_for_each(|group| group.restore(&mut state))
+
+        let parameters = &self.model.graph().parameters;
+        let zeros: Weights = parameters.iter().map(|parameter| vec![0.0; parameter.len()]).collect();
+        let mut snapshot = Snapshot { live: zeros.clone(), memory: [zeros.clone(), zeros] };
+        for (id, parameter) in parameters.iter().enumerate() {
+            for (prefix, weights) in self.prefixes(parameter).zip(snapshot.parts()) {
+                weights[id] = file::take(&mut tensors, &prefix, parameter)?;
+            }
+        }
+        self.state.restore(&snapshot);
+        Ok(())
     }
 
     /// Every tensor that is needed, beside the model, to go on training.
     pub fn state(&self) -> Result<Tensors> {
-        let mut state = Tensors::new();
-        self.groups.iter().try_for_each(|group| group.save(&mut state))?;
-        if self.config.balance_ratio > 0.0 {
-            state.insert(POLICY_WEIGHT.to_owned(), Array { shape: vec![1], numbers: vec![self.policy_weight] });
+        let mut snapshot = self.state.snapshot()?;
+        let mut tensors = Tensors::new();
+        for (id, parameter) in self.model.graph().parameters.iter().enumerate() {
+            for (prefix, weights) in self.prefixes(parameter).zip(snapshot.parts()) {
+                let array = Array { shape: parameter.shape.clone(), numbers: std::mem::take(&mut weights[id]) };
+                tensors.insert(format!("{prefix}{}", parameter.name), array);
+            }
         }
-        Ok(state)
+        if self.config.balance_ratio > 0.0 {
+            tensors.insert(POLICY_WEIGHT.to_owned(), Array { shape: vec![1], numbers: vec![self.policy_weight] });
+        }
+        Ok(tensors)
+    }
+
+    /// What a checkpoint puts before a `parameter`'s name for its live weights and for each part of its rule's memory.
+    fn prefixes(&self, parameter: &Parameter) -> impl Iterator<Item = String> + use<> {
+        let memory = Rule::of(parameter, self.config.optimiser).memory();
+        ["live"].iter().chain(memory).map(|name| format!("train.{name}."))
     }
 
     /// The averaged weights, which are the ones that play.
@@ -98,77 +121,57 @@ impl Learner {
     /// Takes one step on a batch, at the learning rate for the fraction `spent` of the budget.
     pub fn step(&mut self, samples: &Samples, spent: f64) -> Result<()> {
         self.steps += 1;
+        self.unread_steps += 1;
         if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
             self.balance(samples)?;
         }
-        let Pass { parameters, loss, statistics } = self.pass(samples);
-        let mut gradients = (loss.policy * self.policy_weight + loss.value * self.config.value_weight).backward();
-
-        let mut signals: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut gradients)).collect();
-        for (id, measured) in statistics {
-            signals[id] = Some(measured.without_autodiff());
-        }
-        for group in &mut self.groups {
-            group.update(&mut signals, &self.config, self.steps, spent);
-        }
-        self.unread.push(Tensor::cat(loss.reported.map(Tensor::without_autodiff).into(), 0));
-        Ok(())
+        let rate_factor = self.config.rate_factor(self.steps, spent);
+        self.state.step(samples, self.objective(), Step { config: &self.config, number: self.steps, rate_factor })
     }
 
     /// Brings the [model](Self::model) up to date, and returns the losses of the steps since the last call.
     pub fn read_back(&mut self) -> Result<Losses> {
-        let steps = self.unread.len() as u64;
-        let Some(sum) = self.unread.drain(..).reduce(Add::add) else { return Ok(Losses::default()) };
-        let sum = download(sum)?;
-        let mut weights = self.model.weights().clone();
-        self.groups.iter().try_for_each(|group| group.read_ema(&mut weights))?;
-        let model = self.model.with_weights(weights);
-        if !model.is_finite() || !sum.iter().all(|loss| loss.is_finite()) {
+        let steps = std::mem::take(&mut self.unread_steps);
+        if steps == 0 {
+            return Ok(Losses::default());
+        }
+        let ReadBack { ema, losses: [policy, value] } = self.state.read_back()?;
+        let model = self.model.with_weights(ema);
+        if !model.is_finite() || !(policy + value).is_finite() {
             let advice = "the last checkpoint is intact; continue from it with a lower learning rate";
             return Err(Error::failure(format!("training has diverged by step {}; {advice}", self.steps)));
         }
         self.model = model;
-        Ok(Losses { steps, policy: f64::from(sum[0]), value: f64::from(sum[1]) })
+        Ok(Losses { steps, policy: policy.into(), value: value.into() })
+    }
+
+    fn objective(&self) -> Objective {
+        let TrainConfig { spread_weight, value_weight, value_loss, .. } = self.config;
+        Objective { policy_weight: self.policy_weight, spread_weight, value_weight, value_loss }
+    }
+
+    /// Those that a step on this batch would apply.
+    fn gradients(&self, samples: &Samples) -> Result<Weights> {
+        self.state.gradients(samples, self.objective())
     }
 
     /// Moves the policy's weight half of the way to where the two heads pull on the first layer in the wanted ratio.
     fn balance(&mut self, samples: &Samples) -> Result<()> {
-        let pull = |head: fn(Loss) -> Tensor<1>| {
-            let Pass { parameters, loss, .. } = self.pass(samples);
-            let gradient =
-                parameters[FIRST_WEIGHTS].grad(&head(loss).backward()).expect("every head reads the first layer");
-            download(gradient.abs().mean()).map(|mean| mean[0])
+        let pull = |objective| -> Result<f32> {
+            let gradients = self.state.gradients(samples, objective)?;
+            Ok(gradients[FIRST_WEIGHTS].iter().map(|gradient| gradient.abs()).sum::<f32>())
         };
-        let ratio = pull(|loss| loss.value)? / pull(|loss| loss.policy)?;
-        let wanted = (self.config.balance_ratio * self.config.value_weight) as f32 * ratio;
+        let of_value = pull(Objective { policy_weight: 0.0, value_weight: 1.0, ..self.objective() })?;
+        let of_policy = pull(Objective { policy_weight: 1.0, value_weight: 0.0, ..self.objective() })?;
+        let wanted = (self.config.balance_ratio * self.config.value_weight) as f32 * of_value / of_policy;
         if wanted.is_finite() {
             self.policy_weight = self.policy_weight.midpoint(wanted);
         }
         Ok(())
     }
-
-    /// Runs a batch through the live weights.
-    fn pass(&self, samples: &Samples) -> Pass {
-        let mut parameters: Vec<_> = self.groups.iter().flat_map(Group::members).collect();
-        parameters.sort_by_key(|&(id, _)| id);
-        let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
-        let forward = Forward {
-            graph: self.model.graph(),
-            parameters: &parameters,
-            mode: Mode::Train,
-            tuned: self.device.tuned(),
-        };
-        let outputs = forward.run(&samples.planes);
-        Pass { loss: Loss::new(&self.config, &outputs, samples), statistics: outputs.statistics, parameters }
-    }
 }
 
-/// A batch on Burn's tape.
-struct Pass {
-    parameters: Vec<Tensor<1>>,
-    loss: Loss,
-    statistics: Vec<(ParameterId, Tensor<1>)>,
-}
-
+#[cfg(all(test, feature = "gpu"))]
+mod gpu_tests;
 #[cfg(test)]
 mod tests;

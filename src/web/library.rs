@@ -8,8 +8,9 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
+use crate::device::{Device, DeviceChoice};
 use crate::game::Registry;
-use crate::nn::{Device, DeviceChoice, Model};
+use crate::nn::Model;
 use crate::player::{self, Opened, PlayerSpec};
 use crate::store::{self, RunFolder};
 use crate::study::StudyFolder;

@@ -17,8 +17,8 @@ use serde::de::DeserializeOwned;
 use self::http::Reply;
 use self::library::Library;
 use self::searches::Searches;
+use crate::device::DeviceChoice;
 use crate::game::Registry;
-use crate::nn::DeviceChoice;
 use crate::{Error, Result};
 
 /// A browser keeps up to six open for each profile.

@@ -1,4 +1,4 @@
-//! The network, described once as a list of operations. Burn and the CPU kernels both run this list.
+//! The network, described once as a list of operations. Every device runs this list.
 
 use serde::{Deserialize, Serialize};
 

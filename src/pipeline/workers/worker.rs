@@ -6,8 +6,10 @@ use std::time::Duration;
 use super::{Heartbeat, unique};
 use crate::config::document::Entry;
 use crate::config::{Config, Setting, WorkersConfig, settings};
+use crate::device::{Device, DeviceChoice};
 use crate::game::{Registry, Rules};
-use crate::nn::{Backend, Device, DeviceChoice, Model, ModelFile, Precision};
+use crate::nn::{Backend, Model, ModelFile, Precision};
+use crate::pipeline::placement::Placement;
 use crate::pipeline::{Clock, SelfPlay, spent_share};
 use crate::replay::shard::{self, Delivery};
 use crate::selfplay::Network;
@@ -161,8 +163,8 @@ impl Worker<'_> {
             network: model.config().clone(),
             ..self.config(Some(heartbeat))?
         };
-        let device = Device::open(self.device, model, |error| report(News::Warning(error)))?;
-        let precision = device.precision(config.selfplay.precision, model)?;
+        let Placement { device, precision, .. } =
+            Placement::of_worker(self.device, &config, model, &mut |error| report(News::Warning(error)))?;
         let name = format!("{}.{:016x}", host(), config.seed);
         report(News::Playing { name: &name, game: &config.game, device: &device });
         let run = heartbeat.run.clone();

@@ -1,0 +1,42 @@
+//! What stands for the GPU in a build without the feature `gpu`.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use crate::adapters::Adapter;
+use crate::eval::Evaluator;
+use crate::nn::{Backend, Model, Precision};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub enum Gpu {}
+
+impl Gpu {
+    pub fn open(_: &Adapter, _: &dyn Fn(&Self) -> Result<()>, _: &mut dyn FnMut(Error)) -> Result<Self> {
+        unreachable!("this build finds no adapter")
+    }
+
+    pub fn has_tensor_cores(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn launches(&self) -> u64 {
+        match *self {}
+    }
+}
+
+impl Backend for Gpu {
+    fn precision(&self, _: Precision, _: &Model) -> Result<Precision> {
+        match *self {}
+    }
+
+    fn load_in(&self, _: Precision, _: &Model) -> Arc<dyn Evaluator> {
+        match *self {}
+    }
+}
+
+impl Display for Gpu {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {}
+    }
+}
