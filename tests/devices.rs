@@ -57,3 +57,25 @@ fn a_gpu_runs_the_layers_and_losses_of_the_originals_recipe() {
         sandbox.last_json(&format!("train fivestone {small} --set search.candidates=2 --games 2 --device gpu"));
     assert!(summary["device"].as_str().unwrap().starts_with("gpu") && number(&summary["steps"]) >= 1.0, "{summary}");
 }
+
+#[test]
+#[ignore = "needs a GPU or a software Vulkan driver"]
+fn the_default_network_takes_few_launches() {
+    // The launches depend on the layers, and not on the sizes of the board and the batch.
+    let small = "--game gomoku:size=5,row=4 --set train.batch_size=8";
+    let speed = Sandbox::new().last_json(&format!("speed --device gpu {small}"));
+    assert!((12.0..=20.0).contains(&number(&speed["launches_per_batch"])), "{speed}");
+    assert!((36.0..=150.0).contains(&number(&speed["launches_per_step"])), "{speed}");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software Vulkan driver"]
+fn the_doctor_checks_and_times_the_cpus_kernels_and_every_adapter() {
+    let reports = Sandbox::new().json("doctor");
+    let kernels: Vec<_> = reports.iter().map(|report| report["kernel"].as_str().unwrap()).collect();
+    assert!(kernels.contains(&"portable") && kernels.contains(&"wgpu"), "{kernels:?}");
+    for report in reports.iter().filter(|report| report["device"].is_string()) {
+        assert!(report["ok"] == true && report["preset"].is_string(), "{report}");
+        assert!(number(&report["inference_per_s"]) > 0.0 && number(&report["training_per_s"]) > 0.0, "{report}");
+    }
+}

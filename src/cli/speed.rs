@@ -69,7 +69,7 @@ fn time(config: &Config, context: &Context) -> Result<()> {
     print(format!("          {:9.0} one at a time, on one thread in f32", speed.single_per_s))?;
     print(format!(
         "Training  {:9.0} positions a second, in batches of {} in {}",
-        speed.training_per_s, config.train.batch_size, speed.training_precision
+        speed.training_per_s, speed.training_batch_size, speed.training_precision
     ))?;
     let share = 100.0 * speed.network_share;
     print(format!(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::context::{Buffer, Context, F32};
 use super::forward::{Keep, Values, forward};
 use super::kernels::{Cores, Finish, Heads, LossWeights, NormGradients, NormParameters, Targets};
-use super::layout::Layout;
+use super::layout::{Layout, no_kernel};
 use crate::nn::graph::{Conv, INPUT, NodeId, Norm, Op};
 
 pub struct Pass<'a> {
@@ -75,6 +75,8 @@ impl Pass<'_> {
                 }
                 Op::Flatten(source) => (source, dy.clone()),
                 Op::Orient { logits, plane } => (logits, context.orient(dy, output(INPUT), plane)),
+                #[allow(unreachable_patterns, reason = "a new operation can be tried on the CPU first")]
+                _ => no_kernel(node),
             };
             self.accumulate(&mut pending, source, dx);
         }

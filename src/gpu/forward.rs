@@ -4,7 +4,7 @@ use cubecl::ir::ElemType;
 
 use super::context::{Buffer, Context};
 use super::kernels::Heads;
-use super::layout::Layout;
+use super::layout::{Layout, no_kernel};
 use crate::nn::graph::{Conv, INPUT, NodeId, Op};
 
 /// The output of each node, or its gradient, for as long as it is needed.
@@ -54,6 +54,8 @@ pub fn forward(
             Op::MaxPool(source) => context.max_pool(layout.boards[source], values.get(source)),
             Op::Flatten(source) => values.get(source).clone(),
             Op::Orient { logits, plane } => context.orient(values.get(logits), values.get(INPUT), plane),
+            #[allow(unreachable_patterns, reason = "a new operation can be tried on the CPU first")]
+            _ => no_kernel(node),
         };
         values.0.push(Some(output));
         if keep == Keep::Heads {

@@ -1,6 +1,7 @@
 //! Where a graph's numbers lie on the device, whose kernels read channels in whole vectors. All padding is zero.
 
 use super::kernels::{Board, Convolution, LANES};
+use crate::Error;
 use crate::nn::graph::{Conv, Graph, Node, NodeId, Op, ParameterId};
 
 /// The most cubes along one axis of a launch.
@@ -49,6 +50,8 @@ impl Layout {
                 Op::MaxPool(source) => repeat(source, 1),
                 Op::Pool(source) => repeat(source, 2),
                 Op::Flatten(source) => repeat(source, boards[source].cells()),
+                #[allow(unreachable_patterns, reason = "a new operation can be tried on the CPU first")]
+                _ => no_kernel(node),
             };
             channels.push(places);
             boards.push(Board { height: node.height, width: node.width, channels: width });
@@ -93,6 +96,11 @@ impl Layout {
         let Matrix { places, columns, padded: [_, width] } = &self.matrices[id];
         places.iter().flat_map(|place| &padded[place * width..][..*columns]).copied().collect()
     }
+}
+
+/// The check at the start reports this.
+pub fn no_kernel(node: &Node) -> ! {
+    Error::failure(format!("the GPU has no kernel for {:?}; use --device cpu", node.op)).raise()
 }
 
 fn padded(node: &Node) -> usize {

@@ -1,23 +1,81 @@
 //! Inference on the best adapter, against the CPU. `train` tests the gradients and the optimisers.
 
+use rand::RngExt;
+
+use super::kernels::{Convolution, Finish};
 use super::*;
 use crate::adapters::Adapters;
 use crate::nn::check::REFERENCE;
 use crate::nn::testing::{assert_close, batch, models, outputs};
+use crate::random::{self, Purpose};
 
-/// With `ZEROKILN_TENSOR_CORES` set, an adapter without them is an error.
+/// Says that the adapter is a software driver that imitates tensor cores.
+fn expects_imitation() -> bool {
+    std::env::var_os("ZEROKILN_TENSOR_CORES").is_some()
+}
+
 pub fn gpu() -> Gpu {
     let adapters = Adapters::find().unwrap();
     let gpu = Gpu::open(adapters.best(&mut drop).unwrap(), &|_| Ok(()), &mut drop).unwrap();
-    assert!(gpu.has_tensor_cores() || std::env::var_os("ZEROKILN_TENSOR_CORES").is_none());
+    assert!(gpu.has_tensor_cores() || !expects_imitation());
     gpu
+}
+
+/// That driver compiles slowly, so it gets only two.
+pub fn odd_models() -> impl Iterator<Item = Model> {
+    models().enumerate().filter(|(index, _)| !expects_imitation() || index % 5 == 2).map(|(_, model)| model)
+}
+
+/// Small whole numbers are the same in `f16`, and so are their sums in any order.
+#[test]
+#[ignore = "needs a GPU or a software Vulkan driver"]
+fn a_convolution_and_its_gradients_are_exact_on_whole_numbers() {
+    let gpu = gpu();
+    let context = gpu.context();
+    let mut rng = random::generator(0, Purpose::Check, &[]);
+    let mut whole = |len| (0..len).map(|_| rng.random_range(-3..=3) as f32).collect::<Vec<_>>();
+    for (size, inputs, outputs) in [(3, 12, 68), (2, 36, 4)] {
+        let conv = Convolution { height: 5, width: 7, size, padding: (size - 1) / 2, inputs, outputs };
+        let cells = 9 * 5 * 7;
+        let operands = [cells * inputs, size * size * inputs * outputs, cells * outputs].map(&mut whole);
+        let [x, weights, dy] = operands.each_ref().map(|numbers| context.upload(numbers));
+        for cores in [Cores::Plain, gpu.cores(Precision::F16, 64.0)] {
+            let y = context.convolve(conv, &x, &weights, Finish::default(), cores);
+            let dx = context.input_gradient(conv, &dy, &weights, None, cores);
+            let dw = context.empty_like(&weights);
+            context.weight_gradient(conv, &x, &dy, &dw, cores);
+            assert!(context.download([&y, &dx, &dw]).unwrap() == by_definition(conv, &operands), "{conv:?}");
+        }
+    }
+}
+
+fn by_definition(conv: Convolution, [x, weights, dy]: &[Vec<f32>; 3]) -> [Vec<f32>; 3] {
+    let Convolution { height, width, size, padding, inputs, outputs } = conv;
+    let [mut y, mut dx, mut dw] = [dy, x, weights].map(|like| vec![0.0; like.len()]);
+    for (cell, tap) in (0..x.len() / inputs).flat_map(|cell| (0..size * size).map(move |tap| (cell, tap))) {
+        let row = (cell / width % height + tap / size).wrapping_sub(padding);
+        let column = (cell % width + tap % size).wrapping_sub(padding);
+        if row >= height || column >= width {
+            continue;
+        }
+        let source = cell - cell % (height * width) + row * width + column;
+        for (input, output) in (0..inputs).flat_map(|input| (0..outputs).map(move |output| (input, output))) {
+            let from = source * inputs + input;
+            let by = (tap * inputs + input) * outputs + output;
+            let to = cell * outputs + output;
+            y[to] += x[from] * weights[by];
+            dx[from] += dy[to] * weights[by];
+            dw[by] += x[from] * dy[to];
+        }
+    }
+    [y, dx, dw]
 }
 
 #[test]
 #[ignore = "needs a GPU or a software Vulkan driver"]
 fn a_gpu_infers_what_the_cpu_infers() {
     let gpu = gpu();
-    for model in models() {
+    for model in odd_models() {
         let expected = outputs(&*REFERENCE.load(&model), batch(&model, 0..13));
         for (wanted, tolerance) in [(Precision::F32, 2e-5), (Precision::F16, 1e-2)] {
             let network = gpu.load_in(gpu.precision(wanted, &model).unwrap(), &model);

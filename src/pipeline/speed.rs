@@ -56,6 +56,7 @@ pub struct Speed {
     pub launches_per_step: Option<u64>,
     /// That of batched inference.
     pub batch_size: usize,
+    pub training_batch_size: usize,
 }
 
 /// Times an untrained model on the current rayon pool.
@@ -93,6 +94,7 @@ pub fn measure(config: &Config, model: &Model, placement: &Placement) -> Result<
         launches_per_batch,
         launches_per_step,
         batch_size,
+        training_batch_size: train.batch_size,
     })
 }
 

@@ -15,7 +15,7 @@ use crate::replay::Samples;
 /// The greatest error in any parameter, relative to its norm. In `f16` rounding flips a few ReLUs, and each of those
 /// changes the gradient by its whole part.
 const F32_TOLERANCE: f32 = 0.02;
-const F16_TOLERANCE: f32 = 0.2;
+pub(super) const F16_TOLERANCE: f32 = 0.2;
 
 /// A parameter's norm counts as at least this share of the greatest. Some gradients are zero but for rounding.
 const NORM_FLOOR: f32 = 1e-3;

@@ -1,19 +1,18 @@
 //! Training on the best adapter, against the CPU.
 
-use super::check::{change, greatest_error, random_samples, smooth};
+use super::check::{F16_TOLERANCE, change, greatest_error, random_samples, smooth};
 use super::config::ValueLoss;
 use super::tests::{assert_goes_on_bit_for_bit_when_restored, assert_learns_a_game_and_its_mirror_image, cpu, learner};
 use super::*;
 use crate::games::registry;
-use crate::gpu::tests::gpu;
+use crate::gpu::tests::{gpu, odd_models};
 use crate::nn::check::stand_in;
-use crate::nn::testing::models;
 use crate::nn::{NetworkConfig, Precision};
 
 /// The odd shapes, and a game in which few actions are legal.
 fn cases() -> impl Iterator<Item = Model> {
     let network = NetworkConfig { blocks: 1, channels: 12, first_kernel: 3, ..NetworkConfig::default() };
-    models().chain([stand_in(&Model::random(&registry().rules("chess").unwrap(), &network, 0))])
+    odd_models().chain([stand_in(&Model::random(&registry().rules("chess").unwrap(), &network, 0))])
 }
 
 fn pair(config: &TrainConfig, gpu: &Device, model: &Model) -> [Learner; 2] {
@@ -29,7 +28,7 @@ fn a_gpu_has_the_gradients_of_the_cpu() {
     let mixed = TrainConfig { precision: Precision::F16, ..plain.clone() };
     for model in cases() {
         let samples = random_samples(&model);
-        for (config, tolerance) in [(&plain, 1e-3), (&original, 1e-3), (&mixed, 0.1)] {
+        for (config, tolerance) in [(&plain, 1e-3), (&original, 1e-3), (&mixed, F16_TOLERANCE)] {
             let [expected, found] = pair(config, &device, &model).map(|learner| learner.gradients(&samples).unwrap());
             let error = greatest_error(&expected, &found);
             assert!(error < tolerance, "{error} in {} on {:?}", config.precision, model.config());

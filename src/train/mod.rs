@@ -125,8 +125,10 @@ impl Learner {
         if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
             self.balance(samples)?;
         }
-        let rate_factor = self.config.rate_factor(self.steps, spent);
-        self.state.step(samples, self.objective(), Step { config: &self.config, number: self.steps, rate_factor })
+        let config = &self.config;
+        let objective = Objective::new(config, self.policy_weight);
+        let step = Step { config, number: self.steps, rate_factor: config.rate_factor(self.steps, spent) };
+        self.state.step(samples, objective, step)
     }
 
     /// Brings the [model](Self::model) up to date, and returns the losses of the steps since the last call.
@@ -145,14 +147,9 @@ impl Learner {
         Ok(Losses { steps, policy: policy.into(), value: value.into() })
     }
 
-    fn objective(&self) -> Objective {
-        let TrainConfig { spread_weight, value_weight, value_loss, .. } = self.config;
-        Objective { policy_weight: self.policy_weight, spread_weight, value_weight, value_loss }
-    }
-
     /// Those that a step on this batch would apply.
     fn gradients(&self, samples: &Samples) -> Result<Weights> {
-        self.state.gradients(samples, self.objective())
+        self.state.gradients(samples, Objective::new(&self.config, self.policy_weight))
     }
 
     /// Moves the policy's weight half of the way to where the two heads pull on the first layer in the wanted ratio.
@@ -161,8 +158,8 @@ impl Learner {
             let gradients = self.state.gradients(samples, objective)?;
             Ok(gradients[FIRST_WEIGHTS].iter().map(|gradient| gradient.abs()).sum::<f32>())
         };
-        let of_value = pull(Objective { policy_weight: 0.0, value_weight: 1.0, ..self.objective() })?;
-        let of_policy = pull(Objective { policy_weight: 1.0, value_weight: 0.0, ..self.objective() })?;
+        let of_value = pull(Objective { policy_weight: 0.0, value_weight: 1.0, config: &self.config })?;
+        let of_policy = pull(Objective { policy_weight: 1.0, value_weight: 0.0, config: &self.config })?;
         let wanted = (self.config.balance_ratio * self.config.value_weight) as f32 * of_value / of_policy;
         if wanted.is_finite() {
             self.policy_weight = self.policy_weight.midpoint(wanted);

@@ -55,7 +55,7 @@ impl OnGpu {
     }
 
     /// Overwrites the gradients, and adds to the `losses`.
-    fn pass(&self, samples: &Samples, objective: Objective, losses: &Buffer) -> Result<()> {
+    fn pass(&self, samples: &Samples, objective: Objective<'_>, losses: &Buffer) -> Result<()> {
         let context = self.gpu.context();
         let layout = &self.flat.layout;
         let (legal, policy) = self.legal_targets(samples);
@@ -120,13 +120,13 @@ impl OnGpu {
 }
 
 impl State for OnGpu {
-    fn step(&mut self, samples: &Samples, objective: Objective, step: Step<'_>) -> Result<()> {
+    fn step(&mut self, samples: &Samples, objective: Objective<'_>, step: Step<'_>) -> Result<()> {
         self.pass(samples, objective, &self.losses)?;
         self.flat.groups.iter().for_each(|(group, place)| self.update(group, place, step));
         Ok(())
     }
 
-    fn gradients(&self, samples: &Samples, objective: Objective) -> Result<Weights> {
+    fn gradients(&self, samples: &Samples, objective: Objective<'_>) -> Result<Weights> {
         self.pass(samples, objective, &no_losses(&self.gpu))?;
         let [gradients] = self.gpu.context().download([&self.gradients])?;
         Ok(self.flat.split(&gradients))
@@ -192,11 +192,11 @@ fn no_losses(gpu: &Gpu) -> Buffer {
     gpu.context().upload(&[0.0_f32; LANES])
 }
 
-fn loss_weights(objective: Objective) -> LossWeights {
-    let if_value_loss_is = |loss| if objective.value_loss == loss { objective.value_weight as f32 } else { 0.0 };
+fn loss_weights(objective: Objective<'_>) -> LossWeights {
+    let if_value_loss_is = |loss| if objective.config.value_loss == loss { objective.value_weight as f32 } else { 0.0 };
     LossWeights {
         policy: objective.policy_weight,
-        spread: objective.policy_weight * objective.spread_weight as f32,
+        spread: objective.policy_weight * objective.config.spread_weight as f32,
         value: if_value_loss_is(ValueLoss::CrossEntropy),
         rmse: if_value_loss_is(ValueLoss::Rmse),
         root_epsilon: ROOT_EPSILON,

@@ -1,6 +1,6 @@
 //! What a device does for the learner.
 
-use super::config::ValueLoss;
+use super::config::TrainConfig;
 use super::rule::Step;
 use crate::Result;
 use crate::nn::Weights;
@@ -14,12 +14,18 @@ pub const MEMORIES: usize = 2;
 
 /// What a step minimises.
 #[derive(Clone, Copy)]
-pub struct Objective {
+pub struct Objective<'a> {
+    /// It says what each head's loss is.
+    pub config: &'a TrainConfig,
     pub policy_weight: f32,
-    /// The policy's loss falls by this times the standard deviation of its probabilities.
-    pub spread_weight: f64,
     pub value_weight: f64,
-    pub value_loss: ValueLoss,
+}
+
+impl<'a> Objective<'a> {
+    /// The config's, with a `policy_weight` that may have been balanced.
+    pub fn new(config: &'a TrainConfig, policy_weight: f32) -> Self {
+        Self { config, policy_weight, value_weight: config.value_weight }
+    }
 }
 
 /// The numbers that training goes on from, beside the averaged weights.
@@ -45,10 +51,10 @@ pub struct ReadBack {
 /// The weights in training, their moving average and the optimiser's memory, on one device.
 pub trait State: Send {
     /// It need not wait for the device.
-    fn step(&mut self, samples: &Samples, objective: Objective, step: Step<'_>) -> Result<()>;
+    fn step(&mut self, samples: &Samples, objective: Objective<'_>, step: Step<'_>) -> Result<()>;
 
     /// The gradient of each parameter; for a running mean or variance, what the batch measures. It changes nothing.
-    fn gradients(&self, samples: &Samples, objective: Objective) -> Result<Weights>;
+    fn gradients(&self, samples: &Samples, objective: Objective<'_>) -> Result<Weights>;
 
     fn read_back(&mut self) -> Result<ReadBack>;
 

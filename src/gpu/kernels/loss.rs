@@ -1,4 +1,4 @@
-//! The losses of `train::state::Objective` and their gradients, in one launch for each head.
+//! The losses of `train::on_cpu::loss` and their gradients, in one launch for each head.
 
 use cubecl::prelude::*;
 

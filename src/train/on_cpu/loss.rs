@@ -4,8 +4,8 @@ use burn::tensor::{Tensor, activation};
 
 use crate::nn::forward::{Outputs, upload};
 use crate::replay::Samples;
-use crate::train::config::ValueLoss;
-use crate::train::state::{Objective, ROOT_EPSILON};
+use crate::train::config::{TrainConfig, ValueLoss};
+use crate::train::state::ROOT_EPSILON;
 
 /// Taken from the logit of an illegal move: enough for a probability of zero, and finite so that `0 · log 0` is 0.
 const ILLEGAL_PENALTY: f32 = 1e4;
@@ -20,7 +20,7 @@ pub struct Loss {
 }
 
 impl Loss {
-    pub fn new(objective: Objective, outputs: &Outputs, samples: &Samples) -> Self {
+    pub fn new(config: &TrainConfig, outputs: &Outputs, samples: &Samples) -> Self {
         let like = |numbers: &[f32], logits: &Tensor<2>| upload(numbers, &logits.device()).reshape(logits.dims());
         let masked = outputs.policy.clone() + (like(&samples.legal, &outputs.policy) - 1.0) * ILLEGAL_PENALTY;
         let [log_policy, log_outcome] = [masked, outputs.value.clone()].map(|x| activation::log_softmax(x, 1));
@@ -28,10 +28,10 @@ impl Loss {
         let reported = [cross_entropy(&log_policy, target_policy), cross_entropy(&log_outcome, target_outcome.clone())];
 
         let [mut policy, mut value] = reported.clone();
-        if objective.spread_weight > 0.0 {
-            policy = policy - spread(log_policy.exp()) * objective.spread_weight;
+        if config.spread_weight > 0.0 {
+            policy = policy - spread(log_policy.exp()) * config.spread_weight;
         }
-        if objective.value_loss == ValueLoss::Rmse {
+        if config.value_loss == ValueLoss::Rmse {
             value = root_mean_square(expected_result(log_outcome.exp() - target_outcome));
         }
         Self { policy, value, reported }
@@ -72,16 +72,10 @@ mod tests {
             Outputs { policy: logits(&[0.5, 0.5, 9.0, 9.0]), value: logits(&[0.5, 0.3, 0.2]), statistics: Vec::new() };
         let (legal, policy, outcome) = (vec![1.0, 1.0, 0.0, 0.0], vec![1.0, 0.0, 0.0, 0.0], vec![0.0, 0.0, 1.0]);
         let samples = Samples { legal, policy, wdl: outcome, planes: Vec::new() };
-        let plain = Objective {
-            policy_weight: 1.0,
-            spread_weight: 0.0,
-            value_weight: 1.0,
-            value_loss: ValueLoss::CrossEntropy,
-        };
-        let original = Objective { spread_weight: 2.0, value_loss: ValueLoss::Rmse, ..plain };
-        let cases = [(plain, [2_f32.ln(), 5_f32.ln()]), (original, [2_f32.ln() - 2.0 * 0.25, 1.3])];
-        for (objective, expected) in cases {
-            let Loss { policy, value, .. } = Loss::new(objective, &outputs, &samples);
+        let original = TrainConfig { spread_weight: 2.0, value_loss: ValueLoss::Rmse, ..TrainConfig::default() };
+        let cases = [(TrainConfig::default(), [2_f32.ln(), 5_f32.ln()]), (original, [2_f32.ln() - 2.0 * 0.25, 1.3])];
+        for (config, expected) in cases {
+            let Loss { policy, value, .. } = Loss::new(&config, &outputs, &samples);
             let found = [policy, value].map(|loss| download(loss).unwrap()[0]);
             assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
         }

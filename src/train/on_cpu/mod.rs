@@ -42,13 +42,13 @@ impl OnCpu {
     }
 
     /// The [gradients](State::gradients), and the two cross-entropies.
-    fn pass(&self, samples: &Samples, objective: Objective) -> (Vec<Tensor<1>>, Tensor<1>) {
+    fn pass(&self, samples: &Samples, objective: Objective<'_>) -> (Vec<Tensor<1>>, Tensor<1>) {
         let mut parameters: Vec<_> = self.groups.iter().flat_map(FlatGroup::live_members).collect();
         parameters.sort_by_key(|&(id, _)| id);
         let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
 
         let outputs = Forward { graph: &self.graph, parameters: &parameters, layers: &self.isa }.run(&samples.planes);
-        let loss = Loss::new(objective, &outputs, samples);
+        let loss = Loss::new(objective.config, &outputs, samples);
         let mut tape = (loss.policy * objective.policy_weight + loss.value * objective.value_weight).backward();
 
         let mut gradients: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut tape)).collect();
@@ -72,7 +72,7 @@ impl OnCpu {
 }
 
 impl State for OnCpu {
-    fn step(&mut self, samples: &Samples, objective: Objective, step: Step<'_>) -> Result<()> {
+    fn step(&mut self, samples: &Samples, objective: Objective<'_>, step: Step<'_>) -> Result<()> {
         let (gradients, losses) = self.pass(samples, objective);
         for group in &mut self.groups {
             let gradient = Tensor::cat(group.members.iter().map(|(id, _)| gradients[*id].clone()).collect(), 0);
@@ -83,7 +83,7 @@ impl State for OnCpu {
         Ok(())
     }
 
-    fn gradients(&self, samples: &Samples, objective: Objective) -> Result<Weights> {
+    fn gradients(&self, samples: &Samples, objective: Objective<'_>) -> Result<Weights> {
         let (gradients, _) = self.pass(samples, objective);
         gradients.into_iter().map(download).collect()
     }
