@@ -18,6 +18,9 @@ use crate::nn::{Model, Precision};
 /// The batch that self-play and matches gather for a GPU. It is reasoned, and has not been measured on hardware.
 const BATCH_SIZE: usize = 512;
 
+/// A software driver gains nothing from large batches, and would take many seconds for each.
+const SOFTWARE_BATCH_SIZE: usize = 16;
+
 pub struct GpuNetwork {
     model: Model,
     layout: Layout,
@@ -95,7 +98,7 @@ impl Evaluator for GpuNetwork {
     }
 
     fn batch_size(&self) -> Option<usize> {
-        Some(BATCH_SIZE)
+        Some(if self.gpu.open.adapter.is_hardware() { BATCH_SIZE } else { SOFTWARE_BATCH_SIZE })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The tuned kernels as operations in Burn's autodiff, so that the CPU and the GPU share one trainer.
+//! The tuned kernels as operations in Burn's autodiff.
 //!
 //! A batch is cut into one part for each thread, and the parts' sums are added in order. The result therefore depends
 //! on the number of threads, but not on which thread does what.
@@ -139,14 +139,18 @@ trait Pass: Clone + Send + std::fmt::Debug + 'static {
 struct Step<P>(std::marker::PhantomData<P>);
 
 impl<P: Pass, const N: usize> Backward<Flex, N> for Step<P> {
-    type State = P;
+    /// The pass and its inputs.
+    type State = (P, [FloatTensor<Autodiff<Flex>>; N]);
 
-    fn backward(self, ops: Ops<P, N>, gradients: &mut Gradients, _: &mut Checkpointer) {
+    fn backward(self, ops: Ops<Self::State, N>, gradients: &mut Gradients, _: &mut Checkpointer) {
         let gradient = gradients.consume::<Flex>(&ops.node).to_contiguous();
-        let results = ops.state.backward(numbers(&gradient), ops.parents[0].is_some());
-        for (parent, result) in ops.parents.into_iter().zip(results) {
+        let (pass, inputs) = ops.state;
+        let results = pass.backward(numbers(&gradient), ops.parents[0].is_some());
+        for ((parent, input), result) in ops.parents.into_iter().zip(&inputs).zip(results) {
             if let (Some(parent), Some(result)) = (parent, result) {
-                gradients.register::<Flex>(parent.id, result);
+                // Burn would add them on one thread, and in fresh memory.
+                let sum = gradients.remove(input).map(|earlier| add(&earlier.to_contiguous(), &result));
+                gradients.register::<Flex>(parent.id, sum.unwrap_or(result));
             }
         }
     }
@@ -160,7 +164,7 @@ fn record<C: CheckpointStrategy, P: Pass, const N: usize>(
 ) -> FloatTensor<Autodiff<Flex, C>> {
     match Step::<P>(std::marker::PhantomData).prepare::<C>(inputs.map(|input| input.node())).compute_bound().stateful()
     {
-        OpsKind::Tracked(step) => step.finish(pass, output),
+        OpsKind::Tracked(step) => step.finish((pass, inputs.map(Clone::clone)), output),
         OpsKind::UnTracked(step) => step.finish(output),
     }
 }
@@ -202,7 +206,6 @@ impl Pass for ConvPass {
 #[derive(Clone, Debug)]
 struct NormPass {
     norm: Norm,
-    has_skip: bool,
     x: FlexTensor,
     y: FlexTensor,
 }
@@ -224,7 +227,7 @@ impl NormPass {
         let (y, _) = write_in_parts(x.shape(), |part, y| {
             norm.apply(part.of(numbers(&x)), skip.as_ref().map(|skip| part.of(numbers(skip))), y);
         });
-        (y.clone(), Self { norm, has_skip: skip.is_some(), x, y })
+        (y.clone(), Self { norm, x, y })
     }
 }
 
@@ -232,8 +235,7 @@ impl Pass for NormPass {
     fn backward(self, dy: &[f32], _: bool) -> Vec<Option<FlexTensor>> {
         let (norm, x, y) = (&self.norm, numbers(&self.x), numbers(&self.y));
         let unrectify = |part: Part, g: &mut [f32]| norm.unrectify(part.of(x), part.of(y), part.of(dy), g);
-        let write = if self.has_skip { write_summand } else { write_in_parts };
-        let (passed, sums) = write(self.x.shape(), unrectify);
+        let (passed, sums) = write_in_parts(self.x.shape(), unrectify);
         let gradient = norm.gradient(total(sums));
         let (dx, _) = write_in_parts(self.x.shape(), |part, dx| {
             norm.input_gradient(&gradient, part.of(x), part.of(numbers(&passed)), dx);
@@ -263,7 +265,7 @@ impl PoolPass {
 impl Pass for PoolPass {
     fn backward(self, dy: &[f32], _: bool) -> Vec<Option<FlexTensor>> {
         let ([_, height, width, channels], x, y) = (self.x.shape().dims(), numbers(&self.x), numbers(&self.y));
-        let (dx, _) = write_summand(self.x.shape(), |part, dx| {
+        let (dx, _) = write_in_parts(self.x.shape(), |part, dx| {
             pool::pool_gradient(self.isa, height * width, channels, part.of(x), part.of(y), part.of(dy), dx);
         });
         vec![Some(dx)]
@@ -308,25 +310,20 @@ fn write_in_parts<T: Send>(shape: Shape, write: impl Fn(Part, &mut [f32]) -> T +
         let place = written.iter().rposition(|tensor| tensor.is_unique() && tensor.shape() == shape)?;
         Some(written.remove(place))
     });
-    let (tensor, results) = fill_in_parts(spare.unwrap_or_else(|| FlexTensor::zeros(shape, DType::F32)), write);
+    let mut tensor = spare.unwrap_or_else(|| FlexTensor::zeros(shape.clone(), DType::F32));
+    let batch = shape[0];
+    let parts = tensor.storage_mut().par_chunks_mut(Part::size(batch) * (shape.num_elements() / batch));
+    let results = Part::all(batch).zip(parts).map(|(part, numbers)| write(part, numbers)).collect();
     WRITTEN.with_borrow_mut(|written| written.push(tensor.clone()));
     (tensor, results)
 }
 
-/// The same for a gradient that Burn will add to another. It adds in place only to a tensor that nobody else holds.
-fn write_summand<T: Send>(shape: Shape, write: impl Fn(Part, &mut [f32]) -> T + Sync) -> (FlexTensor, Vec<T>) {
-    fill_in_parts(FlexTensor::zeros(shape, DType::F32), write)
-}
-
-fn fill_in_parts<T: Send>(
-    mut tensor: FlexTensor,
-    write: impl Fn(Part, &mut [f32]) -> T + Sync,
-) -> (FlexTensor, Vec<T>) {
-    let batch = tensor.shape()[0];
-    let len = tensor.shape().num_elements();
-    let parts = tensor.storage_mut().par_chunks_mut(Part::size(batch) * (len / batch));
-    let results = Part::all(batch).zip(parts).map(|(part, numbers)| write(part, numbers)).collect();
-    (tensor, results)
+fn add(left: &FlexTensor, right: &FlexTensor) -> FlexTensor {
+    let (sum, _) = write_in_parts(left.shape(), |part, sum| {
+        let pairs = part.of(numbers(left)).iter().zip(part.of(numbers(right)));
+        sum.iter_mut().zip(pairs).for_each(|(sum, (left, right))| *sum = left + right);
+    });
+    sum
 }
 
 fn total(parts: Vec<Sums>) -> Sums {

@@ -17,7 +17,7 @@ use crate::{Error, Result, games};
 const PRESETS: [(&str, f64); 3] = [("gomoku15-gpu", 20_000.0), ("gomoku15", 1_000.0), ("gomoku9", 0.0)];
 
 /// The batch grows until a measurement has taken long enough, so that a slow device is not timed for minutes.
-const BATCH_SIZES: [usize; 4] = [8, 32, 128, 512];
+const BATCH_SIZES: [usize; 4] = [2, 16, 128, 512];
 const LONG_ENOUGH: Duration = Duration::from_millis(700);
 
 /// The least time that each size is timed for.
