@@ -14,8 +14,9 @@ use crate::threads::{self, Lender};
 /// The learner stays on one thread, whose buffers it uses again from step to step.
 const LEARNERS_THREAD: usize = 0;
 
-/// A helper waits this long for the learner's next kernel. A longer gap is better spent on a batch of self-play.
-const PATIENCE: Duration = Duration::from_micros(60);
+/// A helper waits this long for the learner's next kernel. A longer gap is better spent on a batch of self-play; in a
+/// shorter one that batch would make the helper miss kernels, and the learner wait when it joins in again.
+const PATIENCE: Duration = Duration::from_micros(600);
 
 enum Task {
     Step(StepTask),
