@@ -1,5 +1,7 @@
 """One GPU, beside PyTorch on the same card. PyTorch's batches stay on the card, while zerokiln's travel."""
 
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +16,10 @@ from .tower import Shape, Tower, boards, json_lines, own_speed, per_second
 
 SHAPES = [Shape(15, 6, 64), Shape(15, 10, 128), Shape(15, 20, 256)]
 PRESET = "gomoku15-gpu"
+
+# From so many channels on, training batches are smaller than the preset's, so that they fit a card with 8 GB.
+WIDE_CHANNELS = 256
+WIDE_BATCH = 128
 
 # No compilation begins after this many seconds, so that all is done in eight minutes.
 LAST_COMPILATION = 420
@@ -94,32 +100,56 @@ def report_run(program: str, options: list[str], minutes: float) -> None:
             print(f"| {line['seconds']:.0f} | {line['games']:,} | {line['steps']:,} | {line['win_rate']:.1%} |")
 
 
-def report(program: str, shapes: list[Shape], options: list[str], minutes: float) -> None:
+def peer_device(wanted: str | None) -> torch.device | None:
+    """The card that zerokiln counts as the first."""
+    os.environ["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
+    if wanted:
+        return torch.device(wanted)
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    if torch.backends.mps.is_available():
+        return torch.device("mps")
+    print("warning: PyTorch finds no GPU, so only zerokiln is timed; --peer-device names one", file=sys.stderr)
+    return None
+
+
+def row(program: str, shape: Shape, precision: str, options: list[str], peer: Peer | None) -> list[str]:
+    settings = [f"--set={section}.precision={precision}" for section in ["selfplay", "train"]]
+    if shape.channels >= WIDE_CHANNELS:
+        settings.append(f"--set=train.batch_size={WIDE_BATCH}")
+    try:
+        own = own_speed(program, shape, f"--config={PRESET}", *settings, *options)
+    except subprocess.CalledProcessError:
+        return ["failed"] * 5
+    return [
+        f"{own['inference_per_s']:,.0f} in {own['precision']}",
+        cell(peer.inference, own["batch_size"]) if peer else "not timed",
+        f"{own['training_per_s']:,.0f} in {own['training_precision']}",
+        cell(peer.training, own["training_batch_size"]) if peer else "not timed",
+        f"{own['simulations_per_s'] / own['inference_per_s']:.0%}",
+    ]
+
+
+def report(program: str, shapes: list[Shape], options: list[str], minutes: float, wanted: str | None) -> None:
     began = time.monotonic()
+    device = peer_device(wanted)
+    is_cuda = device is not None and device.type == "cuda"
+    torch.backends.cudnn.benchmark = True
+    # Otherwise its f32 would be TF32, on tensor cores.
+    torch.backends.cudnn.allow_tf32 = False
     report_run(program, options, minutes)
 
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    torch.backends.cudnn.benchmark = True
-    name = torch.cuda.get_device_name() if device.type == "cuda" else device.type
+    name = torch.cuda.get_device_name(device) if is_cuda else device or "no device"
     print(f"\nPositions a second, with PyTorch {torch.__version__} on {name}:\n")
     print("| Board, network | Precision | Inference | PyTorch | Training | PyTorch | Self-play's share of inference |")
     print("| --- " * 7 + "|")
     for shape in shapes or SHAPES:
         for precision in ["f32", "f16"]:
-            settings = [f"--set={section}.precision={precision}" for section in ["selfplay", "train"]]
-            own = own_speed(program, shape, f"--config={PRESET}", *settings, *options)
-            peer = Peer(device, shape, half=precision == "f16")
-            inference = training = "no time"
-            if not peer.half or time.monotonic() - began < LAST_COMPILATION:
-                inference = cell(peer.inference, own["batch_size"])
-                training = cell(peer.training, own["training_batch_size"])
-            print(
-                f"| {shape} | {precision} "
-                f"| {own['inference_per_s']:,.0f} in {own['precision']} | {inference} "
-                f"| {own['training_per_s']:,.0f} in {own['training_precision']} | {training} "
-                f"| {own['simulations_per_s'] / own['inference_per_s']:.0%} |",
-                flush=True,
-            )
-            if device.type == "cuda":
+            half = precision == "f16"
+            has_time = not half or time.monotonic() - began < LAST_COMPILATION
+            peer = Peer(device, shape, half) if device is not None and has_time else None
+            cells = [str(shape), precision, *row(program, shape, precision, options, peer)]
+            print(f"| {' | '.join(cells)} |", flush=True)
+            if is_cuda:
                 torch.cuda.empty_cache()
     print(f"\nThis took {time.monotonic() - began:.0f} seconds.")

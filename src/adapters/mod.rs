@@ -64,6 +64,16 @@ impl Adapter {
     pub fn is_hardware(&self) -> bool {
         self.kind != Kind::Software
     }
+
+    /// wgpu's last resort, which has no tensor cores.
+    fn is_opengl(&self) -> bool {
+        self.api == "gl"
+    }
+
+    /// Two drivers can each offer one card.
+    fn is_same_card(&self, other: &Self) -> bool {
+        !self.pci_address.is_empty() && self.pci_address == other.pci_address
+    }
 }
 
 /// Whether it is worth loading the drivers, which takes time and memory, and makes Mesa print complaints.
@@ -84,8 +94,14 @@ impl Adapters {
     }
 
     #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "such a build finds no adapter"))]
-    fn among(all: Vec<Adapter>, allotment: &Allotment, has_nvidia_card: bool) -> Self {
-        let reaches_nvidia = all.iter().any(|adapter| adapter.vendor == NVIDIA);
+    fn among(offered: Vec<Adapter>, allotment: &Allotment, has_nvidia_card: bool) -> Self {
+        let mut all = Vec::<Adapter>::new();
+        for adapter in offered {
+            if !all.iter().any(|earlier| earlier.is_same_card(&adapter)) {
+                all.push(adapter);
+            }
+        }
+        let reaches_nvidia = all.iter().any(|adapter| adapter.vendor == NVIDIA && !adapter.is_opengl());
         let lacks_vulkan = has_nvidia_card && !reaches_nvidia && allotment.has_any_of(NVIDIA);
         let mut ranked = Vec::new();
         let mut withheld = Vec::new();
@@ -107,7 +123,7 @@ impl Adapters {
     /// What `auto` tries.
     pub fn best_hardware(&self, warn: &mut dyn FnMut(Error)) -> Option<&Adapter> {
         self.missing_driver().into_iter().for_each(warn);
-        self.usable.first().filter(|adapter| adapter.is_hardware())
+        self.usable.first().filter(|adapter| adapter.is_hardware() && !adapter.is_opengl())
     }
 
     /// What `gpu` takes. That is a software driver only on a machine that shows no sign of a GPU.

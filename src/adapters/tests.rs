@@ -62,6 +62,19 @@ fn only_the_listed_cards_are_used_in_the_order_of_the_list() {
 }
 
 #[test]
+fn a_card_that_two_drivers_offer_counts_once() {
+    let all = [node(), vec![adapter("first again", Kind::Discrete, NVIDIA, "0000:3b:00.0")]].concat();
+    assert_eq!(names(&find(all, &[("CUDA_VISIBLE_DEVICES", "1")], true)), ["second", "llvmpipe"]);
+}
+
+#[test]
+fn opengl_is_no_substitute_for_vulkan() {
+    let adapters = find(vec![Adapter { api: "gl", ..adapter("card", Kind::Other, NVIDIA, "") }], &[], true);
+    assert_eq!(adapters.best_hardware(&mut drop), None);
+    assert_eq!(best(&adapters), format!("card | {NO_VULKAN}"));
+}
+
+#[test]
 fn a_slurm_job_takes_no_gpu_that_it_was_not_given() {
     let without = find(node(), &[("SLURM_JOB_ID", "7")], true);
     assert_eq!(without.best_hardware(&mut |warning| panic!("{warning}")), None);

@@ -10,8 +10,8 @@ use super::{Context, VERSION};
 use crate::adapters::{Adapter, Adapters};
 use crate::device::Device;
 use crate::gpu::Gpu;
-use crate::nn::Cpu;
 use crate::nn::cpu::Isa;
+use crate::nn::{Cpu, Precision};
 use crate::pipeline::doctor::{Doctor, Fitness};
 use crate::{Error, Result};
 
@@ -115,7 +115,7 @@ impl Report {
         facts.extend(self.error.iter().map(|error| ("Error", error.clone())));
         if let Some(Fitness { precision, inference_per_s, training_precision, training_per_s, preset }) = &self.fitness
         {
-            let cores = if self.tensor_cores { ", on tensor cores" } else { "" };
+            let cores = if self.tensor_cores && *precision == Precision::F16 { ", on tensor cores" } else { "" };
             let is_imitation = self.adapter.as_ref().is_some_and(|adapter| !adapter.is_hardware());
             let command = format!("zerokiln train {preset} --device {device}");
             facts.push(("Checks", "passed".to_owned()));

@@ -27,7 +27,7 @@ struct Tape {
 
 impl Pass<'_> {
     /// Writes the gradients for a batch, and adds its two cross-entropies to the `totals`.
-    pub fn run(&self, inputs: &[f32], targets: &Targets<'_>, weights: LossWeights, totals: &Buffer) {
+    pub fn run(&self, inputs: &[f32], targets: &Targets, weights: LossWeights, totals: &Buffer) {
         let tape = self.forward(inputs);
         let gradients = self.context.loss(&tape.outputs.heads(self.layout), targets, weights, totals);
         self.backward(tape, gradients);

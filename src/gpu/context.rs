@@ -43,8 +43,6 @@ pub struct Context {
     fragments: Option<Fragments>,
     launches: AtomicU64,
     waits: AtomicU64,
-    /// Bound in place of an argument that a kernel does not read.
-    nothing: Buffer,
     /// The last field, since closing waits until the client has been dropped.
     _closer: Closer,
 }
@@ -78,8 +76,7 @@ impl Context {
                 server.compilation_options.supports_msl_compiler = false;
             });
         }
-        let nothing = Buffer { handle: client.create_from_slice(&[0; 4 * LANES]), len: LANES, element: F32 };
-        Ok(Self { client, fragments, launches: AtomicU64::new(0), waits: AtomicU64::new(0), nothing, _closer: closer })
+        Ok(Self { client, fragments, launches: AtomicU64::new(0), waits: AtomicU64::new(0), _closer: closer })
     }
 
     /// The shape in which its tensor cores multiply, if they are in use.
@@ -120,8 +117,14 @@ impl Context {
         cubecl::calculate_cube_count_elemwise(&self.client, threads, size)
     }
 
-    pub fn nothing(&self) -> &Buffer {
-        &self.nothing
+    /// What is bound in place of an argument that a kernel does not use. It is not shared, because CubeCL refuses to
+    /// read any buffer that a failed launch could have written.
+    pub fn nothing(&self) -> Buffer {
+        self.empty(LANES, F32)
+    }
+
+    pub fn arg_or_nothing(&self, buffer: Option<&Buffer>) -> BufferArg {
+        buffer.map_or_else(|| self.nothing().arg(), Buffer::arg)
     }
 
     /// A buffer that holds whatever was there before. If there is no room, reading anything that depends on it fails.
@@ -133,9 +136,10 @@ impl Context {
         self.empty(buffer.len, buffer.element)
     }
 
+    /// It submits the launches before it, so a batch's uploads should come first.
     pub fn upload<T: CubeElement + Scalar>(&self, numbers: &[T]) -> Buffer {
         if numbers.is_empty() {
-            return self.nothing.clone();
+            return self.nothing();
         }
         let handle = self.client.create_from_slice(T::as_bytes(numbers));
         Buffer { handle, len: numbers.len(), element: T::elem_type_native() }

@@ -70,12 +70,13 @@ impl GpuNetwork {
     fn run(&self, inputs: &[f32], moves: &Moves) -> Result<Vec<f32>> {
         let context = self.gpu.context();
         let layers = self.layers.get_or_init(|| self.upload_layers());
+        let moves = moves.upload(context);
         let values = forward(context, &self.layout, inputs, self.element, Keep::Heads, |id, conv, x, skip| {
             let Layer { weights, bias } = &layers[&id];
             let finish = Finish { bias: Some(bias), addend: skip, relu: conv.relu };
             context.convolve(self.layout.convolution(id, conv), x, weights, finish, self.cores)
         });
-        let [logits] = context.download([&context.gather(&values.heads(&self.layout), moves)])?;
+        let [logits] = context.download([&context.gather(&values.heads(&self.layout), &moves)])?;
         Ok(logits)
     }
 }

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::kernels::{Convolution, Finish};
+use super::kernels::{Convolution, Finish, Fragments};
 use super::*;
 use crate::adapters::Adapters;
 use crate::nn::check::REFERENCE;
@@ -105,6 +105,21 @@ fn too_little_memory_is_one_line_with_advice() {
 
     let [left, right] = [1.0_f32, 2.0].map(|number| context.upload(&[number; 4]));
     assert_eq!(context.download([&context.add(&left, &right)]).unwrap(), [[3.0; 4]]);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software Vulkan driver"]
+fn a_kernel_that_does_not_compile_harms_no_other() {
+    let adapter = Adapters::find().unwrap().usable.remove(0);
+    let gpu = Gpu::connect(&adapter, Language::Wgsl).unwrap();
+    let context = gpu.context();
+    let conv = Convolution { height: 1, width: 1, size: 1, padding: 0, inputs: 4, outputs: 4 };
+    let [x, weights] = [4, 16].map(|len| context.upload(&vec![1.0_f32; len]));
+    let convolve = |cores| context.download([&context.convolve(conv, &x, &weights, Finish::default(), cores)]);
+
+    // WGSL cannot reach tensor cores.
+    assert!(catch_panic(|| convolve(Cores::Tensor { fragments: Fragments::OF_HARDWARE, gain: 1.0 })).is_err());
+    assert_eq!(convolve(Cores::Plain).unwrap(), [[4.0; 4]]);
 }
 
 #[test]

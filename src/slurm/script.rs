@@ -23,6 +23,8 @@ fi
 exit "$status"
 "#;
 
+const GRES: &str = "--gres=";
+
 pub struct Job<'a> {
     /// What it does, which names its script and its output.
     pub role: &'static str,
@@ -53,6 +55,12 @@ impl Job<'_> {
         };
         let unless_zero = |number: u64| if number == 0 { String::new() } else { number.to_string() };
         let output = format!("{}/{}-{number}.out", folder.display().to_string().replace('%', "%%"), self.role);
+        // Of several such options sbatch would keep only the last.
+        let mut gres: Vec<_> =
+            config.options.iter().filter_map(|option| option.strip_prefix(GRES).map(str::to_owned)).collect();
+        if gpus > 0 && !gres.iter().any(|list| list.contains("gpu")) {
+            gres.insert(0, format!("gpu:{gpus}"));
+        }
         let values = [
             ("job-name", format!("{name}-{}", self.role)),
             ("array", count.checked_sub(1).map_or(String::new(), |last| format!("0-{last}"))),
@@ -60,14 +68,15 @@ impl Job<'_> {
             ("partition", partition.to_owned()),
             ("time", unless_zero(config.minutes)),
             ("cpus-per-task", cpus.to_string()),
-            ("gres", if gpus == 0 { String::new() } else { format!("gpu:{gpus}") }),
+            ("gres", gres.join(",")),
             ("output", output),
             ("open-mode", "append".to_owned()),
             ("signal", format!("B:USR1@{}", config.save_seconds)),
         ];
         let own =
             values.into_iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("--{key}={value}"));
-        let options = own.chain(["--requeue".to_owned()]).chain(config.options.iter().cloned());
+        let further = config.options.iter().filter(|option| !option.starts_with(GRES)).cloned();
+        let options = own.chain(["--requeue".to_owned()]).chain(further);
         let directives = options.map(|option| directive(&option)).collect::<Result<String>>()?;
 
         let (list, last) = match &self.tasks {
@@ -123,14 +132,14 @@ mod tests {
 
     #[test]
     fn paths_and_values_stay_text() {
-        let options = vec!["--comment=a # b".to_owned()];
+        let options = vec!["--comment=a # b".to_owned(), "--gres=tmp:10G".to_owned()];
         let text =
             script(&SlurmConfig { partition: "p; rm".to_owned(), gpus: 1, options, ..SlurmConfig::default() }).unwrap();
         for line in [
             "#SBATCH --array=0-1",
             "#SBATCH --partition=\"p; rm\"",
             "#SBATCH --cpus-per-task=3",
-            "#SBATCH --gres=gpu:1",
+            "#SBATCH --gres=gpu:1,tmp:10G",
             r#"#SBATCH --output="/100%% \"é\"/slurm/runs-%A_%a.out""#,
             "#SBATCH --comment=\"a # b\"",
             r#"  '$(b)'\'''"#,

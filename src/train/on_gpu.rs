@@ -58,8 +58,9 @@ impl OnGpu {
     fn pass(&self, samples: &Samples, objective: Objective<'_>, losses: &Buffer) -> Result<()> {
         let context = self.gpu.context();
         let layout = &self.flat.layout;
-        let (legal, policy) = self.legal_targets(samples);
-        if legal.positions() > layout.max_positions(context.max_len()) {
+        let targets = self.upload_targets(samples);
+        let batch_size = targets.legal.positions;
+        if batch_size > layout.max_positions(context.max_len()) {
             return Err(out_of_memory());
         }
         let pass = Pass {
@@ -67,9 +68,8 @@ impl OnGpu {
             layout,
             parameters: &self.flat.parts(&self.live),
             gradients: &self.flat.parts(&self.gradients),
-            cores: self.cores(legal.positions()),
+            cores: self.cores(batch_size),
         };
-        let targets = Targets { legal: &legal, policy: &policy, wdl: &samples.wdl, actions: self.actions };
         pass.run(&samples.planes, &targets, loss_weights(objective), losses);
         Ok(())
     }
@@ -78,14 +78,20 @@ impl OnGpu {
         self.gpu.cores(self.precision, (GRADIENT_GAIN * batch_size.next_power_of_two()) as f32)
     }
 
-    /// The legal moves, and the policy's target for each.
-    fn legal_targets(&self, samples: &Samples) -> (Moves, Vec<f32>) {
+    fn upload_targets(&self, samples: &Samples) -> Targets {
+        let context = self.gpu.context();
         let mut moves = Moves::new();
         for legal in samples.legal.chunks_exact(self.actions) {
             moves.push((0..self.actions).filter(|&action| legal[action] != 0.0));
         }
         let targets = samples.policy.iter().zip(&samples.legal).filter(|&(_, &legal)| legal != 0.0);
-        (moves, targets.map(|(&target, _)| target).collect())
+        let policy: Vec<_> = targets.map(|(&target, _)| target).collect();
+        Targets {
+            legal: moves.upload(context),
+            policy: context.upload(&policy),
+            wdl: context.upload(&samples.wdl),
+            actions: self.actions,
+        }
     }
 
     fn update(&self, group: &Group, place: &Range<usize>, step: Step<'_>) {

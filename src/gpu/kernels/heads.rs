@@ -16,6 +16,13 @@ pub struct Moves {
     actions: Vec<u16>,
 }
 
+/// [`Moves`] on the device.
+pub struct UploadedMoves {
+    words: Buffer,
+    pub positions: usize,
+    moves: usize,
+}
+
 /// The outputs of the heads, or their gradients.
 pub struct Heads {
     pub policy: Buffer,
@@ -138,26 +145,28 @@ impl Moves {
         self.starts.push(self.actions.len() as u32);
     }
 
-    pub fn positions(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    /// A cube for each position.
-    pub(super) fn cubes(&self) -> (CubeCount, CubeDim) {
-        (CubeCount::Static(self.positions() as u32, 1, 1), CubeDim::new_1d(POSITION_UNITS as u32))
-    }
-
-    pub(super) fn upload(&self, context: &Context) -> DeviceMovesLaunch {
+    pub fn upload(&self, context: &Context) -> UploadedMoves {
         let word = |pair: &[u16]| pair.iter().rfold(0, |word, &action| word << 16 | u32::from(action));
         let words: Vec<_> = self.starts.iter().copied().chain(self.actions.chunks(2).map(word)).collect();
-        DeviceMovesLaunch::new(context.upload(&words).arg(), self.positions())
+        UploadedMoves { words: context.upload(&words), positions: self.starts.len() - 1, moves: self.actions.len() }
+    }
+}
+
+impl UploadedMoves {
+    /// A cube for each position.
+    pub(super) fn cubes(&self) -> (CubeCount, CubeDim) {
+        (CubeCount::Static(self.positions as u32, 1, 1), CubeDim::new_1d(POSITION_UNITS as u32))
+    }
+
+    pub(super) fn arg(&self) -> DeviceMovesLaunch {
+        DeviceMovesLaunch::new(self.words.arg(), self.positions)
     }
 }
 
 impl Heads {
     pub(super) fn policy_arg<E: Float>(&self, context: &Context) -> PolicyLaunch<E> {
         let positions = self.value.len() / LANES;
-        let extra = self.extra_policy.as_ref().unwrap_or(context.nothing());
+        let extra = self.extra_policy.clone().unwrap_or_else(|| context.nothing());
         PolicyLaunch::new(
             self.policy.arg(),
             extra.arg(),
@@ -171,21 +180,12 @@ impl Heads {
 
 impl Context {
     /// The logits of the `moves`, followed by those of each position's outcomes.
-    pub fn gather(&self, heads: &Heads, moves: &Moves) -> Buffer {
-        let logits = self.empty(moves.actions.len() + moves.positions() * OUTCOMES, F32);
+    pub fn gather(&self, heads: &Heads, moves: &UploadedMoves) -> Buffer {
+        let logits = self.empty(moves.moves + moves.positions * OUTCOMES, F32);
         let (cubes, size) = moves.cubes();
         let policy = heads.policy_arg(self);
         let value = &heads.value;
-        gather::launch(
-            self.launcher(),
-            cubes,
-            size,
-            moves.upload(self),
-            policy,
-            value.arg(),
-            logits.arg(),
-            value.element(),
-        );
+        gather::launch(self.launcher(), cubes, size, moves.arg(), policy, value.arg(), logits.arg(), value.element());
         logits
     }
 

@@ -2,18 +2,18 @@
 
 use cubecl::prelude::*;
 
-use super::heads::{DeviceMoves, POSITION_UNITS, Policy};
+use super::heads::{DeviceMoves, POSITION_UNITS, Policy, UploadedMoves};
 use super::sums::cube_sum;
-use super::{Float4, Heads, Moves, UNITS, cube_size};
+use super::{Float4, Heads, UNITS, cube_size};
 use crate::gpu::context::{Buffer, Context, F32};
 use crate::nn::graph::OUTCOMES;
 
 /// What a batch should learn.
-pub struct Targets<'a> {
-    pub legal: &'a Moves,
+pub struct Targets {
+    pub legal: UploadedMoves,
     /// A probability for each legal move.
-    pub policy: &'a [f32],
-    pub wdl: &'a [f32],
+    pub policy: Buffer,
+    pub wdl: Buffer,
     /// The game's actions, legal or not.
     pub actions: usize,
 }
@@ -189,22 +189,22 @@ impl LossWeights {
 
 impl Context {
     /// Adds the policy's and the value's cross-entropy to the two `totals`, and returns the gradients of the `heads`.
-    pub fn loss(&self, heads: &Heads, targets: &Targets<'_>, weights: LossWeights, totals: &Buffer) -> Heads {
+    pub fn loss(&self, heads: &Heads, targets: &Targets, weights: LossWeights, totals: &Buffer) -> Heads {
         let gradients = Heads {
             policy: self.zeros(heads.policy.len()),
             extra_policy: heads.extra_policy.as_ref().map(|logits| self.zeros(logits.len())),
             value: self.empty_like(&heads.value),
             ..*heads
         };
-        let policy_losses = self.empty(targets.legal.positions(), F32);
+        let policy_losses = self.empty(targets.legal.positions, F32);
         let (cubes, size) = targets.legal.cubes();
         policy_loss::launch(
             self.launcher(),
             cubes,
             size,
-            targets.legal.upload(self),
+            targets.legal.arg(),
             heads.policy_arg(self),
-            self.upload(targets.policy).arg(),
+            targets.policy.arg(),
             gradients.policy_arg(self),
             policy_losses.arg(),
             weights.arg(),
@@ -215,7 +215,7 @@ impl Context {
             CubeCount::new_single(),
             cube_size(),
             heads.value.arg(),
-            self.upload(targets.wdl).arg(),
+            targets.wdl.arg(),
             policy_losses.arg(),
             gradients.value.arg(),
             totals.arg(),

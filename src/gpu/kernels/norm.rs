@@ -229,7 +229,7 @@ impl Context {
             norm.statistics(),
             norm.scale.arg(),
             norm.shift.arg(),
-            skip.unwrap_or(self.nothing()).arg(),
+            self.arg_or_nothing(skip),
             y.arg(),
             skip.is_some().into(),
             floor(relu),
@@ -277,7 +277,7 @@ impl Context {
         norm: Option<(&Buffer, &NormParameters, &Buffer)>,
     ) -> Buffer {
         let has_norm = norm.is_some().into();
-        let nothing = self.nothing();
+        let nothing = &self.nothing();
         let (x, statistics, scale_gradient) = match norm {
             Some((x, norm, scale_gradient)) => (x, norm.statistics(), scale_gradient),
             None => (nothing, StatisticsLaunch::new(nothing.arg(), nothing.arg()), nothing),

@@ -269,8 +269,8 @@ impl Context {
         let operands = OperandsLaunch::new(left.arg(), right.arg(), rows, depth, columns, channels, gain);
         let output = OutputLaunch::new(
             result.arg(),
-            finish.addend.unwrap_or(self.nothing()).arg(),
-            finish.bias.unwrap_or(self.nothing()).arg(),
+            self.arg_or_nothing(finish.addend),
+            self.arg_or_nothing(finish.bias),
             finish.bias.is_some().into(),
             factors[0] / gain,
             finish.addend.map_or(0.0, |_| factors[1]),

@@ -25,6 +25,9 @@ pub struct Fragments {
 }
 
 impl Fragments {
+    #[cfg(test)]
+    pub const OF_HARDWARE: Self = Self { rows: 16, depth: 16, columns: 16, planes: MAX_PLANES };
+
     /// The largest that fit the tiles, and that add up products of `f16` in `f32`.
     pub fn of(properties: &DeviceProperties) -> Option<Self> {
         let planes = (UNITS / properties.hardware.plane_size_max as usize).min(MAX_PLANES);
