@@ -57,6 +57,11 @@ pub fn uci(bytes: &[u8]) {
     talk("chess", bytes);
 }
 
+/// What a GTP manager sends, in each of the protocol's games.
+pub fn gtp(bytes: &[u8]) {
+    ["go", "othello", "hex"].into_iter().for_each(|game| talk(game, bytes));
+}
+
 /// A model's file. One that loads must evaluate a position.
 pub fn model(bytes: &[u8]) {
     if let Ok(ModelFile { model, .. }) = ModelFile::from_bytes(bytes, &REGISTRY) {
@@ -103,8 +108,14 @@ mod tests {
     #[test]
     fn no_seed_and_no_mutation_of_one_breaks_a_parser() {
         type Target = (&'static str, fn(&[u8]));
-        let targets: [Target; 5] =
-            [("records", records), ("names", names), ("gomocup", gomocup), ("uci", uci), ("model", model)];
+        let targets: [Target; 6] = [
+            ("records", records),
+            ("names", names),
+            ("gomocup", gomocup),
+            ("uci", uci),
+            ("gtp", gtp),
+            ("model", model),
+        ];
         for (name, target) in targets {
             let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/fuzz").join(name);
             for entry in std::fs::read_dir(folder).unwrap() {

@@ -55,6 +55,31 @@ fn renju() {
 }
 
 #[test]
+fn caro_on_an_oblong_board() {
+    every_command_works("gomoku:rows=4,cols=7,row=3,rule=caro", "psq");
+}
+
+#[test]
+fn go() {
+    every_command_works("go:size=5,komi=2.5", "sgf");
+}
+
+#[test]
+fn othello() {
+    every_command_works("othello:size=6", "sgf");
+}
+
+#[test]
+fn hex() {
+    every_command_works("hex:size=5", "sgf");
+}
+
+#[test]
+fn tic_tac_toe() {
+    every_command_works("tictactoe", "jsonl");
+}
+
+#[test]
 fn chess() {
     every_command_works("chess:fen=4k3/pp6/8/8/8/8/6PP/R3K3 w Q - 70 40", "pgn");
 }

@@ -6,8 +6,9 @@ use common::{Sandbox, number};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
-use zerokiln::game::{Forced, Game};
+use zerokiln::game::{Forced, Game, Side, Turn};
 use zerokiln::games::{Gomoku, GomokuRule};
+use zerokiln::{Bot, Position};
 
 /// Positions from random games of which the rules say `wanted`, each with the moves that they list.
 fn puzzles(wanted: Forced) -> Vec<Value> {
@@ -74,4 +75,29 @@ fn gumbel_search_and_muon_learn_three_in_a_row() {
 #[test]
 fn puct_and_adamw_learn_three_in_a_row_from_translated_samples() {
     learns_three_in_a_row("--set search.algorithm=puct --set train.optimiser=adamw --set augment.translate=true");
+}
+
+/// Whether the opponent can win against the `bot` by any line of play.
+fn can_lose(bot: &mut Bot, side: Side, position: &Position) -> bool {
+    let replies = match position.turn() {
+        Turn::Move(mover) if mover == side => vec![bot.analyze(position).unwrap().action],
+        Turn::Move(_) => position.legal_actions(),
+        end => return end == Turn::Won(!side),
+    };
+    replies.into_iter().any(|action| {
+        let mut next = position.clone();
+        next.try_play(action).unwrap();
+        can_lose(bot, side, &next)
+    })
+}
+
+#[test]
+fn the_raw_policy_of_the_tic_tac_toe_preset_loses_no_line_of_play() {
+    let sandbox = Sandbox::new();
+    sandbox.json("train tictactoe --run run --device cpu --threads 2");
+    for model in [sandbox.path("run").display().to_string(), "tictactoe".to_owned()] {
+        let mut bot = Bot::load(&format!("{model}:sims=0"), None, &zerokiln::games::registry()).unwrap();
+        let start = bot.rules().start();
+        assert!(!Side::BOTH.into_iter().any(|side| can_lose(&mut bot, side, &start)), "{model}");
+    }
 }

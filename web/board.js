@@ -1,6 +1,7 @@
 // A game's picture as SVG, with what a player thinks of it on top.
 
 import { svg } from "./dom.js";
+import { HEX_MARGIN, HEX_ROW, HEXAGON, rim } from "./hexagons.js";
 import { drawPiece, inkOn, STEP } from "./pieces.js";
 
 /** @typedef {{ colours: string[], labels?: boolean, guides?: boolean, lastMove?: boolean, flipped?: boolean }} Look */
@@ -15,33 +16,33 @@ export class Board {
     this.look = look;
     this.width = picture.columns.length;
     this.height = picture.rows.length;
-    const [width, height] = [this.width, this.height].map((count) => (count - 1) * STEP + 2 * MARGIN);
+    const [width, height] = this.middleOf([this.width - 1, this.height - 1]).map((far) => far + 2 * MARGIN);
+    const margin = picture.grid === "hexagons" ? HEX_MARGIN : 0;
     const marks = look.lastMove ? picture.marks : [];
     const marksCells = ["chequered", "cells"].includes(picture.grid);
     const joinsPoints = ["dots", "boxes"].includes(picture.grid);
     const lines = picture.lines.map((line) => this.line(line, joinsPoints ? "link" : "winning"));
-    this.aspect = width / height;
+    const ground = { x: -MARGIN - margin, y: -MARGIN, width: width + 2 * margin, height };
+    this.aspect = ground.width / height;
     /** Whatever follows the pointer or the cursor. */
     this.overlay = svg("g");
     this.element = svg(
       "svg",
       {
         class: `board ${picture.grid}`,
-        viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`,
+        viewBox: Object.values(ground).join(" "),
         role: "img",
         "aria-label": "The board",
       },
-      svg("rect", { class: "ground", x: -MARGIN, y: -MARGIN, width, height, rx: Math.max(width, height) / 45 }),
+      svg("rect", { class: "ground", ...ground, rx: Math.max(width, height) / 45 }),
       ...this.grid(),
-      ...picture.guides
-        .filter((line) => line.side !== null || look.guides)
-        .map((line) => this.line(line, line.side === null ? "guide" : "goal")),
+      ...picture.guides.filter((line) => line.side !== null || look.guides).map((line) => this.guide(line)),
       ...(look.labels ? this.labels() : []),
       ...(marksCells ? marks.map((at) => this.cell(at, "marked")) : []),
       ...(picture.grid === "dots" ? [] : picture.barred.map((at) => this.barred(at))),
       ...(joinsPoints ? lines : []),
       ...picture.pieces.map(({ at, side, kind }) =>
-        this.at(at, "piece", drawPiece(picture.grid, kind, look.colours[side])),
+        this.at(at, "piece", drawPiece(picture.grid, kind, look.colours[side], side)),
       ),
       ...(joinsPoints ? [] : lines),
       ...(picture.grid === "boxes"
@@ -61,7 +62,12 @@ export class Board {
 
   /** @param {Point} point */
   place(point) {
-    return this.turned(point).map((steps) => steps * STEP);
+    return this.middleOf(this.turned(point));
+  }
+
+  /** Where a point of a board that is not turned is drawn. @param {Point} point */
+  middleOf([x, y]) {
+    return this.picture.grid === "hexagons" ? [(x + y / 2) * STEP, y * HEX_ROW] : [x * STEP, y * STEP];
   }
 
   /** @returns {Point[]} */
@@ -92,6 +98,18 @@ export class Board {
     return svg("path", { class: kind, d: `M${this.place(ends[0])}L${this.place(ends[1])}`, stroke });
   }
 
+  /** @param {Line} line */
+  guide(line) {
+    if (line.side === null) return this.line(line, "guide");
+    if (this.picture.grid !== "hexagons") return this.line(line, "goal");
+    const [from, to] = line.ends.map((end) => this.turned(end));
+    const middles = this.points()
+      .filter(([x, y]) => (from[1] === to[1] ? y === from[1] : x === from[0]))
+      .map((at) => this.middleOf(at));
+    const d = rim(middles, from[1] === to[1], from[1] === to[1] ? from[1] === 0 : from[0] === 0);
+    return svg("path", { class: "edge", d, stroke: this.look.colours[line.side] });
+  }
+
   /** @param {Point} point */
   barred(point) {
     return this.picture.grid === "lines"
@@ -113,21 +131,25 @@ export class Board {
       this.line({ ends: [from, to], side: null }, "rule");
     switch (this.picture.grid) {
       case "lines": {
-        const inset = right >= 12 ? 3 : 2;
-        const stars =
-          right < 8
-            ? []
-            : points.filter(
-                (at) =>
-                  at.every((place) => place === inset || place === right - inset) ||
-                  at.every((place) => 2 * place === right),
-              );
+        const stars = starPoints(this.width, this.height);
         const rules = [
           ...this.picture.columns.map((_, x) => rule([x, 0], [x, bottom])),
           ...this.picture.rows.map((_, y) => rule([0, y], [right, y])),
         ];
         return [...rules, ...stars.map((at) => this.dot(at, "star", 3.2))];
       }
+      case "hexagons":
+        return points.map((at) => this.at(at, "hexagon", svg("path", { d: HEXAGON })));
+      case "felt":
+        return [
+          ...points.map((at) => this.cell(at, "cloth")),
+          ...this.picture.targets.map(({ at }) => this.dot(at, "hint", 4)),
+        ];
+      case "crosses":
+        return [
+          ...this.picture.columns.slice(1).map((_, x) => rule([x + 0.5, -0.45], [x + 0.5, bottom + 0.45])),
+          ...this.picture.rows.slice(1).map((_, y) => rule([-0.45, y + 0.5], [right + 0.45, y + 0.5])),
+        ];
       case "slots":
         return points.map((at) => this.dot(at, "slot", 0.41 * STEP));
       case "dots":
@@ -145,8 +167,16 @@ export class Board {
     const text = (/** @type {number} */ x, /** @type {number} */ y, /** @type {string} */ label) =>
       svg("text", { class: "label", x, y, "font-size": 7 + this.width / 2 }, label);
     const outside = -0.84 * STEP;
-    const columns = this.picture.columns.map((label, x) => text(this.place([x, 0])[0], outside, label));
-    const rows = this.picture.rows.map((label, y) => text(outside, this.place([0, y])[1], label));
+    // The labels of hexagons continue their slanting columns and rows.
+    const isSlanted = this.picture.grid === "hexagons";
+    const columns = this.picture.columns.map((label, x) => {
+      const [middle] = this.middleOf([this.turned([x, 0])[0], 0]);
+      return isSlanted ? text(middle - STEP / 2, -0.92 * STEP, label) : text(middle, outside, label);
+    });
+    const rows = this.picture.rows.map((label, y) => {
+      const [left, middle] = this.middleOf([0, this.turned([0, y])[1]]);
+      return text(left + (isSlanted ? -STEP : outside), middle, label);
+    });
     const edges =
       this.picture.grid === "boxes"
         ? this.picture.targets.map(({ at, move }) => this.at(at, "edge-label", svg("text", { class: "label" }, move)))
@@ -190,6 +220,20 @@ export class Board {
 /** @param {Point | null | undefined} a @param {Point | null | undefined} b */
 export function isSame(a, b) {
   return a?.[0] === b?.[0] && a?.[1] === b?.[1];
+}
+
+/** The dots that help the eye on a board of lines. @param {number} width @param {number} height @returns {Point[]} */
+function starPoints(width, height) {
+  const shortest = Math.min(width, height);
+  if (shortest < 9) return [];
+  const inset = shortest >= 13 ? 3 : 2;
+  const places = (/** @type {number} */ count) => [inset, (count - 1) / 2, count - 1 - inset];
+  const all = places(width).flatMap((x, column) =>
+    places(height).map((y, row) => ({ at: /** @type {Point} */ ([x, y]), isOnSide: (column + row) % 2 === 1 })),
+  );
+  return all
+    .filter(({ at, isOnSide }) => at.every(Number.isInteger) && (!isOnSide || shortest >= 19))
+    .map(({ at }) => at);
 }
 
 /** The two dots on either side of an edge's point. @param {Point} point @returns {[Point, Point]} */

@@ -13,6 +13,7 @@ const POLL_MS = 1500;
 /** Each chart's key in the metrics, its title, and whether it is a share. @type {[string, string, boolean?][]} */
 const CHARTS = [
   ["win_rate", "Raw policy's wins against the baseline", true],
+  ["elo", "Elo above the baseline, with a little search"],
   ["move_accuracy", "Move accuracy on held-out games", true],
   ["validation_loss", "Policy loss on held-out games"],
   ["puzzles_solved", "Puzzles solved", true],

@@ -41,6 +41,7 @@ async function main() {
     for (const screen of Object.values(screens)) screen.hidden = screen !== shown;
     for (const [index, tab] of tabs.entries())
       tab.ariaCurrent = (shown === screens.runs) === (index === 1) ? "page" : null;
+    scrollTo(0, 0);
   };
   const top = html(
     "header",

@@ -42,8 +42,12 @@ export function inkOn(colour) {
   return 0.3 * red + 0.59 * green + 0.11 * blue > 140 ? "#22201d" : "#f7f4ee";
 }
 
-/** @param {string} grid @param {string | null} kind @param {string} colour */
-export function drawPiece(grid, kind, colour) {
+/** @param {string} grid @param {string | null} kind @param {string} colour @param {number} side */
+export function drawPiece(grid, kind, colour, side) {
+  if (grid === "crosses") {
+    const d = side === 0 ? "M-11-11L11 11M-11 11L11-11" : ball(0, 0, 12);
+    return svg("path", { class: "written", d, stroke: colour });
+  }
   const outlines = kind ? CHESSMEN[kind.toUpperCase()] : undefined;
   if (outlines) {
     const look = { class: "chessman", fill: colour, stroke: inkOn(colour) === "#22201d" ? "#22201d" : "#0b0a09" };
@@ -54,7 +58,7 @@ export function drawPiece(grid, kind, colour) {
     const half = 0.84 * STEP;
     return svg("rect", { class: "box", x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 6, fill: colour });
   }
-  const r = STEP * ({ dots: 0.3, lines: 0.46 }[grid] ?? 0.41);
+  const r = STEP * ({ dots: 0.3, lines: 0.46, hexagons: 0.39 }[grid] ?? 0.41);
   return svg(
     "g",
     {},

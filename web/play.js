@@ -157,14 +157,7 @@ function actionsPart(match, setup) {
     resign.disabled = match.mover === null;
     think.disabled = resign.disabled || Boolean(match.search);
     // Moves with nothing to click, such as a pass; and a swap, whose click nobody would guess.
-    const clickable = new Set(
-      picture.targets
-        .filter(
-          ({ at, from }) =>
-            from || picture.grid !== "dots" || !picture.pieces.some((piece) => String(piece.at) === String(at)),
-        )
-        .map(({ move }) => move),
-    );
+    const clickable = new Set(picture.targets.filter(({ move }) => move !== "swap").map(({ move }) => move));
     const moves = think.disabled ? [] : legal.filter((move) => !clickable.has(move));
     fill(
       named,

@@ -107,7 +107,7 @@ export class Pointer {
         this.play(move);
       });
       // Such moves differ in their last letter, which names a piece.
-      const piece = drawPiece("cells", move.slice(-1), this.board?.look.colours[this.mover ?? 0] ?? "#ffffff");
+      const piece = drawPiece("cells", move.slice(-1), this.board?.look.colours[this.mover ?? 0] ?? "#ffffff", 0);
       pick.prepend(svg("svg", { viewBox: `${-STEP / 2} ${-STEP / 2} ${STEP} ${STEP}` }, piece));
       return pick;
     });
@@ -127,7 +127,7 @@ export class Pointer {
       !isTaken &&
       (grid === "boxes"
         ? board.line({ ends: edgeAt(target.at), side: mover }, "link ghost")
-        : board.at(target.at, "ghost", drawPiece(grid, null, board.look.colours[mover])));
+        : board.at(target.at, "ghost", drawPiece(grid, null, board.look.colours[mover], mover)));
     const destinations = held ? this.targets().filter(({ from }) => isSame(from, held)) : [];
     fill(
       board.overlay,

@@ -19,6 +19,8 @@ pub struct MatchGame {
     pub(crate) result: Value,
     /// Why the loser lost, if not on the board.
     pub(crate) reason: Option<String>,
+    /// For each of the match's players: what it says, if it is an outside program that sees another result.
+    pub(crate) disputes: [Option<String>; 2],
 }
 
 impl MatchGame {
@@ -148,15 +150,18 @@ impl<'a> Ongoing<'a> {
         self.conceded = Some((self.side_of(player), reason.to_owned()));
     }
 
-    fn finish(self) {
+    fn finish(mut self) {
         let (loser, reason) = self.conceded.unzip();
         let result = loser.map(|loser| Value::of(loser, -1.0)).or(self.position.turn().result());
         let result = result.expect("the game is over");
+        let disputes =
+            self.memories.each_mut().map(|memory| loser.is_none().then(|| memory.dispute(&self.position))?);
         self.record.get_or_init(|| MatchGame {
             actions: self.position.moves().to_vec(),
             side: self.side,
             result,
             reason,
+            disputes,
         });
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::games::{Fixture, MatchGame, Table};
 use super::openings::RandomOpenings;
 use crate::error::catch_panic;
-use crate::game::Side;
+use crate::game::{Action, Side};
 use crate::random::{self, Purpose};
 use crate::stats::elo::{self, Sprt};
 use crate::stats::{Estimate, Tally};
@@ -41,6 +41,8 @@ pub struct Match<'a> {
     bots: [&'a Bot; 2],
     games: usize,
     opening_moves: Option<usize>,
+    /// With none they are random.
+    openings: &'a [Vec<Action>],
     seed: u64,
     sprt: Option<Sprt>,
     stop: Stop,
@@ -55,7 +57,16 @@ impl<'a> Match<'a> {
     /// A match of 100 games, with the seed 1.
     pub fn new(player: &'a Bot, opponent: &'a Bot) -> Self {
         let bots = [player, opponent];
-        Self { bots, games: 100, opening_moves: None, seed: 1, sprt: None, stop: Stop::new(), advance: &|| () }
+        Self {
+            bots,
+            games: 100,
+            opening_moves: None,
+            openings: &[],
+            seed: 1,
+            sprt: None,
+            stop: Stop::new(),
+            advance: &|| (),
+        }
     }
 
     /// Sets the number of games.
@@ -66,6 +77,11 @@ impl<'a> Match<'a> {
     /// Sets the random moves with which each pair of games begins. By default the game decides it.
     pub fn opening_moves(self, moves: usize) -> Self {
         Self { opening_moves: Some(moves), ..self }
+    }
+
+    /// Sets the moves with which the pairs of games begin, instead of random ones. After the last the first comes again.
+    pub fn openings(self, openings: &'a [Vec<Action>]) -> Self {
+        Self { openings, ..self }
     }
 
     /// Sets the seed of the openings and of the bots' random choices.
@@ -91,7 +107,8 @@ impl<'a> Match<'a> {
     /// Plays the match.
     ///
     /// # Errors
-    /// If the two bots play different games, or if an evaluator or the game fails.
+    /// If the two bots play different games, if an opening is illegal or ends the game, or if an
+    /// evaluator or the game fails.
     pub fn play(self) -> Result<MatchResult> {
         let [game, other] = self.bots.map(Bot::game);
         if game != other {
@@ -107,8 +124,12 @@ impl<'a> Match<'a> {
             Some(_) => SPRT_PAIRS_AT_ONCE.max(table.games_at_once() / 2),
             None => PAIRS_AT_ONCE,
         };
-        let moves = self.opening_moves.unwrap_or_else(|| rules.match_opening_moves());
-        let mut supply = RandomOpenings::for_match(rules, moves, self.seed);
+        let is_open = |opening: &Vec<Action>| rules.try_after(opening).is_some_and(|end| end.turn().mover().is_some());
+        if let Some(index) = self.openings.iter().position(|opening| !is_open(opening)) {
+            return Err(Error::input(format!("opening {} is not an unfinished game of {}", index + 1, rules.name())));
+        }
+        let random = RandomOpenings::for_match(rules, self.opening_moves, self.seed).endless();
+        let mut supply = self.openings.iter().cloned().cycle().chain(random);
         let mut result = MatchResult(Vec::new());
         while result.0.len() < self.games && !self.stop.is_requested() {
             let first = result.0.len();

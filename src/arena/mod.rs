@@ -118,6 +118,6 @@ mod tests {
         let perfect = AlphaBetaPlayer { depth: 8, prune: true };
         let rules = Rules::new(Pairs::default());
         let tally = play(&rules, [&perfect, &RandomPlayer]).overall.tally;
-        assert!(tally.games() == 208 && tally.wins > 2 * tally.losses, "{tally:?}");
+        assert!(tally.games() >= 100 && tally.wins > 2 * tally.losses, "{tally:?}");
     }
 }

@@ -6,7 +6,7 @@ use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::output::{bar, note, print};
+use super::output::{bar, note, print, table};
 use super::records::Records;
 use super::review::Review;
 use super::{Context, PLAYER_HELP, board};
@@ -17,6 +17,9 @@ use crate::{Bot, Candidate, Result, SearchResult, Wdl, store};
 
 /// Moves that the text names for each position.
 const TOP_MOVES: usize = 3;
+
+/// The rows of its table of candidates.
+const SHOWN_CANDIDATES: usize = 5;
 
 /// The longest line that it shows.
 const LINE_MOVES: usize = 6;
@@ -46,7 +49,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let records = arguments.records.read(context, spec.rules())?;
     let mut numbers = 1_u64..;
     for records in records.chunk_by(|a, b| a.rules.name() == b.rules.name()) {
-        let bot = Bot::new(&spec, &records[0].rules)?;
+        let bot = super::bot(&spec, &records[0].rules)?;
         for records in records.chunks(if arguments.every_move { 1 } else { GAMES_AT_ONCE }) {
             let games: Vec<_> = records.iter().zip(numbers.by_ref()).collect();
             let plies =
@@ -101,9 +104,33 @@ fn report(
     review.iter().try_for_each(|review| print(review.text()))?;
     print(board::draw_record(record))?;
     results.last().into_iter().flatten().try_for_each(|last| {
-        let line = (last.line.len() > 1).then(|| format!("line {}\n", best_line(&record.position(), last)));
-        print(format!("best {}\n{}", advice(&record.position(), last), line.unwrap_or_default()))
+        let position = record.position();
+        let line = (last.line.len() > 1).then(|| format!("line {}\n", best_line(&position, last)));
+        print(format!("best {}\n{}", advice(&position, last), line.unwrap_or_default()))?;
+        if last.candidates.is_empty() { Ok(()) } else { print(candidates_table(&position, &last.candidates)) }
     })
+}
+
+fn candidates_table(position: &Position, candidates: &[Candidate]) -> String {
+    let row = |Candidate { action, visits, prior, value, mate, line, .. }: &Candidate| {
+        vec![
+            position.action_name(*action),
+            visits.to_string(),
+            format!("{:.0}%", 100.0 * prior),
+            outlook(*value, *mate).trim_start_matches("value ").to_owned(),
+            line_text(position, line),
+        ]
+    };
+    table(&["Move", "Visits", "Prior", "Value", "Line"], candidates.iter().take(SHOWN_CANDIDATES).map(row)) + "\n"
+}
+
+/// A proven result is counted in the winner's moves, as in chess.
+fn outlook(value: f32, mate: Option<i32>) -> String {
+    match mate {
+        Some(plies @ 1..) => format!("win in {}", plies.unsigned_abs().div_ceil(2)),
+        Some(plies) => format!("loss in {}", plies.unsigned_abs().div_ceil(2)),
+        None => format!("value {value:+.2}"),
+    }
 }
 
 /// The position after `actions` with a player's answer. A finished game has no move, no value and an empty policy.
@@ -118,6 +145,7 @@ pub fn describe(rules: &Rules, actions: &[Action], result: Option<&SearchResult>
     line["move"] = json!(result.map(|result| position.action_name(result.action)));
     line["value"] = json!(result.and_then(|result| result.value));
     line["wdl"] = json!(result.and_then(|result| result.wdl).map(Wdl::to_array));
+    line["mate"] = json!(result.and_then(|result| result.mate));
     line["line"] = json!(position.line_names(result.map_or(&[], |result| &result.line)));
     line["simulations"] = json!(result.map_or(0, |result| result.simulations));
     line["resigns"] = json!(result.is_some_and(|result| result.resigns));
@@ -127,9 +155,10 @@ pub fn describe(rules: &Rules, actions: &[Action], result: Option<&SearchResult>
     line
 }
 
-fn describe_candidate(position: &Position, Candidate { action, visits, prior, value, line, .. }: &Candidate) -> Value {
+fn describe_candidate(position: &Position, candidate: &Candidate) -> Value {
+    let Candidate { action, visits, prior, value, mate, line, .. } = candidate;
     json!({
-        "move": position.action_name(*action), "visits": visits, "prior": prior, "value": value,
+        "move": position.action_name(*action), "visits": visits, "prior": prior, "value": value, "mate": mate,
         "line": position.line_names(line),
     })
 }
@@ -138,7 +167,7 @@ fn describe_candidate(position: &Position, Candidate { action, visits, prior, va
 pub fn advice(position: &Position, result: &SearchResult) -> String {
     let parts = [
         Some(position.action_name(result.action)),
-        result.value.map(|value| format!("value {value:+.2}")),
+        result.value.map(|value| outlook(value, result.mate)),
         (result.simulations > 0).then(|| format!("{} visits", result.simulations)),
         Some(top_moves(position, result)).filter(|moves| !moves.is_empty()),
     ];
@@ -151,5 +180,9 @@ pub fn top_moves(position: &Position, result: &SearchResult) -> String {
 }
 
 pub fn best_line(position: &Position, result: &SearchResult) -> String {
-    position.line_names(&result.line[..result.line.len().min(LINE_MOVES)]).join(" ")
+    line_text(position, &result.line)
+}
+
+fn line_text(position: &Position, line: &[Action]) -> String {
+    position.line_names(&line[..line.len().min(LINE_MOVES)]).join(" ")
 }

@@ -8,7 +8,7 @@ use clap::{Args, value_parser};
 use serde_json::{Value, json};
 
 use super::output::{bar, note, print, table};
-use super::{Context, PLAYER_HELP, no_game, refuse_to_overwrite, watch_for_interruption};
+use super::{Context, PLAYER_HELP, bot, no_game, refuse_to_overwrite, watch_for_interruption};
 use crate::arena::{Match, MatchGame, MatchResult};
 use crate::formats::record::{self, Record};
 use crate::game::{Options, Rules, Side};
@@ -19,7 +19,7 @@ use crate::report::{Axis, Chart, Curves, Figure, Span};
 use crate::stats::elo::{self, Sprt};
 use crate::stats::{Estimate, Tally};
 use crate::store::{self, RunFolder};
-use crate::{Bot, Error, Result};
+use crate::{Error, Result};
 
 const GAMES: usize = 100;
 const SPRT_GAMES: usize = 10_000;
@@ -34,19 +34,22 @@ pub struct Arguments {
     /// The game [default: the first model's]
     #[arg(long)]
     game: Option<String>,
-    /// The games between each two players [default: 100, or at most 10000 with --sprt]
+    /// The games between each two players [default: 100, two for each of the --openings, or at most 10000 with --sprt]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     games: Option<u32>,
-    /// The random moves with which each pair of games begins [default: 3, or 1 in a game with a swap rule]
+    /// The random moves with which each pair of games begins [default: the game's own number]
     #[arg(long, value_name = "N")]
     opening_moves: Option<u8>,
+    /// Begin the games with those of this file: records, or an opening on each line
+    #[arg(long, value_name = "FILE", conflicts_with = "opening_moves")]
+    openings: Option<PathBuf>,
     /// Stop once it is clear whether the first player leads by LOW or by HIGH Elo, with 5% of error either way
     #[arg(long, value_name = "LOW,HIGH", num_args = 0..=1, require_equals = true, default_missing_value = "0,50", value_parser = bounds)]
     sprt: Option<Sprt>,
     /// Rate up to N checkpoints of one run, as raw policies unless the PLAYER has options, and plot their Elo
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "8", value_parser = value_parser!(u8).range(2..))]
     checkpoints: Option<u8>,
-    /// Write the games to this file: .jsonl, .pgn or .sgf
+    /// Write the games to this file: .jsonl, .pgn, .sgf or .txt
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Replace that file if it exists
@@ -79,10 +82,14 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let field = Field::read(arguments, context)?;
     let of_model = field.specs.iter().find_map(PlayerSpec::rules);
     let rules = context.game(arguments.game.as_deref(), of_model)?.ok_or_else(no_game)?;
-    let players = field.specs.iter().map(|spec| Bot::new(spec, &rules)).collect::<Result<Vec<_>>>()?;
-    let games =
-        arguments.games.map_or(if arguments.sprt.is_some() { SPRT_GAMES } else { GAMES }, |games| games as usize);
-    let opening_moves = arguments.opening_moves.map_or(rules.match_opening_moves(), usize::from);
+    let players = field.specs.iter().map(|spec| bot(spec, &rules)).collect::<Result<Vec<_>>>()?;
+    let openings = arguments.openings.as_deref().map(|path| record::read_openings(path, &rules)).transpose()?;
+    let games = match (arguments.games, &openings) {
+        (Some(games), _) => games as usize,
+        (None, Some(openings)) => 2 * openings.len(),
+        (None, None) if arguments.sprt.is_some() => SPRT_GAMES,
+        (None, None) => GAMES,
+    };
 
     let pairings: Vec<_> = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])).collect();
     if let Some(path) = &arguments.save {
@@ -99,7 +106,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut matches = Vec::new();
     for sides in pairings.into_iter().take_while(|_| !stop.is_requested()) {
         progress.set_message(sides.map(|side| field.names[side].as_str()).join(" against "));
-        let terms = Match::new(&players[sides[0]], &players[sides[1]]).games(games).opening_moves(opening_moves);
+        let terms = Match::new(&players[sides[0]], &players[sides[1]]).games(games);
+        let terms = arguments.opening_moves.map(usize::from).into_iter().fold(terms, Match::opening_moves);
+        let terms = terms.openings(openings.as_deref().unwrap_or_default());
         let result = terms.seed(context.seed()).sprt(arguments.sprt).stop_on(&stop).on_game(&advance).play()?;
         matches.push((sides, result));
     }
@@ -118,8 +127,8 @@ impl Field {
         let [turn, margin] =
             [arguments.engine_time, arguments.engine_margin].map(|ms| Duration::from_millis(ms.into()));
         let player = |text: &String| match context.player(text)? {
-            PlayerSpec::Engine { command, .. } => {
-                Ok(PlayerSpec::Engine { command, clock: EngineClock { turn, margin } })
+            PlayerSpec::Engine { program, .. } => {
+                Ok(PlayerSpec::Engine { program, clock: EngineClock { turn, margin } })
             }
             other => Ok(other),
         };
@@ -166,9 +175,17 @@ impl Field {
         for ((loser, reason), count) in self.concessions(matches) {
             note(format!("{loser} lost {count} of its games off the board: {reason}"));
         }
+        for (sides, played) in matches {
+            for (place, name) in sides.map(|side| &self.names[side]).into_iter().enumerate() {
+                let disputes: Vec<_> = played.games().iter().filter_map(|game| game.disputes[place].as_ref()).collect();
+                if let Some(first) = disputes.first() {
+                    note(format!("warning: {name} disputes {} of its results; in the first, {first}", disputes.len()));
+                }
+            }
+        }
         if matches.iter().any(|(_, played)| played.repeats_itself()) {
             note(
-                "warning: some games were the same, so the intervals are too narrow; raise --opening-moves".to_owned(),
+                "warning: some games were the same, so the intervals are too narrow; give more --opening-moves or --openings".to_owned(),
             );
         }
         if context.common.json {
@@ -208,7 +225,10 @@ impl Field {
             "player": self.names[a], "opponent": self.names[b],
             "games": played.games().len(), "wins": wins, "draws": draws, "losses": losses,
             "elo": elo.mean, "elo_low": elo.low, "elo_high": elo.high,
-            "player_rating": ratings[a].mean, "opponent_rating": ratings[b].mean,
+            "player_rating": ratings[a].mean,
+            "player_rating_low": ratings[a].low, "player_rating_high": ratings[a].high,
+            "opponent_rating": ratings[b].mean,
+            "opponent_rating_low": ratings[b].low, "opponent_rating_high": ratings[b].high,
         });
         if let Some(sprt) = sprt {
             line["sprt"] = json!(sprt.verdict(&played.pairs()).map(|is_high| if is_high { "high" } else { "low" }));

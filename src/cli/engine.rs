@@ -8,17 +8,14 @@ use serde_json::{Value, json};
 use super::output::print;
 use super::{Context, PLAYER_HELP, analyze, show};
 use crate::formats::record::Record;
-use crate::formats::{self, Brain};
+use crate::formats::{self, Brain, Protocol};
 use crate::game::{Position, Rules};
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose, Rng};
 use crate::search::Limits;
 use crate::{Bot, Error, Result, SearchResult};
 
-/// What the program is taken to need beside its trees.
-const PROGRAM_BYTES: usize = 30 << 20;
-
-/// Speak UCI (chess) or the Gomocup protocol (Gomoku) on standard input and output; or with --json, answer a game record on each line
+/// Speak UCI (chess), GTP (Go, Othello, Hex) or the Gomocup protocol (Gomoku); in other games or with --json, answer a game record on each line
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln engine gomoku15:sims=800")]
 pub struct Arguments {
@@ -37,10 +34,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         context.player_telling(&arguments.player, drop)?
     };
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
-    let mut engine = Engine { spec, bot: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
-    if !context.common.json {
-        let rules = rules.map_or_else(|| context.default_game(), Ok)?;
-        return formats::serve_engine(&rules, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
+    let mut engine =
+        Engine { spec, bot: None, caveat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
+    let game = rules.clone().map_or_else(|| context.default_game(), Ok)?;
+    if !context.common.json && Protocol::of(&game) != Protocol::Json {
+        return formats::serve_engine(&game, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
     }
     for line in formats::lines(io::stdin().lock()) {
         let line = line.map_err(Error::stream)?;
@@ -57,6 +55,7 @@ struct Engine {
     spec: PlayerSpec,
     /// The player for the game of the moment.
     bot: Option<Bot>,
+    caveat: Option<String>,
     rng: Rng,
 }
 
@@ -75,8 +74,13 @@ impl Brain for Engine {
     fn prepare(&mut self, rules: &Rules) -> Result<()> {
         if self.bot.as_ref().is_none_or(|bot| bot.game() != rules.name()) {
             self.bot = Some(Bot::new(&self.spec, rules)?.with_generator(&mut self.rng));
+            self.caveat = self.spec.caveat(rules);
         }
         Ok(())
+    }
+
+    fn take_caveat(&mut self) -> Option<String> {
+        self.caveat.take()
     }
 
     fn forget(&mut self) {
@@ -85,7 +89,6 @@ impl Brain for Engine {
 
     fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult> {
         let bot = self.bot.as_mut().expect("a game is prepared before a move is asked for");
-        let bytes = limits.bytes.map(|bytes| bytes.saturating_sub(PROGRAM_BYTES));
-        bot.analyze_within(position, Limits { bytes, ..limits })
+        bot.analyze_within(position, limits)
     }
 }

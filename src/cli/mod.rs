@@ -43,19 +43,19 @@ use crate::error::catch_panic;
 use crate::game::{Registry, Rules};
 use crate::nn::{Backend, Model};
 use crate::player::PlayerSpec;
-use crate::{Error, ErrorKind, Result, threads};
+use crate::{Bot, Error, ErrorKind, Result, threads};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
 const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, \
-                           engine:COMMAND, or a MODEL (gomoku9, gomoku15, connect4, dots3, twixt8, twixt24, chess, a \
+                           engine:COMMAND, or a MODEL (gomoku9, gomoku15, connect4, dots3, twixt8, twixt24, chess, tictactoe, a \
                            run's folder or a .safetensors file) with :sims=N; sims=0 is its raw policy, and the \
                            default is 400. A MODEL also takes time, level, temperature, noise, cpuct, symmetry, \
-                           smart_accept, smart_root, resign and precision";
+                           smart_accept, smart_root, resign, memory and precision";
 
 /// What a tournament manager gets, which starts a program of such a name without arguments.
 const BRAIN_PREFIX: &str = "pbrain-";
-const BRAIN_COMMAND: [&str; 5] = ["zerokiln", "engine", "gomoku15:sims=10000", "--device", "cpu"];
+const BRAIN_COMMAND: [&str; 5] = ["zerokiln", "engine", "gomoku15", "--device", "cpu"];
 
 /// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
 #[derive(Parser)]
@@ -237,6 +237,15 @@ impl Context {
     fn default_game(&self) -> Result<Rules> {
         self.registry.rules(self.registry.default_game())
     }
+}
+
+/// The player for a game, with a note if its model has learned other rules.
+fn bot(spec: &PlayerSpec, rules: &Rules) -> Result<Bot> {
+    let bot = Bot::new(spec, rules)?;
+    if let Some(caveat) = spec.caveat(rules) {
+        note(format!("Note: {caveat}"));
+    }
+    Ok(bot)
 }
 
 fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {

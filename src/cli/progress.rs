@@ -16,12 +16,13 @@ pub struct Display<'a> {
     /// The run's seconds and the spent share of its budget at this start, from which the time left is estimated.
     start: (f64, f64),
     win_rate: Option<f64>,
+    elo: Option<f64>,
     has_records: bool,
 }
 
 impl<'a> Display<'a> {
     pub fn new(config: &'a Config, folder: &'a RunFolder) -> Self {
-        Self { config, folder, bar: None, start: (0.0, 0.0), win_rate: None, has_records: false }
+        Self { config, folder, bar: None, start: (0.0, 0.0), win_rate: None, elo: None, has_records: false }
     }
 
     pub fn show(&mut self, event: &Event<'_>) {
@@ -55,7 +56,8 @@ impl<'a> Display<'a> {
             "Network {}×{}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
             network.blocks, network.channels
         ));
-        self.line("   time    games   steps   win rate (95%)  first second".to_owned());
+        let elo = if self.config.evaluation.rating_share > 0.0 { "    Elo (95%)" } else { "" };
+        self.line("   time    games   steps   win rate (95%)  first second".to_owned() + elo);
         self.start = (progress.seconds, self.spent(progress));
         self.bar = Some(bar(BAR_STEPS as u64)).filter(|bar| !bar.is_hidden());
     }
@@ -70,6 +72,7 @@ impl<'a> Display<'a> {
         let parts = [
             self.time_left(progress),
             win_rate,
+            self.elo.map(|elo| format!("Elo {elo:+.0}")),
             Some(format!("{} games", progress.games + progress.imported_games as u64)),
         ];
         bar.set_position((self.spent(progress) * BAR_STEPS) as u64);
@@ -84,6 +87,11 @@ impl<'a> Display<'a> {
             .iter()
             .for_each(|reason| self.line(format!("warning: games were lost off the board by {reason}")));
         self.win_rate = Some(benchmark.overall.win_rate);
+        self.elo = metrics.elo();
+        let elo = metrics
+            .rating
+            .as_ref()
+            .map_or(String::new(), |rating| format!("  {:+5.0} ± {:<3.0}", rating.elo, rating.elo_high - rating.elo));
         let probes: String =
             benchmark.probes.iter().map(|(name, value)| format!("  {} {value:5.2}", name.to_uppercase())).collect();
         let puzzles = puzzles_solved.map_or(String::new(), |share| format!("  puzzles {:3.0}%", 100.0 * share));
@@ -103,7 +111,7 @@ impl<'a> Display<'a> {
         let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
         let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{probes}{puzzles}{others}{validation}{workers}{left}",
+            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{elo}{probes}{puzzles}{others}{validation}{workers}{left}",
             progress.games, progress.steps
         ));
     }

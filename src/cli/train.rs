@@ -11,14 +11,14 @@ use super::{Context, slurm, watch_for_interruption};
 use crate::config::{Config, ConfigBuilder, Setting, presets, settings};
 use crate::pipeline::{Ending, Event, Summary, Training};
 use crate::store::RunFolder;
-use crate::{Error, Result};
+use crate::{Error, Model, Result};
 
 /// Train a network by self-play or on imported games, or continue a run
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln train gomoku15 --minutes 30 --set network.blocks=6")]
 pub struct Arguments {
     /// A TOML file, a GAME, or a preset: gomoku9, gomoku15, gomoku15-gpu, fivestone, connect4, dots3, twixt8, twixt24,
-    /// chess [default: the run's own config, or gomoku9]
+    /// chess, go9, othello, hex11, tictactoe, renju, gomoku15-standard [default: the run's own config, or gomoku9]
     config: Option<PathBuf>,
     /// The run's folder; one that holds a run is continued [default: runs/<the config's name>]
     #[arg(long, value_name = "DIR")]
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Start a new run from this model's weights, which may be those of another board size
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
+    /// Begin the games of self-play with those of this file: records, or an opening on each line
+    #[arg(long, value_name = "FILE")]
+    openings: Option<PathBuf>,
     #[command(flatten)]
     cluster: slurm::Arguments,
     /// Also submit an array of this many workers
@@ -74,7 +77,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Config)> {
     let named = arguments.config.as_deref().unwrap_or(Path::new(settings::default_name(&context.registry)));
     // Windows allows no colon in a name, and a GAME string would be read as a PLAYER's options.
-    let name = named.file_stem().unwrap_or_default().to_string_lossy().replace([':', ',', '='], "-");
+    let is_game = settings::is_game(named, &context.registry);
+    let stem = if is_game { named.file_name() } else { named.file_stem() };
+    let name = stem.unwrap_or_default().to_string_lossy().replace([':', ',', '='], "-");
     let default_folder = || Path::new("runs").join(name);
     let folder = RunFolder::new(arguments.run.clone().unwrap_or_else(default_folder));
     if arguments.config.is_some() && named.join("config.toml").is_file() && presets::find(named).is_none() {
@@ -89,9 +94,19 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
         arguments.minutes.map(|minutes| Setting::new("budget.minutes", minutes, "--minutes")),
         arguments.games.map(|games| Setting::new("budget.games", games, "--games")),
         arguments.epochs.map(|epochs| Setting::new("records.epochs", epochs, "--epochs")),
+        arguments.openings.as_ref().map(|file| {
+            Setting::new("selfplay.openings", Path::new(".").join(file).display().to_string(), "--openings")
+        }),
     ];
     let builder = base.into_iter().fold(Config::builder(), ConfigBuilder::load);
-    let builder = builder.assign(&arguments.set)?.layer(flags.into_iter().flatten());
+    // The colours that a GAME string calls for give way to those of weights that are there already.
+    let weights = if folder.holds_run() { Some(folder.path()) } else { arguments.from.as_deref() };
+    let weights = weights.filter(|_| is_game);
+    let colours = weights.and_then(|path| Model::load(path, &context.registry).ok()).map(|model| {
+        let colours = if model.encoding().has_colours() { "absolute" } else { "relative" };
+        Setting::new("network.colours", colours, "the weights")
+    });
+    let builder = builder.layer(colours).assign(&arguments.set)?.layer(flags.into_iter().flatten());
     Ok((folder, builder.build(&context.registry)?))
 }
 

@@ -187,18 +187,32 @@ impl Config {
         }
     }
 
+    /// The evaluations of a round. A short run has shorter rounds, so that each of its checkpoints has one to follow.
+    pub(crate) fn round_evaluations(&self) -> u64 {
+        /// Few games are shorter than this.
+        const MOVES: u64 = 10;
+        const ROUNDS_PER_CHECKPOINT: f64 = 3.0;
+        let of_games = self.budget.games.map(|games| games.saturating_mul(MOVES * self.search.simulations as u64));
+        let total =
+            of_games.into_iter().chain(self.budget.evaluations).min().filter(|_| self.evaluation.every_share < 1.0);
+        let short =
+            total.map_or(u64::MAX, |total| (total as f64 * self.evaluation.every_share / ROUNDS_PER_CHECKPOINT) as u64);
+        short.clamp(1, self.selfplay.round_evaluations as u64)
+    }
+
     /// For a run that already has `games_before`.
-    pub(crate) fn self_play_setup(&self, rules: &Rules, games_before: u64) -> Setup {
-        Setup {
+    pub(crate) fn self_play_setup(&self, rules: &Rules, games_before: u64) -> crate::Result<Setup> {
+        Ok(Setup {
             rules: rules.clone(),
             encoding: self.network.encoding(rules.shape()),
             config: self.selfplay.clone(),
             search: self.search,
+            book: self.selfplay.openings.book(rules)?,
             shift_max: self.augment.shift_max,
             draw_after_moves: self.selfplay.draw_after_moves(rules),
             seed: self.seed,
             games_before,
-        }
+        })
     }
 
     pub(crate) fn sampler(&self, rules: &Rules) -> Sampler {

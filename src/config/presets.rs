@@ -10,8 +10,23 @@ macro_rules! presets {
 }
 
 /// The first of a game holds that game's defaults, and the very first is trained when nothing is named.
-const PRESETS: &[(&str, &str)] =
-    &presets!["gomoku9", "gomoku15", "gomoku15-gpu", "fivestone", "connect4", "dots3", "twixt8", "twixt24", "chess"];
+const PRESETS: &[(&str, &str)] = &presets![
+    "gomoku9",
+    "gomoku15",
+    "gomoku15-gpu",
+    "fivestone",
+    "connect4",
+    "dots3",
+    "twixt8",
+    "twixt24",
+    "chess",
+    "go9",
+    "othello",
+    "hex11",
+    "tictactoe",
+    "renju",
+    "gomoku15-standard"
+];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     PRESETS.iter().map(|&(name, _)| name)
@@ -38,6 +53,20 @@ pub fn defaults(rules: &Rules) -> Vec<Setting> {
     first_of(&rules.family()).map_or_else(|| derived(rules), |(_, settings)| settings)
 }
 
+/// What a GAME string that is trained as it stands gets beyond its game's defaults.
+pub fn for_variant(rules: &Rules) -> Vec<Setting> {
+    /// From this many cells on, a board of Gomoku is nearer to 15×15 than to 9×9.
+    const LARGE_BOARD: usize = 12 * 12;
+    let is_large = rules.family() == "gomoku" && rules.shape().cells() >= LARGE_BOARD;
+    let mut settings = find("gomoku15".as_ref()).filter(|_| is_large).unwrap_or_default();
+    settings.retain(|setting| setting.key != "game" && !setting.is_budget());
+    // In renju the two colours have different rules.
+    if rules.family() == "gomoku" && rules.name().contains("rule=renju") {
+        settings.push(Setting::new("network.colours", "absolute", "the game's defaults"));
+    }
+    settings
+}
+
 /// For a game of which only the size is known. Without proofs from the rules, search needs more simulations before it
 /// teaches anything.
 fn derived(rules: &Rules) -> Vec<Setting> {
@@ -53,7 +82,6 @@ fn derived(rules: &Rules) -> Vec<Setting> {
         ("selfplay.opening_moves", number((shape.cells() / 5).clamp(2, 12))),
         ("selfplay.draw_after", number(8)),
         ("evaluation.every_games", number(1_000_000)),
-        ("evaluation.every_share", 0.1.into()),
         ("evaluation.opponents", vec!["mcts:rollouts=32", "previous"].into()),
     ];
     values.map(|(key, value)| Setting::new(key, value, "the game's defaults")).into()

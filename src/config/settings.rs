@@ -7,9 +7,10 @@ use toml::Value;
 
 use super::document::Entry;
 use super::setting::{ALIASES, Setting, game_in, stored_name};
-use super::{Budget, Config, Schedule, presets};
+use super::{Budget, Config, EvaluationConfig, Schedule, presets};
 use crate::game::Registry;
 use crate::nn::Precision;
+use crate::selfplay::Openings;
 use crate::store::RunFolder;
 use crate::train::TrainConfig;
 use crate::{Error, Result, store};
@@ -17,17 +18,26 @@ use crate::{Error, Result, store};
 /// The settings of a preset or, failing that, of a file or of a GAME string.
 pub fn read(name: &Path, registry: &Registry) -> Result<Vec<Setting>> {
     let text = name.to_string_lossy();
-    let is_game =
-        registry.names().any(|game| text.split(':').next().is_some_and(|name| name.eq_ignore_ascii_case(game)));
     match presets::find(name) {
         Some(settings) => Ok(settings),
-        None if is_game && !name.is_file() => Ok(vec![Setting::new("game", &*text, "CONFIG")]),
+        None if is_game(name, registry) => {
+            // A wrong game is reported later, with its place.
+            let fitting = registry.rules(&text).map(|rules| presets::for_variant(&rules)).unwrap_or_default();
+            Ok([fitting, vec![Setting::new("game", &*text, "CONFIG")]].concat())
+        }
         None if name.exists() || name.extension().is_some() => read_file(name),
         None => {
             let games = registry.names().filter(|&game| presets::first_of(game).is_none());
             Err(Error::unknown("preset or file", &text, presets::names().chain(games)))
         }
     }
+}
+
+/// Whether a CONFIG is a GAME string, rather than a preset or a file.
+pub fn is_game(name: &Path, registry: &Registry) -> bool {
+    let text = name.to_string_lossy();
+    let family = text.split(':').next().unwrap_or_default();
+    registry.names().any(|game| family.eq_ignore_ascii_case(game)) && !name.is_file() && presets::find(name).is_none()
 }
 
 /// The config with which a run was last started.
@@ -96,6 +106,9 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     config.game = registry.rules(&config.game)?.name();
     // A run can then be continued from any folder. An empty path, which means none, stays as it is.
     config.evaluation.puzzles = std::path::absolute(&config.evaluation.puzzles).unwrap_or_default();
+    if let Openings::File(path) = &mut config.selfplay.openings {
+        *path = std::path::absolute(&path).map_err(|error| Error::unreadable(path, error))?;
+    }
     Ok(config)
 }
 
@@ -109,7 +122,8 @@ fn lower_case(value: &Value) -> Option<Value> {
 fn keys() -> Vec<String> {
     let budget = Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) };
     let train = TrainConfig { precision: Precision::F16, ..TrainConfig::default() };
-    let config = Config { budget, schedule: Schedule::Async, train, ..Config::default() };
+    let evaluation = EvaluationConfig { rating_share: 0.0, ..EvaluationConfig::default() };
+    let config = Config { budget, schedule: Schedule::Async, train, evaluation, ..Config::default() };
     config.entries().into_iter().map(|(key, _)| key).collect()
 }
 
@@ -159,6 +173,15 @@ mod tests {
     fn a_config_starts_from_the_defaults_of_its_game() {
         let config = config("network.blocks = 1", &["game=connect4:rows=5"]).unwrap();
         assert_eq!((config.network.blocks, config.search.root_moves, config.selfplay.draw_after), (1, 7, 0.0));
+    }
+
+    #[test]
+    fn a_game_string_gets_settings_for_its_board_and_its_rule() {
+        let config = |game: &str| Config::builder().load(game).build(&registry()).unwrap();
+        let [renju, small] = ["gomoku:rule=renju", "gomoku:size=9"].map(config);
+        assert_eq!(renju.get("network.colours").unwrap(), "absolute");
+        assert_eq!((renju.augment.shift_max, renju.selfplay.last_threat), (4, true));
+        assert_eq!(small, Config::default());
     }
 
     #[test]
@@ -223,8 +246,8 @@ mod tests {
             ),
             (
                 "",
-                &["game=gomoku:size=4"],
-                "--set game=gomoku:size=4: `game` is wrong: `gomoku:size=4`: `size` is `4`, but must",
+                &["game=gomoku:size=2"],
+                "--set game=gomoku:size=2: `game` is wrong: `gomoku:size=2`: `size` is `2`, but must",
             ),
         ];
         for (file, assignments, expected) in cases {

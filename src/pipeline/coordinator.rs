@@ -260,10 +260,15 @@ impl Coordinator {
         self.waits_for_evaluations() || evaluations.pending().len() < MOST_UNEVALUATED
     }
 
-    /// While evaluations lag, only the checkpoints are saved that bound what a crash can cost.
+    fn owes_checkpoint(&self) -> bool {
+        self.counters.owes_checkpoint(&self.config, self.supervised.is_some())
+    }
+
+    /// While evaluations lag, only the checkpoints are saved that the curves need, or that bound what a crash can cost.
     fn checkpoint_is_due(&self, evaluations: &Evaluations) -> bool {
         let is_wanted = self.can_evaluate(evaluations) || self.counters.has_gone_long_unsaved(&self.config);
-        is_wanted && self.counters.checkpoint_is_due(&self.config, self.supervised.is_some())
+        self.owes_checkpoint()
+            || (is_wanted && self.counters.checkpoint_is_due(&self.config, self.supervised.is_some()))
     }
 
     /// Saves what has changed, and has the latest checkpoint evaluated however many are waiting.
@@ -302,10 +307,11 @@ impl Coordinator {
         let path = self.folder.checkpoint(number);
         checkpoint.state.shards = self.archive.save()?.to_vec();
         checkpoint.write(&path)?;
+        let is_owed = self.owes_checkpoint();
         self.counters.begin_interval();
         log.report(Event::Saved(&path));
 
-        if self.can_evaluate(evaluations) {
+        if is_owed || self.can_evaluate(evaluations) {
             evaluations.queue(number);
         }
         self.thin_out(evaluations, log);

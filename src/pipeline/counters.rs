@@ -14,6 +14,9 @@ const LAST_SECONDS: f64 = 2.0;
 /// The greatest fraction of the supervised training from one checkpoint to the next.
 const SUPERVISED_INTERVAL: f64 = 0.1;
 
+/// Checkpoints that are closer than this fraction of the budget are wanted, but not owed.
+const OWED_INTERVAL: f64 = 0.1;
+
 /// A game that has needed no evaluation in so many games never will.
 const GAMES_WITHOUT_EVALUATION: u64 = 2000;
 
@@ -109,6 +112,13 @@ impl Counters {
         let is_spent = config.spent(now, has_records) >= 1.0;
         let end_is_near = is_spent || config.budget.is_out_of_time(now.seconds + LAST_SECONDS);
         is_time && !end_is_near
+    }
+
+    /// Whether it has fewer checkpoints than parts of its budget have begun. A short run's curves need each of them.
+    pub fn owes_checkpoint(&self, config: &Config, has_records: bool) -> bool {
+        let spent = config.spent(&self.progress, has_records);
+        let parts_begun = 1 + (spent / config.evaluation.every_share.max(OWED_INTERVAL)) as usize;
+        self.checkpoints < parts_begun && spent < 1.0 && self.has_news()
     }
 
     pub fn has_gone_long_unsaved(&self, config: &Config) -> bool {

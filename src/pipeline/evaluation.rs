@@ -10,6 +10,7 @@ use super::checkpoint::Checkpoint;
 use super::events::{Event, Log};
 use super::judge::Judge;
 use super::metrics::Metrics;
+use super::rating::Rater;
 use super::run;
 use super::start::Request;
 use crate::error::{catch_panic, unless_interrupted};
@@ -41,6 +42,7 @@ enum Message {
 struct Evaluating<'a> {
     request: &'a Request<'a>,
     judge: Judge,
+    rater: Rater<'a>,
     draws_plots: bool,
     plotted: Option<Instant>,
     messages: Sender<Message>,
@@ -61,8 +63,9 @@ impl Evaluations {
         let cancel = Stop::new();
         // In a pool of its own no thread of self-play or training can get caught in a long benchmark.
         let pool = threads::pool(request.config.threads)?;
+        let rater = Rater::resume(request)?;
         let mut thread =
-            Evaluating { request, judge, draws_plots, plotted: None, messages: sender, cancel: cancel.clone() };
+            Evaluating { request, judge, rater, draws_plots, plotted: None, messages: sender, cancel: cancel.clone() };
         scope.spawn(move || {
             let outcome = catch_panic(|| pool.install(|| numbers.iter().try_for_each(|number| thread.serve(number))));
             if let Err(error) = unless_interrupted(outcome) {
@@ -170,9 +173,11 @@ impl Evaluating<'_> {
             // The signal that has stopped the run may also have stopped an engine, whose forfeit must not count.
             self.request.stop.check()?;
         }
+        let rating = self.rater.rate(&model, &state, &self.judge.device, &self.cancel)?;
         Ok(Metrics {
             progress: state.progress,
             verdict,
+            rating,
             training: state.metrics,
             evaluation_seconds: began.elapsed().as_secs_f64(),
             checkpoint: number,

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::judge::Verdict;
+use super::rating::Rating;
 use super::workers::{WorkerStats, WorkersReport};
 use crate::config::Progress;
 use crate::game::{Side, Value};
@@ -20,6 +21,8 @@ pub struct Metrics {
     pub progress: Progress,
     #[serde(flatten)]
     pub(crate) verdict: Verdict,
+    #[serde(flatten)]
+    pub(crate) rating: Option<Rating>,
     /// An [`IntervalSummary`], as the checkpoint holds it.
     #[serde(flatten)]
     pub(crate) training: Map<String, Json>,
@@ -32,6 +35,11 @@ impl Metrics {
     /// The fraction of the benchmark's games that the raw policy has won.
     pub fn win_rate(&self) -> f64 {
         self.verdict.benchmark.overall.win_rate
+    }
+
+    /// Its lead in Elo over the baseline, with a little search, unless the run rates no checkpoints.
+    pub fn elo(&self) -> Option<f64> {
+        self.rating.as_ref().map(|rating| rating.elo)
     }
 
     /// Any number of the line by its key, such as `policy_loss`; `None` if it has not been measured.

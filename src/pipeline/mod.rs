@@ -13,6 +13,7 @@ mod judge;
 mod metrics;
 mod pacing;
 pub mod placement;
+mod rating;
 mod recovery;
 mod replay_buffer;
 mod run;

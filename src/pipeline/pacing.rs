@@ -43,8 +43,8 @@ pub struct Pacing {
 }
 
 impl Pacing {
-    pub fn new(round_evaluations: usize) -> Self {
-        Self { round_evaluations: round_evaluations as u64, evaluations_at_order: 0 }
+    pub fn new(round_evaluations: u64) -> Self {
+        Self { round_evaluations, evaluations_at_order: 0 }
     }
 
     pub fn decide(&mut self, schedule: Schedule, status: Status) -> Work {

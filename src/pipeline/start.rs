@@ -63,6 +63,7 @@ impl Request<'_> {
         let Self { config, folder, from, registry, .. } = self;
         let rules = config.checked_rules(registry)?;
         check_laws(&rules)?;
+        config.selfplay.openings.book(&rules)?;
         let lock = folder.holds_run().then(|| folder.claim()).transpose()?;
         let last_good = lock.as_ref().map(|_| recovery::last_good_checkpoint(folder, registry));
         let last_good = last_good.transpose()?.unwrap_or_default();
@@ -191,11 +192,11 @@ impl Plan<'_> {
 
         let Progress { games, steps, seconds, .. } = counters.progress;
         let network = Network { evaluator: device.load_in(precision, &model), steps };
-        let setup = config.self_play_setup(rules, games);
+        let setup = config.self_play_setup(rules, games)?;
         let learning = Learning::new(learner, config.sampler(rules));
         let coordinator = Coordinator {
             scheduler: Scheduler::start(config.threads, setup, network.evaluator.batch_size(), Some(learning))?,
-            pacing: Pacing::new(config.selfplay.round_evaluations),
+            pacing: Pacing::new(config.round_evaluations()),
             exchange: Exchange::new(folder, heartbeat, seconds),
             supervised: dataset.map(|dataset| Supervised::new(dataset, config)),
             clock: Clock::starting_at(seconds),
@@ -224,7 +225,9 @@ fn check_laws(rules: &Rules) -> Result<()> {
 
 /// Finds what would keep a new run of a checked `config` from starting on any machine, and writes nothing.
 pub fn rehearse(config: &Config, registry: &Registry) -> Result<()> {
-    Judge::new(config, &untrained(config, registry)?, registry).map(drop)
+    let model = untrained(config, registry)?;
+    config.selfplay.openings.book(model.rules())?;
+    Judge::new(config, &model, registry).map(drop)
 }
 
 /// The same for this machine's device.

@@ -37,6 +37,7 @@ type Quantity<'a> = (&'a str, Axis<'a>);
 /// The key and the unit of a [game's own measure](crate::Game::charted_probe).
 pub type Probe = (&'static str, &'static str);
 
+const ELO: Axis = Axis { name: "Elo", unit: "above the baseline", span: Span::Data };
 const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent };
 
 /// The chart that comes first, and has the game's probe on its right axis.
@@ -44,7 +45,8 @@ const STRENGTH: &str = "strength";
 
 /// Each further chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
-const CHARTS: [(&str, &str, [Quantity; 2]); 7] = [
+const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
+    ("rating", "Rating with a little search", [("elo", ELO), ("", ELO)]),
     ("colours", "Raw policy against the baseline, by colour", [
         ("as_first/win_rate", Axis { name: "Wins as the first side", unit: "%", span: Span::Percent }),
         ("as_second/win_rate", Axis { name: "Wins as the second side", unit: "%", span: Span::Percent }),
@@ -76,7 +78,7 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 7] = [
 ];
 
 /// The charts that are left out when they have no points.
-const OPTIONAL: [&str; 3] = ["network", "validation", "workers"];
+const OPTIONAL: [&str; 4] = ["rating", "network", "validation", "workers"];
 
 /// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
 pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Path) -> Result<Vec<PathBuf>> {

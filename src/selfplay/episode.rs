@@ -36,7 +36,7 @@ pub enum Pause<'a> {
 
 impl Episode {
     pub fn new(setup: &Setup, mut rng: Rng) -> Self {
-        let opening = opening::draw(&setup.rules, &setup.config, setup.shift_max, &mut rng);
+        let opening = opening::draw(&setup.rules, &setup.config, &setup.book, setup.shift_max, &mut rng);
         let search = search::begin(setup.search, &setup.rules.after(&opening), rng);
         Self { search, targets: Vec::new(), has_searched: false }
     }
@@ -52,6 +52,7 @@ impl Episode {
         }
         match self.search.next_leaf() {
             Step::Evaluate { leaf, position, actions } => Pause::Waiting { leaf, position, actions },
+            Step::Busy => Pause::Moved,
             Step::Wait | Step::Done => {
                 self.has_searched = true;
                 Pause::Moved

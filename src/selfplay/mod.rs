@@ -12,7 +12,7 @@ pub use self::actor::{Actor, Allowance, Played};
 pub use self::opening::Openings;
 use crate::error::{BadValue, in_range};
 use crate::eval::{BATCHES_IN_FLIGHT, Evaluator};
-use crate::game::{Encoding, Rules};
+use crate::game::{Action, Encoding, Rules};
 use crate::nn::Precision;
 use crate::search::SearchConfig;
 
@@ -102,6 +102,8 @@ pub struct Setup {
     pub encoding: Encoding,
     pub config: SelfPlayConfig,
     pub search: SearchConfig,
+    /// That of [`Openings::book`].
+    pub book: Vec<Vec<Action>>,
     pub shift_max: usize,
     /// The number of moves from which a level game is drawn.
     pub draw_after_moves: usize,

@@ -105,14 +105,14 @@ fn fit(players: usize, meetings: &[Meeting]) -> Vec<f64> {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use rand::RngExt;
 
     use super::*;
     use crate::random::{self, Purpose};
 
     /// A pair of games with draws, from an opening that adds up to `bias` to one colour's score.
-    fn pair(elo: f64, bias: f64, rng: &mut Rng) -> f64 {
+    pub fn pair(elo: f64, bias: f64, rng: &mut Rng) -> f64 {
         let bias = bias * rng.random::<f64>();
         let mut game = |score: f64| {
             let roll = rng.random::<f64>() - score;
@@ -149,6 +149,20 @@ mod tests {
             let errors = (0..2000).filter(errs).count();
             assert!((40..=120).contains(&errors), "{errors} of 2000 at {truth}");
         }
+    }
+
+    #[test]
+    fn the_intervals_of_ratings_cover_the_truth_about_95_times_in_100() {
+        let (mut rng, truth) = (random::generator(3, Purpose::Check, &[]), [0.0, 60.0, 140.0]);
+        let mut covered = 0;
+        for _ in 0..200 {
+            let meetings = [[0, 1], [2, 0], [1, 2]]
+                .map(|[a, b]| ([a, b], (0..30).map(|_| pair(truth[a] - truth[b], 0.25, &mut rng)).collect()));
+            for (rating, truth) in ratings(3, &meetings, &mut rng).into_iter().zip(truth).skip(1) {
+                covered += i32::from((rating.low.unwrap()..=rating.high.unwrap()).contains(&truth));
+            }
+        }
+        assert!((370..=392).contains(&covered), "{covered} of 400");
     }
 
     #[test]

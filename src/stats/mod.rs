@@ -1,6 +1,7 @@
 //! Counts of results, timings and their uncertainty.
 
 pub mod elo;
+pub mod ladder;
 mod seeds;
 
 use std::ops::Add;

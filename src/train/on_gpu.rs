@@ -153,8 +153,8 @@ impl State for OnGpu {
 
     fn restore(&mut self, snapshot: &Snapshot) {
         let upload = |weights| self.gpu.context().upload(&self.flat.join(weights));
-        self.live = upload(&snapshot.live);
         self.memory = snapshot.memory.each_ref().map(upload);
+        self.live = upload(&snapshot.live);
     }
 }
 

@@ -23,8 +23,8 @@ macro_rules! files {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = files![
     "index.html", "icon.svg", "style.css", "board.css", "api.js", "board.js", "chart.js", "controls.js", "dashboard.js",
-    "dom.js", "evaluation.js", "gauges.js", "main.js", "match.js", "pieces.js", "play.js", "pointer.js", "records.js", "run.js",
-    "settings.js", "shortcuts.js", "sides.js", "start.js", "storage.js"
+    "dom.js", "evaluation.js", "gauges.js", "hexagons.js", "main.js", "match.js", "pieces.js", "play.js", "pointer.js",
+    "records.js", "run.js", "settings.js", "shortcuts.js", "sides.js", "start.js", "storage.js"
 ];
 
 pub enum Reply {

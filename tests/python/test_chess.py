@@ -34,6 +34,28 @@ def test_an_endless_analysis_reports_until_it_is_stopped(engine):
     assert nodes == sorted(set(nodes)) and analysis.info["score"].white().score() > 0
 
 
+def test_the_options_of_a_bot_account_are_obeyed(program):
+    with chess.engine.SimpleEngine.popen_uci([program, "engine", "chess", "--device", "cpu"]) as engine:
+        engine.configure(
+            {"Move Overhead": 100, "Threads": 4, "Hash": 512, "SyzygyPath": "./syzygy/", "UCI_ShowWDL": True}
+        )
+        lines = engine.analyse(chess.Board(), chess.engine.Limit(nodes=900), multipv=3)
+        assert len({line["pv"][0] for line in lines}) == 3
+        assert lines[0]["nodes"] == 900 and lines[0]["wdl"].white().total() == 1000
+
+        engine.configure({"Hash": 1})
+        assert engine.analyse(chess.Board(), chess.engine.Limit(nodes=10**8), game=2)["nodes"] < 5000
+
+        board = chess.Board()
+        for _ in range(3):
+            answer = engine.play(board, chess.engine.Limit(nodes=200), ponder=True, game=3)
+            board.push(answer.move)
+            board.push(answer.ponder)
+
+        mate = engine.analyse(chess.Board("7k/8/8/8/8/8/RR6/K7 w - - 0 1"), chess.engine.Limit(nodes=2000), game=4)
+        assert mate["score"].white().mate() == 2
+
+
 @pytest.mark.skipif(not shutil.which("stockfish"), reason="needs Stockfish")
 def test_arena_plays_stockfish_and_python_chess_reads_the_games(zerokiln, tmp_path):
     path = tmp_path / "games.pgn"

@@ -49,6 +49,44 @@ test("in Dots and Boxes a box gives another move", async (t) => {
   await status(page, "Blue wins");
 });
 
+test("in Go a stone is captured, and two passes end the game", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Go", "Human");
+  await play(page, [1, 8], [0, 8], [0, 7]);
+  assert.deepEqual(await moves(page), ["b1", "a1", "a2"]);
+  await count(page, ".frame .piece", 2);
+  await press(page, "Play pass");
+  await count(page, ".moves li", 4);
+  await press(page, "Play pass");
+  await status(page, "Black wins");
+});
+
+test("Othello shows the legal moves", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Othello", "Human");
+  await count(page, ".frame .hint", 4);
+  await play(page, [5, 4]);
+  assert.deepEqual(await moves(page), ["f5"]);
+  await count(page, ".frame .hint", 3);
+});
+
+test("in Hex a click finds its hexagon, and one on the first stone swaps", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Hex", "Human");
+  const c4 = [2 + 3 / 2, 3 * Math.sqrt(0.75)];
+  await play(page, c4, c4);
+  assert.deepEqual(await moves(page), ["c4", "swap"]);
+  await count(page, ".frame .edge", 4);
+});
+
+test("the built-in model answers in tic-tac-toe", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Tic-tac-toe", "Hard");
+  await play(page, [0, 0]);
+  await count(page, ".frame .piece .written", 2);
+  assert.deepEqual(await moves(page), ["a1", "b2"]);
+});
+
 test("in TwixT a click on the first peg swaps, and links appear", async (t) => {
   const page = await visit(t, url);
   await begin(page, "TwixT", "Human");

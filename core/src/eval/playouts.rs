@@ -1,7 +1,7 @@
 //! Random games in the place of a network.
 
-use rand::SeedableRng;
 use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::{Batch, Evaluator, Wdl};
 use crate::Result;
@@ -11,14 +11,18 @@ use crate::random::Rng;
 /// A playout's moves stay this near to the pieces, in a game that says which are near.
 const RADIUS: usize = 1;
 
+/// How far the logits differ by chance, so that the order of the moves decides nothing.
+const JITTER: f32 = 0.01;
+
 /// Prefers no move, and takes the result of one random game for the value.
 pub struct Playouts;
 
 impl Evaluator for Playouts {
     fn evaluate(&self, batch: &mut Batch) -> Result<()> {
         for request in batch.requests() {
-            request.logits.fill(0.0);
-            *request.wdl = play_out(request.position, &mut Rng::seed_from_u64(request.seed));
+            let mut rng = Rng::seed_from_u64(request.seed);
+            *request.wdl = play_out(request.position, &mut rng);
+            request.logits.fill_with(|| rng.random_range(0.0..JITTER));
         }
         Ok(())
     }

@@ -118,7 +118,10 @@ impl Checker {
         if let Some(mover) = position.turn().mover()
             && let Ok(copy) = self.rules.set_up(&position.picture().pieces, mover)
         {
-            law(copy.turn() == position.turn() && self.input(&copy) == input, "a position can be set up again")?;
+            // Pieces do not tell all, such as a ko. The keys must then differ.
+            let lacks_history = copy.key() != position.key() && copy.picture().pieces == position.picture().pieces;
+            let is_same = copy.turn() == position.turn() && (self.input(&copy) == input || lacks_history);
+            law(is_same, "a position can be set up again")?;
         }
         if let Some(key) = position.key() {
             let meaning = (input, legal);

@@ -22,6 +22,7 @@ pub use erased::{Position, Rules};
 #[doc(hidden)]
 pub use images::Images;
 pub use options::Options;
+pub(crate) use options::is_about_the_board;
 pub use picture::{Grid, Line, Picture, Piece, Point, Target};
 pub use registry::Registry;
 pub use symmetry::Symmetry;

@@ -20,13 +20,17 @@ impl Point {
 
     /// Reads a [name](Self::name), in either letter case, on a square board.
     pub(crate) fn parse(text: &str, size: usize) -> Result<Self> {
+        Self::parse_within(text, size, size)
+    }
+
+    pub(crate) fn parse_within(text: &str, width: usize, height: usize) -> Result<Self> {
         let read = || {
             let (column, row) = text.split_at_checked(1).filter(|(_, row)| !row.starts_with('+'))?;
             let x = usize::from(column.as_bytes()[0].to_ascii_lowercase().checked_sub(b'a')?);
             let y = row.parse::<usize>().ok()?.checked_sub(1)?;
-            (x < size && y < size).then_some(Self { x, y })
+            (x < width && y < height).then_some(Self { x, y })
         };
-        let last = Self { x: size - 1, y: size - 1 };
+        let last = Self { x: width - 1, y: height - 1 };
         read()
             .ok_or_else(|| Error::input(format!("`{text}` is not on the board, which runs from a1 to {}", last.name())))
     }
@@ -38,7 +42,7 @@ impl Point {
 pub enum Grid {
     /// Pieces stand where lines cross, as in Gomoku.
     Lines,
-    /// Pieces stand in cells, as in tic-tac-toe.
+    /// Pieces stand in cells of one colour.
     Cells,
     /// Discs lie in the round slots of an upright frame, as in Connect Four.
     Slots,
@@ -48,6 +52,12 @@ pub enum Grid {
     Chequered,
     /// Dots that lines may join, as in TwixT.
     Dots,
+    /// Discs lie on a green cloth that shows the legal moves, as in Othello.
+    Felt,
+    /// Each row lies half a cell to the right of the row above, as in Hex. A side's guides are its edges.
+    Hexagons,
+    /// Crosses and noughts are written between lines, as in tic-tac-toe.
+    Crosses,
 }
 
 /// Something that a side has on the board.

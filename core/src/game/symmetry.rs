@@ -47,6 +47,11 @@ impl Symmetry {
         Self::new((0..shape.inputs()).map(moved).collect(), actions.collect(), !quarter_turns.is_multiple_of(4), flip)
     }
 
+    /// Every turn and mirror image of a square board whose planes keep their meaning.
+    pub(crate) fn of_square(shape: Shape) -> Vec<Self> {
+        (1..8).map(|index| Self::of_grid(shape, index % 4, index >= 4)).collect()
+    }
+
     /// The symmetry that moves each place of the board as `image` says. `inputs` and `actions` give the place that each
     /// number stands for, or `None` for one that stays where it is.
     pub(crate) fn of_places<P: Copy + Eq + Hash>(

@@ -1,18 +1,33 @@
 //! The built-in games.
 
+mod bitboard;
 mod chess;
 mod connect4;
 mod dots;
+mod go;
 mod gomoku;
+mod hex;
+mod othello;
+mod stones;
+mod tictactoe;
 mod twixt;
 
 pub use chess::{Chess, ChessState};
 pub use connect4::{ConnectFour, ConnectFourState};
 pub use dots::{DotsAndBoxes, DotsAndBoxesState};
+pub use go::{Go, GoState};
 pub use gomoku::{Gomoku, GomokuRule, GomokuState};
+pub use hex::{Hex, HexState};
+pub use othello::{Othello, OthelloState};
+pub use tictactoe::{TicTacToe, TicTacToeState};
 pub use twixt::{Twixt, TwixtState};
 
 use crate::Registry;
+use crate::game::{Point, Side};
+
+// The names of the moves that belong to no cell.
+pub(crate) const PASS: &str = "pass";
+pub(crate) const SWAP: &str = "swap";
 
 /// A registry of the built-in games, to which [`Registry::with`] adds others.
 pub fn registry() -> Registry {
@@ -22,6 +37,19 @@ pub fn registry() -> Registry {
         .with("dots", DotsAndBoxes::from_options)
         .with("twixt", Twixt::from_options)
         .with("chess", Chess::from_options)
+        .with("go", Go::from_options)
+        .with("othello", Othello::from_options)
+        .with("hex", Hex::from_options)
+        .with("tictactoe", TicTacToe::from_options)
+}
+
+/// From the board as people see it to a side's frame, or back, in a game whose second side plays across.
+fn seen_by(side: Side, at: Point) -> Point {
+    if side == Side::First { at } else { transposed(at) }
+}
+
+fn transposed(Point { x, y }: Point) -> Point {
+    Point { x: y, y: x }
 }
 
 /// The set bits, lowest first.

@@ -4,7 +4,7 @@ use super::registry;
 use crate::game::{Action, Forced, Position, Rules, Side, Turn, conformance};
 use crate::random::{self, Purpose};
 
-fn after(game: &str, moves: &str) -> Position {
+pub(super) fn after(game: &str, moves: &str) -> Position {
     let rules = registry().rules(game).unwrap();
     rules.after(&rules.parse_moves(&moves.split_whitespace().collect::<Vec<_>>()).unwrap())
 }
@@ -22,6 +22,18 @@ fn every_game_conforms_and_reads_its_own_name() {
         ("twixt:size=5", 100),
         ("twixt:size=8,cross=true", 10),
         ("twixt:swap=false", 1),
+        ("gomoku:rows=3,cols=7,row=3", 20),
+        ("gomoku:rows=9,cols=5,row=4,rule=caro", 20),
+        ("gomoku:size=3,row=3", 20),
+        ("go:size=5", 20),
+        ("go:size=8,komi=-3", 2),
+        ("othello", 5),
+        ("othello:size=4", 50),
+        ("othello:size=12", 1),
+        ("hex:size=3", 100),
+        ("hex:size=8,swap=false", 5),
+        ("hex:size=19", 1),
+        ("tictactoe", 50),
         ("chess", 5),
         ("chess:fen=r3k2r/1P4P1/8/8/8/8/1p4p1/R3K2R b KQkq -", 10),
     ];
@@ -59,7 +71,8 @@ fn check_proofs(rules: &Rules, position: &Position) -> usize {
 fn what_the_rules_prove_survives_a_full_search() {
     use rand::seq::IndexedRandom;
     let rooks = "chess:fen=7k/8/8/8/8/8/RR6/K5Q1 w - - 80 1";
-    for name in ["connect4", "dots:rows=2,cols=2", "twixt:size=6", "gomoku:size=7,rule=renju", rooks] {
+    let gomokus = ["gomoku:size=7,rule=renju", "gomoku:size=6,row=3,rule=caro", "gomoku:size=6,row=3,rule=caro6"];
+    for name in ["connect4", "dots:rows=2,cols=2", "twixt:size=6", "hex:size=4", rooks].into_iter().chain(gomokus) {
         let (rules, mut proofs) = (registry().rules(name).unwrap(), 0);
         let mut rng = random::generator(0, Purpose::Check, &[]);
         for _ in 0..60 {
@@ -71,6 +84,51 @@ fn what_the_rules_prove_survives_a_full_search() {
         }
         assert!(proofs >= 10, "{name}: {proofs}");
     }
+}
+
+/// A game that ends early counts once, as in the published counts.
+#[test]
+fn othello_and_tic_tac_toe_have_the_known_numbers_of_games() {
+    fn count(position: &Position, depth: usize) -> u64 {
+        match position.legal_actions() {
+            actions if depth == 0 || actions.is_empty() => 1,
+            actions => actions.into_iter().map(|action| count(&position.then(action), depth - 1)).sum(),
+        }
+    }
+    let counts: Vec<_> = (1..=9).map(|depth| count(&after("othello", ""), depth)).collect();
+    assert_eq!(counts, [4, 12, 56, 244, 1396, 8200, 55_092, 390_216, 3_005_288]);
+    assert_eq!(count(&after("tictactoe", ""), 9), 255_168);
+}
+
+#[test]
+fn an_othello_player_passes_only_without_a_move() {
+    assert!(after("othello", "").parse_action("pass").is_err());
+    let stuck = after("othello", "d3 c3 b3 b2 f5 a3 a1 c1");
+    assert_eq!(stuck.line_names(&stuck.legal_actions()), ["pass"]);
+}
+
+#[test]
+fn a_hex_cell_touches_along_one_diagonal_only() {
+    assert_eq!(after("hex:size=3", "c1 a1 b2 a2 a3").turn(), Turn::Won(Side::First));
+    assert_eq!(after("hex:size=3", "a1 c1 b2 a2 c3").turn(), Turn::Move(Side::Second));
+    let swapped = after("hex", "c4 swap").picture().pieces;
+    assert_eq!((swapped.len(), swapped[0].at.name(), swapped[0].side), (1, "d3".to_owned(), Side::Second));
+}
+
+#[test]
+fn a_caro_row_needs_one_end_that_no_stone_blocks() {
+    let is_won = |rule: &str, moves: &str| after(&format!("gomoku:rule={rule}"), moves).turn().mover().is_none();
+    assert!(!is_won("caro", "b1 a1 c1 g1 d1 a9 e1 c9 f1"));
+    assert!(is_won("caro", "a1 f1 b1 e9 c1 a9 d1 c9 e1"));
+    let six = "b1 a1 c1 h1 d1 a9 f1 c9 g1 e9 e1";
+    assert!(!is_won("caro", six) && is_won("caro6", six));
+}
+
+#[test]
+fn the_near_holes_of_twixt_are_within_a_knights_move() {
+    let mut near = Vec::new();
+    after("twixt", "l12").nearby(1, &mut near);
+    assert_eq!(near.len(), 5 * 5 - 1 + 1, "with the swap");
 }
 
 #[test]

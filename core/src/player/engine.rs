@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{Memory, Player};
-use crate::Result;
-use crate::formats::{self, Process};
+use crate::formats::{Process, Protocol};
 use crate::game::{Position, Rules};
 use crate::search::{Limits, SearchResult};
+use crate::{Error, Result, Stop};
 
 #[derive(Clone, Copy)]
 pub struct EngineClock {
@@ -22,9 +22,30 @@ impl Default for EngineClock {
     }
 }
 
-pub struct EnginePlayer {
+/// What follows `engine:` in a PLAYER string.
+#[derive(Clone)]
+pub struct Program {
     /// The program and its arguments.
-    pub command: Vec<String>,
+    command: Vec<String>,
+    /// Whether it speaks JSON even in a game that has a protocol of its own.
+    speaks_json: bool,
+}
+
+impl Program {
+    pub fn parse(text: &str) -> Result<Self> {
+        let after_prefix = text.trim_start().strip_prefix("json:");
+        let command = words(after_prefix.unwrap_or(text))?;
+        let speaks_json = after_prefix.is_some() || command.iter().any(|word| word == "--json");
+        Ok(Self { command, speaks_json })
+    }
+
+    pub fn spawn(&self, stop: Stop) -> Result<Process> {
+        Process::spawn(&self.command, stop)
+    }
+}
+
+pub struct EnginePlayer {
+    pub program: Program,
     pub rules: Rules,
     pub clock: EngineClock,
 }
@@ -32,8 +53,9 @@ pub struct EnginePlayer {
 impl Player for EnginePlayer {
     fn decide(&self, games: &mut [(&Position, &mut Memory)], limits: Limits<'_>) -> Result<Vec<SearchResult>> {
         let connect = || {
-            let process = Process::spawn(&self.command, limits.stop.cloned().unwrap_or_default())?;
-            formats::connect(&self.rules, process, self.clock.turn)
+            let process = self.program.spawn(limits.stop.cloned().unwrap_or_default())?;
+            let protocol = if self.program.speaks_json { Protocol::Json } else { Protocol::of(&self.rules) };
+            protocol.connect(&self.rules, process, self.clock.turn)
         };
         let decide = |(position, memory): &mut (&Position, &mut Memory)| {
             let mut client = memory.engine.take().map_or_else(connect, Ok)?;
@@ -46,5 +68,36 @@ impl Player for EnginePlayer {
 
     fn games_at_once(&self) -> Option<usize> {
         Some(1)
+    }
+}
+
+/// Splits a command at spaces outside quotes. Unlike in a shell a backslash is itself, as Windows' paths need.
+fn words(command: &str) -> Result<Vec<String>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for c in command.chars() {
+        match (quote, c) {
+            (None, '"' | '\'') => (quote, word) = (Some(c), word.or(Some(String::new()))),
+            (Some(open), _) if c == open => quote = None,
+            (None, _) if c.is_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    match quote {
+        Some(open) => Err(Error::input(format!("a {open} is never closed"))),
+        None if words.is_empty() => Err(Error::input("a program must follow `engine:`")),
+        None => Ok(words),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_split_at_spaces_outside_quotes_and_nothing_else_is_special() {
+        let found = words(r#" "C:\My Games\a.exe"  -x='1 2' $HOME;# "" "#).unwrap();
+        assert_eq!(found, [r"C:\My Games\a.exe", "-x=1 2", "$HOME;#", ""]);
+        assert!(words("a 'b").is_err() && words(" ").is_err());
     }
 }

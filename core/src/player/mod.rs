@@ -42,6 +42,11 @@ impl Memory {
     pub fn new(rng: &mut Rng) -> Self {
         Self { rng: Rng::seed_from_u64(rng.random()), search: None, engine: None }
     }
+
+    /// What an outside program says about a finished game, if it disputes the result.
+    pub fn dispute(&mut self, end: &Position) -> Option<String> {
+        self.engine.as_mut()?.dispute(end)
+    }
 }
 
 /// A player is shared by all its games.

@@ -13,7 +13,8 @@ macro_rules! models {
 }
 
 /// `docs/performance.md` and `docs/games.md` say how each was trained.
-const BUILT_IN: [(&str, &[u8]); 7] = models!["gomoku9", "gomoku15", "connect4", "dots3", "twixt8", "twixt24", "chess"];
+const BUILT_IN: [(&str, &[u8]); 8] =
+    models!["gomoku9", "gomoku15", "connect4", "dots3", "twixt8", "twixt24", "chess", "tictactoe"];
 
 pub fn built_in_names() -> impl Iterator<Item = &'static str> {
     BUILT_IN.iter().map(|&(name, _)| name)

@@ -8,16 +8,21 @@ use super::raw::RawPlayer;
 use super::searching::SearchingPlayer;
 use crate::eval::Evaluator;
 use crate::game::{Encoding, Options};
-use crate::search::{MAX_SIMULATIONS, SearchConfig};
+use crate::search::{MOST_VISITS, SearchConfig};
 use crate::{Error, Result};
 
 pub const DEFAULT_SIMULATIONS: usize = 400;
 const MAX_SECONDS: f64 = 86_400.0;
+const MAX_MEGABYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct PlayerOptions {
     /// With 0 simulations there is no search.
     pub search: SearchConfig,
+    /// Whether the simulations are only the default, which gives way to a manager's clock.
+    has_usual_simulations: bool,
+    /// The memory of a tree.
+    bytes: Option<usize>,
     /// For each move.
     time: Option<Duration>,
     /// That of [`RawPlayer`].
@@ -27,13 +32,15 @@ pub struct PlayerOptions {
 }
 
 impl PlayerOptions {
-    /// The likeliest move, with no search.
-    pub fn raw() -> Self {
-        Self::searching(SearchConfig::for_play(0))
-    }
-
     pub fn searching(search: SearchConfig) -> Self {
-        Self { search, time: None, inverse_temperature: f32::INFINITY, resign_threshold: f32::NEG_INFINITY }
+        Self {
+            search,
+            has_usual_simulations: false,
+            bytes: None,
+            time: None,
+            inverse_temperature: f32::INFINITY,
+            resign_threshold: f32::NEG_INFINITY,
+        }
     }
 
     /// Reads `key=value,key=value`.
@@ -46,8 +53,9 @@ impl PlayerOptions {
     pub fn read(options: &mut Options) -> Result<Self> {
         let time = options.text("time").map(|text| seconds(&text)).transpose()?;
         let level = options.optional("level", 0.0..=1.0_f32)?;
-        let usual = if time.is_some() { MAX_SIMULATIONS } else { level.map_or(DEFAULT_SIMULATIONS, |_| 0) };
-        let plain = SearchConfig::for_play(options.number("sims", usual, 0..=MAX_SIMULATIONS)?);
+        let usual = if time.is_some() { MOST_VISITS } else { level.map_or(DEFAULT_SIMULATIONS, |_| 0) };
+        let simulations = options.optional("sims", 0..=MOST_VISITS)?;
+        let plain = SearchConfig::for_play(simulations.unwrap_or(usual));
         if plain.simulations > 0 && level.is_some_and(|level| level < 1.0) {
             return Err(Error::input("`level` is for the raw policy, sims=0; a search is varied by `temperature`"));
         }
@@ -65,6 +73,8 @@ impl PlayerOptions {
         let resign = options.optional("resign", -1.0..=1.0_f32)?;
         Ok(Self {
             search,
+            has_usual_simulations: simulations.is_none(),
+            bytes: options.optional("memory", 1..=MAX_MEGABYTES)?.map(|megabytes| megabytes << 20),
             time,
             inverse_temperature: level.map_or(search.temperature.abs().recip() as f32, |level| level / (1.0 - level)),
             resign_threshold: resign.map_or(f32::NEG_INFINITY, |threshold| -threshold.abs()),
@@ -73,10 +83,18 @@ impl PlayerOptions {
 
     /// The player for an `evaluator` that reads this `encoding`.
     pub fn player(self, evaluator: Arc<dyn Evaluator>, encoding: Encoding) -> Arc<dyn Player> {
-        let Self { search, time, inverse_temperature, resign_threshold } = self;
+        let Self { search, has_usual_simulations, bytes, time, inverse_temperature, resign_threshold } = self;
         match search.simulations {
             0 => Arc::new(RawPlayer { evaluator, encoding, inverse_temperature, resign_threshold }),
-            _ => Arc::new(SearchingPlayer { evaluator, encoding, config: search, time, resign_threshold }),
+            _ => Arc::new(SearchingPlayer {
+                evaluator,
+                encoding,
+                config: search,
+                has_usual_simulations,
+                bytes,
+                time,
+                resign_threshold,
+            }),
         }
     }
 }

@@ -5,18 +5,16 @@ use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
 
+use super::options::DEFAULT_SIMULATIONS;
 use super::{CPU_BATCH, Memory, Player};
 use crate::Result;
 use crate::eval::{Batch, Evaluator};
-use crate::game::{Encoding, Position};
+use crate::game::{Action, Encoding, Position};
 use crate::random::Rng;
-use crate::search::{self, Algorithm, Limits, Search, SearchConfig, SearchResult, Step};
+use crate::search::{self, Algorithm, Limits, MOST_VISITS, Search, SearchConfig, SearchResult, Step};
 
 /// The trees of the games that are played in step have at most about this many simulations together.
 const SIMULATIONS_AT_ONCE: usize = 32_000;
-
-/// What each move of each node may take: an edge of 12 bytes, in the tree and in its spare, whose arrays double.
-const BYTES_PER_MOVE: usize = 12 * 2 * 2;
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
@@ -24,6 +22,10 @@ pub struct SearchingPlayer {
     pub evaluator: Arc<dyn Evaluator>,
     pub encoding: Encoding,
     pub config: SearchConfig,
+    /// Whether the config's simulations give way to limits that [are a budget](Limits::are_budget).
+    pub has_usual_simulations: bool,
+    /// The memory of a tree.
+    pub bytes: Option<usize>,
     /// For each move.
     pub time: Option<Duration>,
     pub resign_threshold: f32,
@@ -33,14 +35,18 @@ pub struct SearchingPlayer {
 struct Ongoing<'a> {
     search: &'a mut dyn Search,
     rng: &'a mut Rng,
-    /// As many as its limits and its tree's memory allow.
-    most_visits: usize,
+    /// The leaves that it has handed out.
+    leaves: usize,
 }
 
 impl Player for SearchingPlayer {
     fn decide(&self, games: &mut [(&Position, &mut Memory)], limits: Limits<'_>) -> Result<Vec<SearchResult>> {
         let own_deadline = self.time.map(|time| Instant::now() + time);
-        let limits = Limits { deadline: limits.deadline.into_iter().chain(own_deadline).min(), ..limits };
+        let limits = Limits {
+            deadline: limits.deadline.into_iter().chain(own_deadline).min(),
+            bytes: limits.bytes.into_iter().chain(self.bytes).min(),
+            ..limits
+        };
         let mut searches: Vec<_> =
             games.iter_mut().map(|(position, memory)| self.resume(position, memory, limits)).collect();
         self.run(&mut searches, limits)?;
@@ -48,7 +54,7 @@ impl Player for SearchingPlayer {
     }
 
     fn games_at_once(&self) -> Option<usize> {
-        let to_fill_a_batch = self.evaluator.batch_size().unwrap_or(CPU_BATCH) / self.width();
+        let to_fill_a_batch = self.evaluator.batch_size().unwrap_or(CPU_BATCH) / self.width(self.config.simulations);
         let in_memory = SIMULATIONS_AT_ONCE / self.config.simulations;
         let has_clock = self.time.is_some();
         Some(if has_clock { 1 } else { to_fill_a_batch.min(in_memory).max(1) })
@@ -56,15 +62,18 @@ impl Player for SearchingPlayer {
 }
 
 impl SearchingPlayer {
+    fn simulations(&self, limits: Limits<'_>) -> usize {
+        if self.has_usual_simulations && limits.are_budget { MOST_VISITS } else { self.config.simulations }
+    }
+
     /// Goes on with the game's tree if the position follows from it, and else begins another.
     fn resume<'a>(&self, position: &Position, memory: &'a mut Memory, limits: Limits<'_>) -> Ongoing<'a> {
         let Memory { search, rng, .. } = memory;
         search.take_if(|search| !search.follow(position));
         let search =
             search.get_or_insert_with(|| search::begin(self.config, position, Rng::seed_from_u64(rng.random())));
-        let room = limits.bytes.map(|bytes| bytes / (BYTES_PER_MOVE * (8 + position.legal_actions().len())));
-        let most_visits = room.into_iter().chain(limits.visits).min().unwrap_or(usize::MAX);
-        Ongoing { search: &mut **search, rng, most_visits }
+        search.set_simulations(self.simulations(limits));
+        Ongoing { search: &mut **search, rng, leaves: 0 }
     }
 
     fn run(&self, searches: &mut [Ongoing<'_>], limits: Limits<'_>) -> Result<()> {
@@ -73,21 +82,25 @@ impl SearchingPlayer {
         let mut batch = Batch::with_encoding(self.encoding);
         let mut leaves = Vec::new();
         for batches_done in 0_usize.. {
+            let mut is_busy = false;
             for (index, ongoing) in searches.iter_mut().enumerate() {
                 // Every search gets one batch, without which it would know nothing.
-                if batches_done > 0 && !self.goes_on(ongoing, limits.deadline, began, batches_done) {
+                if batches_done > 0 && !ongoing.goes_on(limits, began) {
                     continue;
                 }
-                for _ in 0..self.width() {
-                    let Step::Evaluate { leaf, position, actions } = ongoing.search.next_leaf() else { break };
+                for _ in 0..self.next_width(ongoing.search.visits(), limits) {
+                    let step = ongoing.search.next_leaf();
+                    is_busy |= matches!(step, Step::Busy);
+                    let Step::Evaluate { leaf, position, actions } = step else { break };
                     batch.push_with(position, actions, ongoing.rng.random());
                     leaves.push((index, leaf));
+                    ongoing.leaves += 1;
                 }
             }
-            if leaves.is_empty() {
+            if leaves.is_empty() && !is_busy {
                 break;
             }
-            self.evaluator.evaluate(&mut batch)?;
+            self.evaluate(&mut batch, limits)?;
             for ((index, leaf), evaluation) in leaves.drain(..).zip(batch.evaluations()) {
                 searches[index].search.apply(leaf, evaluation);
             }
@@ -104,35 +117,76 @@ impl SearchingPlayer {
         Ok(())
     }
 
-    /// Whether a search takes part in the next batch. Under a clock it is also told how many simulations are left.
-    fn goes_on(&self, ongoing: &mut Ongoing<'_>, deadline: Option<Instant>, began: Instant, batches: usize) -> bool {
-        if ongoing.search.visits() >= ongoing.most_visits {
-            return false;
+    fn evaluate(&self, batch: &mut Batch, limits: Limits<'_>) -> Result<()> {
+        match limits.threads {
+            _ if batch.is_empty() => Ok(()),
+            Some(threads) => threads.install(|| self.evaluator.evaluate(batch)),
+            None => self.evaluator.evaluate(batch),
         }
-        let Some(deadline) = deadline else { return true };
-        let batches_left = batches as f64 * (deadline - Instant::now()).div_duration_f64(began.elapsed());
-        ongoing.search.expect_at_most((batches_left * self.width() as f64) as usize);
-        ongoing.search.has_choice()
     }
 
-    /// A search's leaves in one batch. They can be shared among the cores, but are chosen without each other's results.
-    fn width(&self) -> usize {
-        match self.config {
-            SearchConfig { algorithm: Algorithm::Playouts, .. } => 1,
-            SearchConfig { simulations, .. } => (simulations / 64).clamp(1, 8).max(simulations / 256).min(32),
+    /// The leaves in one batch of a search of so many `simulations`. They can be shared among the cores, but are chosen
+    /// without each other's results.
+    fn width(&self, simulations: usize) -> usize {
+        match self.config.algorithm {
+            Algorithm::Playouts => 1,
+            _ => (simulations / 64).clamp(1, 8).max(simulations / 256).min(32),
         }
+    }
+
+    /// The same after so many `visits`. A search whose end is open is taken to go on for a few times as long.
+    fn next_width(&self, visits: usize, limits: Limits<'_>) -> usize {
+        let expected = match self.simulations(limits) {
+            MOST_VISITS => DEFAULT_SIMULATIONS.max(4 * visits),
+            simulations => simulations,
+        };
+        let left = limits.visits.map_or(usize::MAX, |most| most.saturating_sub(visits));
+        self.width(expected).min(left).max(1)
     }
 
     fn result(&self, search: &mut dyn Search) -> SearchResult {
         let result = search.result();
-        let (line, line_visits) = search.line_after(result.action).into_iter().unzip();
+        let (mut line, line_visits) = search.line_after(result.action).into_iter().unzip();
+        self.play_out_proof(search.position(), &mut line, result.mate);
+        let mut candidates = search.candidates();
+        for candidate in &mut candidates {
+            self.play_out_proof(search.position(), &mut candidate.line, candidate.mate);
+        }
         SearchResult {
             line,
             line_visits,
-            candidates: search.candidates(),
+            candidates,
             simulations: search.visits(),
             resigns: result.value.is_some_and(|value| value < self.resign_threshold),
             ..result
         }
+    }
+
+    /// Continues the `line` to a `mate` with the moves that the rules have proven, and the tree therefore lacks.
+    fn play_out_proof(&self, root: &Position, line: &mut Vec<Action>, mate: Option<i32>) {
+        let Some(plies) = mate.map(|mate| mate.unsigned_abs() as usize) else { return };
+        let mut position = root.clone();
+        line.iter().for_each(|&action| position.play(action));
+        let mut forced = Vec::new();
+        while line.len() < plies && position.turn().mover().is_some() {
+            position.forced(self.config.rule_depth, &mut forced);
+            let Some(&action) = forced.first() else { break };
+            position.play(action);
+            line.push(action);
+        }
+    }
+}
+
+impl Ongoing<'_> {
+    /// Whether it takes part in the next batch. Under a clock it is also told how many simulations are left.
+    fn goes_on(&mut self, limits: Limits<'_>, began: Instant) -> bool {
+        let has_visits = limits.visits.is_some_and(|most| self.search.visits() >= most);
+        if has_visits || self.search.bytes() >= limits.bytes.unwrap_or(Limits::USUAL_BYTES) {
+            return false;
+        }
+        let Some(deadline) = limits.deadline else { return true };
+        let leaves_left = self.leaves as f64 * (deadline - Instant::now()).div_duration_f64(began.elapsed());
+        self.search.expect_at_most(leaves_left as usize);
+        self.search.has_choice()
     }
 }

@@ -4,16 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Player;
-use super::engine::{EngineClock, EnginePlayer};
+use super::engine::{EngineClock, EnginePlayer, Program};
 use super::models::{self, load_model};
 use super::options::{DEFAULT_SIMULATIONS, PlayerOptions};
 use super::scoring::ScoringPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
 use crate::eval::{Playouts, Symmetric, View};
-use crate::formats::Process;
-use crate::game::{Options, Registry, Rules};
+use crate::game::{Options, Registry, Rules, is_about_the_board};
 use crate::nn::{Backend, Model, Precision};
-use crate::search::{Algorithm, MAX_SIMULATIONS, SearchConfig};
+use crate::search::{Algorithm, MOST_VISITS, SearchConfig};
 use crate::{Error, Result, Stop};
 
 const MAX_DEPTH: usize = 256;
@@ -29,7 +28,7 @@ pub enum PlayerSpec {
     AlphaBeta(AlphaBetaPlayer),
     Playouts(SearchConfig),
     Network(Box<NetworkSpec>),
-    Engine { command: Vec<String>, clock: EngineClock },
+    Engine { program: Program, clock: EngineClock },
 }
 
 #[derive(Clone)]
@@ -75,7 +74,10 @@ impl PlayerSpec {
         let place = |error: Error| error.at(format!("`{text}`"));
         if let Some((_, command)) = text.split_once(':').filter(|(name, _)| name.trim().eq_ignore_ascii_case("engine"))
         {
-            return Ok(Self::Engine { command: words(command).map_err(place)?, clock: EngineClock::default() });
+            return Ok(Self::Engine {
+                program: Program::parse(command).map_err(place)?,
+                clock: EngineClock::default(),
+            });
         }
         let (name, mut options) = Options::split(text).map_err(place)?;
         let spec = match Self::read(name, &mut options).map_err(place)? {
@@ -111,14 +113,19 @@ impl PlayerSpec {
                 temperature: options.choice("select", &[("greedy", 0.0), ("weighted", 1.0)])?,
                 rule_depth: 0,
                 radius: 1,
-                ..SearchConfig::for_play(options.number("rollouts", DEFAULT_SIMULATIONS, 1..=MAX_SIMULATIONS)?)
+                ..SearchConfig::for_play(options.number("rollouts", DEFAULT_SIMULATIONS, 1..=MOST_VISITS)?)
             })),
             _ => Read::Model,
         })
     }
 
     pub fn raw_policy(model: &Model, backend: &(impl Backend + Clone + 'static)) -> Self {
-        NetworkSpec::new((model.clone(), Arc::new(backend.clone())), PlayerOptions::raw()).into()
+        Self::searching(model, backend, 0)
+    }
+
+    pub fn searching(model: &Model, backend: &(impl Backend + Clone + 'static), simulations: usize) -> Self {
+        let options = PlayerOptions::searching(SearchConfig::for_play(simulations));
+        NetworkSpec::new((model.clone(), Arc::new(backend.clone())), options).into()
     }
 
     /// The same player on another model of the same shape.
@@ -140,6 +147,14 @@ impl PlayerSpec {
     /// The game that a network was trained on.
     pub fn rules(&self) -> Option<&Rules> {
         if let Self::Network(spec) = self { Some(spec.model.rules()) } else { None }
+    }
+
+    /// What its user should know if it is a network that has learned other `rules` than these, the board aside.
+    pub fn caveat(&self, rules: &Rules) -> Option<String> {
+        let [learned, played] = [self.rules()?, rules].map(Rules::name);
+        let is_rule = |option: &&str| !is_about_the_board(option) && !option.starts_with("fen=");
+        let is_same = learned.split([':', ',']).filter(is_rule).eq(played.split([':', ',']).filter(is_rule));
+        (!is_same).then(|| format!("the model has learned {learned}, so it may misjudge {played}"))
     }
 
     /// Those of a tree search, for each move; 0 for any other player.
@@ -176,10 +191,10 @@ impl PlayerSpec {
                 PlayerOptions::searching(*search).player(Arc::new(Playouts), rules.shape().into())
             }
             Self::Network(spec) => spec.for_game(rules)?,
-            Self::Engine { command, clock } => {
+            Self::Engine { program, clock } => {
                 // A mistyped command shows now, not after other players' matches.
-                Process::spawn(command, Stop::new())?;
-                Arc::new(EnginePlayer { command: command.clone(), rules: rules.clone(), clock: *clock })
+                program.spawn(Stop::new())?;
+                Arc::new(EnginePlayer { program: program.clone(), rules: rules.clone(), clock: *clock })
             }
         })
     }
@@ -247,35 +262,4 @@ fn view(text: &str) -> Result<View> {
         .map(|&(_, view)| view)
         .or(text.parse().ok().map(View::Fixed))
         .ok_or_else(|| Error::unknown("symmetry", text, names))
-}
-
-/// Splits a command at spaces outside quotes. Unlike in a shell a backslash is itself, as Windows' paths need.
-fn words(command: &str) -> Result<Vec<String>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    for c in command.chars() {
-        match (quote, c) {
-            (None, '"' | '\'') => (quote, word) = (Some(c), word.or(Some(String::new()))),
-            (Some(open), _) if c == open => quote = None,
-            (None, _) if c.is_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(c),
-        }
-    }
-    words.extend(word);
-    match quote {
-        Some(open) => Err(Error::input(format!("a {open} is never closed"))),
-        None if words.is_empty() => Err(Error::input("a program must follow `engine:`")),
-        None => Ok(words),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_is_split_at_spaces_outside_quotes_and_nothing_else_is_special() {
-        let found = words(r#" "C:\My Games\a.exe"  -x='1 2' $HOME;# "" "#).unwrap();
-        assert_eq!(found, [r"C:\My Games\a.exe", "-x=1 2", "$HOME;#", ""]);
-        assert!(words("a 'b").is_err() && words(" ").is_err());
-    }
 }

@@ -33,6 +33,57 @@ fn commonest_share(text: &str, tries: usize) -> f32 {
     counts.into_values().fold(0.0, f32::max)
 }
 
+fn analyze(player: &str, game: &str, moves: &[&str], seed: u64) -> (String, SearchResult) {
+    let mut bot = Bot::load(player, Some(game), &crate::games::registry()).unwrap().with_seed(seed);
+    let position = bot.rules().position(moves).unwrap();
+    let result = bot.analyze(&position).unwrap();
+    (position.action_name(result.action), result)
+}
+
+#[test]
+fn with_more_moves_than_playouts_the_order_of_the_moves_decides_nothing() {
+    let moves: std::collections::BTreeSet<_> =
+        (0..12).map(|seed| analyze("mcts:rollouts=30", "hex", &[], seed).0).collect();
+    assert!(moves.len() >= 10, "{moves:?}");
+    let (name, _) = analyze("mcts:rollouts=40", "twixt", &["l12", "m14"], 1);
+    assert!(("j".."p").contains(&name.as_str()), "{name}");
+}
+
+#[test]
+fn with_more_moves_than_playouts_a_win_is_still_taken() {
+    let columns = (1..=10).flat_map(|row| [format!("k{row}"), format!("a{row}")]).collect::<Vec<_>>();
+    let moves: Vec<_> = columns.iter().map(String::as_str).collect();
+    for seed in 0..5 {
+        assert_eq!(analyze("mcts:rollouts=5", "hex:swap=false", &moves, seed).1.mate, Some(1));
+    }
+}
+
+#[test]
+fn a_proven_result_has_its_plies_and_its_whole_line() {
+    let open_three = ["d5", "a1", "e5", "a9", "f5", "i1"];
+    let (_, won) = analyze("gomoku9", "gomoku:size=9", &open_three, 1);
+    assert_eq!((won.mate, won.line.len(), won.candidates[0].mate), (Some(3), 3, Some(3)));
+    let (_, lost) = analyze("gomoku9", "gomoku:size=9", &[&open_three[..], &["g5"]].concat(), 1);
+    assert_eq!((lost.mate, lost.line.len()), (Some(-2), 2));
+    assert_eq!(analyze("gomoku9:sims=10", "gomoku:size=9", &["e5"], 1).1.mate, None);
+}
+
+#[test]
+fn memory_bounds_a_search_of_any_length() {
+    let (_, result) = analyze("gomoku9:sims=1000000000,memory=1", "gomoku:size=9", &["e5"], 1);
+    assert!((300..3000).contains(&result.simulations), "{}", result.simulations);
+}
+
+#[test]
+fn a_managers_budget_replaces_only_the_default_simulations() {
+    let visits = |player: &str| {
+        let mut bot = Bot::load(player, None, &crate::games::registry()).unwrap();
+        let limits = Limits { visits: Some(700), are_budget: true, ..Limits::default() };
+        bot.analyze_within(&bot.rules().start(), limits).unwrap().simulations
+    };
+    assert_eq!([visits("connect4"), visits("connect4:sims=400")], [700, 401]);
+}
+
 #[test]
 fn every_searching_player_takes_a_win() {
     for text in

@@ -4,8 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{BadValue, in_range};
 
-/// A tree of this many simulations takes half a gigabyte on the largest Gomoku board.
-pub const MAX_SIMULATIONS: usize = 100_000;
+/// For a move of self-play, which keeps many trees. One takes half a gigabyte on the largest Gomoku board.
+const MAX_SIMULATIONS: usize = 100_000;
+
+/// For a player, whose search is bounded by its memory. A node counts its visits in 32 bits.
+pub const MOST_VISITS: usize = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

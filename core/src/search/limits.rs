@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use rayon::ThreadPool;
+
 use super::SearchResult;
 use crate::{Result, Stop};
 
@@ -12,6 +14,10 @@ pub struct Limits<'a> {
     pub visits: Option<usize>,
     /// The memory of a tree.
     pub bytes: Option<usize>,
+    /// Whether they take the place of the simulations of a player that has not been given any.
+    pub are_budget: bool,
+    /// The threads that evaluate, instead of the current ones.
+    pub threads: Option<&'a ThreadPool>,
     pub watcher: Option<&'a dyn Watcher>,
     /// The other limits get the best move so far. After this one nobody wants a move, so it gets an error.
     pub stop: Option<&'a Stop>,
@@ -37,6 +43,9 @@ impl Watcher for Stop {
 }
 
 impl<'a> Limits<'a> {
+    /// The memory of a tree that nobody has limited.
+    pub const USUAL_BYTES: usize = 2 << 30;
+
     pub fn until(stop: &'a Stop) -> Self {
         Self { stop: Some(stop), ..Self::default() }
     }

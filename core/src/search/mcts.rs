@@ -3,11 +3,14 @@
 use rand::seq::IndexedRandom;
 
 use super::gumbel::{self, Halving, Improved};
-use super::tree::{Edge, Node, NodeId, ROOT, Tree};
+use super::tree::{Edge, Node, NodeId, Proof, ROOT, Tree};
 use super::{Algorithm, Candidate, Leaf, Search, SearchConfig, SearchResult, Step, puct, ucb};
 use crate::eval::{Evaluation, Wdl, first_best};
 use crate::game::{Action, Forced, Position};
 use crate::random::Rng;
+
+/// The simulations that end in proven positions before the caller is asked whether to go on.
+const BUSY_SIMULATIONS: usize = 1024;
 
 pub struct TreeSearch {
     config: SearchConfig,
@@ -96,6 +99,7 @@ impl TreeSearch {
             Algorithm::Gumbel => {
                 self.halving.begin(&self.tree, simulations, root_moves, value_scale as f32, &mut self.rng)
             }
+            Algorithm::Playouts => ucb::narrow_root(&mut self.tree, &self.root, simulations),
             _ if noise > 0.0 => puct::add_noise(&mut self.tree, noise as f32, dirichlet_alpha, &mut self.rng),
             _ => {}
         }
@@ -120,7 +124,8 @@ impl TreeSearch {
     /// The policy is that of the visit counts.
     fn visited_result(&mut self) -> SearchResult {
         self.prepare_root();
-        let policy = self.policy(|edge, child| puct::weight(&self.tree, edge, child));
+        let weight = if self.config.algorithm == Algorithm::Playouts { ucb::weight } else { puct::weight };
+        let policy = self.policy(|edge, child| weight(&self.tree, edge, child));
         let is_early = self.moves_played < self.config.temperature_moves;
         let action = self.pick(&policy, if is_early { self.config.temperature as f32 } else { 0.0 });
         SearchResult { value: self.root_value(), ..SearchResult::with_policy(action, policy) }
@@ -148,6 +153,26 @@ impl TreeSearch {
         policy
     }
 
+    /// `None` if nothing is known about the move.
+    fn candidate(&self, edge: &Edge, child: Option<&Node>) -> Option<Candidate> {
+        let root = self.tree.node(ROOT);
+        let (known, proof) = match root.forced {
+            // The rules have said what each of the root's moves leads to.
+            Forced::Win { .. } | Forced::Loss { .. } => (root, root.proof),
+            _ => child.filter(|child| child.visits > 0).map(|child| (child, child.proof.map(Proof::before)))?,
+        };
+        let value = known.value().to(root.mover);
+        Some(Candidate {
+            action: edge.action,
+            visits: child.map_or(0, |child| child.visits),
+            prior: edge.prior,
+            value,
+            wdl: Wdl::from_value_and_draw(value, known.draw()),
+            mate: proof.and_then(|proof| proof.mate(root.mover)),
+            line: self.tree.line_after(edge.action).into_iter().map(|(action, _)| action).collect(),
+        })
+    }
+
     fn surprise(&self, policy: &[(Action, f32)]) -> Option<f32> {
         let root = self.tree.node(ROOT);
         let moves = self.tree.edges(ROOT).iter().zip(policy).filter(|(_, (_, probability))| *probability > 0.0);
@@ -168,6 +193,15 @@ impl Search for TreeSearch {
         &self.root
     }
 
+    fn set_simulations(&mut self, simulations: usize) {
+        self.config.simulations = simulations;
+    }
+
+    /// The next move copies up to all of the tree.
+    fn bytes(&self) -> usize {
+        2 * self.tree.bytes()
+    }
+
     fn expect_at_most(&mut self, simulations: usize) {
         self.expected = simulations;
     }
@@ -181,18 +215,8 @@ impl Search for TreeSearch {
     }
 
     fn candidates(&self) -> Vec<Candidate> {
-        let mover = self.tree.node(ROOT).mover;
-        let candidate = |(edge, child): (&Edge, Option<&Node>)| {
-            let child = child.filter(|child| child.visits > 0)?;
-            Some(Candidate {
-                action: edge.action,
-                visits: child.visits,
-                prior: edge.prior,
-                value: child.value().to(mover),
-                line: self.tree.line_after(edge.action).into_iter().map(|(action, _)| action).collect(),
-            })
-        };
-        let mut candidates: Vec<_> = self.tree.moves(ROOT).filter_map(candidate).collect();
+        let moves = self.tree.moves(ROOT);
+        let mut candidates: Vec<_> = moves.filter_map(|(edge, child)| self.candidate(edge, child)).collect();
         candidates.sort_by(|a, b| b.visits.cmp(&a.visits).then(b.prior.total_cmp(&a.prior)));
         candidates
     }
@@ -220,7 +244,7 @@ impl Search for TreeSearch {
 
     /// Runs simulations until one needs the network. Those that end in a proven position need none.
     fn next_leaf(&mut self) -> Step<'_> {
-        loop {
+        for _ in 0..BUSY_SIMULATIONS {
             let root = self.tree.node(ROOT);
             if root.proof.is_some() || self.has_enough() {
                 return if root.pending > 0 { Step::Wait } else { Step::Done };
@@ -232,6 +256,7 @@ impl Search for TreeSearch {
             }
             self.tree.visit_proven(leaf);
         }
+        Step::Busy
     }
 
     fn apply(&mut self, Leaf(leaf): Leaf, evaluation: Evaluation<'_>) {
@@ -244,9 +269,10 @@ impl Search for TreeSearch {
             Algorithm::Gumbel => self.gumbel_result(),
             _ => self.visited_result(),
         };
-        let draw = self.tree.node(ROOT).draw();
+        let root = self.tree.node(ROOT);
         SearchResult {
-            wdl: result.value.map(|value| Wdl::from_value_and_draw(value, draw)),
+            wdl: result.value.map(|value| Wdl::from_value_and_draw(value, root.draw())),
+            mate: root.proof.and_then(|proof| proof.mate(root.mover)),
             surprise: self.surprise(&result.policy),
             ..result
         }

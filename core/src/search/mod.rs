@@ -14,7 +14,7 @@ mod tests;
 mod tree;
 mod ucb;
 
-pub use config::{Algorithm, MAX_SIMULATIONS, SearchConfig};
+pub use config::{Algorithm, MOST_VISITS, SearchConfig};
 pub use limits::{Limits, Watcher};
 pub use mcts::TreeSearch;
 pub use perft::perft;
@@ -39,6 +39,8 @@ pub enum Step<'a> {
     },
     /// Nothing more can be done until a pending leaf has been applied.
     Wait,
+    /// It has worked for a while without needing the network, and lets the caller look at the clock.
+    Busy,
     Done,
 }
 
@@ -64,6 +66,14 @@ pub trait Search: Send {
         self.position().way_to(position).map(|way| way.iter().for_each(|&action| self.play(action))).is_some()
     }
 
+    /// Replaces the simulations of its config, if it counts any.
+    fn set_simulations(&mut self, _simulations: usize) {}
+
+    /// The memory that it needs as it stands.
+    fn bytes(&self) -> usize {
+        0
+    }
+
     /// Tells it that the clock leaves about so many more simulations for this root.
     fn expect_at_most(&mut self, _simulations: usize) {}
 
@@ -77,7 +87,7 @@ pub trait Search: Send {
         vec![(action, 0)]
     }
 
-    /// The root's moves that have been visited, the most visited first.
+    /// The root's moves that have been visited or proven, the most visited first.
     fn candidates(&self) -> Vec<Candidate> {
         Vec::new()
     }

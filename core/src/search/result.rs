@@ -29,9 +29,11 @@ pub struct SearchResult {
     pub value: Option<f32>,
     /// The same as chances, if the player tells draws apart.
     pub wdl: Option<Wdl>,
+    /// If the result is proven: the most plies until the game ends, which are negative if the mover loses.
+    pub mate: Option<i32>,
     /// The probability of each move. Legal moves that are left out have none.
     pub policy: Vec<(Action, f32)>,
-    /// The moves that a tree search has tried, the most visited first.
+    /// The moves that a tree search has tried or proven, the most visited first.
     pub candidates: Vec<Candidate>,
     /// The best play for both sides from `action` on, as far as a search has looked. It is empty without a search.
     pub line: Vec<Action>,
@@ -59,6 +61,10 @@ pub struct Candidate {
     pub prior: f32,
     /// The expected result for the side that plays it, from −1 to 1.
     pub value: f32,
+    /// The same as chances.
+    pub wdl: Wdl,
+    /// As in [`SearchResult::mate`], counting this move.
+    pub mate: Option<i32>,
     /// The best play for both sides from this move on.
     pub line: Vec<Action>,
 }
@@ -75,6 +81,7 @@ impl SearchResult {
             action,
             value: None,
             wdl: None,
+            mate: None,
             policy,
             candidates: Vec::new(),
             line: Vec::new(),
@@ -83,6 +90,18 @@ impl SearchResult {
             line_visits: Vec::new(),
             surprise: None,
         }
+    }
+
+    /// The same if its move `is_allowed`, and else the likeliest of the `legal` moves that is.
+    pub fn among(mut self, legal: &[Action], is_allowed: impl Fn(Action) -> bool) -> Self {
+        self.candidates.retain(|candidate| is_allowed(candidate.action));
+        if is_allowed(self.action) {
+            return self;
+        }
+        self.policy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut ranked = self.policy.iter().map(|&(action, _)| action).chain(legal.iter().copied());
+        let allowed = ranked.find(|&action| is_allowed(action));
+        allowed.map_or(self, Self::of)
     }
 
     /// Up to `count` moves that have a probability worth naming, the likeliest first.

@@ -22,6 +22,16 @@ impl Proof {
         let result = self.value.to(side) as i32;
         (result, -i64::from(result) * i64::from(self.plies))
     }
+
+    /// The plies to a win of `side`, or minus those to its loss.
+    pub fn mate(self, side: Side) -> Option<i32> {
+        (self.value != Value::DRAW).then(|| self.value.to(side) as i32 * self.plies as i32)
+    }
+
+    /// The same one move earlier.
+    pub fn before(self) -> Self {
+        Self { plies: self.plies + 1, ..self }
+    }
 }
 
 /// A move. Most are never tried, so all statistics live in the node that it leads to.
@@ -91,6 +101,10 @@ impl Tree {
         self.nodes.clear();
         self.edges.clear();
         self.add(ROOT, position);
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..]) + size_of_val(&self.edges[..])
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
@@ -246,7 +260,7 @@ impl Tree {
         let proofs = self.moves(id).map(|(_, child)| child.and_then(|child| child.proof));
         let best = proofs.clone().flatten().max_by_key(|proof| proof.rank(mover))?;
         let is_certain = best.value.to(mover) > 0.0 || proofs.clone().all(|proof| proof.is_some());
-        is_certain.then_some(Proof { plies: best.plies + 1, ..best })
+        is_certain.then_some(best.before())
     }
 
     fn back_up(&mut self, leaf: NodeId, value: Value, draw: f32) {

@@ -21,6 +21,12 @@ impl Canvas {
         }
     }
 
+    /// Puts parentheses around a place.
+    pub fn bracket(&mut self, (x, y): Place) {
+        self.write((x - 1, y), "(", &Style::new());
+        self.write((x + 1, y), ")", &Style::new());
+    }
+
     /// Draws what lies between two places: with box-drawing characters along a row or a column, else in Braille.
     pub fn line(&mut self, [(x0, y0), (x1, y1)]: [Place; 2], style: &Style) {
         if x0 == x1 || y0 == y1 {

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod plain;
+mod rhombus;
 mod wooden;
 
 use console::Style;
@@ -16,12 +17,12 @@ const STONES: [char; 2] = ['X', 'O'];
 pub fn draw(rules: &Rules, position: &Position) -> String {
     let picture = position.picture();
     let is_wooden = console::colors_enabled()
-        && picture.grid == Grid::Lines
+        && matches!(picture.grid, Grid::Lines | Grid::Felt)
         && picture.pieces.iter().all(|piece| piece.kind.is_none());
-    let rows = if is_wooden {
-        wooden::draw(&picture, |at| is_on_a_line(&picture, at))
-    } else {
-        plain::draw(&picture, position)
+    let rows = match picture.grid {
+        _ if is_wooden => wooden::draw(&picture, |at| is_on_a_line(&picture, at)),
+        Grid::Hexagons => rhombus::draw(&picture),
+        _ => plain::draw(&picture, position),
     };
     let moves = match position.moves().len() {
         1 => "1 move".to_owned(),
@@ -59,7 +60,7 @@ pub fn printable(text: &str) -> String {
 fn standing(picture: &Picture, turn: Turn, is_wooden: bool) -> String {
     let name = |side: Side| {
         let example = match picture.pieces.iter().find(|piece| piece.kind.is_some()) {
-            _ if is_wooden => wooden::stone(side),
+            _ if is_wooden => wooden::stone(picture, side),
             Some(_) => colour(picture, side).apply_to(["capitals", "small letters"][side.index()]).to_string(),
             None => colour(picture, side).apply_to(STONES[side.index()]).to_string(),
         };

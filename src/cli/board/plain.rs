@@ -13,6 +13,7 @@ pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
     let widest = |labels: &[String]| labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
     let (across, down) = match picture.grid {
         Grid::Dots if picture.columns.len() <= ROOMY => (4, 2),
+        Grid::Crosses => (4, 2),
         Grid::Dots | Grid::Boxes => (3, 1),
         _ => (1 + widest(&picture.columns).max(1), 1),
     };
@@ -36,10 +37,7 @@ pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
         let style = if !lines_join_points && is_on_a_line(picture, piece.at) { style.reverse() } else { style };
         canvas.write(place(piece.at), &letter(piece).to_string(), &style);
     }
-    for (x, y) in picture.marks.iter().map(|&at| place(at)) {
-        canvas.write((x - 1, y), "(", &Style::new());
-        canvas.write((x + 1, y), ")", &Style::new());
-    }
+    picture.marks.iter().for_each(|&at| canvas.bracket(place(at)));
     for target in picture.targets.iter().filter(|_| picture.grid == Grid::Boxes) {
         canvas.write(place(target.at), &position.action_name(target.action), &dim);
     }
@@ -58,9 +56,25 @@ fn draw_empty_board(picture: &Picture, canvas: &mut Canvas, place: impl Fn(Point
             (Grid::Dots, _) if picture.barred.contains(&at) => continue,
             _ if picture.barred.contains(&at) => ("#", Style::new().dim()),
             (_, Some((side, [from, to]))) => (if from.y == to.y { "-" } else { "|" }, colour(picture, side)),
+            (Grid::Felt, _) if picture.targets.iter().any(|target| target.at == at) => ("+", Style::new().dim()),
+            (Grid::Crosses, _) => {
+                draw_walls(canvas, at, place(at));
+                continue;
+            }
             (Grid::Chequered, _) if (at.x + at.y) % 2 == 1 => (":", Style::new().dim()),
             _ => ("·", Style::new().dim()),
         };
         canvas.write(place(at), symbol, &style);
+    }
+}
+
+/// The lines between a cell and those to its left and above it.
+fn draw_walls(canvas: &mut Canvas, at: Point, (x, y): Place) {
+    let dim = Style::new().dim();
+    if at.x > 0 {
+        canvas.write((x - 2, y), "│", &dim);
+    }
+    if at.y > 0 {
+        canvas.write((x, y - 1), if at.x > 0 { "┼───" } else { "───" }, &dim);
     }
 }

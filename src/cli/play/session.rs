@@ -27,6 +27,9 @@ pub enum Seat {
 
 impl Seat {
     pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules) -> Result<Self> {
+        if let Some(caveat) = spec.caveat(rules) {
+            crate::cli::output::note(format!("Note: {caveat}"));
+        }
         Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec, memory: None })
     }
 

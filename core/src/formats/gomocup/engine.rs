@@ -1,62 +1,44 @@
-//! The engine's side.
+//! The engine's side, with Gomocup's Swap2 opening and the commands that Yixin's analysis boards add.
 
-use std::io::{BufRead, Write};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::{first_word, numbers, point};
-use crate::formats::{Brain, allowance, game_of, lines};
+use super::settings::Settings;
+use super::thinking::Thinking;
+use super::{coordinates, numbers, point};
+use crate::formats::{Brain, Link, first_word, game_of};
 use crate::game::{Action, Piece, Point, Position, Rules, Side};
 use crate::games::{Gomoku, GomokuRule};
-use crate::search::Limits;
+use crate::random::{self, Purpose, Rng};
+use crate::search::{Limits, SearchResult};
 use crate::{Error, Result};
 
-/// A move gets at most this part of the time that is left for the game.
-const MOVES_TO_GO: u64 = 20;
+/// A list that never ends must not fill the memory.
+const LONGEST_LIST: usize = 10_000;
+
+/// The stones with which Swap2 begins, and among how many random choices of them the most level is proposed.
+const SWAP2_STONES: usize = 3;
+const SWAP2_TRIALS: u32 = 16;
 
 /// Answers a manager until `END` or the end of the input. The `rules` give the row's length, and the rule
 /// until the manager names one.
-pub fn serve(rules: &Rules, brain: &mut dyn Brain, input: impl BufRead, mut output: impl Write) -> Result<()> {
-    let (_, row, rule) = game_of(rules, Gomoku::from_options)?.options();
+pub fn serve(rules: &Rules, brain: &mut dyn Brain, link: &Link<'_>) -> Result<()> {
+    let game = game_of(rules, Gomoku::from_options)?;
     let mut engine = Engine {
         brain,
-        row,
-        rule: Ok(rule),
-        size: None,
+        link,
+        row: game.row(),
+        settings: Settings::new(game.rule()),
+        board: None,
         stones: Vec::new(),
-        clock: Clock::default(),
-        max_memory: None,
+        has_moved: false,
+        blocked: Vec::new(),
+        shown_moves: 0,
+        rng: random::generator(0, Purpose::Match, &[]),
     };
-    let mut lines = lines(input).map(|line| Ok(line?.to_ascii_uppercase()));
-    while let Some(line) = lines.next().transpose().map_err(Error::stream)? {
+    while let Some(line) = link.next().map(|line| line.to_ascii_uppercase()).filter(|line| line != "END") {
         let (command, argument) = first_word(&line);
-        let answer = match command {
-            "" => continue,
-            "END" => break,
-            "INFO" => {
-                engine.learn(first_word(argument));
-                continue;
-            }
-            "ABOUT" => Ok(format!(r#"name="zerokiln", version="{}""#, env!("CARGO_PKG_VERSION"))),
-            "START" => engine.start(argument),
-            "RECTSTART" => engine.start_rectangle(argument),
-            "RESTART" => engine.restart(),
-            "BEGIN" => engine.answer(engine.stones.clone()),
-            "TURN" => point(argument)
-                .and_then(|at| engine.answer([&engine.stones[..], &[Stone { at, is_own: false }]].concat())),
-            "TAKEBACK" => point(argument).and_then(|at| engine.take_back(at)),
-            "BOARD" => {
-                let list = lines.by_ref().take_while(|line| !line.as_ref().is_ok_and(|line| line == "DONE"));
-                let mut stones = Ok(Vec::new());
-                for line in list.filter(|line| !line.as_ref().is_ok_and(String::is_empty)) {
-                    let line = line.map_err(Error::stream)?;
-                    stones = stones.and_then(|stones| with_stone(stones, &line));
-                }
-                stones.and_then(|stones| engine.answer(stones))
-            }
-            _ => Ok(format!("UNKNOWN {command} is not a command of this engine")),
-        };
-        let answer = answer.unwrap_or_else(|error| format!("ERROR {error}"));
-        writeln!(output, "{answer}").and_then(|()| output.flush()).map_err(Error::stream)?;
+        let answer = engine.obey(command, argument).unwrap_or_else(|error| Some(format!("ERROR {error}")));
+        answer.map_or(Ok(()), |answer| link.say(&answer))?;
     }
     Ok(())
 }
@@ -68,105 +50,232 @@ struct Stone {
     is_own: bool,
 }
 
-/// The manager's limits, in milliseconds.
-#[derive(Default)]
-struct Clock {
-    /// 0 means as fast as possible.
-    turn: Option<u64>,
-    /// 0 means unlimited.
-    game: Option<u64>,
-    left: Option<u64>,
-}
-
-impl Clock {
-    fn allowance(&self) -> Option<Duration> {
-        let share = self.left.or(self.game).filter(|_| self.game != Some(0)).map(|left| left / MOVES_TO_GO);
-        let limit = self.turn.into_iter().chain(share).min()?;
-        Some(allowance(Duration::from_millis(limit)))
-    }
-}
-
-struct Engine<'a> {
+struct Engine<'a, 'b> {
     brain: &'a mut dyn Brain,
+    link: &'a Link<'b>,
     row: usize,
-    /// `INFO` may not be answered, so an impossible rule is kept until the next move is asked for.
-    rule: Result<GomokuRule>,
-    size: Option<usize>,
+    settings: Settings,
+    /// Its columns and rows.
+    board: Option<[usize; 2]>,
     stones: Vec<Stone>,
-    clock: Clock,
-    max_memory: Option<usize>,
+    /// Whether the last of them is the engine's answer, so that the opponent is to move.
+    has_moved: bool,
+    /// The points on which the user does not want a move.
+    blocked: Vec<Point>,
+    /// How many of the best moves each search reports.
+    shown_moves: usize,
+    rng: Rng,
 }
 
-impl Engine<'_> {
-    fn learn(&mut self, (key, value): (&str, &str)) {
-        let milliseconds = value.parse::<i64>().ok().map(|number| number.max(0).unsigned_abs());
-        match (key, value) {
-            ("TIMEOUT_TURN", _) => self.clock.turn = milliseconds,
-            ("TIMEOUT_MATCH", _) => self.clock.game = milliseconds,
-            ("TIME_LEFT", _) => self.clock.left = milliseconds,
-            ("MAX_MEMORY", _) => self.max_memory = value.parse().ok().filter(|&bytes| bytes > 0),
-            ("RULE", "0") => self.rule = Ok(GomokuRule::Freestyle),
-            ("RULE", "1") => self.rule = Ok(GomokuRule::Standard),
-            ("RULE", "4" | "5") => self.rule = Ok(GomokuRule::Renju),
-            ("RULE", _) => self.rule = Err(Error::input(format!("rule {value} is not supported; 0, 1 and 4 are"))),
-            _ => {}
-        }
+impl Engine<'_, '_> {
+    /// The answer, if the command has one.
+    fn obey(&mut self, command: &str, argument: &str) -> Result<Option<String>> {
+        let answer = match command {
+            "ABOUT" => format!(r#"name="zerokiln", version="{}""#, env!("CARGO_PKG_VERSION")),
+            "START" | "RECTSTART" => self.start(board(argument)?)?,
+            "RESTART" => {
+                self.settings.clock.left = None;
+                self.restart()?
+            }
+            "BEGIN" => self.answer(self.stones.clone(), self.shown_moves)?,
+            "TURN" => {
+                let reply = Stone { at: point(argument)?, is_own: false };
+                self.answer([&self.stones[..], &[reply]].concat(), self.shown_moves)?
+            }
+            "TAKEBACK" => self.take_back(point(argument)?)?,
+            "BOARD" => self.answer(self.list(stone)?, self.shown_moves)?,
+            "SWAP2BOARD" => self.swap2(&self.list(point)?)?,
+            "YXNBEST" => self.answer(self.stones_of_mover(), argument.parse().unwrap_or(1))?,
+            "YXSHOWFORBID" => self.forbidden_points()?,
+            "YXSHOWINFO" => {
+                self.shown_moves = 1;
+                format!("MESSAGE INFO MAX_THREAD_NUM {}\nMESSAGE INFO MAX_HASH_SIZE 20", rayon::current_num_threads())
+            }
+            _ => return self.obey_silently(command, argument),
+        };
+        Ok(Some(answer))
     }
 
-    fn start(&mut self, size: &str) -> Result<String> {
-        let size = size.parse().map_err(|_| Error::input(format!("`{size}` is not a board size")))?;
-        self.rules(size, self.rule.clone().unwrap_or(GomokuRule::Freestyle))?;
-        self.size = Some(size);
+    fn obey_silently(&mut self, command: &str, argument: &str) -> Result<Option<String>> {
+        match command {
+            "" | "YXSTOP" | "STOP" => {}
+            "INFO" => {
+                let (key, value) = first_word(argument);
+                self.settings.set(key, value);
+            }
+            "YXBOARD" => {
+                let stones = self.list(stone)?;
+                self.position(&stones)?;
+                self.stones = stones;
+                self.has_moved = false;
+            }
+            "YXHASHCLEAR" => self.brain.forget(),
+            "YXBLOCK" => {
+                let points = self.list(point)?;
+                self.blocked.extend(points);
+                self.blocked.truncate(LONGEST_LIST);
+            }
+            "YXBLOCKUNDO" => {
+                let points = self.list(point)?;
+                self.blocked.retain(|at| !points.contains(at));
+            }
+            "YXBLOCKRESET" => self.blocked.clear(),
+            _ => return Ok(Some(format!("UNKNOWN {command} is not a command of this engine"))),
+        }
+        Ok(None)
+    }
+
+    /// Reads the lines up to `DONE`, even if one of them is wrong.
+    fn list<T>(&self, parse: fn(&str) -> Result<T>) -> Result<Vec<T>> {
+        let lines = std::iter::from_fn(|| self.link.next()).take_while(|line| !line.eq_ignore_ascii_case("DONE"));
+        let mut items = lines.filter(|line| !line.is_empty()).map(|line| parse(&line));
+        let list: Vec<_> = items.by_ref().take(LONGEST_LIST).collect();
+        if list.len() == LONGEST_LIST {
+            items.for_each(drop);
+            return Err(Error::input("there are more stones than any board holds"));
+        }
+        list.into_iter().collect()
+    }
+
+    fn start(&mut self, board: [usize; 2]) -> Result<String> {
+        self.rules(board, self.settings.rule.clone().unwrap_or(GomokuRule::Freestyle))?;
+        self.board = Some(board);
         self.restart()
-    }
-
-    fn start_rectangle(&mut self, sides: &str) -> Result<String> {
-        match point(sides)? {
-            Point { x, y } if x == y => self.start(&x.to_string()),
-            _ => Err(Error::input("the board must be square")),
-        }
     }
 
     fn restart(&mut self) -> Result<String> {
         self.started()?;
         self.stones.clear();
         self.brain.forget();
-        self.clock.left = None;
         Ok("OK".to_owned())
     }
 
     fn take_back(&mut self, at: Point) -> Result<String> {
         let place = self.stones.iter().position(|stone| stone.at == at);
-        self.stones.remove(place.ok_or_else(|| Error::input(format!("there is no stone on {},{}", at.x, at.y)))?);
+        self.has_moved = false;
+        self.stones.remove(place.ok_or_else(|| Error::input(format!("there is no stone on {}", coordinates(at))))?);
         Ok("OK".to_owned())
     }
 
-    /// Moves among these stones. If that fails, the board stays as it was.
-    fn answer(&mut self, mut stones: Vec<Stone>) -> Result<String> {
-        let deadline = self.clock.allowance().and_then(|allowance| Instant::now().checked_add(allowance));
-        let (size, rule) = (self.started()?, self.rule.clone()?);
+    /// Moves among these stones, and reports so many `shown_moves`. If that fails, the board stays as it was.
+    fn answer(&mut self, mut stones: Vec<Stone>, shown_moves: usize) -> Result<String> {
+        let position = self.position(&stones)?;
+        let result = self.think(&position, 1, shown_moves)?;
+        let at = point_of(&position, result.action);
+        stones.push(Stone { at, is_own: true });
+        self.stones = stones;
+        self.has_moved = true;
+        Ok(coordinates(at))
+    }
+
+    /// Proposes an opening, or takes the better side of the one with these `points`.
+    fn swap2(&mut self, points: &[Point]) -> Result<String> {
+        let as_white = |points: &[Point]| -> Vec<_> {
+            points.iter().zip([false, true].into_iter().cycle()).map(|(&at, is_own)| Stone { at, is_own }).collect()
+        };
+        let as_black = |points: &[Point]| -> Vec<_> {
+            as_white(points).into_iter().map(|stone| Stone { is_own: !stone.is_own, ..stone }).collect()
+        };
+        if points.is_empty() {
+            let opening = self.level_opening()?;
+            self.stones = as_black(&opening);
+            return Ok(opening.into_iter().map(coordinates).collect::<Vec<_>>().join(" "));
+        }
+        if ![SWAP2_STONES, SWAP2_STONES + 2].contains(&points.len()) {
+            return Err(Error::input(format!("SWAP2BOARD takes 0, 3 or 5 stones, not {}", points.len())));
+        }
+        let position = self.position(&as_white(points))?;
+        let result = self.think(&position, 1, self.shown_moves)?;
+        if result.value.is_some_and(|value| value < 0.0) {
+            self.stones = as_black(points);
+            return Ok("SWAP".to_owned());
+        }
+        let at = point_of(&position, result.action);
+        self.stones = as_white(&[points, &[at]].concat());
+        Ok(coordinates(at))
+    }
+
+    fn level_opening(&mut self) -> Result<Vec<Point>> {
+        let rules = self.position(&[])?.rules();
+        let mut trials = Vec::new();
+        for _ in 0..SWAP2_TRIALS {
+            let position = rules.after(&rules.random_opening(SWAP2_STONES, &mut self.rng));
+            if position.moves().len() == SWAP2_STONES {
+                trials.push((self.think(&position, SWAP2_TRIALS, 0)?.value.unwrap_or(0.0).abs(), position));
+            }
+        }
+        let best = trials.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+        let (_, position) = best.ok_or_else(|| Error::input("this game has no open position after three stones"))?;
+        Ok(position.moves().iter().map(|&action| point_of(&position, action)).collect())
+    }
+
+    /// Searches for one of so many equal `parts` of a move's time.
+    fn think(&mut self, position: &Position, parts: u32, shown_moves: usize) -> Result<SearchResult> {
+        position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
+        if let Some(caveat) = self.brain.take_caveat() {
+            self.link.say(&format!("MESSAGE {caveat}"))?;
+        }
+        let time = self.settings.clock.allowance();
+        let thinking = Thinking::new(self.link, position);
+        let limits = Limits {
+            deadline: time.and_then(|time| Instant::now().checked_add(time / parts)),
+            visits: self.settings.visits,
+            bytes: self.settings.tree_bytes(),
+            are_budget: time.is_some() || self.settings.visits.is_some(),
+            threads: self.settings.threads.as_ref(),
+            watcher: Some(&thinking),
+            stop: None,
+        };
+        let result = self.brain.choose(position, limits)?;
+        let result =
+            result.among(&position.legal_actions(), |action| !self.blocked.contains(&point_of(position, action)));
+        thinking.messages(&result, shown_moves).iter().try_for_each(|message| self.link.say(message))?;
+        Ok(result)
+    }
+
+    fn forbidden_points(&mut self) -> Result<String> {
+        let barred = self.position(&self.stones_of_mover())?.picture().barred;
+        Ok(format!("FORBID {}.", barred.iter().map(|at| format!("{:02}{:02}", at.x, at.y)).collect::<String>()))
+    }
+
+    /// The stones, with those of the side that is to move as the engine's.
+    fn stones_of_mover(&self) -> Vec<Stone> {
+        self.stones.iter().map(|&stone| Stone { is_own: stone.is_own != self.has_moved, ..stone }).collect()
+    }
+
+    /// With the engine to move.
+    fn position(&mut self, stones: &[Stone]) -> Result<Position> {
+        let rules = self.rules(self.started()?, self.settings.rule.clone()?)?;
         let own = stones.iter().filter(|stone| stone.is_own).count();
         let side = if 2 * own == stones.len() { Side::First } else { Side::Second };
         let pieces: Vec<_> =
             stones.iter().map(|stone| Piece::stone(stone.at, if stone.is_own { side } else { !side })).collect();
-        let position = reach(&self.rules(size, rule)?, &pieces, side)?;
-        position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
-        let limits = Limits { deadline, bytes: self.max_memory, ..Limits::default() };
-        let cell = self.brain.choose(&position, limits)?.action.index();
-        let at = Point { x: cell % size, y: cell / size };
-        stones.push(Stone { at, is_own: true });
-        self.stones = stones;
-        Ok(format!("{},{}", at.x, at.y))
+        reach(&rules, &pieces, side)
     }
 
-    fn started(&self) -> Result<usize> {
-        self.size.ok_or_else(|| Error::input("START must come first"))
+    fn started(&self) -> Result<[usize; 2]> {
+        self.board.ok_or_else(|| Error::input("START must come first"))
     }
 
-    fn rules(&mut self, size: usize, rule: GomokuRule) -> Result<Rules> {
-        let rules = Rules::new(Gomoku::new(size, self.row, rule)?);
+    fn rules(&mut self, [cols, rows]: [usize; 2], rule: GomokuRule) -> Result<Rules> {
+        let rules = Rules::new(Gomoku::oblong(rows, cols, self.row, rule)?);
         self.brain.prepare(&rules).map(|()| rules)
     }
+}
+
+/// The columns and rows of `15`, `20,15` or `15 15`, which is what Yixin's boards send.
+fn board(text: &str) -> Result<[usize; 2]> {
+    let sides = text.split([',', ' ']).filter(|side| !side.is_empty()).map(|side| side.parse().ok());
+    match sides.collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[size]) => Ok([size; 2]),
+        Some(&[cols, rows]) => Ok([cols, rows]),
+        _ => Err(Error::input(format!("`{text}` is not a board size"))),
+    }
+}
+
+fn point_of(position: &Position, action: Action) -> Point {
+    let width = position.rules().shape().width;
+    Point { x: action.index() % width, y: action.index() / width }
 }
 
 /// The position with these `pieces`, by playing them if they are in playing order: it then knows its latest moves.
@@ -177,86 +286,9 @@ fn reach(rules: &Rules, pieces: &[Piece], mover: Side) -> Result<Position> {
     Ok(rules.try_after(&actions).filter(|played| played.key() == set_up.key()).unwrap_or(set_up))
 }
 
-/// A list that never ends must not fill the memory.
-fn with_stone(mut stones: Vec<Stone>, line: &str) -> Result<Vec<Stone>> {
-    const MOST: usize = 10_000;
-    stones.push(stone(line)?);
-    if stones.len() > MOST { Err(Error::input("there are more stones than any board holds")) } else { Ok(stones) }
-}
-
 fn stone(text: &str) -> Result<Stone> {
     match numbers(text) {
         Some([x, y, who @ (1 | 2)]) => Ok(Stone { at: Point { x, y }, is_own: who == 1 }),
         _ => Err(Error::input(format!("`{text}` is not of the form x,y,1 or x,y,2"))),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::search::SearchResult;
-
-    /// Plays the first empty cell, and keeps the game, the mover and whether it had a deadline.
-    #[derive(Default)]
-    struct FirstCell(String, Vec<(String, Side, bool)>);
-
-    impl Brain for FirstCell {
-        fn prepare(&mut self, rules: &Rules) -> Result<()> {
-            self.0 = rules.name();
-            Ok(())
-        }
-
-        fn forget(&mut self) {}
-
-        fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult> {
-            self.1.push((self.0.clone(), position.turn().mover().unwrap(), limits.deadline.is_some()));
-            Ok(SearchResult::of(position.legal_actions()[0]))
-        }
-    }
-
-    fn talk(script: &str) -> (Vec<String>, Vec<(String, Side, bool)>) {
-        let (mut brain, mut output) = (FirstCell::default(), Vec::new());
-        serve(
-            &crate::games::registry().rules("gomoku").unwrap(),
-            &mut brain,
-            script.replace(';', "\r\n").as_bytes(),
-            &mut output,
-        )
-        .unwrap();
-        let answers = String::from_utf8(output).unwrap();
-        (answers.lines().map(|line| first_word(line).0.to_owned()).collect(), brain.1)
-    }
-
-    #[test]
-    fn a_game_is_played_taken_back_and_restarted() {
-        let (answers, _) =
-            talk("ABOUT;START 9;BEGIN;;turn 1, 0;TAKEBACK 2,0;TAKEBACK 1,0;TURN 5,5;RESTART;BEGIN;END;BEGIN");
-        assert_eq!(answers, [r#"name="zerokiln","#, "OK", "0,0", "2,0", "OK", "OK", "1,0", "OK", "0,0"]);
-    }
-
-    #[test]
-    fn a_board_in_any_order_gives_the_colour_and_info_may_follow_start() {
-        let (answers, seen) = talk("START 20;BOARD;DONE;INFO rule 1;INFO timeout_turn 0;BOARD;1,0,2;0,0,2;7,7,1;DONE");
-        assert_eq!(answers, ["OK", "0,0", "2,0"]);
-        let standard = "gomoku:size=20,rule=standard".to_owned();
-        assert_eq!(seen, [("gomoku:size=20".to_owned(), Side::First, false), (standard, Side::Second, true)]);
-    }
-
-    #[test]
-    fn a_mistake_is_answered_and_changes_nothing() {
-        let mistakes = "START 4;START x;RECTSTART 9,10;TURN 0,0;TURN 9,0;TURN a;TAKEBACK 3,3;BOARD;1,1,3;DONE";
-        let (answers, _) =
-            talk(&format!("BEGIN;START 9;BEGIN;{mistakes};INFO rule 8;TURN 1,0;INFO rule 0;YXSTOP;TURN 1,0"));
-        assert_eq!(answers, [&["ERROR", "OK", "0,0"][..], &["ERROR"; 9], &["UNKNOWN", "2,0"]].concat());
-    }
-
-    #[test]
-    fn a_game_limit_of_zero_is_no_limit_but_a_turn_limit_of_zero_is() {
-        assert_eq!(Clock { turn: None, game: Some(0), left: Some(5) }.allowance(), None);
-        assert_eq!(Clock { turn: Some(0), game: Some(0), left: None }.allowance(), Some(Duration::ZERO));
-        assert_eq!(
-            Clock { turn: Some(5000), game: Some(9000), left: Some(2000) }.allowance(),
-            Some(Duration::from_millis(60))
-        );
     }
 }

@@ -2,39 +2,41 @@
 
 use std::time::Duration;
 
-use super::{first_word, point};
-use crate::formats::{Client, Process, START_TIME, game_of};
-use crate::game::{Action, Piece, Point, Position, Rules};
-use crate::games::{Gomoku, GomokuRule};
+use super::{coordinates, point};
+use crate::formats::{Client, Process, START_TIME, first_word, game_of, illegal_answer};
+use crate::game::{Action, Piece, Point, Position, Rules, Shape};
+use crate::games::Gomoku;
 use crate::{Error, Result};
 
 pub struct Manager {
     process: Process,
     /// The stones that the engine knows of, once it has moved.
     known: Option<Vec<Piece>>,
+    /// The point of the last `PLAY`. A correct engine repeats it, but not all do, so it is not waited for.
+    echo: Option<Point>,
 }
 
 impl Manager {
     pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
-        let (size, _, rule) = game_of(rules, Gomoku::from_options)?.options();
-        let manager = Self { process, known: None };
-        manager.process.send(format!("START {size}"));
+        let rule = game_of(rules, Gomoku::from_options)?.rule().number();
+        let manager = Self { process, known: None, echo: None };
+        let start = match rules.shape() {
+            Shape { width, height, .. } if width == height => format!("START {width}"),
+            Shape { width, height, .. } => format!("RECTSTART {width},{height}"),
+        };
+        manager.process.send(&start);
         let answer = manager.answer(START_TIME.max(turn))?;
         if !answer.eq_ignore_ascii_case("OK") {
-            return Err(Error::forfeit(format!("the engine answered START {size} with {answer:?}")));
+            return Err(Error::forfeit(format!("the engine answered {start} with {answer:?}")));
         }
-        let rule = match rule {
-            GomokuRule::Freestyle => 0,
-            GomokuRule::Standard => 1,
-            GomokuRule::Renju => 4,
-        };
         manager.process.send(format!("INFO timeout_turn {}\nINFO timeout_match 0\nINFO rule {rule}", turn.as_millis()));
         Ok(manager)
     }
 
     fn answer(&self, limit: Duration) -> Result<String> {
-        self.process
-            .receive(limit, |line| !["", "MESSAGE", "DEBUG"].contains(&&*first_word(line).0.to_ascii_uppercase()))
+        let is_remark = |line: &str| ["", "MESSAGE", "DEBUG"].contains(&&*first_word(line).0.to_ascii_uppercase());
+        let is_echo = |line: &str| self.echo.is_some() && point(line).ok() == self.echo;
+        self.process.receive(limit, |line| !is_remark(line) && !is_echo(line))
     }
 }
 
@@ -46,7 +48,7 @@ impl Client for Manager {
         self.process.send("INFO time_left 2147483647");
         match new[..] {
             [reply] if reply.side != mover && Some(old.len()) == self.known.as_ref().map(Vec::len) => {
-                self.process.send(format!("TURN {},{}", reply.at.x, reply.at.y));
+                self.process.send(format!("TURN {}", coordinates(reply.at)));
             }
             _ => {
                 let stone =
@@ -62,10 +64,11 @@ impl Client for Manager {
         let suggestion = Some(first_word(&answer)).filter(|(word, _)| word.eq_ignore_ascii_case("SUGGEST"));
         let at = point(suggestion.map_or(&answer, |(_, at)| at)).ok();
         let target = picture.targets.iter().find(|target| Some(target.at) == at);
-        let target = target
-            .ok_or_else(|| Error::forfeit(format!("the engine answered {answer:?}, which is an illegal move")))?;
-        let Point { x, y } = target.at;
-        suggestion.into_iter().for_each(|_| self.process.send(format!("PLAY {x},{y}")));
+        let target = target.ok_or_else(|| illegal_answer(&answer))?;
+        self.echo = suggestion.map(|_| target.at);
+        if let Some(at) = self.echo {
+            self.process.send(format!("PLAY {}", coordinates(at)));
+        }
         self.known = Some([&picture.pieces[..], &[Piece::stone(target.at, mover)]].concat());
         Ok(target.action)
     }

@@ -2,6 +2,10 @@
 
 mod engine;
 mod manager;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod thinking;
 
 pub use engine::serve;
 pub use manager::Manager;
@@ -9,12 +13,12 @@ pub use manager::Manager;
 use crate::game::Point;
 use crate::{Error, Result};
 
-fn first_word(line: &str) -> (&str, &str) {
-    line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()))
-}
-
 fn numbers<const N: usize>(text: &str) -> Option<[usize; N]> {
     text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn coordinates(Point { x, y }: Point) -> String {
+    format!("{x},{y}")
 }
 
 fn point(text: &str) -> Result<Point> {

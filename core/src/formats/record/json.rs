@@ -37,7 +37,15 @@ pub fn parse(line: &str) -> Result<Draft> {
     let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str);
     let declared = text("declared").and_then(|word| Value::read(&word.trim().to_ascii_lowercase(), RESULTS));
     let players = others.get("players").and_then(|names| Deserialize::deserialize(names).ok()).unwrap_or_default();
-    Ok(Draft { game, moves, players, declared, reason: text("reason").map(str::to_owned), others })
+    Ok(Draft {
+        game,
+        moves,
+        players,
+        declared,
+        reason: text("reason").map(str::to_owned),
+        others,
+        is_transcript: false,
+    })
 }
 
 pub fn write(record: &Record) -> Result<String> {

@@ -1,6 +1,7 @@
 //! Game records: the program's own JSON Lines, and the files of other programs. `docs/records.md` describes them.
 
 mod json;
+mod openings;
 mod pgn;
 mod psq;
 mod puzzle;
@@ -10,16 +11,19 @@ mod t1;
 #[cfg(test)]
 mod tests;
 mod text;
+mod transcript;
 
 use std::path::Path;
 
 pub use json::describe;
+pub use openings::read_openings;
 pub use puzzle::{Puzzle, read_puzzles};
 pub use reader::Reader;
 
 use self::reader::Draft;
 use self::text::Text;
 use crate::game::{Action, Position, Registry, Rules, Value};
+use crate::games::GomokuRule;
 use crate::{Error, Result, store};
 
 /// A game whose moves have been checked.
@@ -47,11 +51,9 @@ impl Record {
         draft.check(rules)
     }
 
-    /// Reads moves that are separated by spaces or commas.
+    /// Reads moves that are separated by spaces, commas or nothing.
     pub fn from_moves(rules: &Rules, moves: &str) -> Result<Self> {
-        let moves: Vec<_> =
-            moves.split(|c: char| c.is_whitespace() || c == ',').filter(|text| !text.is_empty()).collect();
-        Ok(Self::new(rules, rules.parse_moves(&moves)?))
+        Ok(Self::new(rules, transcript::parse(rules, transcript::words(moves))?))
     }
 
     /// The last position.
@@ -70,36 +72,67 @@ impl Record {
     }
 }
 
+/// Reads the next game of a text, or `None` at its end. It is told the game that the user has named, if any.
+type ReadGame = fn(&mut Text<'_>, Option<&Rules>) -> Option<Result<Draft>>;
+
 /// A kind of file.
 struct Format {
     extension: &'static str,
-    /// The one game that it is for.
-    family: Option<&'static str>,
-    /// The next game of a text, or `None` at its end.
-    read: fn(&mut Text<'_>) -> Option<Result<Draft>>,
+    /// The games that another program's format is for. With none it holds any game, one on each line.
+    families: &'static [&'static str],
+    read: ReadGame,
     write: Option<fn(&Record) -> Result<String>>,
 }
 
-/// The first is for any other extension too, and the first of a game is that game's own.
-const FORMATS: [Format; 6] = [
-    Format { extension: "jsonl", family: None, read: json::read, write: Some(json::write) },
-    Format { extension: "sgf", family: Some("gomoku"), read: sgf::read_gomoku, write: Some(sgf::write) },
-    Format { extension: "psq", family: Some("gomoku"), read: psq::read, write: Some(psq::write) },
-    Format { extension: "T1", family: Some("twixt"), read: t1::read, write: Some(t1::write) },
-    Format { extension: "tsgf", family: Some("twixt"), read: sgf::read_twixt, write: None },
-    Format { extension: "pgn", family: Some("chess"), read: pgn::read, write: Some(pgn::write) },
+const JSON_LINES: Format =
+    Format { extension: "jsonl", families: &[], read: |text, _| json::read(text), write: Some(json::write) };
+
+/// For a file with none of the other extensions.
+const ANY_LINES: Format = Format { extension: "", families: &[], read: transcript::read, write: Some(json::write) };
+
+/// The first of a game is that game's own.
+#[rustfmt::skip]
+const FORMATS: [Format; 7] = [
+    JSON_LINES,
+    Format { extension: "txt", write: Some(transcript::write), ..ANY_LINES },
+    Format { extension: "sgf", families: &["gomoku", "go", "hex", "othello"], read: sgf::read, write: Some(sgf::write) },
+    Format { extension: "psq", families: &["gomoku"], read: |text, _| psq::read(text), write: Some(psq::write) },
+    Format { extension: "T1", families: &["twixt"], read: |text, _| t1::read(text), write: Some(t1::write) },
+    Format { extension: "tsgf", families: &["twixt"], read: |text, _| sgf::read_twixt(text), write: None },
+    Format { extension: "pgn", families: &["chess"], read: |text, _| pgn::read(text), write: Some(pgn::write) },
 ];
 
 impl Format {
     fn of(path: &Path) -> &'static Self {
         let path = if is_gzipped(path) { Path::new(path.file_stem().unwrap_or_default()) } else { path };
-        FORMATS.iter().find(|format| has_extension(path, format.extension)).unwrap_or(&FORMATS[0])
+        FORMATS.iter().find(|format| has_extension(path, format.extension)).unwrap_or(&ANY_LINES)
+    }
+
+    fn is_foreign(&self) -> bool {
+        !self.families.is_empty()
+    }
+
+    fn is_for(&self, rules: &Rules) -> bool {
+        self.families.contains(&rules.family().as_str())
     }
 }
 
-/// Whether a file of this name is JSON Lines.
+/// Whether a file of this name has a game on each line.
 pub fn is_own_format(path: &Path) -> bool {
-    Format::of(path).family.is_none()
+    !Format::of(path).is_foreign()
+}
+
+/// The GAME string with what a file states about a game of Gomoku.
+fn gomoku_name([cols, rows]: [usize; 2], rule: Option<GomokuRule>) -> String {
+    let board = if cols == rows { format!("size={cols}") } else { format!("rows={rows},cols={cols}") };
+    let rule = rule.map(|rule| format!(",rule={}", rule.name())).unwrap_or_default();
+    format!("gomoku:{board}{rule}")
+}
+
+/// As Gomocup calls its leagues.
+fn league(rule: GomokuRule) -> String {
+    let (initial, rest) = rule.name().split_at(1);
+    initial.to_ascii_uppercase() + rest
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -129,8 +162,8 @@ pub fn encode_natively(record: &Record, registry: &Registry) -> Result<(String, 
         let name = format!("{family}.{}", format.extension);
         encode(Path::new(&name), std::slice::from_ref(record), registry).map(|text| (name, text))
     };
-    let own = FORMATS.iter().find(|format| format.family == Some(&family)).and_then(|format| encode_as(format).ok());
-    own.map_or_else(|| encode_as(&FORMATS[0]), Ok)
+    let own = FORMATS.iter().find(|format| format.is_for(&record.rules)).and_then(|format| encode_as(format).ok());
+    own.map_or_else(|| encode_as(&JSON_LINES), Ok)
 }
 
 /// The text of a file of that name. It is read back, because each format has games and options that it cannot express.
@@ -140,7 +173,7 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<St
     let write = format.write.filter(|_| !is_gzipped(path));
     let write = write.ok_or_else(|| refuse("is of a kind that is read but not written".to_owned()))?;
     let cannot_hold = |record: &Record| refuse(format!("cannot hold {}", record.rules.name()));
-    if let Some(other) = records.iter().find(|record| format.family.is_some_and(|own| own != record.rules.family())) {
+    if let Some(other) = records.iter().find(|record| format.is_foreign() && !format.is_for(&record.rules)) {
         return Err(cannot_hold(other));
     }
     let text = records.iter().map(write).collect::<Result<String>>()?;

@@ -1,9 +1,8 @@
 //! Piskvork's files, as Gomocup publishes them. Each holds one game.
 
-use super::sgf::rule_name;
-use super::{Draft, Record, Text};
+use super::{Draft, Record, Text, gomoku_name, league};
 use crate::formats::game_of;
-use crate::game::Point;
+use crate::game::{Action, Point, Shape};
 use crate::games::{Gomoku, GomokuRule};
 use crate::{Error, Result};
 
@@ -17,21 +16,16 @@ pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
 fn game(header: &str, lines: &[String]) -> Result<Draft> {
     let numbers: Vec<usize> =
         header.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
-    let size = match numbers[..] {
-        [width, height, ..] if header.to_ascii_lowercase().starts_with("piskvorky") => {
-            Some(width).filter(|_| width == height)
-        }
+    let board = match numbers[..] {
+        [width, height, ..] if header.to_ascii_lowercase().starts_with("piskvorky") => [width, height],
         _ => return Err(Error::input("the first line must be such as `Piskvorky 15x15, 11:11, 0`")),
     };
-    let size =
-        size.ok_or_else(|| Error::input(format!("the board is {}x{}, but must be square", numbers[0], numbers[1])))?;
     let moves: Vec<_> = lines.iter().map_while(|line| stone(line)).collect();
     let rest = &lines[moves.len()..];
-    let mut names = rest.iter().take_while(|line| line.parse::<i64>().is_err()).filter(|line| league(line).is_none());
+    let mut names = rest.iter().take_while(|line| line.parse::<i64>().is_err()).filter(|line| rule_of(line).is_none());
     let mut players = [(); 2].map(|()| names.next().filter(|&name| name != UNKNOWN).cloned().unwrap_or_default());
     players.rotate_left(usize::from(numbers.get(4) == Some(&1)));
-    let rule = rest.last().and_then(|line| league(line)).map(|rule| format!(",rule={}", rule_name(rule)));
-    let game = Some(format!("gomoku:size={size}{}", rule.unwrap_or_default()));
+    let game = Some(gomoku_name(board, rest.last().and_then(|line| rule_of(line))));
     Ok(Draft { game, moves, players, ..Draft::default() })
 }
 
@@ -47,16 +41,16 @@ fn stone(line: &str) -> Option<String> {
 }
 
 /// The rule of a line such as `2,Freestyle1`.
-fn league(line: &str) -> Option<GomokuRule> {
+fn rule_of(line: &str) -> Option<GomokuRule> {
     let name = line.split_once(',').filter(|(number, _)| number.trim().parse::<i64>().is_ok())?.1.to_ascii_lowercase();
-    let rules = [GomokuRule::Freestyle, GomokuRule::Standard, GomokuRule::Renju];
-    rules.into_iter().find(|&rule| name.contains(&rule_name(rule).to_ascii_lowercase()))
+    GomokuRule::NAMED.into_iter().rfind(|(known, _)| name.contains(known)).map(|(_, rule)| rule)
 }
 
 pub fn write(record: &Record) -> Result<String> {
-    let (size, _, rule) = game_of(&record.rules, Gomoku::from_options)?.options();
-    let moves =
-        record.actions.iter().map(|action| format!("{},{},0\n", action.index() % size + 1, action.index() / size + 1));
-    let (moves, [black, white]) = (moves.collect::<String>(), record.names_or(UNKNOWN));
-    Ok(format!("Piskvorky {size}x{size}, 11:11, 0\n{moves}{black}\n{white}\n-1\n0,{}\n", rule_name(rule)))
+    let league = league(game_of(&record.rules, Gomoku::from_options)?.rule());
+    let Shape { width, height, .. } = record.rules.shape();
+    let line = |action: &Action| format!("{},{},0\n", action.index() % width + 1, action.index() / width + 1);
+    let moves: String = record.actions.iter().map(line).collect();
+    let [black, white] = record.names_or(UNKNOWN);
+    Ok(format!("Piskvorky {width}x{height}, 11:11, 0\n{moves}{black}\n{white}\n-1\n0,{league}\n"))
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use super::{Format, Record, Text, is_gzipped};
-use crate::game::{Registry, Rules, Value};
+use super::{Format, Record, Text, is_gzipped, transcript};
+use crate::game::{Registry, Rules, Value, is_about_the_board};
 use crate::{Error, Result};
 
 /// The most games of a file that are held in memory together.
@@ -19,6 +19,8 @@ pub struct Draft {
     /// A GAME string. That of another program's file has only the options that the file states.
     pub game: Option<String>,
     pub moves: Vec<String>,
+    /// Whether the moves may be joined to each other, and lack their forced passes.
+    pub is_transcript: bool,
     pub players: [String; 2],
     pub declared: Option<Value>,
     pub reason: Option<String>,
@@ -29,7 +31,12 @@ pub struct Draft {
 impl Draft {
     pub fn check(self, rules: Rules) -> Result<Record> {
         let Self { moves, players, declared, reason, .. } = self;
-        Ok(Record { actions: rules.parse_moves(&moves)?, rules, players, declared, reason })
+        let actions = if self.is_transcript {
+            transcript::parse(&rules, moves.iter().map(String::as_str))
+        } else {
+            rules.parse_moves(&moves)
+        };
+        Ok(Record { actions: actions?, rules, players, declared, reason })
     }
 
     /// Other programs play on after the end, and some write a resignation as a move.
@@ -52,7 +59,12 @@ impl Draft {
             };
             position.play(action);
         }
-        Ok(Record { actions: position.moves().to_vec(), rules, players: self.players, declared, reason })
+        let mut actions = position.moves().to_vec();
+        // Players of Go agree on dead stones, which the board counts as alive. Without the last pass their result stands.
+        if rules.family() == "go" && declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
+            actions.pop();
+        }
+        Ok(Record { actions, rules, players: self.players, declared, reason })
     }
 }
 
@@ -101,20 +113,20 @@ impl<'a> Reader<'a> {
 
     fn next_as<T>(&mut self, make: impl Fn(Record, Others, usize) -> Result<T>) -> Option<Result<Result<T>>> {
         self.text.begin_game();
-        let draft = (self.format.read)(&mut self.text);
+        let draft = (self.format.read)(&mut self.text, self.default.as_ref());
         if let Some(error) = self.text.failure.take() {
             return Some(Err(Error::unreadable(&self.path, error)));
         }
         self.games += 1;
         let made = draft?.and_then(|mut draft| {
             let (rules, others) = (self.rules(draft.game.take())?, std::mem::take(&mut draft.others));
-            let record =
-                if self.format.family.is_some() { draft.check_up_to_the_end(rules) } else { draft.check(rules) };
+            let may_play_on = self.format.is_foreign() && !draft.is_transcript;
+            let record = if may_play_on { draft.check_up_to_the_end(rules) } else { draft.check(rules) };
             make(record?, others, self.text.line)
         });
-        Some(Ok(made.map_err(|error| match self.format.family {
-            Some(_) => error.at(format!("{}, game {}", self.path.display(), self.games)),
-            None => error.at(format!("{}, line {}", self.path.display(), self.text.line)),
+        Some(Ok(made.map_err(|error| match self.format.is_foreign() {
+            true => error.at(format!("{}, game {}", self.path.display(), self.games)),
+            false => error.at(format!("{}, line {}", self.path.display(), self.text.line)),
         })))
     }
 
@@ -123,7 +135,7 @@ impl<'a> Reader<'a> {
             return Ok(rules.clone());
         }
         let completed = match (&game, &self.default) {
-            (Some(stated), Some(default)) if self.format.family == Some(&default.family()) => {
+            (Some(stated), Some(default)) if self.format.is_foreign() && family(stated) == default.family() => {
                 Some(complete(stated, &default.name()))
             }
             _ => game.clone(),
@@ -145,12 +157,19 @@ impl Iterator for Reader<'_> {
 
 pub fn named_rules(game: Option<&str>, registry: &Registry, default: Option<&Rules>) -> Result<Rules> {
     let unnamed = || Error::input("the record names no `game`; add one or give --game");
-    game.map_or_else(|| default.cloned().ok_or_else(unnamed), |game| registry.rules(game))
+    match game.filter(|&game| default.is_none_or(|default| default.name() != game)) {
+        Some(game) => registry.rules(game),
+        None => default.cloned().ok_or_else(unnamed),
+    }
 }
 
-/// A GAME string that has options, with those of `default` that it lacks.
+fn family(game: &str) -> &str {
+    game.split(':').next().unwrap_or_default()
+}
+
+/// A GAME string that has its board among its options, with the other options of `default` that it lacks.
 fn complete(stated: &str, default: &str) -> String {
-    let options = default.split([':', ',']).skip(1);
+    let options = default.split([':', ',']).skip(1).filter(|option| !is_about_the_board(option));
     let lacking = options.filter(|option| !stated.contains(option.split_inclusive('=').next().unwrap_or_default()));
     std::iter::once(stated).chain(lacking).collect::<Vec<_>>().join(",")
 }

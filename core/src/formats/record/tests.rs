@@ -28,13 +28,20 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
         ("a.jsonl", "dots"),
         ("a.sgf", "gomoku:size=21,rule=renju"),
         ("a.PSQ", "gomoku:size=9,rule=standard"),
+        ("b.PSQ", "gomoku:rows=7,cols=12,rule=caro"),
+        ("a.sgf", "gomoku:rows=7,cols=12,rule=caro6"),
+        ("a.sgf", "go:size=19,komi=0"),
+        ("a.sgf", "go:size=5"),
+        ("a.sgf", "hex"),
+        ("a.sgf", "hex:size=3,swap=false"),
+        ("a.sgf", "othello:size=6"),
         ("a.t1", "twixt:size=8,cross=true"),
         ("a.T1", "twixt:swap=false"),
         ("a.pgn", "chess"),
         ("a.pgn", "chess:fen=r3k2r/1P4P1/8/8/8/8/1p4p1/R3K2R b KQkq - 3 20"),
     ];
     let mut rng = random::generator(0, Purpose::Check, &[]);
-    for (name, game) in cases.into_iter().cycle().take(70) {
+    for (name, game) in cases.into_iter().cycle().take(140) {
         let rules = registry().rules(game).unwrap();
         let mut position = rules.start();
         for _ in 0..rng.random_range(0..300) {
@@ -99,6 +106,49 @@ fn the_given_game_supplies_only_what_a_file_does_not_say() {
 }
 
 #[test]
+fn go_and_gomoku_are_told_apart_by_komi_and_rules() {
+    let game = |head: &str, default| parse("a.sgf", format!("(;GM[1]{head};B[cc])"), default).unwrap()[0].rules.name();
+    assert_eq!(game("SZ[19]KM[6.5]", None), "go:size=19,komi=6.5");
+    assert_eq!(game("SZ[15]RU[Japanese]KM[0]", None), "go:size=15,komi=0");
+    assert_eq!(game("SZ[15]RU[Japanese]KM[0]", Some("gomoku")), "gomoku:size=15");
+    assert_eq!(game("SZ[9]", Some("go:komi=5")), "go:size=9,komi=5");
+    assert_eq!(game("SZ[15]KM[0]", None), "gomoku:size=15");
+    assert_eq!(game("SZ[19]KM[6.5]RU[Renju]", None), "gomoku:size=19,rule=renju");
+    assert_eq!(game("SZ[9]", Some("gomoku:rows=5,cols=6")), "gomoku:size=9");
+}
+
+#[test]
+fn a_game_of_go_keeps_its_handicap_its_resumed_play_and_its_agreed_result() {
+    let text = "(;SZ[9]HA[2]KM[0.5]RE[W+3.5]AB[gc][cg];W[ee];B[];W[tt];B[aa];W[];B[])";
+    assert_eq!(summary("a.sgf", text), ["go:size=9,komi=0.5 | g7 pass c3 e5 a9 pass | / | Some(-1.0)"]);
+    assert_eq!(summary("a.sgf", "(;SZ[9]KM[7]AB[cc]AW[gg]PL[W])"), ["go:size=9,komi=7 | pass g3 c7 | / | None"]);
+}
+
+#[test]
+fn hex_is_read_with_either_kind_of_swap() {
+    let text = "(;GM[11]SZ[7];B[c4];W[swap-pieces];B[a1];W[resign])(;GM[11];B[c4];W[swap-sides];W[a1])";
+    let expected = ["hex:size=7 | c4 swap a1 | / | Some(1.0)", "hex:size=11,swap=false | c4 a1 | / | None"];
+    assert_eq!(summary("a.sgf", text), expected);
+}
+
+#[test]
+fn moves_need_no_spaces_and_a_forced_pass_need_not_be_written() {
+    let names = |game: &str, moves: &str| {
+        let record = Record::from_moves(&registry().rules(game).unwrap(), moves)?;
+        Ok::<_, Error>(record.rules.move_names(&record.actions).join(" "))
+    };
+    assert_eq!(names("connect4", "4453").unwrap(), "4 4 5 3");
+    assert_eq!(names("gomoku", "H8i9j10, a1").unwrap(), "h8 i9 j10 a1");
+    assert!(names("gomoku:size=9", "a10").is_err() && names("chess", "e4e6").is_err());
+    assert!(names("connect4:cols=12", "453").is_err());
+
+    let transcript = "d3c3b3b2f5a3a1c1e3\n";
+    let records = parse("a.txt", format!("# a comment\n{}", transcript.to_uppercase()), None).unwrap();
+    assert_eq!(records[0].rules.move_names(&records[0].actions[7..]), ["c1", "pass", "e3"]);
+    assert_eq!(encode(Path::new("b.txt"), &records, &registry()).unwrap(), transcript);
+}
+
+#[test]
 fn odd_games_of_other_programs_are_read() {
     let foul = "(;RU[renju];B[fh];W[aa];B[gh];W[ca];B[hf];W[ea];B[hg];W[ga];W[tt];B[hh])".replace(";RU", ";SZ[15]RU");
     assert!(summary("a.sgf", foul)[0].ends_with("h7 g1 | / | Some(-1.0)"));
@@ -120,7 +170,8 @@ fn a_fault_is_named_with_its_place() {
         ("a.pgn.gz", "1. e4 and no gzip", "cannot read a.pgn.gz"),
         ("a.sgf", "(;B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),
         ("a.sgf", "(;B[aa]", "a.sgf, game 1: the file ends"),
-        ("a.psq", "Piskvorky 15x20, 0:0, 0", "a.psq, game 1: the board is 15x20"),
+        ("a.txt", "f5d6c3\nf5d6a1b1", "a.txt, line 2: move 3: `a1` turns over no disc"),
+        ("a.txt", "h8 i9", "a.txt, line 1: expected one JSON object on each line, or --game"),
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n0,3", "a.psq, game 1: move 1: `0,3` is not on the board"),
         ("a.tsgf", "(;SZ[30])", "a.tsgf, game 1: `twixt:size=30,swap=true,cross=true`: `size` is `30`"),
         ("a.T1", "e15", "a.T1, game 1: the header has 1 lines"),

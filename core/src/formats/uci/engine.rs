@@ -1,43 +1,34 @@
-//! The engine's side. A thread of its own reads the commands, so that `stop` and `isready` are heard during a search.
+//! The engine's side.
 
-use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
-use std::io::{BufRead, Write};
-use std::time::{Duration, Instant};
-
-use crossbeam::channel::{Receiver, TryRecvError};
-
-use crate::formats::{Brain, allowance, lines_in_background};
-use crate::game::{Game, Position, Rules, Side, Turn};
+use super::options::EngineOptions;
+use super::thinking::Thinking;
+use crate::formats::{Brain, Link, first_word};
+use crate::game::{Game, Position, Rules, Turn};
 use crate::games::Chess;
-use crate::search::{Limits, SearchResult, Watcher};
+use crate::search::Watcher;
 use crate::{Error, Result};
 
-/// Without `movestogo`, the clock is shared out among this many moves.
-const MOVES_TO_GO: u64 = 30;
-
-/// A search ends when this many commands are waiting for it.
-const MOST_DEFERRED: usize = 256;
-
-/// A value of ½, which is a score of 75%, is reported as about two pawns.
-const CENTIPAWNS_PER_LOGIT: f32 = 350.0;
-
 /// Answers until `quit` or the end of the input.
-pub fn serve(brain: &mut dyn Brain, input: impl BufRead + Send + 'static, output: impl Write) -> Result<()> {
-    let link = Link { input: lines_in_background(input), deferred: RefCell::default(), output: RefCell::new(output) };
+pub fn serve(brain: &mut dyn Brain, link: &Link<'_>) -> Result<()> {
+    let mut options = EngineOptions::default();
     let mut setting = Setting::read("startpos");
     while let Some(line) = link.next() {
-        let (command, arguments) = split(&line);
+        let (command, arguments) = first_word(&line);
         match command {
             "uci" => link.say(&format!(
-                "id name zerokiln {}\nid author the zerokiln authors\nuciok",
-                env!("CARGO_PKG_VERSION")
+                "id name zerokiln {}\nid author the zerokiln authors\n{}\nuciok",
+                env!("CARGO_PKG_VERSION"),
+                EngineOptions::declaration()
             ))?,
             "isready" => link.say("readyok")?,
+            "setoption" => match options.set(arguments) {
+                Some(()) => {}
+                None => link.say(&format!("info string error: cannot set `{arguments}`"))?,
+            },
             "ucinewgame" => brain.forget(),
             "position" => setting = Setting::read(arguments),
             "go" => {
-                let answer = setting.clone().and_then(|setting| setting.go(arguments, brain, &link));
+                let answer = setting.clone().and_then(|setting| setting.go(arguments, brain, &options, link));
                 link.say(&answer.unwrap_or_else(|error| format!("info string error: {error}\nbestmove 0000")))?;
             }
             "quit" => break,
@@ -45,29 +36,6 @@ pub fn serve(brain: &mut dyn Brain, input: impl BufRead + Send + 'static, output
         }
     }
     Ok(())
-}
-
-fn split(line: &str) -> (&str, &str) {
-    line.split_once(char::is_whitespace).unwrap_or((line, ""))
-}
-
-/// The connection to the manager.
-struct Link<W> {
-    input: Receiver<String>,
-    /// Commands that came during a search and have to wait for its end.
-    deferred: RefCell<VecDeque<String>>,
-    output: RefCell<W>,
-}
-
-impl<W: Write> Link<W> {
-    fn next(&self) -> Option<String> {
-        self.deferred.borrow_mut().pop_front().or_else(|| self.input.recv().ok())
-    }
-
-    fn say(&self, text: &str) -> Result<()> {
-        let mut output = self.output.borrow_mut();
-        writeln!(output, "{text}").and_then(|()| output.flush()).map_err(Error::stream)
-    }
 }
 
 /// What `position` has set.
@@ -83,7 +51,7 @@ impl Setting {
     /// A manager may play on where a draw could be claimed. The game then begins afresh from there.
     fn read(arguments: &str) -> Result<Self> {
         let (start, moves) = arguments.split_once("moves").unwrap_or((arguments, ""));
-        let mut game = match split(start.trim()) {
+        let mut game = match first_word(start.trim()) {
             ("startpos", _) => Chess::default(),
             ("fen", fen) => Chess::from_fen(fen)?,
             _ => return Err(Error::input("`position` must be followed by `startpos` or `fen`")),
@@ -102,114 +70,35 @@ impl Setting {
         Ok(Self { position: rules.after(&actions), rules, any_move: state.any_move() })
     }
 
-    fn go(&self, arguments: &str, brain: &mut dyn Brain, link: &Link<impl Write>) -> Result<String> {
+    fn go(&self, arguments: &str, brain: &mut dyn Brain, options: &EngineOptions, link: &Link<'_>) -> Result<String> {
         let words: Vec<_> = arguments.split_whitespace().collect();
-        let number = |key: &str| {
-            let value = words.iter().skip_while(|&&word| word != key).nth(1)?;
-            value.parse::<i64>().ok().map(|number| number.max(0).unsigned_abs())
-        };
-        let is_open = words.contains(&"infinite") || words.contains(&"ponder");
-        let search = Search {
-            link,
-            position: &self.position,
-            began: Instant::now(),
-            is_open: is_open.into(),
-            is_stopped: false.into(),
-        };
-        let mut best = self.any_move.clone().unwrap_or_else(|| "0000".to_owned());
-        if let Some(mover) = self.position.turn().mover() {
-            let [left, increment] =
-                if mover == Side::First { ["wtime", "winc"] } else { ["btime", "binc"] }.map(number);
-            let moves = number("movestogo").unwrap_or(MOVES_TO_GO).max(1);
-            let share = left.map(|left| (left / moves + increment.unwrap_or(0)).min(left / 2));
-            let time = number("movetime").into_iter().chain(share).min().filter(|_| !words.contains(&"infinite"));
-            let limits = Limits {
-                deadline: time.and_then(|time| search.began.checked_add(allowance(Duration::from_millis(time)))),
-                visits: number("nodes")
-                    .into_iter()
-                    .chain(number("depth").map(visits_for))
-                    .min()
-                    .map(|visits| visits as usize),
-                watcher: Some(&search),
-                ..Limits::default()
-            };
-            brain.prepare(&self.rules)?;
-            let mut result = brain.choose(&self.position, limits)?;
-            let listed = words.iter().skip_while(|&&word| word != "searchmoves").skip(1);
-            let allowed: Vec<_> = listed.map_while(|word| self.position.parse_action(word).ok()).collect();
-            if !allowed.is_empty() && !allowed.contains(&result.action) {
-                let rated = result.policy.iter().filter(|(action, _)| allowed.contains(action));
-                result = SearchResult::of(rated.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(allowed[0], |best| best.0));
-            }
-            search.hear(&result);
-            best = self.position.action_name(result.action);
+        let thinking = Thinking::new(&words, &self.position, options, link);
+        if self.position.turn().mover().is_none() {
+            thinking.wait();
+            return Ok(format!("bestmove {}", self.any_move.as_deref().unwrap_or("0000")));
         }
-        while search.is_open.get() && !search.wants_answer() {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        Ok(format!("bestmove {best}"))
-    }
-}
+        let listed = words.iter().skip_while(|&&word| word != "searchmoves").skip(1);
+        let allowed: Vec<_> = listed.map_while(|word| self.position.parse_action(word).ok()).collect();
 
-/// A tree search has no depth, so each ply that is asked for doubles its visits.
-fn visits_for(depth: u64) -> u64 {
-    16 << depth.min(20)
-}
-
-/// One `go`.
-struct Search<'a, W> {
-    link: &'a Link<W>,
-    position: &'a Position,
-    began: Instant,
-    /// Whether the answer has to wait for `stop` or `ponderhit`.
-    is_open: Cell<bool>,
-    is_stopped: Cell<bool>,
-}
-
-impl<W: Write> Watcher for Search<'_, W> {
-    fn wants_answer(&self) -> bool {
-        // What follows a deferred `go` is meant for that one.
-        let is_mine = || self.is_open.get() || !self.link.deferred.borrow().iter().any(|line| split(line).0 == "go");
-        while !self.is_stopped.get() && is_mine() {
-            match self.link.input.try_recv() {
-                Ok(line) => match split(&line).0 {
-                    "isready" => self.is_stopped.set(self.link.say("readyok").is_err()),
-                    "stop" => self.is_stopped.set(true),
-                    "ponderhit" => self.is_open.set(false),
-                    command => {
-                        self.is_stopped.set(command == "quit");
-                        let mut deferred = self.link.deferred.borrow_mut();
-                        deferred.push_back(line);
-                        self.is_stopped.set(self.is_stopped.get() || deferred.len() >= MOST_DEFERRED);
-                    }
-                },
-                Err(TryRecvError::Disconnected) if self.is_open.get() => self.is_stopped.set(true),
-                Err(_) => break,
-            }
-        }
-        self.is_stopped.get()
-    }
-
-    fn hear(&self, so_far: &SearchResult) {
-        let actions = if so_far.line.is_empty() { std::slice::from_ref(&so_far.action) } else { &so_far.line };
-        let end = actions.iter().fold(self.position.clone(), |position, &action| position.then(action));
-        let line = self.position.line_names(actions);
-        let score = so_far.value.map(|value| match end.turn() {
-            Turn::Won(_) if value.abs() == 1.0 => format!(" score mate {}", value * line.len().div_ceil(2) as f32),
-            _ => format!(" score cp {:.0}", CENTIPAWNS_PER_LOGIT * value.clamp(-0.999, 0.999).atanh() + 0.0),
-        });
-        let (depth, nodes, time) = (line.len(), so_far.simulations, self.began.elapsed().as_millis());
-        let info =
-            format!("info depth {depth}{} nodes {nodes} time {time} pv {}", score.unwrap_or_default(), line.join(" "));
-        self.is_stopped.set(self.link.say(&info).is_err() || self.is_stopped.get());
+        brain.prepare(&self.rules)?;
+        let result = brain.choose(&self.position, thinking.limits())?;
+        let result = result.among(&allowed, |action| allowed.is_empty() || allowed.contains(&action));
+        thinking.hear(&result);
+        thinking.wait();
+        Ok(match &self.position.line_names(&result.line)[..] {
+            [best, reply, ..] if options.ponders => format!("bestmove {best} ponder {reply}"),
+            _ => format!("bestmove {}", self.position.action_name(result.action)),
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Cursor;
+    use std::time::Instant;
 
     use super::*;
+    use crate::formats::link::converse;
+    use crate::search::{Limits, SearchResult};
 
     /// Plays the first legal move, and keeps how much time it was given.
     #[derive(Default)]
@@ -229,9 +118,8 @@ mod tests {
     }
 
     fn talk(script: &str) -> (Vec<String>, Vec<Option<u64>>) {
-        let (mut brain, mut output) = (FirstMove::default(), Vec::new());
-        serve(&mut brain, Cursor::new(script.replace(';', "\r\n")), &mut output).unwrap();
-        (String::from_utf8(output).unwrap().lines().map(str::to_owned).collect(), brain.0)
+        let mut brain = FirstMove::default();
+        (converse("chess", &mut brain, script), brain.0)
     }
 
     #[test]
@@ -239,8 +127,16 @@ mod tests {
         let clocks = "wtime 30000000 btime 3000000 binc 200000";
         let (answers, times) =
             talk(&format!("uci;go {clocks};position startpos moves e2e4;go {clocks};go infinite;stop"));
-        assert_eq!((answers[2].as_str(), times), ("uciok", vec![Some(8), Some(2), None]));
-        assert!(answers[3].starts_with("info depth 1 score cp 192 nodes 0") && answers[4] == "bestmove a2a3");
+        assert_eq!(times, [Some(8), Some(2), None]);
+        let answers: Vec<_> = answers.into_iter().skip_while(|line| line != "uciok").collect();
+        assert!(answers[1].starts_with("info depth 1 score cp 192 nodes 0") && answers[2] == "bestmove a2a3");
+    }
+
+    #[test]
+    fn the_overhead_is_kept_back_and_pondering_has_no_deadline() {
+        let script = "setoption name Move Overhead value 60000;go movetime 500000;go ponder movetime 500000;stop";
+        assert_eq!(talk(script).1, [Some(3), None]);
+        assert!(talk("setoption name Hash value much").0[0].starts_with("info string error"));
     }
 
     #[test]

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::formats::{Client, Process, START_TIME, game_of};
+use crate::Result;
+use crate::formats::{Client, Process, START_TIME, game_of, illegal_answer};
 use crate::game::{Action, Position, Rules};
 use crate::games::Chess;
-use crate::{Error, Result};
 
 pub struct Manager {
     process: Process,
@@ -34,7 +34,7 @@ impl Client for Manager {
         self.process.send(format!("position {}{moves}\ngo movetime {}", self.start, self.turn.as_millis().max(1)));
         let answer = self.process.receive(limit, |line| line.starts_with("bestmove"))?;
         let action = position.parse_action(answer.split_whitespace().nth(1).unwrap_or_default());
-        action.map_err(|_| Error::forfeit(format!("the engine answered {answer:?}, which is an illegal move")))
+        action.map_err(|_| illegal_answer(&answer))
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod engine;
 mod manager;
+mod options;
+mod thinking;
 
 pub use engine::serve;
 pub use manager::Manager;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Gomoku, GomokuState};
-use crate::game::{Action, Game, Side};
+use crate::game::{Action, Game, Point, Side};
 
 /// `x` is an own stone and `.` an empty cell on the board.
 const PATTERNS: [(&[u8], i32); 10] = [
@@ -45,11 +45,11 @@ pub fn score(game: &Gomoku, state: &GomokuState, mover: Side) -> i32 {
 
 /// The empty cells that touch a stone: most neighbours first, then by row, then by column.
 pub fn candidates(game: &Gomoku, state: &GomokuState, actions: &mut Vec<Action>) {
-    let (size, first) = (game.size, actions.len());
-    let rows_around = |y: usize| (y.saturating_sub(1)..size.min(y + 2)).map(|row| state.occupied(row));
+    let first = actions.len();
+    let rows_around = |y: usize| (y.saturating_sub(1)..game.rows.min(y + 2)).map(|row| state.occupied(row));
     game.nearby(state, 1, actions);
     actions[first..].sort_by_cached_key(|action| {
-        let (x, y) = (action.index() % size, action.index() / size);
+        let Point { x, y } = game.point(action.index());
         Reverse(rows_around(y).map(|row| (row << 1 >> x & 0b111).count_ones()).sum::<u32>())
     });
 }

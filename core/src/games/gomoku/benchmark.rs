@@ -1,6 +1,5 @@
 //! The openings and the FIAL probe of FiveStone-Gongzhu's benchmark; see `docs/benchmark.md`.
 
-use super::lines::step;
 use super::{Gomoku, GomokuState};
 use crate::Result;
 use crate::game::{Action, Chooser, Game, Side, Turn};
@@ -16,7 +15,7 @@ const OPENINGS: [(Offset, [Offset; 13]); 2] = [
 ];
 
 fn from_centre(game: &Gomoku, (dx, dy): Offset) -> Option<Action> {
-    step(game.size, game.centre(), dx, dy).map(Action::new)
+    game.geometry.step(game.centre(), dx, dy).map(Action::new)
 }
 
 /// The 26 openings in 4 rotations, less those that a row of two has already won.

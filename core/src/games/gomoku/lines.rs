@@ -27,31 +27,40 @@ pub struct Crossing {
 /// The lines of a board of one size.
 #[derive(Debug)]
 pub struct Geometry {
+    rows: usize,
+    cols: usize,
     pub lines: Vec<Line>,
     pub crossings: Vec<[Crossing; 4]>,
 }
 
 impl Geometry {
-    pub fn new(size: usize) -> Self {
-        let mut lines = Vec::new();
-        let mut crossings = vec![[Crossing::default(); 4]; size * size];
+    pub fn new(rows: usize, cols: usize) -> Self {
+        let crossings = vec![[Crossing::default(); 4]; rows * cols];
+        let mut geometry = Self { rows, cols, lines: Vec::new(), crossings };
         for (direction, (dx, dy)) in [(1, 0), (0, 1), (1, 1), (1, -1)].into_iter().enumerate() {
-            for first in (0..size * size).filter(|&cell| step(size, cell, -dx, -dy).is_none()) {
-                let cells: Vec<_> = std::iter::successors(Some(first), |&cell| step(size, cell, dx, dy)).collect();
-                for (&cell, bit) in cells.iter().zip(0..) {
-                    crossings[cell][direction] = Crossing { line: lines.len(), bit };
+            for first in 0..rows * cols {
+                if geometry.step(first, -dx, -dy).is_none() {
+                    let cells = std::iter::successors(Some(first), |&cell| geometry.step(cell, dx, dy)).collect();
+                    geometry.add_line(direction, cells);
                 }
-                lines.push(Line { mask: (1 << cells.len()) - 1, cells });
             }
         }
-        Self { lines, crossings }
+        geometry
     }
-}
 
-/// The cell `dx` columns and `dy` rows away, if it is on the board.
-pub fn step(size: usize, cell: usize, dx: i32, dy: i32) -> Option<usize> {
-    let moved = |from: usize, by: i32| from.checked_add_signed(by as isize).filter(|&to| to < size);
-    Some(moved(cell / size, dy)? * size + moved(cell % size, dx)?)
+    /// The cell `dx` columns and `dy` rows away, if it is on the board.
+    pub fn step(&self, cell: usize, dx: i32, dy: i32) -> Option<usize> {
+        let x = (cell % self.cols).checked_add_signed(dx as isize).filter(|&x| x < self.cols)?;
+        let y = (cell / self.cols).checked_add_signed(dy as isize).filter(|&y| y < self.rows)?;
+        Some(y * self.cols + x)
+    }
+
+    fn add_line(&mut self, direction: usize, cells: Vec<usize>) {
+        for (&cell, bit) in cells.iter().zip(0..) {
+            self.crossings[cell][direction] = Crossing { line: self.lines.len(), bit };
+        }
+        self.lines.push(Line { mask: (1 << cells.len()) - 1, cells });
+    }
 }
 
 /// The bits of the unbroken run that `word` has through `bit` once that bit is set.

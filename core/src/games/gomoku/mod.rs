@@ -4,36 +4,25 @@ mod baseline;
 mod benchmark;
 mod lines;
 mod renju;
+mod rule;
 #[cfg(test)]
 mod tests;
 mod threats;
 
 use std::ops::{Range, RangeInclusive};
 
-use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, run_through, step};
+use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, run_through};
+pub use self::rule::GomokuRule;
 use super::bits;
 use crate::game::{
     Action, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
 
-const SIZES: RangeInclusive<usize> = 5..=MAX_SIZE;
+const SIZES: RangeInclusive<usize> = 3..=MAX_SIZE;
 const DEFAULT_ROW: usize = 5;
 
-/// Which rows win, and which moves are allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GomokuRule {
-    /// Five or more win.
-    Freestyle,
-    /// Exactly five win; a longer row is legal and wins for nobody.
-    Standard,
-    /// Black wins by exactly five, and may make no longer row, no two fours and no two open threes at once.
-    /// White has no limits. There is no opening rule and no pass.
-    Renju,
-}
-
-/// Gomoku on a square board. Action `y * size + x` puts a stone in column `x` of row `y`.
+/// Gomoku. Action `y * cols + x` puts a stone in column `x` of row `y`.
 ///
 /// The network sees three planes: the mover's stones, the opponent's, and ones, which show it the edge.
 ///
@@ -52,7 +41,8 @@ pub enum GomokuRule {
 /// ```
 #[derive(Debug)]
 pub struct Gomoku {
-    size: usize,
+    rows: usize,
+    cols: usize,
     row: usize,
     rule: GomokuRule,
     geometry: Geometry,
@@ -88,42 +78,66 @@ impl Gomoku {
     /// A board of `size` × `size` cells on which `row` stones in a line win.
     ///
     /// # Errors
-    /// Unless `size` is from 5 to 21 and `row` from 2 to `size`, and 5 in renju.
+    /// Unless `size` is from 3 to 21 and `row` from 2 to `size`, and 5 in renju.
     pub fn new(size: usize, row: usize, rule: GomokuRule) -> Result<Self> {
         if !SIZES.contains(&size) {
-            return Err(Error::input(format!("`size` is {size}, but must be from 5 to {MAX_SIZE}")));
+            return Err(Error::input(format!("`size` is {size}, but must be from 3 to {MAX_SIZE}")));
         }
+        Self::oblong(size, size, row, rule)
+    }
+
+    /// The same on a board of `rows` × `cols` cells.
+    ///
+    /// # Errors
+    /// Unless both are from 3 to 21 and `row` from 2 to the greater, and 5 in renju.
+    pub fn oblong(rows: usize, cols: usize, row: usize, rule: GomokuRule) -> Result<Self> {
+        if !SIZES.contains(&rows) || !SIZES.contains(&cols) {
+            return Err(Error::input(format!(
+                "the board is {rows}×{cols}, but each side must be from 3 to {MAX_SIZE}"
+            )));
+        }
+        let size = rows.max(cols);
         if !(2..=size).contains(&row) {
             return Err(Error::input(format!("`row` is {row}, but must be from 2 to the board's size, {size}")));
         }
         if rule == GomokuRule::Renju && row != DEFAULT_ROW {
             return Err(Error::input(format!("`row` is {row}, but renju is played to {DEFAULT_ROW}")));
         }
-        Ok(Self { size, row, rule, geometry: Geometry::new(size) })
+        Ok(Self { rows, cols, row, rule, geometry: Geometry::new(rows, cols) })
     }
 
-    /// The game with the options `size`, `row` and `rule` of a GAME string.
+    /// The game with the options `size`, `row`, `rule`, `rows` and `cols` of a GAME string.
     ///
     /// # Errors
     /// If an option is out of range.
     pub fn from_options(options: &mut Options) -> Result<Self> {
         let size = options.number("size", 15, SIZES)?;
-        let row = options.number("row", DEFAULT_ROW, 2..=size)?;
-        let rules =
-            [("freestyle", GomokuRule::Freestyle), ("standard", GomokuRule::Standard), ("renju", GomokuRule::Renju)];
-        Self::new(size, row, options.choice("rule", &rules)?)
+        let row = options.number("row", DEFAULT_ROW, 2..=MAX_SIZE)?;
+        let rule = options.choice("rule", &GomokuRule::NAMED)?;
+        let rows = options.optional("rows", SIZES)?.unwrap_or(size);
+        let cols = options.optional("cols", SIZES)?.unwrap_or(size);
+        Self::oblong(rows, cols, row, rule)
     }
 
-    pub(crate) fn options(&self) -> (usize, usize, GomokuRule) {
-        (self.size, self.row, self.rule)
+    /// How many stones in a line win.
+    pub(crate) fn row(&self) -> usize {
+        self.row
+    }
+
+    pub(crate) fn rule(&self) -> GomokuRule {
+        self.rule
+    }
+
+    fn cell(&self, at: Point) -> usize {
+        at.y * self.cols + at.x
     }
 
     fn centre(&self) -> usize {
-        self.size / 2 * (self.size + 1)
+        self.cell(Point { x: self.cols / 2, y: self.rows / 2 })
     }
 
     fn point(&self, cell: usize) -> Point {
-        Point { x: cell % self.size, y: cell / self.size }
+        Point { x: cell % self.cols, y: cell / self.cols }
     }
 
     fn empty_in_row(&self, state: &GomokuState, y: usize) -> u32 {
@@ -140,12 +154,9 @@ impl Gomoku {
         self.geometry.lines.iter().zip(stones).map(|(line, (&own, &other))| (line, own, line.mask & !(own | other)))
     }
 
-    /// The winning row that `side`'s stone on `bit` makes with the stones `own` of its line.
-    fn row_through(&self, side: Side, own: u32, bit: u32) -> Option<Range<u32>> {
-        Some(run_through(own, bit)).filter(|run| match (self.rule, side) {
-            (GomokuRule::Freestyle, _) | (GomokuRule::Renju, Side::Second) => run.len() >= self.row,
-            (GomokuRule::Standard, _) | (GomokuRule::Renju, Side::First) => run.len() == self.row,
-        })
+    /// The winning row that `side`'s stone on `bit` makes on a line with its `own` stones and the `other` side's.
+    fn row_through(&self, side: Side, [own, other]: [u32; 2], bit: u32) -> Option<Range<u32>> {
+        Some(run_through(own, bit)).filter(|run| self.rule.wins(side, run, other, self.row))
     }
 
     fn has_forbidden_points(&self, turn: Turn) -> bool {
@@ -158,7 +169,7 @@ impl Gomoku {
     }
 
     fn empty_cells(&self, state: &GomokuState) -> impl Iterator<Item = usize> {
-        (0..self.size).flat_map(move |y| bits(self.empty_in_row(state, y)).map(move |x| y * self.size + x as usize))
+        (0..self.rows).flat_map(move |y| bits(self.empty_in_row(state, y)).map(move |x| y * self.cols + x as usize))
     }
 
     /// Removes the forbidden points among the `actions` from the `first` on.
@@ -171,7 +182,8 @@ impl Gomoku {
     /// The ends of a winning row through `side`'s stone on `cell`.
     fn winning_row(&self, state: &GomokuState, side: Side, cell: usize) -> Option<[usize; 2]> {
         self.geometry.crossings[cell].iter().find_map(|crossing| {
-            let run = self.row_through(side, state.stones[side.index()][crossing.line], crossing.bit)?;
+            let stones = [side, !side].map(|side| state.stones[side.index()][crossing.line]);
+            let run = self.row_through(side, stones, crossing.bit)?;
             Some([run.start, run.end - 1].map(|bit| self.geometry.lines[crossing.line].cells[bit as usize]))
         })
     }
@@ -185,15 +197,15 @@ impl Gomoku {
     }
 
     fn turn_without_winner(&self, state: &GomokuState, next: Side) -> Turn {
-        let is_stuck = state.count == self.size * self.size
+        let is_stuck = state.count == self.rows * self.cols
             || self.has_forbidden_points(Turn::Move(next))
                 && self.empty_cells(state).all(|cell| renju::is_forbidden(&self.geometry, &state.stones, cell));
         if is_stuck { Turn::Drawn } else { Turn::Move(next) }
     }
 
     fn cells_of(&self, state: &GomokuState, side: Side) -> impl Iterator<Item = usize> {
-        let rows = state.stones[side.index()][..self.size].iter().enumerate();
-        rows.flat_map(move |(y, &row)| bits(row).map(move |x| y * self.size + x as usize))
+        let rows = state.stones[side.index()][..self.rows].iter().enumerate();
+        rows.flat_map(move |(y, &row)| bits(row).map(move |x| y * self.cols + x as usize))
     }
 }
 
@@ -201,13 +213,14 @@ impl Game for Gomoku {
     type State = GomokuState;
 
     fn name(&self) -> String {
-        let row = if self.row == DEFAULT_ROW { String::new() } else { format!(",row={}", self.row) };
-        let rule = match self.rule {
-            GomokuRule::Freestyle => "",
-            GomokuRule::Standard => ",rule=standard",
-            GomokuRule::Renju => ",rule=renju",
+        let board = match (self.rows, self.cols) {
+            (rows, cols) if rows == cols => format!("size={rows}"),
+            (rows, cols) => format!("rows={rows},cols={cols}"),
         };
-        format!("gomoku:size={}{row}{rule}", self.size)
+        let row = if self.row == DEFAULT_ROW { String::new() } else { format!(",row={}", self.row) };
+        let rule =
+            if self.rule == GomokuRule::Freestyle { String::new() } else { format!(",rule={}", self.rule.name()) };
+        format!("gomoku:{board}{row}{rule}")
     }
 
     fn title(&self) -> String {
@@ -215,13 +228,7 @@ impl Game for Gomoku {
     }
 
     fn about(&self) -> String {
-        let longer = match self.rule {
-            GomokuRule::Freestyle => "A longer row wins too.",
-            GomokuRule::Standard => "A longer row does not count.",
-            GomokuRule::Renju => {
-                "Black may not make a longer row, two fours or two open threes; those points are crossed out."
-            }
-        };
+        let longer = self.rule.about();
         format!(
             "Take turns to place a stone, Black first. Whoever gets {} in a row, straight or diagonal, wins. {longer}",
             self.row
@@ -229,7 +236,7 @@ impl Game for Gomoku {
     }
 
     fn shape(&self) -> Shape {
-        Shape { height: self.size, width: self.size, input_planes: 3, action_planes: 1, extra_actions: 0 }
+        Shape { height: self.rows, width: self.cols, input_planes: 3, action_planes: 1, extra_actions: 0 }
     }
 
     fn start(&self) -> GomokuState {
@@ -243,8 +250,8 @@ impl Game for Gomoku {
     fn legal(&self, state: &GomokuState, actions: &mut Vec<Action>) {
         if state.turn.mover().is_some() {
             let first = actions.len();
-            for y in 0..self.size {
-                actions.extend(bits(self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
+            for y in 0..self.rows {
+                actions.extend(bits(self.empty_in_row(state, y)).map(|x| Action::new(y * self.cols + x as usize)));
             }
             self.drop_forbidden(state, actions, first);
         }
@@ -265,7 +272,7 @@ impl Game for Gomoku {
     }
 
     fn encode_colours(&self, state: &GomokuState, first: Side, planes: &mut [f32]) -> bool {
-        let cells = self.size * self.size;
+        let cells = self.rows * self.cols;
         self.cells_of(state, first).for_each(|cell| planes[cell] = 1.0);
         self.cells_of(state, !first).for_each(|cell| planes[cells + cell] = 1.0);
         planes[2 * cells..].fill(if state.next_side() == first { 1.0 } else { -1.0 });
@@ -277,7 +284,7 @@ impl Game for Gomoku {
     }
 
     fn picture(&self, state: &GomokuState) -> Picture {
-        let mut picture = Picture::new(Grid::Lines, self.size, self.size);
+        let mut picture = Picture::new(Grid::Lines, self.cols, self.rows);
         picture.sides = ["Black", "White"];
         for side in Side::BOTH {
             picture.pieces.extend(self.cells_of(state, side).map(|cell| Piece::stone(self.point(cell), side)));
@@ -296,8 +303,8 @@ impl Game for Gomoku {
     }
 
     fn parse_action(&self, state: &GomokuState, text: &str) -> Result<Action> {
-        let at = Point::parse(text, self.size)?;
-        let cell = at.y * self.size + at.x;
+        let at = Point::parse_within(text, self.cols, self.rows)?;
+        let cell = self.cell(at);
         if !self.is_empty(state, at) {
             return Err(Error::input(format!("`{text}` is already taken")));
         }
@@ -310,11 +317,14 @@ impl Game for Gomoku {
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {
-        (1..8).map(|index| Symmetry::of_grid(self.shape(), index % 4, index >= 4)).collect()
+        if self.rows == self.cols {
+            return Symmetry::of_square(self.shape());
+        }
+        [(2, false), (0, true), (2, true)].map(|(turns, flip)| Symmetry::of_grid(self.shape(), turns, flip)).into()
     }
 
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action> {
-        step(self.size, action.index(), dx, dy).map(Action::new)
+        self.geometry.step(action.index(), dx, dy).map(Action::new)
     }
 
     fn forced(&self, state: &GomokuState, depth: usize, actions: &mut Vec<Action>) -> Forced {
@@ -331,12 +341,12 @@ impl Game for Gomoku {
 
     /// The steps are a king's. On an empty board it is the centre.
     fn nearby(&self, state: &GomokuState, radius: usize, actions: &mut Vec<Action>) {
-        let (radius, first) = (radius.min(self.size), actions.len());
-        for y in 0..self.size {
-            let rows = y.saturating_sub(radius)..self.size.min(y + radius + 1);
+        let (radius, first) = (radius.min(MAX_SIZE), actions.len());
+        for y in 0..self.rows {
+            let rows = y.saturating_sub(radius)..self.rows.min(y + radius + 1);
             let stones = rows.fold(0, |stones, row| stones | state.occupied(row));
             let near = (0..radius).fold(stones, |near, _| near | near << 1 | near >> 1);
-            actions.extend(bits(near & self.empty_in_row(state, y)).map(|x| Action::new(y * self.size + x as usize)));
+            actions.extend(bits(near & self.empty_in_row(state, y)).map(|x| Action::new(y * self.cols + x as usize)));
         }
         self.drop_forbidden(state, actions, first);
         match state.count {
@@ -353,7 +363,7 @@ impl Game for Gomoku {
     /// The central 5×5 cells.
     fn suits_opening(&self, _: &GomokuState, action: Action) -> bool {
         let Point { x, y } = self.point(action.index());
-        x.abs_diff(self.size / 2) <= 2 && y.abs_diff(self.size / 2) <= 2
+        x.abs_diff(self.cols / 2) <= 2 && y.abs_diff(self.rows / 2) <= 2
     }
 
     fn benchmark_openings(&self) -> Vec<Vec<Action>> {
@@ -363,13 +373,13 @@ impl Game for Gomoku {
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<GomokuState> {
         let mut state = self.start();
         for &Piece { at, side, .. } in pieces {
-            if at.x >= self.size || at.y >= self.size {
-                return Err(Error::input(format!("{},{} is not on the {2}x{2} board", at.x, at.y, self.size)));
+            if at.x >= self.cols || at.y >= self.rows {
+                return Err(Error::input(format!("{},{} is not on the {}x{} board", at.x, at.y, self.cols, self.rows)));
             }
             if !self.is_empty(&state, at) {
                 return Err(Error::input(format!("{},{} is already taken", at.x, at.y)));
             }
-            self.put(&mut state, side, at.y * self.size + at.x);
+            self.put(&mut state, side, self.cell(at));
         }
         let has_won =
             |&side: &Side| self.cells_of(&state, side).any(|cell| self.winning_row(&state, side, cell).is_some());

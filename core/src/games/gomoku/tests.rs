@@ -76,8 +76,7 @@ fn forced_by_trial(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize
 #[test]
 fn forced_moves_are_those_that_trying_every_move_finds() {
     let (mut rng, mut seen) = (random::generator(0, Purpose::Check, &[]), std::collections::BTreeSet::new());
-    for (game, depth) in variants().flat_map(|game| [(game.options(), 1), (game.options(), 2)]) {
-        let game = Gomoku::new(game.0, game.1, game.2).unwrap();
+    for (game, depth) in [1, 2].into_iter().flat_map(|depth| variants().map(move |game| (game, depth))) {
         // With rows of two, an empty board has more pairs than are ever examined.
         for _ in (0..8).filter(|_| game.row > 2 || depth == 1) {
             let (mut state, mut dead) = (game.start(), false);

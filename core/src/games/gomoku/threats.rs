@@ -21,11 +21,12 @@ pub fn forced(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize, act
     let first = actions.len();
     match winning_cells(game, state, !mover, actions) {
         0 if !has_room(mover) && !has_room(!mover) => Forced::Draw,
-        // Under renju a fork, or the defence against one, may be forbidden.
-        0 if depth >= 2 && game.rule != GomokuRule::Renju => {
+        // Under renju a fork, or the defence against one, may be forbidden. In caro one stone may spoil two rows.
+        0 if depth >= 2 && matches!(game.rule, GomokuRule::Freestyle | GomokuRule::Standard) => {
             forced_by_forks(game, state, mover, actions).unwrap_or(Forced::Nothing)
         }
         0 => Forced::Nothing,
+        _ if game.rule.is_caro() => forced_in_caro(game, state, mover, actions, first),
         threats => {
             game.drop_forbidden(state, actions, first);
             let can_block = actions.len() > first;
@@ -37,12 +38,29 @@ pub fn forced(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize, act
     }
 }
 
+/// Against the threats that `actions` lists from the `first` on. A stone beyond a row's end may parry it too.
+fn forced_in_caro(game: &Gomoku, state: &GomokuState, mover: Side, actions: &mut Vec<Action>, first: usize) -> Forced {
+    let mut defences = Vec::new();
+    game.nearby(state, 2, &mut defences);
+    defences.retain(|action| {
+        let mut next = state.clone();
+        game.put(&mut next, mover, action.index());
+        winning_cells(game, &next, !mover, &mut Vec::new()) == 0
+    });
+    if defences.is_empty() {
+        return Forced::Loss { plies: 2 };
+    }
+    actions.splice(first.., defences);
+    Forced::Choice
+}
+
 /// Appends the empty cells on which `side` would win, and counts them.
 fn winning_cells(game: &Gomoku, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
     let first = actions.len();
     // One side of the missing stone holds at least half of the others, which rules out most lines at once.
     for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| run_starts(own, game.row / 2) != 0) {
-        for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| game.row_through(side, own, bit).is_some()) {
+        let stones = [own, line.mask & !(own | empty)];
+        for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| game.row_through(side, stones, bit).is_some()) {
             push_new(actions, first, Action::new(line.cells[bit as usize]));
         }
     }
@@ -78,7 +96,7 @@ fn pairs<'a>(game: &Gomoku, state: &GomokuState, side: Side, room: &'a mut [Pair
     for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| own.count_ones() as usize + 2 >= game.row) {
         // Nothing but own stones lies between the two cells, so they follow each other among the empty ones.
         for (low, high) in bits(empty).zip(bits(empty).skip(1)) {
-            if game.row_through(side, own | 1 << low, high).is_some_and(|run| run.contains(&low)) {
+            if game.row_through(side, [own | 1 << low, 0], high).is_some_and(|run| run.contains(&low)) {
                 let [low, high] = [low, high].map(|bit| Action::new(line.cells[bit as usize]));
                 room.get_mut(count..count + 2)?.copy_from_slice(&[(low, high), (high, low)]);
                 count += 2;

@@ -5,14 +5,14 @@ mod network;
 
 use std::ops::RangeInclusive;
 
-use self::network::{Holes, MAX_SIZE, Network, STEPS, both, has, moved, points};
+use self::network::{Holes, MAX_SIZE, NO_HOLES, Network, STEPS, both, has, moved, points};
+use super::{SWAP, seen_by, transposed};
 use crate::game::{
     Action, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
 
 const SIZES: RangeInclusive<usize> = 5..=MAX_SIZE;
-const SWAP: &str = "swap";
 
 /// A peg further than this from a hole, on either axis, can make no link that crosses one from that hole.
 const REACH: usize = 4;
@@ -44,15 +44,6 @@ impl TwixtState {
     fn next_side(&self) -> Side {
         Side::BOTH[self.moves % 2]
     }
-}
-
-/// From the board as people see it to a side's frame, or back.
-fn seen_by(side: Side, at: Point) -> Point {
-    if side == Side::First { at } else { transposed(at) }
-}
-
-fn transposed(Point { x, y }: Point) -> Point {
-    Point { x: y, y: x }
 }
 
 fn distance(a: Point, b: Point) -> usize {
@@ -134,6 +125,19 @@ impl Twixt {
     fn winning_holes(&self, state: &TwixtState, side: Side) -> Holes {
         let network = &state.networks[side.index()];
         both(&both(&network.joined_to(0), &network.joined_to(self.size - 1)), &network.empty())
+    }
+
+    /// The mover's empty holes that are at most so many `steps` from a peg on either axis, or else all of them.
+    fn holes_near(&self, state: &TwixtState, steps: usize) -> impl Iterator<Item = Action> {
+        let side = state.next_side();
+        let [own, other] = [side, !side].map(|side| &state.networks[side.index()]);
+        let mut near = NO_HOLES;
+        for Point { x, y } in points(own.pegs).chain(points(other.pegs).map(transposed)) {
+            let columns = (2 << (x + steps).min(MAX_SIZE)) - (1 << x.saturating_sub(steps));
+            near[y.saturating_sub(steps)..(y + steps + 1).min(MAX_SIZE)].iter_mut().for_each(|row| *row |= columns);
+        }
+        let near = both(&near, &own.empty());
+        points(if near == NO_HOLES { own.empty() } else { near }).map(|at| self.peg(at))
     }
 
     /// Each side's goals, and the lines from the corners along which a race to the border is decided.
@@ -293,17 +297,17 @@ impl Game for Twixt {
 
     /// The holes near a peg, from the middle of the board outwards.
     fn candidates(&self, state: &TwixtState, actions: &mut Vec<Action>) {
-        let (side, first) = (state.next_side(), actions.len());
-        let [own, other] = [side, !side].map(|side| &state.networks[side.index()]);
-        let pegs: Vec<_> = points(own.pegs).chain(points(other.pegs).map(transposed)).collect();
-        let near = points(own.empty()).filter(|&at| pegs.iter().any(|&peg| distance(at, peg) < REACH));
-        actions.extend(near.map(|at| self.peg(at)));
-        if actions.len() == first {
-            actions.extend(points(own.empty()).map(|at| self.peg(at)));
-        }
+        let first = actions.len();
+        actions.extend(self.holes_near(state, REACH - 1));
         let from_middle = |place: usize| (2 * place).abs_diff(self.size - 1).pow(2);
         actions[first..]
             .sort_by_key(|action| from_middle(action.index() % self.size) + from_middle(action.index() / self.size));
+    }
+
+    /// A step is a knight's move, which reaches two holes. The swap is always near.
+    fn nearby(&self, state: &TwixtState, radius: usize, actions: &mut Vec<Action>) {
+        actions.extend(self.holes_near(state, 2 * radius.min(self.size)));
+        actions.extend(self.may_swap(state).then(|| self.swap_action()));
     }
 
     fn key(&self, state: &TwixtState) -> Option<u64> {

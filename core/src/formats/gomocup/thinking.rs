@@ -1,0 +1,72 @@
+//! One search: how an analysis board stops it, and what the board is shown.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use crate::formats::{Link, centipawns, first_word};
+use crate::game::{Action, Position};
+use crate::search::{SearchResult, Watcher};
+
+/// A manager allows about a second after `END`, and a script that has sent it early still wants a good move.
+const TIME_AFTER_END: Duration = Duration::from_millis(500);
+
+/// The lines that are read ahead during a search.
+const MOST_DEFERRED: usize = 256;
+
+pub struct Thinking<'a, 'b> {
+    link: &'a Link<'b>,
+    position: &'a Position,
+    /// That which a command has set.
+    deadline: Cell<Option<Instant>>,
+}
+
+impl<'a, 'b> Thinking<'a, 'b> {
+    pub fn new(link: &'a Link<'b>, position: &'a Position) -> Self {
+        Self { link, position, deadline: Cell::new(None) }
+    }
+
+    /// A `MESSAGE` for each of up to `count` of the best moves.
+    pub fn messages(&self, result: &SearchResult, count: usize) -> Vec<String> {
+        let mut candidates: Vec<_> = result.candidates.iter().collect();
+        candidates.sort_by_key(|candidate| candidate.action != result.action);
+        let ranked = (1..=count).zip(candidates);
+        ranked
+            .map(|(rank, candidate)| {
+                let score = match candidate.mate {
+                    Some(plies) => format!("{}M{}", if plies > 0 { '+' } else { '-' }, plies.abs()),
+                    None => centipawns(candidate.value).to_string(),
+                };
+                format!("MESSAGE ({rank}) {score} | {} visits | {}", candidate.visits, self.line(&candidate.line))
+            })
+            .collect()
+    }
+
+    fn line(&self, actions: &[Action]) -> String {
+        self.position.line_names(actions).join(" ")
+    }
+}
+
+impl Watcher for Thinking<'_, '_> {
+    /// A stop that follows another command than `INFO` is meant for that one.
+    fn wants_answer(&self) -> bool {
+        let mut deferred = self.link.deferred.borrow_mut();
+        let is_info = |line: &String| first_word(line).0.eq_ignore_ascii_case("INFO");
+        while deferred.len() < MOST_DEFERRED
+            && deferred.back().is_none_or(is_info)
+            && let Ok(line) = self.link.input.try_recv()
+        {
+            match line.to_ascii_uppercase().as_str() {
+                "YXSTOP" | "STOP" => self.deadline.set(Some(Instant::now())),
+                "END" => {
+                    self.deadline.set(self.deadline.get().or(Some(Instant::now() + TIME_AFTER_END)));
+                    deferred.push_back(line);
+                }
+                "" => {}
+                _ => deferred.push_back(line),
+            }
+        }
+        self.deadline.get().is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn hear(&self, _: &SearchResult) {}
+}

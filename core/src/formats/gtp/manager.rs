@@ -1,0 +1,125 @@
+//! The manager's side, which asks an outside engine for moves.
+
+use std::time::Duration;
+
+use super::board::{final_score, komi_of};
+use super::{RESIGN, colour};
+use crate::formats::{Client, Process, START_TIME, SWAP_PIECES, illegal_answer};
+use crate::game::{Action, Position, Rules};
+use crate::games::{PASS, SWAP};
+use crate::{Error, Result};
+
+pub struct Manager {
+    process: Process,
+    /// The game as far as the engine knows it.
+    known: Position,
+    /// For each move. The protocol has no shorter times than a second.
+    seconds: u64,
+    /// For any other answer than a move.
+    patience: Duration,
+}
+
+/// What follows `=` or `?`.
+type Response = Result<String, String>;
+
+impl Manager {
+    pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
+        let seconds = turn.as_secs().max(1);
+        let manager = Self { process, known: rules.start(), seconds, patience: START_TIME.max(turn) };
+        manager.order(&format!("boardsize {}", rules.shape().width))?;
+        manager.order("clear_board")?;
+        if let Some(komi) = komi_of(rules) {
+            manager.order(&format!("komi {komi}"))?;
+        }
+        manager.suggest(&format!("time_settings 0 {seconds} 1"))?;
+        Ok(manager)
+    }
+
+    fn exchange(&self, command: &str, limit: Duration) -> Result<Response> {
+        self.process.send(command);
+        let line = self.process.receive(limit, |line| line.starts_with(['=', '?']))?;
+        let text = line[1..].trim().to_owned();
+        Ok(if line.starts_with('=') { Ok(text) } else { Err(text) })
+    }
+
+    /// A command that the engine must accept.
+    fn order(&self, command: &str) -> Result<()> {
+        self.exchange(command, self.patience)?.map(drop).map_err(|why| refusal(command, &why))
+    }
+
+    /// One that it need not.
+    fn suggest(&self, command: &str) -> Result<()> {
+        self.exchange(command, self.patience).map(drop)
+    }
+
+    /// Tells the engine the moves of the game that it has not seen.
+    fn catch_up(&mut self, position: &Position) -> Result<()> {
+        if !position.moves().starts_with(self.known.moves()) {
+            self.order("clear_board")?;
+            self.known = position.rules().start();
+        }
+        for &action in &position.moves()[self.known.moves().len()..] {
+            let colour = colour(self.known.turn().mover().expect("a move was made here"));
+            let name = self.known.action_name(action);
+            let is_forced = forced_pass(&self.known).is_some();
+            self.known.play(action);
+            if name == SWAP {
+                // Few engines know the swap, but all can be shown the board after it.
+                self.order("clear_board")?;
+                self.order(&format!("play {colour} {}", self.known.picture().pieces[0].at.name()))?;
+            } else if is_forced {
+                // Some engines of Othello pass by themselves, and refuse to be told.
+                self.suggest(&format!("play {colour} {name}"))?;
+            } else {
+                self.order(&format!("play {colour} {name}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Client for Manager {
+    fn ask(&mut self, position: &Position, limit: Duration) -> Result<Action> {
+        if let Some(pass) = forced_pass(position) {
+            return Ok(pass);
+        }
+        self.catch_up(position)?;
+        let colour = colour(position.turn().mover().expect("the game is not over"));
+        self.suggest(&format!("time_left {colour} {} 1", self.seconds))?;
+        let command = format!("genmove {colour}");
+        let limit = limit.max(Duration::from_secs(self.seconds));
+        let answer = self.exchange(&command, limit)?.map_err(|why| refusal(&command, &why))?;
+        let action = match answer.to_ascii_lowercase().as_str() {
+            RESIGN => return Err(Error::forfeit("resigned")),
+            SWAP_PIECES => position.parse_action(SWAP),
+            name => position.parse_action(name),
+        };
+        let action = action.map_err(|_| illegal_answer(&answer))?;
+        self.known.play(action);
+        Ok(action)
+    }
+
+    fn dispute(&mut self, end: &Position) -> Option<String> {
+        self.catch_up(end).ok()?;
+        let theirs = self.exchange("final_score", self.patience).ok()?.ok()?.to_ascii_uppercase();
+        let ours = final_score(end)?;
+        let names_another = theirs.starts_with(['B', 'W', '0']) && theirs[..1] != ours[..1];
+        names_another.then(|| format!("it counts {theirs} where the rules give {ours}"))
+    }
+}
+
+impl Drop for Manager {
+    fn drop(&mut self) {
+        self.process.send("quit");
+    }
+}
+
+/// The pass, if it is the only legal move.
+fn forced_pass(position: &Position) -> Option<Action> {
+    let [only] = position.legal_actions()[..] else { return None };
+    (position.action_name(only) == PASS).then_some(only)
+}
+
+fn refusal(command: &str, why: &str) -> Error {
+    Error::forfeit(format!("the engine answered `{command}` with {why:?}"))
+}

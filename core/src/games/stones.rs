@@ -1,0 +1,58 @@
+//! What the games share in which two sides have plain stones on a square board.
+
+use super::bitboard::{Bitboard, Layout};
+use crate::game::{Grid, Picture, Piece, Side};
+use crate::{Error, Result, random};
+
+/// Each side's stones, the first side's first.
+pub type Stones<const WORDS: usize> = [Bitboard<WORDS>; 2];
+
+/// The Zobrist hash of a `set` of one side's stones.
+pub fn hash<const WORDS: usize>(set: Bitboard<WORDS>, side: Side) -> u64 {
+    set.bits().fold(0, |hash, bit| hash ^ random::mix((2 * bit + side.index()) as u64))
+}
+
+pub fn hash_of_both<const WORDS: usize>(stones: &Stones<WORDS>) -> u64 {
+    hash(stones[0], Side::First) ^ hash(stones[1], Side::Second)
+}
+
+/// # Errors
+/// If a piece is off the board or on another.
+pub fn of_pieces<const WORDS: usize>(layout: &Layout<WORDS>, pieces: &[Piece]) -> Result<Stones<WORDS>> {
+    let mut stones = [Bitboard::EMPTY; 2];
+    for &Piece { at, side, .. } in pieces {
+        if at.x.max(at.y) >= layout.size || (stones[0] | stones[1]).has(layout.bit(at)) {
+            return Err(Error::input(format!("{},{} is not an empty point of the board", at.x, at.y)));
+        }
+        stones[side.index()] |= Bitboard::of(layout.bit(at));
+    }
+    Ok(stones)
+}
+
+/// Black's and White's stones, with a mark on the `last` one.
+pub fn picture<const WORDS: usize>(
+    grid: Grid,
+    layout: &Layout<WORDS>,
+    stones: &Stones<WORDS>,
+    last: Option<usize>,
+) -> Picture {
+    let mut picture = Picture::new(grid, layout.size, layout.size);
+    picture.sides = ["Black", "White"];
+    for side in Side::BOTH {
+        picture.pieces.extend(stones[side.index()].bits().map(|bit| Piece::stone(layout.point(bit), side)));
+    }
+    picture.marks.extend(last.map(|bit| layout.point(bit)));
+    picture
+}
+
+/// Writes a 1 for each bit of each of the `sets` into its plane, in the cell that `cell` gives.
+pub fn encode<const WORDS: usize>(
+    layout: &Layout<WORDS>,
+    sets: &[Bitboard<WORDS>],
+    planes: &mut [f32],
+    cell: impl Fn(usize) -> usize,
+) {
+    for (plane, set) in planes.chunks_exact_mut(layout.cells()).zip(sets) {
+        set.bits().for_each(|bit| plane[cell(bit)] = 1.0);
+    }
+}

@@ -1,0 +1,220 @@
+//! Ratings for a sequence of players, each of whom has met a few of those before it and a fixed anchor.
+//!
+//! The model is Bradley and Terry's, fitted by Newton's method, and the interval comes from the likelihood's curvature.
+//! Since only near players meet, its Hessian is a band, and a fit takes time in proportion to the players.
+
+use std::f64::consts::LN_10;
+
+use super::{Estimate, Z_95};
+
+/// The most places by which two players who meet may be apart.
+pub const REACH: usize = 9;
+
+const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
+
+/// The standard deviation, in logits, that is expected of a player's lead over the one before, or of the first one's
+/// over the anchor. It is wide, but keeps the rating finite after a clean sweep.
+const PRIOR_STEP: f64 = 2.0;
+
+/// The evidence, as a sum of variances, that pairs vary as much as two independent games do.
+const PRIOR_VARIANCE: f64 = 1.0;
+
+const NEWTON_STEPS: usize = 30;
+
+/// How many pairs of games have brought a player 0, ½, 1, 1½ and 2 points.
+pub type Pentanomial = [u32; 5];
+
+/// A match of one player.
+#[derive(Clone, Copy)]
+pub struct Meeting {
+    /// The place of an earlier player, or `None` for the anchor.
+    pub opponent: Option<usize>,
+    pub pairs: Pentanomial,
+}
+
+/// Each player's meetings, in the players' order.
+#[derive(Default)]
+pub struct Ladder(Vec<Vec<Meeting>>);
+
+/// The lower half of a symmetric band matrix: `rows[i][d]` lies `d` places to the left of the diagonal.
+struct Band(Vec<[f64; REACH + 1]>);
+
+/// Counts the `scores` of pairs, each from 0 to 1.
+pub fn pentanomial(scores: &[f64]) -> Pentanomial {
+    let mut counts = [0; 5];
+    scores.iter().for_each(|score| counts[(4.0 * score).round() as usize] += 1);
+    counts
+}
+
+impl Ladder {
+    /// Adds a player. Meetings with opponents who are not within [`REACH`] before it are left out.
+    pub fn push(&mut self, mut meetings: Vec<Meeting>) {
+        let near = self.0.len().saturating_sub(REACH)..self.0.len();
+        meetings.retain(|meeting| meeting.opponent.is_none_or(|opponent| near.contains(&opponent)));
+        self.0.push(meetings);
+    }
+
+    /// The last player's lead over the anchor in Elo, with its 95% interval.
+    pub fn rating(&self) -> Option<Estimate> {
+        let last = self.0.len().checked_sub(1)?;
+        let mut ratings = vec![0.0; self.0.len()];
+        self.fit(&mut ratings, 1.0);
+        let dispersion = self.dispersion(&ratings);
+        let factor = self.fit(&mut ratings, dispersion);
+        // The last diagonal entry of the Cholesky factor is one over the last rating's standard deviation.
+        let margin = ELO_PER_LOGIT * Z_95 / factor.0[last][0];
+        let mean = ELO_PER_LOGIT * ratings[last];
+        Some(Estimate { mean, low: Some(mean - margin), high: Some(mean + margin) })
+    }
+
+    /// Moves the `ratings`, in logits, to the most probable ones, and returns the Cholesky factor of the Hessian there.
+    fn fit(&self, ratings: &mut [f64], dispersion: f64) -> Band {
+        for _ in 0..NEWTON_STEPS {
+            let (gradient, hessian) = self.derivatives(ratings, dispersion);
+            let step = hessian.factor().solve(gradient);
+            // Far from the optimum the curvature is too flat to trust a whole step.
+            let widest = step.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(step[0].abs(), f64::max);
+            ratings.iter_mut().zip(&step).for_each(|(rating, step)| *rating += step / widest.max(1.0));
+            if widest < 1e-6 {
+                break;
+            }
+        }
+        self.derivatives(ratings, dispersion).1.factor()
+    }
+
+    /// The gradient of the logarithm of the posterior, and minus its Hessian.
+    fn derivatives(&self, ratings: &[f64], dispersion: f64) -> (Vec<f64>, Band) {
+        let mut gradient = vec![0.0; ratings.len()];
+        let mut hessian = Band(vec![[0.0; REACH + 1]; ratings.len()]);
+        let mut add = |player: usize, opponent: Option<usize>, slope: f64, curvature: f64| {
+            gradient[player] += slope;
+            hessian.0[player][0] += curvature;
+            if let Some(opponent) = opponent {
+                gradient[opponent] -= slope;
+                hessian.0[opponent][0] += curvature;
+                hessian.0[player][player - opponent] -= curvature;
+            }
+        };
+        for (player, meetings) in self.0.iter().enumerate() {
+            let before = player.checked_sub(1);
+            let precision = PRIOR_STEP.powi(-2);
+            add(player, before, -precision * lead(ratings, player, before), precision);
+            for meeting in meetings {
+                let expected = logistic(lead(ratings, player, meeting.opponent));
+                let surplus = 2.0 * meeting.sum(|score| score - expected);
+                let variance = 2.0 * meeting.sum(|_| expected * (1.0 - expected));
+                add(player, meeting.opponent, surplus / dispersion, variance / dispersion);
+            }
+        }
+        (gradient, hessian)
+    }
+
+    /// How much the pairs vary, relative to two independent games without draws. Draws lower it, and so do openings
+    /// that give each player one win.
+    fn dispersion(&self, ratings: &[f64]) -> f64 {
+        let mut observed = PRIOR_VARIANCE;
+        let mut modelled = PRIOR_VARIANCE;
+        for (player, meetings) in self.0.iter().enumerate() {
+            for meeting in meetings {
+                let expected = logistic(lead(ratings, player, meeting.opponent));
+                observed += meeting.sum(|score| (score - expected).powi(2));
+                modelled += meeting.sum(|_| expected * (1.0 - expected) / 2.0);
+            }
+        }
+        observed / modelled
+    }
+}
+
+impl Meeting {
+    /// The sum of a `term` over the pairs' scores.
+    fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
+        self.pairs.iter().zip(0..).map(|(&count, quarters)| f64::from(count) * term(f64::from(quarters) / 4.0)).sum()
+    }
+}
+
+impl Band {
+    /// The lower triangular `L` for which `L Lᵀ` is this matrix.
+    fn factor(mut self) -> Self {
+        for row in 0..self.0.len() {
+            let first = row.saturating_sub(REACH);
+            for column in first..=row {
+                let known: f64 = (first..column).map(|k| self.0[row][row - k] * self.0[column][column - k]).sum();
+                let rest = self.0[row][row - column] - known;
+                self.0[row][row - column] = if column == row { rest.sqrt() } else { rest / self.0[column][0] };
+            }
+        }
+        self
+    }
+
+    /// For a factor `L`: the `x` for which `L Lᵀ x` is the given vector.
+    fn solve(&self, mut x: Vec<f64>) -> Vec<f64> {
+        for row in 0..x.len() {
+            let known: f64 = (row.saturating_sub(REACH)..row).map(|k| self.0[row][row - k] * x[k]).sum();
+            x[row] = (x[row] - known) / self.0[row][0];
+        }
+        for row in (0..x.len()).rev() {
+            let known: f64 = (row + 1..x.len().min(row + REACH + 1)).map(|k| self.0[k][k - row] * x[k]).sum();
+            x[row] = (x[row] - known) / self.0[row][0];
+        }
+        x
+    }
+}
+
+fn lead(ratings: &[f64], player: usize, opponent: Option<usize>) -> f64 {
+    ratings[player] - opponent.map_or(0.0, |opponent| ratings[opponent])
+}
+
+fn logistic(logit: f64) -> f64 {
+    1.0 / (1.0 + (-logit).exp())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{self, Purpose, Rng};
+    use crate::stats::elo::tests::pair;
+
+    /// Each player meets the anchor and those 1, 3 and 9 places before it, in turns until it has played so many `pairs`.
+    fn ladder(truths: &[f64], pairs: usize, bias: f64, rng: &mut Rng) -> Ladder {
+        let mut ladder = Ladder::default();
+        for (player, truth) in truths.iter().enumerate() {
+            let earlier = [1, 3, 9].into_iter().filter_map(|back| player.checked_sub(back));
+            let opponents: Vec<_> = earlier.map(Some).chain([None]).collect();
+            let meet = |turn: usize| {
+                let opponent = opponents[(player + turn) % opponents.len()];
+                let pairs = (pairs - turn).div_ceil(opponents.len());
+                let lead = truth - opponent.map_or(0.0, |opponent| truths[opponent]);
+                let bias = if lead.abs() < 150.0 { bias } else { 0.0 };
+                let scores: Vec<_> = (0..pairs).map(|_| pair(lead, bias, rng)).collect();
+                Meeting { opponent, pairs: pentanomial(&scores) }
+            };
+            ladder.push((0..pairs.min(opponents.len())).map(meet).collect());
+        }
+        ladder
+    }
+
+    #[test]
+    fn the_interval_covers_the_true_rating_about_95_times_in_100_also_far_above_the_anchor() {
+        let mut rng = random::generator(0, Purpose::Check, &[]);
+        for (players, gain, pairs, bias) in
+            [(11, 40.0, 1, 0.0), (11, 40.0, 8, 0.0), (11, 90.0, 80, 0.0), (30, 10.0, 40, 0.25)]
+        {
+            let truths: Vec<_> = (0..players).map(|player| gain * f64::from(player) - 100.0).collect();
+            let covers = |_: &i32| {
+                let (low, high) = ladder(&truths, pairs, bias, &mut rng).rating().unwrap().bounds().unwrap();
+                (low..=high).contains(truths.last().unwrap())
+            };
+            let covered = (0..1000).filter(covers).count();
+            println!("{covered}");
+            assert!((925..=975).contains(&covered), "{covered} of 1000 with {pairs} pairs");
+        }
+    }
+
+    #[test]
+    fn a_clean_sweep_has_a_finite_rating_with_a_wide_interval() {
+        let mut ladder = Ladder::default();
+        ladder.push(vec![Meeting { opponent: None, pairs: [0, 0, 0, 0, 10] }]);
+        let Estimate { mean, low, .. } = ladder.rating().unwrap();
+        assert!((300.0..800.0).contains(&mean) && low.unwrap() < mean - 100.0, "{mean} from {low:?}");
+    }
+}

@@ -1,0 +1,60 @@
+//! Ratings during a run, and openings from a file.
+
+mod common;
+
+use common::{Sandbox, number, strings};
+
+const TINY: &str = "--device cpu --threads 2 --set network.blocks=1 --set network.channels=8";
+
+#[test]
+fn a_short_run_has_ten_rated_checkpoints_and_goes_on_from_their_matches() {
+    let sandbox = Sandbox::new();
+    let train = |games: u32| {
+        let mut lines = sandbox.json(&format!("train connect4 --run run --games {games} {TINY}"));
+        lines.retain(|line| line["checkpoint"].is_number());
+        lines
+    };
+    let first = train(40);
+    assert!(first.len() >= 10, "{}", first.len());
+    for line in &first {
+        assert!(number(&line["elo_low"]) < number(&line["elo"]) && number(&line["elo"]) < number(&line["elo_high"]));
+    }
+    let second = train(80);
+    let matches = second.iter().flat_map(|line| line["rating_matches"].as_array().unwrap());
+    assert!(matches.filter_map(|played| played["opponent"].as_u64()).any(|number| number < first.len() as u64));
+
+    let unrated = sandbox.json(&format!("train connect4 --run plain --games 4 --set evaluation.rating_share=0 {TINY}"));
+    assert!(unrated.iter().all(|line| line["elo"].is_null()));
+}
+
+#[test]
+fn matches_benchmarks_and_self_play_begin_with_the_openings_of_a_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("book.txt", "\u{feff}# two lines\r\n4453\r\n\r\n1 2 7\r\n");
+    let played =
+        sandbox.last_json("arena random mcts:rollouts=5 --game connect4 --openings book.txt --save games.jsonl");
+    assert!(played["games"] == 4 && number(&played["opponent_rating_low"]) < number(&played["opponent_rating_high"]));
+    let begun: Vec<_> =
+        sandbox.json("show games.jsonl").iter().map(|game| strings(&game["moves"])[..3].concat()).collect();
+    assert_eq!(begun, ["445", "445", "127", "127"]);
+    assert_eq!(sandbox.last_json("benchmark random --game connect4 --openings book.txt")["games"], 4);
+
+    sandbox.json(&format!("train connect4 --run run --games 10 --openings book.txt {TINY}"));
+    let run = zerokiln::Run::open(sandbox.path("run"), &zerokiln::games::registry()).unwrap();
+    for game in run.games().unwrap() {
+        let begun = run.rules().start().line_names(game.unwrap().actions())[..3].concat();
+        assert!(["445", "127"].contains(&begun.as_str()), "{begun}");
+    }
+
+    sandbox.write("over.txt", "4\n1212121\n");
+    sandbox.refuses("arena random random --game connect4 --openings over.txt", "opening 2: its game is over");
+    sandbox.refuses("train connect4 --run never --openings missing.txt", "missing.txt");
+}
+
+#[test]
+fn a_model_under_another_rule_gets_a_note_and_on_another_board_none() {
+    let sandbox = Sandbox::new();
+    let has_note =
+        |game: &str| sandbox.log(&format!("analyze gomoku9:sims=0 --game {game} --moves e5")).contains("misjudge");
+    assert!(has_note("gomoku:size=9,rule=renju") && !has_note("gomoku:size=11"));
+}

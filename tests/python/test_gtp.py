@@ -1,0 +1,47 @@
+"""Matches against GNU Go and GRhino, which must count the finished games as the program does."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+GNU_GO = "gnugo --mode gtp --level 1 --chinese-rules --capture-all-dead --positional-superko --never-resign"
+
+
+def final_score(command, record, setup):
+    """What an engine says after the moves of a record. GRhino passes by itself."""
+    moves = [(side, move) for side, move in zip("bw" * len(record["moves"]), record["moves"], strict=False)]
+    plays = [f"play {side} {move}" for side, move in moves if move != "pass" or "rhino" not in command[0]]
+    script = "\n".join([*setup, "clear_board", *plays, "final_score", "quit", ""])
+    answers = subprocess.run(command, input=script, capture_output=True, text=True, check=True).stdout
+    assert "?" not in answers
+    return answers.split("=")[-2].strip().removesuffix(".0")
+
+
+@pytest.mark.parametrize(
+    ("game", "engine", "setup"),
+    [("go:size=7,komi=8.5", GNU_GO, ["boardsize 7", "komi 8.5"]), ("othello", "gtp-rhino --level=1", [])],
+)
+def test_arena_finishes_its_games_and_the_engine_agrees_on_the_scores(zerokiln, program, tmp_path, game, engine, setup):
+    if not shutil.which(engine.split()[0]):
+        pytest.skip(f"needs {engine.split()[0]}")
+    path = tmp_path / "games.jsonl"
+    arguments = ["--game", game, "--games", 6, "--engine-margin", 60_000, "--save", path]
+    assert zerokiln("arena", "mcts:rollouts=100", f"engine:{engine}", *arguments)["games"] == 6
+    for record in map(json.loads, path.read_text().splitlines()):
+        assert record["result"] and "reason" not in record
+        ours = final_score([program, "engine", "random", "--game", game], record, setup)
+        assert final_score(engine.split(), record, setup) == ours
+
+
+@pytest.mark.parametrize(
+    "game", ["go:size=5", "othello:size=4", "hex:size=3", "connect4", "gomoku:rows=5,cols=7,row=4"]
+)
+@pytest.mark.parametrize("flag", ["", "--json"])
+def test_the_program_is_an_engine_to_itself(zerokiln, program, tmp_path, game, flag):
+    path = tmp_path / "games.jsonl"
+    engine = f"engine:'{program}' engine mcts:rollouts=20 --game {game} {flag}"
+    zerokiln("arena", "random", engine, "--game", game, "--games", 30, "--engine-margin", 60_000, "--save", path)
+    records = [json.loads(line) for line in path.read_text().splitlines()]
+    assert len(records) == 30 and all(record["result"] and "reason" not in record for record in records)
