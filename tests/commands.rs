@@ -113,7 +113,7 @@ fn the_engine_completes_its_row_on_any_board_and_obeys_a_clock() {
 #[test]
 fn plot_overlays_runs_in_a_folder_of_choice() {
     let sandbox = Sandbox::with_run(20);
-    assert_eq!(sandbox.text("plot run ./run --against time --out charts").lines().count(), 12);
+    assert_eq!(sandbox.text("plot run ./run --against time --out charts").lines().count(), 14);
     assert_eq!(sandbox.list("charts"), sandbox.list("run/plots"));
 }
 
@@ -137,7 +137,7 @@ fn bad_input_names_its_cause() {
         ("show --game gomoku:9", "key=value"),
         ("show --moves e5", "add --game"),
         ("show --game gomoko", "unknown game `gomoko`; did you mean `gomoku`?"),
-        ("show --game gomoku:size=22", "`size` is `22`, but must be a number from 5 to 21"),
+        ("show --game gomoku:size=22", "`size` is `22`, but must be a number from 3 to 21"),
         ("show --game gomoku:rule=caro", "expected one of: freestyle, standard"),
         ("show --game gomoku --moves 'h8 h8'", "move 2: `h8` is already taken"),
         ("show games.jsonl", "games.jsonl, line 2: expected one JSON object on each line"),

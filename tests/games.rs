@@ -56,7 +56,7 @@ fn renju() {
 
 #[test]
 fn caro_on_an_oblong_board() {
-    every_command_works("gomoku:rows=4,cols=7,row=3,rule=caro", "psq");
+    every_command_works("gomoku:rows=5,cols=7,rule=caro", "psq");
 }
 
 #[test]

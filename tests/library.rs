@@ -14,6 +14,7 @@ use zerokiln::{
 fn tiny(game: &str) -> ConfigBuilder {
     let small = [("network.blocks", 1), ("network.channels", 8), ("train.batch_size", 32), ("threads", 2)];
     let builder = Config::builder().load(game).set("device", "cpu").set("evaluation.opponents", "[]");
+    let builder = builder.set("evaluation.every_share", 1);
     small.into_iter().fold(builder, |builder, (key, value)| builder.set(key, value))
 }
 

@@ -15,7 +15,8 @@ fn a_short_run_has_ten_rated_checkpoints_and_goes_on_from_their_matches() {
         lines
     };
     let first = train(40);
-    assert!(first.len() >= 10, "{}", first.len());
+    let games: Vec<_> = first.iter().map(|line| number(&line["games"])).collect();
+    assert_eq!(games, [0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40].map(f64::from));
     for line in &first {
         assert!(number(&line["elo_low"]) < number(&line["elo"]) && number(&line["elo"]) < number(&line["elo_high"]));
     }

@@ -158,7 +158,7 @@ fn what_is_beyond_the_limits_is_refused_in_little_memory() {
     sandbox.write("deep.sgf", "(".repeat(1_000_000));
     std::fs::File::create(sandbox.path("huge.safetensors")).unwrap().set_len(9 << 30).unwrap();
     for (arguments, expected) in [
-        ("show --game gomoku:size=100000 --moves a1", "from 5 to 21"),
+        ("show --game gomoku:size=100000 --moves a1", "from 3 to 21"),
         ("train --set network.blocks=100000", "from 0 to 64"),
         (
             "train twixt24 --set network.heads=dense --set network.channels=512 --set network.value_units=1024 --set network.blocks=64",

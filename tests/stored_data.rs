@@ -43,7 +43,7 @@ fn plays_and_continues(folder: &str) {
             assert!((number(&now["policy"][name]) - number(share)).abs() < 1e-4, "{model}: {name}");
         }
     }
-    let summary = sandbox.last_json("train --run run --games 40");
+    let summary = sandbox.last_json("train --run run --games 40 --set evaluation.every_share=1");
     let metrics = sandbox.read_json("run/metrics.jsonl");
     assert_eq!((metrics.len(), &metrics[2]["games"], &metrics[2]["window"]), (3, &40.into(), &summary["positions"]));
 }

@@ -80,7 +80,8 @@ fn a_wrong_variant_is_found_before_anything_is_written() {
 fn the_originals_recipe_trains_continues_and_is_inspected() {
     let sandbox = Sandbox::new();
     let settings = "--set network.channels=4 --set network.history=2 --set train.reuse=2 --set train.balance_steps=2";
-    sandbox.json(&format!("train fivestone --run run {settings} --games 10 --device cpu"));
+    sandbox
+        .json(&format!("train fivestone --run run {settings} --games 10 --device cpu --set evaluation.every_share=1"));
     assert_eq!(sandbox.last_json("train --run run --games 20")["games"], 20);
     assert_eq!(sandbox.last_json("show --moves e5 --planes --model run")["planes"].as_array().unwrap().len(), 5);
     sandbox.refuses("benchmark run --game gomoku", "dense heads");

@@ -8,14 +8,14 @@ use serde::Serialize;
 use super::output::{note, print};
 use super::{Context, VERSION};
 use crate::adapters::{Adapter, Adapters};
-use crate::device::Device;
+use crate::device::{Device, DeviceChoice};
 use crate::gpu::Gpu;
 use crate::nn::cpu::Isa;
 use crate::nn::{Cpu, Precision};
 use crate::pipeline::doctor::{Doctor, Fitness};
 use crate::{Error, Result};
 
-/// Check and time every device of this machine, and say which preset suits it
+/// Check and time every device of this machine, or the one of --device, and say which preset suits it
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln doctor")]
 pub struct Arguments {}
@@ -54,7 +54,13 @@ pub fn run(_: &Arguments, context: &Context) -> Result<()> {
         print(if context.common.json { serde_json::to_string(&report).map_err(Error::other)? } else { report.text() })
     };
 
-    Isa::available().into_iter().rev().try_for_each(|isa| show(examine_cpu(&doctor, isa)))?;
+    let choice = context.common.device.unwrap_or_default();
+    if !matches!(choice, DeviceChoice::Gpu(_)) {
+        Isa::available().into_iter().rev().try_for_each(|isa| show(examine_cpu(&doctor, isa)))?;
+    }
+    if choice == DeviceChoice::Cpu {
+        return Ok(());
+    }
     let adapters = match Adapters::find() {
         Ok(adapters) => adapters,
         Err(absence) => {
@@ -62,6 +68,9 @@ pub fn run(_: &Arguments, context: &Context) -> Result<()> {
             return Ok(());
         }
     };
+    if let DeviceChoice::Gpu(Some(number)) = choice {
+        return show(examine_gpu(&doctor, number, adapters.numbered(number)?));
+    }
     for (number, adapter) in adapters.usable.iter().enumerate() {
         show(examine_gpu(&doctor, number, adapter))?;
     }

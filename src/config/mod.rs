@@ -200,6 +200,17 @@ impl Config {
         short.clamp(1, self.selfplay.round_evaluations as u64)
     }
 
+    /// The games that self-play may still finish. A small budget is played one checkpoint's games at a time, or all
+    /// its games would be under way together and end in a burst.
+    pub(crate) fn games_to_order(&self, progress: &Progress) -> u64 {
+        const SMALL_BUDGET: u64 = 500;
+        let left = self.budget.left(progress).games;
+        let Some(limit) = self.budget.games.filter(|&limit| limit <= SMALL_BUDGET) else { return left };
+        let parts = (1.0 / self.evaluation.every_share).ceil().min(10.0) as u64;
+        let mut ends = (1..=parts).map(|part| (limit * part).div_ceil(parts));
+        ends.find(|&end| end > progress.games).map_or(left, |end| left.min(end - progress.games))
+    }
+
     /// For a run that already has `games_before`.
     pub(crate) fn self_play_setup(&self, rules: &Rules, games_before: u64) -> crate::Result<Setup> {
         Ok(Setup {

@@ -172,7 +172,8 @@ impl Coordinator {
         self.scheduler.set_learner_is_behind(work.learner_is_behind && matches!(self.device, Device::Cpu(_)));
 
         let evaluations = work.evaluations.min(wanted.evaluations);
-        let order = (evaluations > 0).then(|| PlayOrder { network: self.network(), games: wanted.games, evaluations });
+        let games = self.config.games_to_order(&self.counters.progress);
+        let order = (evaluations > 0).then(|| PlayOrder { network: self.network(), games, evaluations });
         self.scheduler.play(order);
         Ok(())
     }

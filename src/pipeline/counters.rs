@@ -102,7 +102,7 @@ impl Counters {
         let (now, then) = (&self.progress, &self.interval.start);
         let is_supervised = has_records && now.epochs < config.records.epochs;
         let every = config.evaluation.every_share.min(if is_supervised { SUPERVISED_INTERVAL } else { 1.0 });
-        let part = |progress| (config.spent(progress, has_records) / every) as u64;
+        let part = |progress| whole_parts(config.spent(progress, has_records), every);
 
         let begins_part = part(now) > part(then);
         let ends_supervision = now.epochs > then.epochs && !is_supervised;
@@ -117,11 +117,16 @@ impl Counters {
     /// Whether it has fewer checkpoints than parts of its budget have begun. A short run's curves need each of them.
     pub fn owes_checkpoint(&self, config: &Config, has_records: bool) -> bool {
         let spent = config.spent(&self.progress, has_records);
-        let parts_begun = 1 + (spent / config.evaluation.every_share.max(OWED_INTERVAL)) as usize;
+        let parts_begun = 1 + whole_parts(spent, config.evaluation.every_share.max(OWED_INTERVAL));
         self.checkpoints < parts_begun && spent < 1.0 && self.has_news()
     }
 
     pub fn has_gone_long_unsaved(&self, config: &Config) -> bool {
         self.progress.seconds - self.interval.start.seconds >= 60.0 * config.evaluation.every_minutes
     }
+}
+
+/// How many parts of this `size` a `fraction` has. Rounding must not make 0.3 less than three tenths.
+fn whole_parts(fraction: f64, size: f64) -> usize {
+    (fraction / size + 1e-9) as usize
 }

@@ -60,6 +60,8 @@ pub struct Rater<'a> {
     seconds: f64,
     /// The run's work and time before its first rating, of which no share is owed.
     start: Option<Progress>,
+    /// The latest rating of this start, with its checkpoint's training steps.
+    last: Option<(u64, Rating)>,
 }
 
 impl<'a> Rater<'a> {
@@ -73,9 +75,12 @@ impl<'a> Rater<'a> {
             moves: 0,
             seconds: 0.0,
             start: None,
+            last: None,
         };
         for line in request.folder.read_metrics()? {
-            if let (Some(number), Ok(rating)) = (line["checkpoint"].as_u64(), Rating::deserialize(&line)) {
+            if let (Some(number), Ok(rating)) = (line["checkpoint"].as_u64(), Rating::deserialize(&line))
+                && !rating.rating_matches.is_empty()
+            {
                 rater.start = rater.start.or(Progress::deserialize(&line).ok());
                 rating.rating_matches.iter().for_each(|played| rater.count(played));
                 rater.seconds += rating.rating_seconds;
@@ -90,6 +95,10 @@ impl<'a> Rater<'a> {
         let config = &self.request.config;
         if config.evaluation.rating_share == 0.0 {
             return Ok(None);
+        }
+        // The same weights have the same rating.
+        if let Some((_, last)) = self.last.as_ref().filter(|(steps, _)| *steps == state.progress.steps) {
+            return Ok(Some(Rating { rating_matches: Vec::new(), rating_seconds: 0.0, ..last.clone() }));
         }
         let began = Instant::now();
         let number = state.number;
@@ -116,7 +125,9 @@ impl<'a> Rater<'a> {
         let (elo_low, elo_high) = estimate.bounds().expect("a rating has an interval");
         let rating_seconds = began.elapsed().as_secs_f64();
         self.seconds += rating_seconds;
-        Ok(Some(Rating { elo: estimate.mean, elo_low, elo_high, rating_matches: matches, rating_seconds }))
+        let rating = Rating { elo: estimate.mean, elo_low, elo_high, rating_matches: matches, rating_seconds };
+        self.last = Some((state.progress.steps, rating.clone()));
+        Ok(Some(rating))
     }
 
     /// In an order that changes, so that each gets its turn when there is time for only a pair or two.

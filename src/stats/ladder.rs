@@ -205,7 +205,6 @@ mod tests {
                 (low..=high).contains(truths.last().unwrap())
             };
             let covered = (0..1000).filter(covers).count();
-            println!("{covered}");
             assert!((925..=975).contains(&covered), "{covered} of 1000 with {pairs} pairs");
         }
     }

@@ -140,6 +140,11 @@ impl Game for TicTacToe {
         Some(crate::random::mix(u64::from(state.marks[0] << CELLS | state.marks[1])))
     }
 
+    /// The empty board and each first move. After a second one, perfect play may already be lost.
+    fn benchmark_openings(&self) -> Vec<Vec<Action>> {
+        std::iter::once(Vec::new()).chain((0..CELLS).map(|cell| vec![Action::new(cell)])).collect()
+    }
+
     fn match_opening_moves(&self) -> usize {
         2
     }

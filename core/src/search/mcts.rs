@@ -218,6 +218,8 @@ impl Search for TreeSearch {
         let moves = self.tree.moves(ROOT);
         let mut candidates: Vec<_> = moves.filter_map(|(edge, child)| self.candidate(edge, child)).collect();
         candidates.sort_by(|a, b| b.visits.cmp(&a.visits).then(b.prior.total_cmp(&a.prior)));
+        // A proof ends the search, so a winning move may have had a single visit.
+        candidates.sort_by_key(|candidate| candidate.mate.filter(|&plies| plies > 0).unwrap_or(i32::MAX));
         candidates
     }
 

@@ -87,7 +87,7 @@ pub trait Search: Send {
         vec![(action, 0)]
     }
 
-    /// The root's moves that have been visited or proven, the most visited first.
+    /// The root's moves that have been visited or proven, in the order of [`SearchResult::candidates`].
     fn candidates(&self) -> Vec<Candidate> {
         Vec::new()
     }

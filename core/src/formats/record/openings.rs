@@ -2,22 +2,27 @@
 
 use std::path::Path;
 
+use super::Record;
 use crate::game::{Action, Rules};
 use crate::{Error, Result, games};
 
-/// The moves of each game of a file in any format. All must be unfinished games of these `rules`.
+/// The moves of each game of a file in any format, none of which may end a game of these `rules`.
 pub fn read_openings(path: &Path, rules: &Rules) -> Result<Vec<Vec<Action>>> {
     // A record that names a game of the user's own names it as the `rules` do, and needs no registry.
     let records = super::read(path, &games::registry(), Some(rules))?;
-    let check = |(record, number): (super::Record, usize)| {
-        let refuse = |why: String| Err(Error::input(format!("{}, opening {number}: {why}", path.display())));
-        if record.rules.name() != rules.name() {
-            return refuse(format!("it is one of {}, not of {}", record.rules.name(), rules.name()));
-        }
-        if record.position().turn().mover().is_none() {
-            return refuse("its game is over already".to_owned());
-        }
-        Ok(record.actions)
+    let read = |(record, number): (&Record, usize)| {
+        opening(record, rules).map_err(|error| error.at(format!("{}, opening {number}", path.display())))
     };
-    records.into_iter().zip(1..).map(check).collect()
+    records.iter().zip(1..).map(read).collect()
+}
+
+/// The record may be of another rule or komi, as long as it begins on the same board and its moves are legal.
+fn opening(record: &Record, rules: &Rules) -> Result<Vec<Action>> {
+    let board = |rules: &Rules| (rules.family(), rules.shape(), rules.start().picture().pieces);
+    if board(&record.rules) != board(rules) {
+        return Err(Error::input(format!("it is one of {}, not of {}", record.rules.name(), rules.name())));
+    }
+    let actions = rules.parse_moves(&record.rules.move_names(&record.actions))?;
+    rules.after(&actions).turn().mover().ok_or_else(|| Error::input("its game is over already"))?;
+    Ok(actions)
 }

@@ -112,6 +112,8 @@ fn go_and_gomoku_are_told_apart_by_komi_and_rules() {
     assert_eq!(game("SZ[15]RU[Japanese]KM[0]", None), "go:size=15,komi=0");
     assert_eq!(game("SZ[15]RU[Japanese]KM[0]", Some("gomoku")), "gomoku:size=15");
     assert_eq!(game("SZ[9]", Some("go:komi=5")), "go:size=9,komi=5");
+    assert_eq!(game("KM[375]RU[Chinese (free handicap)]", None), "go:size=19,komi=7.5");
+    assert_eq!(game("SZ[19]RE[B+3.5]", None), "go:size=19,komi=7.5");
     assert_eq!(game("SZ[15]KM[0]", None), "gomoku:size=15");
     assert_eq!(game("SZ[19]KM[6.5]RU[Renju]", None), "gomoku:size=19,rule=renju");
     assert_eq!(game("SZ[9]", Some("gomoku:rows=5,cols=6")), "gomoku:size=9");
@@ -139,11 +141,12 @@ fn moves_need_no_spaces_and_a_forced_pass_need_not_be_written() {
     };
     assert_eq!(names("connect4", "4453").unwrap(), "4 4 5 3");
     assert_eq!(names("gomoku", "H8i9j10, a1").unwrap(), "h8 i9 j10 a1");
+    assert_eq!(names("chess", "1. e4 e5 2. Nf3").unwrap(), "e2e4 e7e5 g1f3");
     assert!(names("gomoku:size=9", "a10").is_err() && names("chess", "e4e6").is_err());
     assert!(names("connect4:cols=12", "453").is_err());
 
     let transcript = "d3c3b3b2f5a3a1c1e3\n";
-    let records = parse("a.txt", format!("# a comment\n{}", transcript.to_uppercase()), None).unwrap();
+    let records = parse("a.txt", format!("# a comment\n{} # another", transcript.trim().to_uppercase()), None).unwrap();
     assert_eq!(records[0].rules.move_names(&records[0].actions[7..]), ["c1", "pass", "e3"]);
     assert_eq!(encode(Path::new("b.txt"), &records, &registry()).unwrap(), transcript);
 }

@@ -38,8 +38,11 @@ pub fn write(record: &Record) -> Result<String> {
     Ok(format!("{}{last}\n", names.concat()))
 }
 
+/// Without move numbers such as `1.`, and up to a comment.
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty())
+    let is_number = |word: &str| word.ends_with('.') && word.trim_end_matches('.').parse::<u32>().is_ok();
+    let words = line.split(|c: char| c.is_whitespace() || c == ',').take_while(|word| !word.starts_with('#'));
+    words.filter(move |word| !word.is_empty() && !is_number(word))
 }
 
 /// The moves of a game from its start. A word may hold several, and a forced pass may be left out.

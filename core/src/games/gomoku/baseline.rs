@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Gomoku, GomokuState};
-use crate::game::{Action, Game, Point, Side};
+use super::{DEFAULT_ROW, Gomoku, GomokuState, threats};
+use crate::game::{Action, Game, Point, Side, WIN_SCORE};
 
 /// `x` is an own stone and `.` an empty cell on the board.
 const PATTERNS: [(&[u8], i32); 10] = [
@@ -40,7 +40,9 @@ fn line_sum(own: u32, empty: u32) -> i32 {
 
 pub fn score(game: &Gomoku, state: &GomokuState, mover: Side) -> i32 {
     let sum = |side| game.lines(state, side).map(|(_, own, empty)| line_sum(own, empty)).sum::<i32>();
-    5 * sum(mover) - 4 * sum(!mover)
+    // The patterns are made for five in a row, and see no threat of another length.
+    let wins_next = game.row != DEFAULT_ROW && threats::winning_cells(game, state, mover, &mut Vec::new()) > 0;
+    5 * sum(mover) - 4 * sum(!mover) + if wins_next { WIN_SCORE / 2 } else { 0 }
 }
 
 /// The empty cells that touch a stone: most neighbours first, then by row, then by column.
@@ -57,6 +59,12 @@ pub fn candidates(game: &Gomoku, state: &GomokuState, actions: &mut Vec<Action>)
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn it_blocks_a_row_of_three_too() {
+        let mut bot = crate::Bot::load("alphabeta", Some("gomoku:size=3,row=3"), &crate::games::registry()).unwrap();
+        assert_eq!(bot.best_move(&["a1", "c2", "b1"]).unwrap(), "c1");
+    }
 
     #[test]
     fn symmetric_patterns_count_twice_and_overlaps_all_count() {

@@ -55,7 +55,7 @@ fn forced_in_caro(game: &Gomoku, state: &GomokuState, mover: Side, actions: &mut
 }
 
 /// Appends the empty cells on which `side` would win, and counts them.
-fn winning_cells(game: &Gomoku, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
+pub fn winning_cells(game: &Gomoku, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
     let first = actions.len();
     // One side of the missing stone holds at least half of the others, which rules out most lines at once.
     for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| run_starts(own, game.row / 2) != 0) {

@@ -19,10 +19,11 @@ pub fn is_go(line: &MainLine, default: Option<&Rules>) -> bool {
     let has_handicap = line.value("HA").and_then(|stones| stones.parse::<u8>().ok()) >= Some(2);
     let size = line.size(19).unwrap_or(0);
     let has_komi = komi(line).is_some_and(|komi| komi != 0.0 || USUAL_SIZES.contains(&size));
+    let has_margin = line.value("RE").is_some_and(|result| result.ends_with(".5"));
     match default.map(Rules::family).as_deref() {
         Some("go") => true,
         Some("gomoku") if default.is_some_and(|rules| rules.shape().width == size) => false,
-        _ => has_rules || has_handicap || has_komi,
+        _ => has_rules || has_handicap || has_komi || has_margin,
     }
 }
 
@@ -58,8 +59,13 @@ pub fn read(line: &MainLine) -> Result<Draft> {
     Ok(line.draft(format!("go:size={size}{komi}"), moves.0))
 }
 
+/// Some servers write hundredths of a point, or for Chinese rules hundredths of a stone, which is two points.
 fn komi(line: &MainLine) -> Option<f32> {
-    line.value("KM")?.parse().ok()
+    Some(match line.value("KM")?.replace(',', ".").parse().ok()? {
+        stones @ (275.0 | 325.0 | 375.0) => stones / 50.0,
+        points @ (550.0 | 650.0 | 750.0) => points / 100.0,
+        komi => komi,
+    })
 }
 
 /// The points of `aa`, or of `aa:cc`.

@@ -73,7 +73,7 @@ fn read_gomoku(line: &MainLine) -> Result<Draft> {
 }
 
 fn gomoku_rule(line: &MainLine) -> Option<GomokuRule> {
-    let stated = line.rules();
+    let stated = line.rules().replace("free handicap", "");
     let is_stated = |word: &&str| if word.len() == 1 { stated == *word } else { stated.contains(word) };
     GOMOKU_RULES.iter().find(|(_, words)| words.iter().any(is_stated)).map(|&(rule, _)| rule)
 }
