@@ -138,7 +138,7 @@ fn bad_input_names_its_cause() {
         ("show --moves e5", "add --game"),
         ("show --game gomoko", "unknown game `gomoko`; did you mean `gomoku`?"),
         ("show --game gomoku:size=22", "`size` is `22`, but must be a number from 3 to 21"),
-        ("show --game gomoku:rule=caro", "expected one of: freestyle, standard"),
+        ("show --game gomoku:rule=pente", "expected one of: freestyle, standard"),
         ("show --game gomoku --moves 'h8 h8'", "move 2: `h8` is already taken"),
         ("show games.jsonl", "games.jsonl, line 2: expected one JSON object on each line"),
         ("benchmark alphabeta:deep=2 --game gomoku", "unknown option `deep`"),

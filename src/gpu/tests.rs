@@ -114,8 +114,11 @@ fn a_kernel_that_does_not_compile_harms_no_other() {
     let gpu = Gpu::connect(&adapter, Language::Wgsl).unwrap();
     let context = gpu.context();
     let conv = Convolution { height: 1, width: 1, size: 1, padding: 0, inputs: 4, outputs: 4 };
-    let [x, weights] = [4, 16].map(|len| context.upload(&vec![1.0_f32; len]));
-    let convolve = |cores| context.download([&context.convolve(conv, &x, &weights, Finish::default(), cores)]);
+    // A failure spoils every buffer of its launch. The fallback loads its network afresh too.
+    let convolve = |cores| {
+        let [x, weights] = [4, 16].map(|len| context.upload(&vec![1.0_f32; len]));
+        context.download([&context.convolve(conv, &x, &weights, Finish::default(), cores)])
+    };
 
     // WGSL cannot reach tensor cores.
     assert!(catch_panic(|| convolve(Cores::Tensor { fragments: Fragments::OF_HARDWARE, gain: 1.0 })).is_err());

@@ -81,4 +81,7 @@ def test_tensorboard_reads_the_metrics(run):
     assert [(event.step, event.value) for event in events.Scalars("as_first/wins")] == [
         (line["games"], line["as_first"]["wins"]) for line in lines
     ]
-    assert [event.value for event in events.Scalars("policy_loss")] == pytest.approx([lines[-1]["policy_loss"]])
+    assert [event.value for event in events.Scalars("policy_loss")] == pytest.approx(
+        [line["policy_loss"] for line in lines if line["policy_loss"] is not None]
+    )
+    assert events.Scalars("elo")[-1].value == pytest.approx(lines[-1]["elo"])

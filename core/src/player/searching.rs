@@ -85,7 +85,7 @@ impl SearchingPlayer {
             let mut is_busy = false;
             for (index, ongoing) in searches.iter_mut().enumerate() {
                 // Every search gets one batch, without which it would know nothing.
-                if batches_done > 0 && !ongoing.goes_on(limits, began) {
+                if batches_done > 0 && !self.goes_on(ongoing, limits, began) {
                     continue;
                 }
                 for _ in 0..self.next_width(ongoing.search.visits(), limits) {
@@ -115,6 +115,20 @@ impl SearchingPlayer {
             }
         }
         Ok(())
+    }
+
+    /// Whether a search takes part in the next batch. Under a clock it is also told how many simulations are left.
+    fn goes_on(&self, ongoing: &mut Ongoing<'_>, limits: Limits<'_>, began: Instant) -> bool {
+        let Ongoing { search, leaves, .. } = ongoing;
+        let has_visits = limits.visits.is_some_and(|most| search.visits() >= most);
+        if has_visits || search.bytes() >= limits.bytes.unwrap_or(Limits::USUAL_BYTES) {
+            return false;
+        }
+        let Some(deadline) = limits.deadline else { return true };
+        let leaves_left = *leaves as f64 * (deadline - Instant::now()).div_duration_f64(began.elapsed());
+        search.expect_at_most(leaves_left as usize);
+        // A forced move saves its time. A short search goes on, so that it keeps the same tree as without a clock.
+        search.has_choice() || self.simulations(limits) <= DEFAULT_SIMULATIONS
     }
 
     fn evaluate(&self, batch: &mut Batch, limits: Limits<'_>) -> Result<()> {
@@ -174,19 +188,5 @@ impl SearchingPlayer {
             position.play(action);
             line.push(action);
         }
-    }
-}
-
-impl Ongoing<'_> {
-    /// Whether it takes part in the next batch. Under a clock it is also told how many simulations are left.
-    fn goes_on(&mut self, limits: Limits<'_>, began: Instant) -> bool {
-        let has_visits = limits.visits.is_some_and(|most| self.search.visits() >= most);
-        if has_visits || self.search.bytes() >= limits.bytes.unwrap_or(Limits::USUAL_BYTES) {
-            return false;
-        }
-        let Some(deadline) = limits.deadline else { return true };
-        let leaves_left = self.leaves as f64 * (deadline - Instant::now()).div_duration_f64(began.elapsed());
-        self.search.expect_at_most(leaves_left as usize);
-        self.search.has_choice()
     }
 }

@@ -1,12 +1,28 @@
-"""Matches against GNU Go and GRhino, which must count the finished games as the program does."""
+"""Outside engines. GNU Go and GRhino must count the finished games as the program does."""
 
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 GNU_GO = "gnugo --mode gtp --level 1 --chinese-rules --capture-all-dead --positional-superko --never-resign"
+
+# It suggests the first empty point, answers PLAY as the protocol says, and ends its lines with CR.
+SUGGESTER = """
+import sys
+
+taken = set()
+for line in sys.stdin:
+    command, _, argument = line.strip().partition(" ")
+    if command[0].isdigit() or command in ("TURN", "PLAY"):
+        taken.add(tuple((argument or command).split(",")[:2]))
+    x, y = next(((x, y) for y in "01234" for x in "01234" if (x, y) not in taken), "00")
+    answers = {"START": "OK", "TURN": f"SUGGEST {x},{y}", "DONE": f"SUGGEST {x},{y}", "PLAY": argument}
+    if command in answers:
+        print(answers[command], end="\\r", flush=True)
+"""
 
 
 def final_score(command, record, setup):
@@ -45,3 +61,18 @@ def test_the_program_is_an_engine_to_itself(zerokiln, program, tmp_path, game, f
     zerokiln("arena", "random", engine, "--game", game, "--games", 30, "--engine-margin", 60_000, "--save", path)
     records = [json.loads(line) for line in path.read_text().splitlines()]
     assert len(records) == 30 and all(record["result"] and "reason" not in record for record in records)
+
+
+def test_a_gomocup_engine_may_suggest_its_moves_and_end_its_lines_with_cr(zerokiln, tmp_path):
+    (tmp_path / "engine.py").write_text(SUGGESTER)
+    engine, path = f"engine:'{sys.executable}' '{tmp_path}/engine.py'", tmp_path / "games.jsonl"
+    zerokiln("arena", "random", engine, "--game", "gomoku:size=5", "--games", 4, "--save", path)
+    assert all("reason" not in json.loads(line) for line in path.read_text().splitlines())
+
+
+def test_a_gtp_engine_follows_a_game_in_which_moves_are_taken_back(program):
+    command = [program, "play", f"engine:'{program}' engine alphabeta --game hex", "--game", "hex:size=5,swap=false"]
+    screen = subprocess.run(
+        command, input="a1\na2\nundo\nundo\ne5\n", capture_output=True, text=True, check=True
+    ).stdout
+    assert screen.count("after 2 moves") == 3
