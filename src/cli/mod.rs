@@ -242,10 +242,14 @@ impl Context {
 /// The player for a game, with a note if its model has learned other rules.
 fn bot(spec: &PlayerSpec, rules: &Rules) -> Result<Bot> {
     let bot = Bot::new(spec, rules)?;
+    note_caveat(spec, rules);
+    Ok(bot)
+}
+
+fn note_caveat(spec: &PlayerSpec, rules: &Rules) {
     if let Some(caveat) = spec.caveat(rules) {
         note(format!("Note: {caveat}"));
     }
-    Ok(bot)
 }
 
 fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {

@@ -16,7 +16,7 @@ use crate::stats::ladder::{self, Ladder, Pentanomial, REACH};
 use crate::{Bot, Result, Rules, Stop, random};
 
 /// For each move of a checkpoint.
-const SIMULATIONS: usize = 8;
+const SIMULATIONS: usize = 4;
 
 /// How many rated checkpoints back the opponents are. The far ones keep errors from adding up along the chain.
 const OPPONENTS: [usize; 3] = [1, 3, REACH];
@@ -145,7 +145,7 @@ impl<'a> Rater<'a> {
         Ok(opponents)
     }
 
-    /// What is left of the ratings' share of the run's work. Unless the run `repeats` bit for bit, time counts as well.
+    /// What is left of the ratings' share of the run's time. A run that `repeats` bit for bit must not look at the clock.
     fn affordable_pairs(&mut self, progress: &Progress, repeats: bool) -> usize {
         let config = &self.request.config;
         let start = *self.start.get_or_insert(*progress);
@@ -153,10 +153,11 @@ impl<'a> Rater<'a> {
         let pairs_for = |allowed: f64, used: f64| (self.pairs as f64 * (allowed / used - 1.0)) as usize;
 
         let share = config.evaluation.rating_share;
+        if !repeats {
+            return pairs_for(share * (progress.seconds - start.seconds), self.seconds);
+        }
         let used = (self.moves * SIMULATIONS as u64 * SIMULATION_COST) as f64;
-        let by_work = pairs_for(share * (work(progress) - work(&start)), used);
-        let by_time = pairs_for(share * (progress.seconds - start.seconds), self.seconds);
-        if repeats { by_work } else { by_work.min(by_time) }
+        pairs_for(share * (work(progress) - work(&start)), used)
     }
 
     fn count(&mut self, played: &RatedMatch) {

@@ -27,9 +27,7 @@ pub enum Seat {
 
 impl Seat {
     pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules) -> Result<Self> {
-        if let Some(caveat) = spec.caveat(rules) {
-            crate::cli::output::note(format!("Note: {caveat}"));
-        }
+        crate::cli::note_caveat(&spec, rules);
         Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec, memory: None })
     }
 

@@ -1,8 +1,6 @@
 //! Importing games, and learning from them.
 
-mod common;
-
-use common::{Sandbox, number};
+use crate::common::{Sandbox, number};
 use serde_json::json;
 
 const SMALL: &str =

@@ -1,13 +1,10 @@
 //! Signals end work that would otherwise go on for hours. `scripts/stopping.py` measures how quickly.
-#![cfg(unix)]
-
-mod common;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use common::{Sandbox, TINY, json_lines, number, succeeded};
+use crate::common::{Sandbox, TINY, json_lines, number, succeeded};
 
 const ENDLESS_OPPONENT: &str = r#"--set 'evaluation.opponents=["alphabeta:depth=30"]'"#;
 

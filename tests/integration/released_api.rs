@@ -1,11 +1,9 @@
 //! A program and a config that were written for the release 8ff0da3. They must keep working as they are.
 
-mod common;
-
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::process::ExitCode;
 
-use common::Sandbox;
+use crate::common::Sandbox;
 use zerokiln::game::{
     Action, Chooser, Forced, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
     WIN_SCORE, conformance,
@@ -124,7 +122,7 @@ fn every_config_key_is_read_and_written_under_its_name() {
         };
         table.into_iter().flat_map(of_section).collect::<Vec<_>>()
     };
-    let released = include_str!("data/version-3/run/config.toml");
+    let released = include_str!("../data/version-3/run/config.toml");
     let sandbox = Sandbox::new();
     sandbox.write("released.toml", released);
     sandbox.json("train released.toml --run run");

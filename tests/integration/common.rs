@@ -1,5 +1,4 @@
 //! Runs the program as a user would, in a folder of its own.
-#![allow(dead_code, reason = "each test file uses its own part")]
 
 use std::io::Write;
 use std::path::PathBuf;

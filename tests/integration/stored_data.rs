@@ -1,10 +1,8 @@
 //! Files that a released version wrote still open, play as they did, and continue.
 
-mod common;
-
 use std::path::Path;
 
-use common::{Sandbox, number};
+use crate::common::{Sandbox, number};
 
 fn copy(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();

@@ -1,12 +1,10 @@
 //! What the server refuses. `tests/web` drives its page in a browser.
 
-mod common;
-
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::Child;
 
-use common::{Sandbox, number};
+use crate::common::{Sandbox, number};
 use serde_json::{Value, json};
 
 struct Server {
@@ -81,7 +79,7 @@ fn it_listens_on_loopback_and_refuses_a_foreign_host_or_origin() {
 #[test]
 fn it_does_not_leave_its_folders_by_two_links() {
     let sandbox = Sandbox::with_run(5);
-    sandbox.text(&format!("train --run served/hop {} --games 0 --device cpu", common::TINY));
+    sandbox.text(&format!("train --run served/hop {} --games 0 --device cpu", crate::common::TINY));
     std::fs::remove_dir(sandbox.path("served/hop/replay")).unwrap();
     std::fs::create_dir(sandbox.path("served/store")).unwrap();
     for (to, from) in
@@ -97,7 +95,7 @@ fn it_does_not_leave_its_folders_by_two_links() {
 fn it_reads_nothing_outside_its_folders_and_starts_no_program() {
     let sandbox = Sandbox::with_run(0);
     sandbox.text("export run --out served/inside.safetensors");
-    sandbox.text(&format!("train --run served/linked {} --games 0 --device cpu", common::TINY));
+    sandbox.text(&format!("train --run served/linked {} --games 0 --device cpu", crate::common::TINY));
     std::fs::remove_file(sandbox.path("served/linked/metrics.jsonl")).unwrap();
     #[cfg(unix)]
     for (to, from) in [("run", "served/link"), ("run/metrics.jsonl", "served/linked/metrics.jsonl")] {

@@ -1,11 +1,9 @@
 //! Self-play in other processes.
 
-mod common;
-
 use std::process::Child;
 use std::time::Duration;
 
-use common::{Sandbox, TINY, json_lines, number, succeeded};
+use crate::common::{Sandbox, TINY, json_lines, number, succeeded};
 use serde_json::Value;
 
 const BRISK: &str = "--set workers.exchange_seconds=0.03";

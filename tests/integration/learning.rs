@@ -1,8 +1,6 @@
 //! The whole pipeline learns a small game. It would not if a value's sign or a policy's rotation were wrong anywhere.
 
-mod common;
-
-use common::{Sandbox, number};
+use crate::common::{Sandbox, number};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};

@@ -1,8 +1,6 @@
 //! Every command on every game.
 
-mod common;
-
-use common::{Sandbox, number, strings};
+use crate::common::{Sandbox, number, strings};
 
 fn every_command_works(game: &str, format: &str) {
     let sandbox = Sandbox::new();

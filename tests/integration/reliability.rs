@@ -1,8 +1,6 @@
 //! The promises of `docs/reliability.md` that the command line can show.
 
-mod common;
-
-use common::{Sandbox, TINY, number, succeeded};
+use crate::common::{Sandbox, TINY, number, succeeded};
 
 /// A run with the checkpoints 0 to 2, and a shard of 30 games behind each but the first.
 fn run_of_two_starts() -> Sandbox {

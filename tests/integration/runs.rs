@@ -1,10 +1,8 @@
 //! Budgets, checkpoints and resuming.
 
-mod common;
-
 use std::io::{BufRead, BufReader};
 
-use common::{Sandbox, TINY, number};
+use crate::common::{Sandbox, TINY, number};
 use serde_json::Value;
 
 fn export(sandbox: &Sandbox, run: &str) -> Vec<u8> {

@@ -1,8 +1,6 @@
 //! Matches, outside engines, games in the terminal and reviews.
 
-mod common;
-
-use common::{Sandbox, TINY, json_lines, number, strings, succeeded};
+use crate::common::{Sandbox, TINY, json_lines, number, strings, succeeded};
 use serde_json::json;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_zerokiln");

@@ -1,8 +1,6 @@
 //! Choosing a device, and training on one through wgpu.
 
-mod common;
-
-use common::{Sandbox, TINY, json_lines, number, succeeded};
+use crate::common::{Sandbox, TINY, json_lines, number, succeeded};
 
 #[cfg(target_os = "linux")]
 #[test]

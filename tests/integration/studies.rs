@@ -1,8 +1,6 @@
 //! Studies, and the commands that look into a run.
 
-mod common;
-
-use common::{Sandbox, TINY, json_lines, number};
+use crate::common::{Sandbox, TINY, json_lines, number};
 
 const SMALL: &str = r#"
 [set]

@@ -1,11 +1,9 @@
 //! The rules and the baseline against cases that other programs have labelled; see `tests/data/README.md`.
 
-mod common;
-
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use common::{Sandbox, json_lines, number, strings};
+use crate::common::{Sandbox, json_lines, number, strings};
 use serde_json::Value;
 use zerokiln::game::{Game, Side, Turn};
 use zerokiln::games::{Gomoku, GomokuRule};

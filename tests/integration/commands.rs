@@ -1,8 +1,6 @@
 //! The commands other than `train`.
 
-mod common;
-
-use common::{Sandbox, number, succeeded};
+use crate::common::{Sandbox, number, succeeded};
 use serde_json::json;
 
 #[test]

@@ -1,8 +1,6 @@
 //! Ratings during a run, and openings from a file.
 
-mod common;
-
-use common::{Sandbox, number, strings};
+use crate::common::{Sandbox, number, strings};
 
 const TINY: &str = "--device cpu --threads 2 --set network.blocks=1 --set network.channels=8";
 

@@ -1,0 +1,21 @@
+//! Tests of the program and of the public API. They are one crate, because each further one takes long to link.
+
+mod commands;
+mod common;
+mod devices;
+mod games;
+mod learning;
+mod library;
+mod measuring;
+mod playing;
+mod records;
+mod reference;
+mod released_api;
+mod reliability;
+mod runs;
+mod serve;
+#[cfg(unix)]
+mod stopping;
+mod stored_data;
+mod studies;
+mod workers;
