@@ -8,7 +8,7 @@ use serde_json::json;
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
 use super::progress::Display;
 use super::{Context, slurm, watch_for_interruption};
-use crate::config::{Config, ConfigBuilder, Setting, presets, settings};
+use crate::config::{Config, Setting, presets, settings};
 use crate::pipeline::{Ending, Event, Summary, Training};
 use crate::store::RunFolder;
 use crate::{Error, Model, Result};
@@ -85,7 +85,11 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
     if arguments.config.is_some() && named.join("config.toml").is_file() && presets::find(named).is_none() {
         return Err(Error::input(format!("{0} is a folder; to continue its run, give --run {0}", named.display())));
     }
-    let base = arguments.config.clone().or_else(|| folder.holds_run().then(|| folder.config()));
+    let builder = match &arguments.config {
+        Some(name) => Config::builder().load(name),
+        None if folder.holds_run() => Config::builder().layer(settings::read_stored(&folder)?),
+        None => Config::builder(),
+    };
     let common = &context.common;
     let flags = [
         common.seed.map(|seed| Setting::new("seed", seed, "--seed")),
@@ -98,7 +102,6 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
             Setting::new("selfplay.openings", Path::new(".").join(file).display().to_string(), "--openings")
         }),
     ];
-    let builder = base.into_iter().fold(Config::builder(), ConfigBuilder::load);
     // The colours that a GAME string calls for give way to those of weights that are there already.
     let weights = if folder.holds_run() { Some(folder.path()) } else { arguments.from.as_deref() };
     let weights = weights.filter(|_| is_game);

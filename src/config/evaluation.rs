@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{BadValue, in_range};
 
-const RATING_SHARE: f64 = 0.05;
-
 /// The `[evaluation]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,8 +17,6 @@ pub struct EvaluationConfig {
     /// The greatest share of the budget between two.
     pub every_share: f64,
     /// The greatest share of the run's time for rating its checkpoints. With 0 they are not rated.
-    /// Left out when it is the default, so that workers of the release before it can read the config.
-    #[serde(skip_serializing_if = "is_usual_rating_share")]
     pub rating_share: f64,
     /// A file of puzzles for the raw policy to solve each time, unless it is empty.
     pub puzzles: PathBuf,
@@ -34,7 +30,7 @@ impl Default for EvaluationConfig {
             every_games: 1000,
             every_minutes: 5.0,
             every_share: 0.1,
-            rating_share: RATING_SHARE,
+            rating_share: 0.05,
             puzzles: PathBuf::new(),
             opponents: Vec::new(),
         }
@@ -48,8 +44,4 @@ impl EvaluationConfig {
         in_range("evaluation.rating_share", self.rating_share, 0.0..=1.0)?;
         in_range("evaluation.every_share", self.every_share, 0.001..=1.0)
     }
-}
-
-fn is_usual_rating_share(share: &f64) -> bool {
-    *share == RATING_SHARE
 }

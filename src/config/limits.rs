@@ -16,7 +16,7 @@ const EDGE_BYTES: usize = 8;
 
 pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
     let Config { network, train, selfplay, search, .. } = config;
-    let graph = Graph::new(network, rules.shape());
+    let graph = Graph::new(&config.growth.largest(network), rules.shape());
     let weights = graph.parameters.iter().map(Parameter::len).sum::<usize>() as u64;
     if weights > MAX_WEIGHTS {
         let problem = format!("leads to {weights} weights on this board, but the most is {MAX_WEIGHTS}");

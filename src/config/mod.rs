@@ -4,6 +4,7 @@ mod budget;
 mod builder;
 pub mod document;
 mod evaluation;
+mod growth;
 mod limits;
 pub mod presets;
 mod retention;
@@ -18,13 +19,14 @@ use serde::{Deserialize, Serialize};
 pub use self::budget::{Budget, Progress};
 pub use self::builder::ConfigBuilder;
 use self::evaluation::EvaluationConfig;
+pub use self::growth::GrowthConfig;
 use self::retention::RetentionConfig;
 pub use self::setting::Setting;
 pub use self::workers::WorkersConfig;
 use crate::device::{Device, DeviceChoice};
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Registry, Rules, Side};
-use crate::nn::NetworkConfig;
+use crate::nn::{Model, NetworkConfig};
 use crate::replay::{AugmentConfig, RecordsConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
 use crate::selfplay::{Openings, SelfPlayConfig, Setup};
@@ -57,8 +59,6 @@ pub struct Config {
     /// 0 means one for each core.
     pub(crate) threads: usize,
     pub(crate) device: DeviceChoice,
-    /// Left out when it is `auto`, so that workers of the release before it can read the config.
-    #[serde(skip_serializing_if = "Schedule::is_auto")]
     pub(crate) schedule: Schedule,
     pub(crate) budget: Budget,
     pub(crate) network: NetworkConfig,
@@ -68,6 +68,7 @@ pub struct Config {
     pub(crate) replay: ReplayConfig,
     pub(crate) records: RecordsConfig,
     pub(crate) train: TrainConfig,
+    pub(crate) growth: GrowthConfig,
     pub(crate) evaluation: EvaluationConfig,
     pub(crate) retention: RetentionConfig,
     pub(crate) workers: WorkersConfig,
@@ -86,12 +87,6 @@ pub enum Schedule {
     Async,
 }
 
-impl Schedule {
-    fn is_auto(&self) -> bool {
-        *self == Self::Auto
-    }
-}
-
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -108,6 +103,7 @@ impl Default for Config {
             replay: ReplayConfig::default(),
             records: RecordsConfig::default(),
             train: TrainConfig::default(),
+            growth: GrowthConfig::default(),
             evaluation: EvaluationConfig::default(),
             retention: RetentionConfig::default(),
             workers: WorkersConfig::default(),
@@ -143,6 +139,18 @@ impl Config {
         if self.network.colours == Colours::Absolute && !rules.start().encode_colours(Side::First, &mut planes) {
             return Err(BadValue::new("network.colours", format!("is absolute, but {} has no such input", self.game)));
         }
+        if self.network.ownership && !rules.start().ownership(Side::First, &mut planes[..rules.shape().cells()]) {
+            return Err(BadValue::new("network.ownership", format!("is true, but {} has no ownership", self.game)));
+        }
+        if self.network.ownership && self.augment.translate {
+            return Err(BadValue::new(
+                "augment.translate",
+                "cannot move the ownership; set `network.ownership` = false",
+            ));
+        }
+        if self.network.score && rules.start().score().is_none() {
+            return Err(BadValue::new("network.score", format!("is true, but {} keeps no score", self.game)));
+        }
         if self.selfplay.openings == Openings::Benchmark && rules.benchmark_openings().is_empty() {
             return Err(BadValue::new("selfplay.openings", format!("is benchmark, but {} has none", self.game)));
         }
@@ -156,6 +164,7 @@ impl Config {
         self.replay.check()?;
         self.records.check()?;
         self.train.check()?;
+        self.growth.check(&self.network)?;
         self.retention.check()?;
         self.workers.check()?;
         self.slurm.check()?;
@@ -218,6 +227,7 @@ impl Config {
             encoding: self.network.encoding(rules.shape()),
             config: self.selfplay.clone(),
             search: self.search,
+            growth: self.growth,
             book: self.selfplay.openings.book(rules)?,
             shift_max: self.augment.shift_max,
             draw_after_moves: self.selfplay.draw_after_moves(rules),
@@ -227,7 +237,21 @@ impl Config {
     }
 
     pub(crate) fn sampler(&self, rules: &Rules) -> Sampler {
-        Sampler::new(rules, self.network.encoding(rules.shape()), &self.augment, self.seed, self.train.batch_size)
+        Sampler::new(rules, &self.network, &self.augment, self.seed, self.train.batch_size)
+    }
+
+    /// What a `model` should become, unless it is as large as the run's network has to be by now.
+    pub(crate) fn grow(&self, model: &Model, steps: u64, spent: f64) -> Option<Model> {
+        let wanted = self.growth.network(&self.network, steps, spent);
+        if wanted == *model.config() { None } else { model.grown(&wanted, self.seed) }
+    }
+
+    /// The keys of `[network]` that keep a `model` from being this run's network, now or once that has grown.
+    pub(crate) fn misfits(&self, model: &Model) -> Vec<String> {
+        if model.config().can_grow_into(&self.growth.largest(&self.network)) {
+            return Vec::new();
+        }
+        Self { network: model.config().clone(), ..self.clone() }.differences_from(self)
     }
 
     /// Every key that has a value, as `section.name`.

@@ -77,6 +77,7 @@ fn derived(rules: &Rules) -> Vec<Setting> {
         // Enough for the middle of the board to see all of it.
         ("network.blocks", number(shape.height.max(shape.width).div_ceil(2).clamp(2, 8))),
         ("network.first_kernel", number(3)),
+        ("search.try_moves", true.into()),
         ("search.simulations", number(32)),
         ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
         ("selfplay.opening_moves", number((shape.cells() / 5).clamp(2, 12))),

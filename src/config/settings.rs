@@ -7,12 +7,10 @@ use toml::Value;
 
 use super::document::Entry;
 use super::setting::{ALIASES, Setting, game_in, stored_name};
-use super::{Budget, Config, EvaluationConfig, Schedule, presets};
+use super::{Budget, Config, presets};
 use crate::game::Registry;
-use crate::nn::Precision;
 use crate::selfplay::Openings;
 use crate::store::RunFolder;
-use crate::train::TrainConfig;
 use crate::{Error, Result, store};
 
 /// The settings of a preset or, failing that, of a file or of a GAME string.
@@ -42,12 +40,23 @@ pub fn is_game(name: &Path, registry: &Registry) -> bool {
 
 /// The config with which a run was last started.
 pub fn of_run(run: &RunFolder, registry: &Registry) -> Result<Config> {
-    resolve(&[read_file(&run.config())?], registry)
+    resolve(&[read_stored(run)?], registry)
+}
+
+/// The settings of a run's `config.toml`.
+pub fn read_stored(run: &RunFolder) -> Result<Vec<Setting>> {
+    read_file(&run.config()).map(as_stored)
+}
+
+/// Completes the settings that a run has saved, so that an older run does not take up the defaults of later keys.
+pub fn as_stored(settings: Vec<Setting>) -> Vec<Setting> {
+    let earlier = parse(include_str!("../../configs/before-version-4.toml"), "the earlier defaults");
+    [earlier.expect("the file is valid TOML"), settings].concat()
 }
 
 /// Names the keys of a `config` that a run's `config.toml` lacks, because it is older than they are or has been cut short.
 pub fn check_complete(run: &RunFolder, config: &Config) -> Result<()> {
-    let saved = read_file(&run.config())?;
+    let saved = read_stored(run)?;
     let is_lacking =
         |key: &String| !key.starts_with("budget.") && saved.iter().all(|setting| stored_name(&setting.key) != key);
     let lacking: Vec<_> = config.entries().into_iter().map(|(key, _)| key).filter(is_lacking).collect();
@@ -121,10 +130,7 @@ fn lower_case(value: &Value) -> Option<Value> {
 /// Every key, as `section.name`.
 fn keys() -> Vec<String> {
     let budget = Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) };
-    let train = TrainConfig { precision: Precision::F16, ..TrainConfig::default() };
-    let evaluation = EvaluationConfig { rating_share: 0.0, ..EvaluationConfig::default() };
-    let config = Config { budget, schedule: Schedule::Async, train, evaluation, ..Config::default() };
-    config.entries().into_iter().map(|(key, _)| key).collect()
+    Config { budget, ..Config::default() }.entries().into_iter().map(|(key, _)| key).collect()
 }
 
 fn with(config: &Config, key: &str, value: &Value) -> Result<Config> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::context::{Buffer, Context, F32};
 use super::forward::{Keep, Values, forward};
-use super::kernels::{Cores, Finish, Heads, LossWeights, NormGradients, NormParameters, Targets};
+use super::kernels::{Cores, Finish, LossWeights, NormGradients, NormParameters, Regression, Targets};
 use super::layout::{Layout, no_kernel};
 use crate::nn::graph::{Conv, INPUT, NodeId, Norm, Op};
 
@@ -29,8 +29,18 @@ impl Pass<'_> {
     /// Writes the gradients for a batch, and adds its two cross-entropies to the `totals`.
     pub fn run(&self, inputs: &[f32], targets: &Targets, weights: LossWeights, totals: &Buffer) {
         let tape = self.forward(inputs);
-        let gradients = self.context.loss(&tape.outputs.heads(self.layout), targets, weights, totals);
-        self.backward(tape, gradients);
+        let of_heads = self.context.loss(&tape.outputs.heads(self.layout), targets, weights, totals);
+        let graph = &self.layout.graph;
+        let mut pending = Values(vec![None; graph.nodes.len()]);
+        pending.0[graph.policy] = Some(of_heads.policy);
+        pending.0[graph.value] = Some(of_heads.value);
+        if let Some(node) = graph.extra_policy {
+            pending.0[node] = of_heads.extra_policy;
+        }
+        for &Regression { node, ref targets, weight } in &targets.auxiliary {
+            pending.0[node] = Some(self.context.squared_error_gradient(tape.outputs.get(node), targets, weight));
+        }
+        self.backward(tape, pending);
     }
 
     fn forward(&self, inputs: &[f32]) -> Tape {
@@ -48,17 +58,10 @@ impl Pass<'_> {
         Tape { outputs, sums }
     }
 
-    fn backward(&self, mut tape: Tape, of_heads: Heads) {
+    /// At first the heads alone have gradients `pending`.
+    fn backward(&self, mut tape: Tape, mut pending: Values) {
         let Self { context, layout, .. } = *self;
-        let graph = &layout.graph;
-        let mut pending = Values(vec![None; graph.nodes.len()]);
-        pending.0[graph.policy] = Some(of_heads.policy);
-        pending.0[graph.value] = Some(of_heads.value);
-        if let Some(node) = graph.extra_policy {
-            pending.0[node] = of_heads.extra_policy;
-        }
-
-        for (id, node) in graph.nodes.iter().enumerate().skip(INPUT + 1).rev() {
+        for (id, node) in layout.graph.nodes.iter().enumerate().skip(INPUT + 1).rev() {
             let dy = &pending.0[id].take().expect("every node affects the loss");
             let y = &tape.outputs.0[id].take().expect("every output has been kept");
             let output = |node| tape.outputs.get(node);
@@ -70,6 +73,10 @@ impl Pass<'_> {
                     continue;
                 }
                 Op::Pool(source) => (source, context.pool_gradient(layout.boards[source], [output(source), y, dy])),
+                Op::AddBias { image, bias } => {
+                    self.accumulate(&mut pending, bias, context.sum_cells(layout.boards[id], dy));
+                    (image, dy.clone())
+                }
                 Op::MaxPool(source) => {
                     (source, context.max_pool_gradient(layout.boards[source], [output(source), y, dy]))
                 }

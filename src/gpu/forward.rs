@@ -51,6 +51,7 @@ pub fn forward(
             Op::Input => context.upload_input(inputs, node.channels, layout.boards[id], element),
             Op::Conv(ref conv) => layer(id, conv, values.get(conv.input), conv.skip.map(|skip| values.get(skip))),
             Op::Pool(source) => context.pool(layout.boards[source], values.get(source)),
+            Op::AddBias { image, bias } => context.add_bias(layout.boards[id], values.get(image), values.get(bias)),
             Op::MaxPool(source) => context.max_pool(layout.boards[source], values.get(source)),
             Op::Flatten(source) => values.get(source).clone(),
             Op::Orient { logits, plane } => context.orient(values.get(logits), values.get(INPUT), plane),

@@ -47,7 +47,7 @@ impl Layout {
             }
             let (places, width) = match node.op {
                 Op::Input | Op::Conv(_) | Op::Orient { .. } => ((0..node.channels).collect(), padded(node)),
-                Op::MaxPool(source) => repeat(source, 1),
+                Op::MaxPool(source) | Op::AddBias { image: source, .. } => repeat(source, 1),
                 Op::Pool(source) => repeat(source, 2),
                 Op::Flatten(source) => repeat(source, boards[source].cells()),
                 #[allow(unreachable_patterns, reason = "a new operation can be tried on the CPU first")]

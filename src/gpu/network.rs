@@ -40,7 +40,7 @@ struct Layer {
 
 impl GpuNetwork {
     pub fn new(gpu: &Gpu, model: &Model, precision: Precision) -> Self {
-        let layout = Layout::new(model.graph());
+        let layout = Layout::new(&model.graph().for_play());
         Self {
             model: model.clone(),
             element: if precision == Precision::F16 { F16 } else { F32 },

@@ -45,7 +45,9 @@ pub fn disagreement(backend: &dyn Backend, what: &str, precision: Precision) -> 
 
 /// A [lively] model with the layers of `model`, but only its first blocks.
 pub fn stand_in(model: &Model) -> Model {
-    let config = NetworkConfig { blocks: model.config().blocks.min(MAX_BLOCKS), ..model.config().clone() };
+    let blocks = model.config().blocks.min(MAX_BLOCKS);
+    let global_pooling_every = model.config().global_pooling_every.min(MAX_BLOCKS);
+    let config = NetworkConfig { blocks, global_pooling_every, ..model.config().clone() };
     lively(&Model::random(model.rules(), &config, 0))
 }
 

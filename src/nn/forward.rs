@@ -18,6 +18,8 @@ pub trait Layers {
     fn normalise(&self, x: Tensor<4>, norm: NormTensors, skip: Option<Tensor<4>>, relu: bool) -> Normalised;
 
     fn pool(&self, x: Tensor<4>) -> Tensor<4>;
+
+    fn add_bias(&self, x: Tensor<4>, bias: Tensor<4>) -> Tensor<4>;
 }
 
 pub struct NormTensors {
@@ -41,6 +43,10 @@ pub struct Outputs {
     pub policy: Tensor<2>,
     /// Logits, `[position, outcome]`.
     pub value: Tensor<2>,
+    /// `[position, cell]`
+    pub ownership: Option<Tensor<2>>,
+    /// `[position, 1]`
+    pub score: Option<Tensor<2>>,
     /// What this batch measured for each running mean and variance.
     pub statistics: Vec<(ParameterId, Tensor<1>)>,
 }
@@ -60,6 +66,7 @@ impl Forward<'_> {
                 }
                 Op::Conv(ref conv) => self.layer(conv, &values, &mut statistics),
                 Op::Pool(source) => self.layers.pool(values[source].clone()),
+                Op::AddBias { image, bias } => self.layers.add_bias(values[image].clone(), values[bias].clone()),
                 Op::MaxPool(source) => max_pool(values[source].clone()),
                 Op::Flatten(source) => values[source].clone().reshape([count, 1, 1, node.channels]),
                 Op::Orient { logits, plane } => {
@@ -72,7 +79,14 @@ impl Forward<'_> {
             Some(extra) => Tensor::cat(vec![flat(self.graph.policy), flat(extra)], 1),
             None => flat(self.graph.policy),
         };
-        Outputs { policy, value: values[self.graph.value].clone().reshape([count, OUTCOMES]), statistics }
+        let value = values[self.graph.value].clone().reshape([count, OUTCOMES]);
+        Outputs {
+            policy,
+            value,
+            ownership: self.graph.ownership.map(flat),
+            score: self.graph.score.map(flat),
+            statistics,
+        }
     }
 
     fn layer(&self, conv: &Conv, values: &[Tensor<4>], statistics: &mut Vec<(ParameterId, Tensor<1>)>) -> Tensor<4> {
@@ -103,6 +117,10 @@ impl Layers for Isa {
 
     fn pool(&self, x: Tensor<4>) -> Tensor<4> {
         tuned::pool(*self, x)
+    }
+
+    fn add_bias(&self, x: Tensor<4>, bias: Tensor<4>) -> Tensor<4> {
+        tuned::add_bias(*self, x, bias)
     }
 }
 

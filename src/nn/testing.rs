@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::check::lively;
-use super::{Model, NetworkConfig, graph};
+use super::{Heads, Model, NetworkConfig};
 use crate::eval::{Batch, Evaluator};
 use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
 use crate::random::{self, Purpose};
@@ -60,14 +60,24 @@ pub fn models() -> impl Iterator<Item = Model> {
             let rules = Rules::new(Noise(Shape { height, width, input_planes, action_planes, extra_actions }));
             let plain = NetworkConfig { blocks, channels, first_kernel, value_units: 13, ..NetworkConfig::default() };
             let dense = NetworkConfig {
-                heads: graph::Heads::Dense,
+                heads: Heads::Dense,
                 pooling: true,
                 double_every: 2,
                 history: 1,
                 colours: Colours::Absolute,
                 ..plain.clone()
             };
-            let configs = [plain].into_iter().chain((height < 9).then_some(dense));
+            let modern = NetworkConfig {
+                bottleneck: height == 4,
+                global_pooling_every: 1,
+                policy_channels: 7,
+                value_channels: 10,
+                ownership: true,
+                score: true,
+                ..plain.clone()
+            };
+            let others = [(height < 9).then_some(dense), matches!(height, 4 | 6).then_some(modern)];
+            let configs = [plain].into_iter().chain(others.into_iter().flatten());
             configs.map(move |config| lively(&Model::random(&rules, &config, 0)))
         },
     )

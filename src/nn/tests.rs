@@ -42,6 +42,10 @@ impl Layers for Stock {
         let cells: Tensor<4> = x.flatten::<3>(1, 2).unsqueeze_dim(1);
         Tensor::cat(vec![cells.clone().mean_dim(2), cells.max_dim(2)], 3)
     }
+
+    fn add_bias(&self, x: Tensor<4>, bias: Tensor<4>) -> Tensor<4> {
+        x + bias
+    }
 }
 
 /// What [`outputs`] gives for a game in which every action is legal.
@@ -83,6 +87,26 @@ fn a_positions_output_does_not_depend_on_its_batch() {
 }
 
 #[test]
+fn a_grown_network_computes_what_it_did_before() {
+    for model in models() {
+        let config = model.config();
+        let larger = NetworkConfig {
+            blocks: config.blocks + 2,
+            channels: config.channels + 5,
+            global_pooling_every: 1,
+            ownership: !config.ownership,
+            ..config.clone()
+        };
+        let grown = model.grown(&larger, 1);
+        assert_eq!(grown.is_some(), config.heads == Heads::Convolutional);
+        let Some(grown) = grown else { continue };
+        let [before, after] = [&model, &grown].map(|model| outputs(&*model.evaluator().unwrap(), batch(model, 0..5)));
+        assert_close(&before, &after, 2e-5, &format!("{config:?}"));
+        assert!(grown.grown(config, 1).is_none());
+    }
+}
+
+#[test]
 fn a_network_encodes_its_own_input_and_refuses_another_board() {
     let model = models().nth(3).unwrap();
     assert_eq!(model.config().history, 1);
@@ -111,7 +135,8 @@ fn training_pass(model: &Model, layers: &dyn Layers) -> Vec<(String, Vec<f32>)> 
     let (device, graph) = (Device::flex().autodiff(), model.graph());
     let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &device).require_grad()).collect();
     let outputs = Forward { graph, parameters: &parameters, layers }.run(batch(model, 0..7).planes());
-    let logits = Tensor::cat(vec![outputs.policy, outputs.value], 1);
+    let heads = [outputs.policy, outputs.value].into_iter().chain(outputs.ownership).chain(outputs.score);
+    let logits = Tensor::cat(heads.collect(), 1);
     let gradients = (logits.clone() + 0.3).sin().sum().backward();
     let learned = parameters.iter().enumerate().filter_map(|(id, tensor)| Some((id, tensor.grad(&gradients)?)));
     let named = learned

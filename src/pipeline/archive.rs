@@ -195,5 +195,5 @@ fn outside(shards: &[ShardEntry], window: u64) -> usize {
 }
 
 fn positions(games: &[PlayedGame]) -> u64 {
-    games.iter().map(|game| game.targets.len() as u64).sum()
+    games.iter().map(|game| game.samples().count() as u64).sum()
 }

@@ -18,7 +18,7 @@ use crate::nn::{self, Backend, Model, Origin, Precision};
 use crate::scheduler::{PlayOrder, Scheduler, TrainOrder};
 use crate::selfplay::Network;
 use crate::store::{self, RunFolder};
-use crate::train::Learner;
+use crate::train::Stage;
 use crate::{Error, Result, Stop};
 
 /// The longest time between two reports of progress, outside lock step.
@@ -57,6 +57,7 @@ impl Coordinator {
             if let Err(error) = self.meet_workers(log).and_then(|()| self.counters.check_can_end(&self.config)) {
                 return self.checkpoint(evaluations, log).and(Err(error));
             }
+            self.grow_network()?;
             let snapshot = self.checkpoint_is_due(evaluations).then(|| self.snapshot()).transpose()?;
             unless_interrupted(self.give_orders())?;
 
@@ -127,6 +128,28 @@ impl Coordinator {
         self.config.spent(&self.counters.progress, self.supervised.is_some())
     }
 
+    fn stage(&self) -> Stage {
+        let peak = if self.is_supervised() { 1.0 } else { self.config.growth.rate(self.counters.progress.steps) };
+        Stage { spent: self.spent(), peak }
+    }
+
+    /// Widens and deepens the network, if the config asks for a larger one by now.
+    fn grow_network(&mut self) -> Result<()> {
+        let steps = self.counters.progress.steps;
+        let spent = self.spent();
+        if self.config.grow(&self.model, steps, spent).is_none() {
+            return Ok(());
+        }
+        let grown = self.scheduler.halt_learner(|learner| {
+            let grown = self.config.grow(learner.model(), steps, spent).expect("it has the shape of the run's model");
+            learner.replace_model(&self.device, grown.clone());
+            Ok(grown)
+        })?;
+        self.count_steps();
+        self.take_up(grown);
+        Ok(())
+    }
+
     fn is_finished(&self) -> bool {
         let is_out_of_time = self.config.budget.is_out_of_time(self.counters.progress.seconds);
         is_out_of_time || (self.counters.has_caught_up(&self.config) && !self.is_supervised())
@@ -146,10 +169,10 @@ impl Coordinator {
     }
 
     fn give_orders(&mut self) -> Result<()> {
-        let spent = self.spent();
+        let stage = self.stage();
         let is_supervised = self.is_supervised();
         if let Some(supervised) = self.supervised.as_mut().filter(|_| is_supervised) {
-            self.scheduler.train(supervised.order(&self.counters.progress, spent, &self.stop)?);
+            self.scheduler.train(supervised.order(&self.counters.progress, stage, &self.stop)?);
             return Ok(());
         }
         if self.archive.window().positions() == 0 {
@@ -168,7 +191,7 @@ impl Coordinator {
 
         let publish_every = if schedule == Schedule::LockStep { u64::MAX } else { UPDATE_STEPS };
         let source = Arc::clone(self.archive.window());
-        self.scheduler.train(TrainOrder { source, steps: work.steps, publish_every, spent });
+        self.scheduler.train(TrainOrder { source, steps: work.steps, publish_every, stage });
         self.scheduler.set_learner_is_behind(work.learner_is_behind && matches!(self.device, Device::Cpu(_)));
 
         let evaluations = work.evaluations.min(wanted.evaluations);
@@ -216,6 +239,7 @@ impl Coordinator {
         }
         self.counters.progress.evaluations += played.evaluations;
         self.counters.interval.cache_hits += played.cache_hits;
+        self.counters.interval.draw_checks += played.draw_checks;
     }
 
     fn count_steps(&mut self) {
@@ -226,7 +250,11 @@ impl Coordinator {
             None => self.counters.pay_samples(update.losses.steps, &self.config),
         }
         self.counters.count_losses(update.losses);
-        self.model = update.model;
+        self.take_up(update.model);
+    }
+
+    fn take_up(&mut self, model: Model) {
+        self.model = model;
         self.model.origin = self.origin();
         self.network = None;
     }
@@ -284,11 +312,11 @@ impl Coordinator {
 
     /// A checkpoint in memory, as yet without its list of shards. Only the learner has to pause for it.
     fn snapshot(&mut self) -> Result<Checkpoint> {
-        let training = self.scheduler.halt_learner(Learner::state)?;
+        let training = self.scheduler.halt_learner(|learner| learner.state())?;
         self.count_steps();
         let progress = self.counters.progress;
         let train = &self.config.train;
-        let learning_rate = train.learning_rate * train.rate_factor(progress.steps, self.spent());
+        let learning_rate = train.learning_rate * train.rate_factor(progress.steps, self.stage());
         let state = RunState {
             number: self.counters.checkpoints,
             progress,

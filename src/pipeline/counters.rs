@@ -38,8 +38,9 @@ impl Counters {
 
     pub fn count_game(&mut self, game: &PlayedGame, config: &Config) {
         self.progress.games += 1;
-        self.progress.positions += game.targets.len() as u64;
-        self.samples_due += config.train.replay_ratio * game.targets.len() as f64;
+        let positions = game.samples().count();
+        self.progress.positions += positions as u64;
+        self.samples_due += config.train.replay_ratio * positions as f64;
         self.interval.add_game(game);
     }
 

@@ -9,6 +9,7 @@ use super::workers::{WorkerStats, WorkersReport};
 use crate::config::Progress;
 use crate::game::{Side, Value};
 use crate::replay::PlayedGame;
+use crate::selfplay::DrawChecks;
 use crate::train::Losses;
 
 /// What has been measured at one checkpoint; see [`Event::Evaluated`](crate::Event::Evaluated).
@@ -55,6 +56,7 @@ struct IntervalSummary {
     value_loss: Option<f64>,
     game_length: Option<f64>,
     draw_share: Option<f64>,
+    false_draw_share: Option<f64>,
     first_side_share: Option<f64>,
     games_per_s: Option<f64>,
     evaluations_per_s: Option<f64>,
@@ -71,6 +73,7 @@ pub struct Interval {
     /// Where the run stood when the interval began.
     pub start: Progress,
     pub cache_hits: u64,
+    pub draw_checks: DrawChecks,
     pub workers: WorkerStats,
     losses: Losses,
     moves: u64,
@@ -105,6 +108,7 @@ impl Interval {
             value_loss: mean(self.losses.value, self.losses.steps),
             game_length: mean(self.moves as f64, games),
             draw_share: mean(self.draws as f64, games),
+            false_draw_share: mean(self.draw_checks.decisive as f64, self.draw_checks.games),
             first_side_share: mean(self.first_side_wins as f64, games),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),

@@ -19,7 +19,7 @@ use crate::random::{self, Purpose};
 use crate::replay::{PlayedGame, Sampler, Samples, Window};
 use crate::selfplay::Network;
 use crate::stats::fastest_call;
-use crate::train::Learner;
+use crate::train::{Learner, Stage};
 use crate::{Result, Stop};
 
 /// How long each of the main measurements takes.
@@ -171,7 +171,7 @@ impl Rehearsal {
     fn train(&mut self, steps: u64) -> Result<()> {
         for _ in 0..steps {
             self.sampler.sample_step(&self.window, self.learner.steps() + 1, &mut self.samples);
-            self.learner.step(&self.samples, 0.0)?;
+            self.learner.step(&self.samples, Stage::START)?;
         }
         self.learner.read_back().map(drop)
     }

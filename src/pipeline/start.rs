@@ -245,9 +245,9 @@ fn untrained(config: &Config, registry: &Registry) -> Result<Model> {
 fn borrow_weights(path: &Path, config: &Config, rules: &Rules, registry: &Registry) -> Result<Model> {
     let mut model = Model::load(path, registry)?.for_game(rules)?;
     model.origin = nn::Origin::default();
-    let needed = Config { network: model.config().clone(), ..config.clone() }.differences_from(config);
+    let needed = config.misfits(&model);
     if needed.is_empty() {
-        return Ok(model);
+        return Ok(config.grow(&model, 0, 0.0).unwrap_or(model));
     }
     Err(Error::input(format!("{} needs {}; change that with --set", path.display(), needed.join(" and "))))
 }

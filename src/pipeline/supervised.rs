@@ -6,6 +6,7 @@ use super::pacing::UPDATE_STEPS;
 use crate::config::{Config, Progress};
 use crate::replay::Dataset;
 use crate::scheduler::TrainOrder;
+use crate::train::Stage;
 use crate::{Result, Stop};
 
 pub struct Supervised {
@@ -22,12 +23,12 @@ impl Supervised {
     }
 
     /// The steps that come next, once all earlier ones have been [counted](Self::count).
-    pub fn order(&mut self, progress: &Progress, spent: f64, stop: &Stop) -> Result<TrainOrder> {
+    pub fn order(&mut self, progress: &Progress, stage: Stage, stop: &Stop) -> Result<TrainOrder> {
         let stretch = self.dataset.next(self.learned(progress), progress.steps * self.batch_size, stop)?;
         self.ordered = stretch.positions().min(self.left(progress)).min(UPDATE_STEPS * self.batch_size);
         // Rounding can leave a fraction of an epoch without a position. One more step then ends it.
         let steps = self.ordered.div_ceil(self.batch_size).max(1);
-        Ok(TrainOrder { source: Arc::new(stretch), steps, publish_every: UPDATE_STEPS, spent })
+        Ok(TrainOrder { source: Arc::new(stretch), steps, publish_every: UPDATE_STEPS, stage })
     }
 
     /// Counts the `steps` that the learner has taken of the last order.

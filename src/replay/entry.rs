@@ -27,7 +27,7 @@ pub struct Entry {
     pub game: PlayedGame,
     /// One for each position after the opening.
     pub value_targets: Vec<Value>,
-    /// The first sampler that needs them makes them.
+    /// The first sampler that needs them makes them. The last is the game's end.
     snapshots: OnceLock<Vec<Position>>,
 }
 
@@ -44,6 +44,10 @@ impl Entry {
         since.iter().for_each(|&action| position.play(action));
     }
 
+    pub fn final_position(&self, rules: &Rules) -> &Position {
+        self.snapshots.get_or_init(|| self.take_snapshots(rules)).last().expect("every game has an end")
+    }
+
     fn take_snapshots(&self, rules: &Rules) -> Vec<Position> {
         let (opening, searched) = self.game.actions.split_at(self.game.opening_length());
         let mut position = rules.after(opening);
@@ -52,6 +56,7 @@ impl Entry {
             snapshots.push(position.clone());
             stretch.iter().for_each(|&action| position.play(action));
         }
+        snapshots.push(position);
         snapshots
     }
 }

@@ -42,7 +42,8 @@ pub struct SearchTarget {
 }
 
 impl SearchTarget {
-    /// The search's policy without its negligible moves.
+    /// The search's policy without its negligible moves. It is empty if training should pass over the position: the
+    /// search was a fast one, or no move mattered any more.
     pub fn policy(&self) -> &[(Action, f32)] {
         &self.policy
     }
@@ -72,6 +73,11 @@ impl PlayedGame {
     /// For a `side`: 1 for a win, 0 for a draw and −1 for a loss.
     pub fn outcome(&self, side: Side) -> f32 {
         self.result.to(side)
+    }
+
+    /// The indices of the targets that training can draw.
+    pub(crate) fn samples(&self) -> impl Iterator<Item = usize> {
+        (0..self.targets.len()).filter(|&index| !self.targets[index].policy.is_empty())
     }
 
     /// A game of which only the moves are known, each of which is then its position's whole policy.

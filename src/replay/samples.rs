@@ -9,6 +9,7 @@ use super::augment::{AugmentConfig, Shifted, shift_randomly};
 use super::entry::{Drawn, Source};
 use crate::eval::Wdl;
 use crate::game::{Action, Encoding, Position, Rules, Side, Symmetry, Value};
+use crate::nn::NetworkConfig;
 use crate::random::{self, Purpose, Rng};
 
 /// The probability that the move which was played has at least, so that no policy target sums to zero.
@@ -28,12 +29,19 @@ pub struct Samples {
     pub policy: Vec<f32>,
     /// `[sample, 3]`: the probabilities of the mover's win, draw and loss that the value head should learn.
     pub wdl: Vec<f32>,
+    /// `[sample, y, x]`: the [ownership](crate::Game::ownership) at the game's end. Empty unless `network.ownership`.
+    pub ownership: Vec<f32>,
+    /// `[sample]`: the mover's lead in the [score](crate::Game::score) at the game's end, as `tanh(lead / √cells)`.
+    /// Empty unless `network.score`.
+    pub score: Vec<f32>,
 }
 
 /// Draws augmented batches. Any number of threads may use it at once.
 pub struct Sampler {
     rules: Rules,
     encoding: Encoding,
+    has_ownership: bool,
+    has_score: bool,
     swap_colours: bool,
     symmetries: Vec<Symmetry>,
     translate: bool,
@@ -49,10 +57,13 @@ struct Scratch {
 }
 
 impl Sampler {
-    pub fn new(rules: &Rules, encoding: Encoding, config: &AugmentConfig, seed: u64, batch_size: usize) -> Self {
+    pub fn new(rules: &Rules, network: &NetworkConfig, config: &AugmentConfig, seed: u64, batch_size: usize) -> Self {
+        let encoding = network.encoding(rules.shape());
         Self {
             rules: rules.clone(),
             encoding,
+            has_ownership: network.ownership,
+            has_score: network.score,
             swap_colours: config.swap_colours && encoding.has_colours(),
             symmetries: config.symmetries(rules),
             translate: config.translate,
@@ -69,8 +80,8 @@ impl Sampler {
 
     /// Overwrites `samples` with those of these `numbers`, from a source that is not empty.
     pub fn sample(&self, source: &dyn Source, numbers: Range<u64>, rng: &mut Rng, samples: &mut Samples) {
-        let Samples { planes, legal, policy, wdl } = samples;
-        [planes, legal, policy, wdl].into_iter().for_each(Vec::clear);
+        let Samples { planes, legal, policy, wdl, ownership, score } = samples;
+        [planes, legal, policy, wdl, ownership, score].into_iter().for_each(Vec::clear);
         let planes = vec![0.0; self.encoding.shape().inputs()];
         let mut scratch = Scratch { position: self.rules.start(), planes, legal: Vec::new() };
         for number in numbers {
@@ -111,6 +122,19 @@ impl Sampler {
 
         let mover = position.turn().mover().expect("a move was made in this position");
         samples.wdl.extend(wdl(entry.value_targets[*index].to(mover), game.result == Value::DRAW).to_array());
+
+        // With absolute colours the auxiliary heads, like the value head, take the first colour's view.
+        let side = if self.encoding.has_colours() { first } else { mover };
+        let end = entry.final_position(&self.rules);
+        if self.has_ownership {
+            let cells = &mut scratch.planes[..shape.cells()];
+            end.ownership(side, cells);
+            symmetry.permute_cells(cells, grow(&mut samples.ownership, shape.cells()));
+        }
+        if self.has_score {
+            let lead = end.score().map_or(0, |(_, points)| points[side.index()] - points[(!side).index()]);
+            samples.score.push((lead as f32 / (shape.cells() as f32).sqrt()).tanh());
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use super::{PlayedGame, SearchTarget};
 use crate::game::{Action, Rules, Side, Value};
 use crate::{Error, Result, store};
 
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 
 /// The most numbers in a dataset, which bounds what a foreign file can make the reader allocate.
 const LONGEST_DATASET: u64 = 1 << 30;

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use super::*;
 use crate::game::toy::Pairs;
 use crate::game::{Rules, Side};
+use crate::nn::NetworkConfig;
 use crate::random::{self, Purpose, Rng};
 
 const PLAIN: AugmentConfig = AugmentConfig {
@@ -50,7 +51,7 @@ fn sample(sampler: &Sampler, window: &Window) -> Samples {
 fn distinct_boards(config: &AugmentConfig) -> usize {
     let (rules, mut boards) = (gomoku(), BTreeSet::new());
     let window = window_of(game(&rules, "b2 b3 c2 e3 d2", 4));
-    let samples = sample(&Sampler::new(&rules, rules.shape().into(), config, 0, 600), &window);
+    let samples = sample(&Sampler::new(&rules, &NetworkConfig::default(), config, 0, 600), &window);
     for ((input, policy), legal) in
         samples.planes.chunks(147).zip(samples.policy.chunks(49)).zip(samples.legal.chunks(49))
     {
@@ -87,7 +88,7 @@ fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
     let rules = Rules::new(Pairs::default());
     // The first side fills cell 0; the second completes that column and so moves twice.
     let window = window_of(game(&rules, "0 4 1", 0));
-    let samples = sample(&Sampler::new(&rules, rules.shape().into(), &PLAIN, 0, 30), &window);
+    let samples = sample(&Sampler::new(&rules, &NetworkConfig::default(), &PLAIN, 0, 30), &window);
     for (policy, outcome) in samples.policy.chunks(8).zip(samples.wdl.chunks(3)) {
         assert_eq!(outcome, if policy[0] == 1.0 { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] });
     }
@@ -159,9 +160,9 @@ fn only_the_last_positions_see_the_result_under_the_originals_rule() {
 #[test]
 fn swapping_colours_changes_the_input_but_not_the_movers_result() {
     let (rules, window) = (gomoku(), window_of(game(&gomoku(), "b2 b3 c2 e3 d2", 4)));
-    let encoding = crate::game::Encoding::new(rules.shape(), crate::game::Colours::Absolute, 0);
+    let network = NetworkConfig { colours: crate::game::Colours::Absolute, ..NetworkConfig::default() };
     let samples =
-        sample(&Sampler::new(&rules, encoding, &AugmentConfig { swap_colours: true, ..PLAIN }, 0, 40), &window);
+        sample(&Sampler::new(&rules, &network, &AugmentConfig { swap_colours: true, ..PLAIN }, 0, 40), &window);
     let seen: BTreeSet<_> =
         samples.planes.chunks(147).map(|input| [8, 49 + 8, 98].map(|at| input[at] as i32)).collect();
     assert_eq!(seen, [[1, 0, 1], [0, 1, -1]].into());

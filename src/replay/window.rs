@@ -98,11 +98,12 @@ impl Window {
     }
 
     pub fn add(&mut self, game: PlayedGame) {
-        if game.targets.is_empty() {
+        let samples = game.samples().count() as u64;
+        if samples == 0 {
             return;
         }
         let first = self.played;
-        self.played += game.targets.len() as u64;
+        self.played += samples;
         self.games.push_back((first, Entry::new(game, &self.config)));
         let size = self.config.window(self.played);
         while self.games.get(1).is_some_and(|(second, _)| self.played - second >= size) {
@@ -117,7 +118,7 @@ impl Window {
     fn draw_uniformly(&self, rng: &mut Rng) -> (&Arc<Entry>, usize) {
         let number = rng.random_range(self.played - self.positions()..self.played);
         let (first, entry) = &self.games[self.games.partition_point(|&(first, _)| first <= number) - 1];
-        (entry, (number - first) as usize)
+        (entry, entry.game.samples().nth((number - first) as usize).expect("its samples have been counted"))
     }
 }
 

@@ -54,7 +54,8 @@ pub fn save_gif(path: &Path, frames: &[(String, RgbImage)]) -> Result<()> {
     let encode = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
         // The library writes animations only to a path.
         let draft = tempfile::NamedTempFile::new()?.into_temp_path();
-        let (width, height) = frames.first().map_or((0, 0), |(_, image)| image.dimensions());
+        // A network may have grown.
+        let (width, height) = frames.last().map_or((0, 0), |(_, image)| image.dimensions());
         let size = (width.max(LEAST_WIDTH), height + CAPTION);
         let area = BitMapBackend::gif(&draft, size, FRAME_MILLISECONDS)?.into_drawing_area();
         for (caption, image) in frames {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::Result;
 use crate::nn::Model;
 use crate::replay::{Sampler, Samples, Source};
-use crate::train::{Learner, Losses};
+use crate::train::{Learner, Losses, Stage};
 
 /// The batches that may be sampled, or wait, beyond the learner's present one.
 const BATCHES_AHEAD: u64 = 4;
@@ -17,8 +17,7 @@ pub struct TrainOrder {
     pub steps: u64,
     /// The most steps from one [`Update`] to the next. The order's last step always brings one.
     pub publish_every: u64,
-    /// The fraction of the budget that has gone, which sets the learning rate.
-    pub spent: f64,
+    pub stage: Stage,
 }
 
 /// New weights, and the losses of the steps that have led to them.
@@ -62,7 +61,7 @@ pub struct SampleTask {
 pub struct StepTask {
     learner: Box<Learner>,
     samples: Samples,
-    spent: f64,
+    stage: Stage,
     publishes: bool,
 }
 
@@ -80,7 +79,7 @@ impl SampleTask {
 
 impl StepTask {
     pub fn run(mut self) -> Result<Stepped> {
-        self.learner.step(&self.samples, self.spent)?;
+        self.learner.step(&self.samples, self.stage)?;
         let update = if self.publishes { publish(&mut self.learner)? } else { None };
         Ok(Stepped { task: self, update })
     }
@@ -143,7 +142,7 @@ impl Learning {
 
     pub(super) fn next_step(&mut self) -> Option<StepTask> {
         let step = self.steps.begun + 1;
-        let &(last, TrainOrder { spent, publish_every, .. }) = self.orders.front()?;
+        let &(last, TrainOrder { stage, publish_every, .. }) = self.orders.front()?;
         let learner = self.learner.take_if(|_| self.batches.contains_key(&step))?;
         let samples = self.batches.remove(&step)?;
         if step == last {
@@ -151,7 +150,7 @@ impl Learning {
         }
         self.steps.begun = step;
         self.under_way += 1;
-        Some(StepTask { learner, samples, spent, publishes: (last - step).is_multiple_of(publish_every) })
+        Some(StepTask { learner, samples, stage, publishes: (last - step).is_multiple_of(publish_every) })
     }
 
     pub(super) fn finish_step(&mut self, stepped: Result<Stepped>) -> Result<()> {

@@ -130,9 +130,9 @@ impl Scheduler {
         self.shared.wait(|state| state.acting.is_idle()).check()
     }
 
-    /// Cancels the learner's orders, waits for the step that is under way, and shows the learner to `look`.
+    /// Cancels the learner's orders, waits for the step that is under way, and lends the learner to `look`.
     /// The next [update](Self::collect_update) includes every step that it has taken.
-    pub fn halt_learner<T>(&self, look: impl FnOnce(&Learner) -> Result<T>) -> Result<T> {
+    pub fn halt_learner<T>(&self, look: impl FnOnce(&mut Learner) -> Result<T>) -> Result<T> {
         self.shared.lock().learning().cancel();
         let mut state = self.shared.wait(|state| state.learning.as_ref().is_none_or(Learning::is_idle));
         state.check()?;
@@ -140,7 +140,7 @@ impl Scheduler {
         drop(state);
 
         let update = learning::publish(&mut learner)?;
-        let seen = look(&learner);
+        let seen = look(&mut learner);
         self.shared.lock().learning().return_learner(learner, update);
         seen
     }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::episode::{Episode, Pause};
-use super::{Network, Setup};
+use super::{DrawChecks, Network, Setup};
 use crate::eval::{Batch, Cache, CacheKey};
-use crate::game::Value;
+use crate::game::Action;
 use crate::random::{self, Purpose, Rng};
 use crate::replay::PlayedGame;
-use crate::search::Leaf;
 
 /// However small an actor is, so many games may end while it fills one batch.
 const LEAST_ENDINGS: usize = 64;
@@ -24,8 +23,10 @@ pub struct Actor {
     /// The games that it has ever begun.
     begun: u64,
     episodes: Vec<Episode>,
-    /// The leaves in the batch: one for each of the first episodes.
-    leaves: Vec<(Leaf, Option<CacheKey>)>,
+    /// The moves of the game that it has finished last.
+    last_game: Vec<Action>,
+    /// Those of the positions in the batch: one for each of the first episodes.
+    keys: Vec<Option<CacheKey>>,
     /// Whoever advances the actor has this evaluated before the next advance.
     pub batch: Batch,
     cache: Cache,
@@ -49,6 +50,7 @@ pub struct Played {
     pub evaluations: u64,
     /// The evaluations that the cache has spared.
     pub cache_hits: u64,
+    pub draw_checks: DrawChecks,
 }
 
 impl Played {
@@ -56,6 +58,7 @@ impl Played {
         self.games.extend(more.games);
         self.evaluations += more.evaluations;
         self.cache_hits += more.cache_hits;
+        self.draw_checks += more.draw_checks;
     }
 }
 
@@ -67,7 +70,8 @@ impl Actor {
             size,
             begun: 0,
             episodes: Vec::new(),
-            leaves: Vec::new(),
+            last_game: Vec::new(),
+            keys: Vec::new(),
             batch: Batch::with_encoding(setup.encoding),
             cache: Cache::new(cache_bytes),
             network: None,
@@ -95,9 +99,9 @@ impl Actor {
     }
 
     fn apply_batch(&mut self) {
-        let answers = self.leaves.drain(..).zip(self.batch.evaluations());
-        for (episode, ((leaf, key), evaluation)) in self.episodes.iter_mut().zip(answers) {
-            episode.apply(leaf, evaluation);
+        let answers = self.keys.drain(..).zip(self.batch.evaluations());
+        for (episode, (key, evaluation)) in self.episodes.iter_mut().zip(answers) {
+            episode.apply(&self.setup, evaluation);
             if let Some(key) = key {
                 self.cache.insert(key, evaluation);
             }
@@ -117,29 +121,32 @@ impl Actor {
         let last_game = self.begun.saturating_add(allowance.new_games);
         let mut played = Played::default();
         while played.games.len() < self.size.max(LEAST_ENDINGS) {
-            let index = self.leaves.len();
+            let index = self.keys.len();
             if index == self.episodes.len() {
                 if index == self.size || self.begun == last_game {
                     break;
                 }
                 self.begin_game();
             }
-            let (leaf, position, actions) = match self.episodes[index].play_on(&self.setup, steps) {
-                Pause::Waiting { leaf, position, actions } => (leaf, position, actions),
+            let (position, actions) = match self.episodes[index].play_on(&self.setup, steps) {
+                Pause::Waiting { position, actions } => (position, actions),
                 Pause::Moved => continue,
-                Pause::Over(result) => {
-                    played.games.push(self.end_game(index, result));
+                Pause::Over(game, check) => {
+                    self.episodes.swap_remove(index);
+                    self.last_game.clone_from(&game.actions);
+                    played.games.push(game);
+                    played.draw_checks += check;
                     continue;
                 }
             };
             let key = self.cache.key(self.batch.encoding(), position, actions);
             let may_recall = played.cache_hits < allowance.answers;
             if let Some(evaluation) = key.filter(|_| may_recall).and_then(|key| self.cache.get(key)) {
-                self.episodes[index].apply(leaf, evaluation);
+                self.episodes[index].apply(&self.setup, evaluation);
                 played.cache_hits += 1;
             } else {
                 self.batch.push_with(position, actions, self.seeds.random());
-                self.leaves.push((leaf, key));
+                self.keys.push(key);
             }
         }
         played.evaluations = self.batch.len() as u64;
@@ -148,11 +155,8 @@ impl Actor {
 
     fn begin_game(&mut self) {
         let place = [self.setup.games_before, self.number as u64, self.begun];
-        self.episodes.push(Episode::new(&self.setup, random::generator(self.setup.seed, Purpose::SelfPlay, &place)));
+        let rng = random::generator(self.setup.seed, Purpose::SelfPlay, &place);
+        self.episodes.push(Episode::new(&self.setup, &self.last_game, rng));
         self.begun += 1;
-    }
-
-    fn end_game(&mut self, index: usize, result: Value) -> PlayedGame {
-        self.episodes.swap_remove(index).finish(result)
     }
 }

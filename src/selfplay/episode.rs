@@ -1,8 +1,12 @@
 //! One game of self-play.
 
-use super::{Setup, opening};
+use rand::{RngExt, SeedableRng};
+
+use super::Setup;
+use super::draws::{Adjudicator, DrawChecks};
+use super::opening::Draft;
 use crate::eval::Evaluation;
-use crate::game::{Action, Forced, Position, Side, Value};
+use crate::game::{Action, Forced, Position, Value};
 use crate::random::Rng;
 use crate::replay::{PlayedGame, SearchTarget};
 use crate::search::{self, Leaf, Search, SearchResult, Step};
@@ -10,94 +14,149 @@ use crate::search::{self, Leaf, Search, SearchResult, Step};
 /// Moves with less probability than this are not stored.
 const NEGLIGIBLE: f32 = 1e-4;
 
-/// A position whose value is nearer to zero than this counts as level.
-const LEVEL: f32 = 0.2;
-
-/// A side whose value is below this gives nothing away by losing sooner.
-const LOST: f32 = -0.7;
-
 pub struct Episode {
+    rng: Rng,
+    phase: Phase,
+}
+
+enum Phase {
+    Opening(Draft),
+    Playing(Playing),
+}
+
+/// A game after its opening.
+struct Playing {
     search: Box<dyn Search>,
     targets: Vec<SearchTarget>,
-    /// Whether the search of the present move is done.
-    has_searched: bool,
+    adjudicator: Adjudicator,
+    thinking: Thinking,
+    /// Whether the present move has the fast simulations.
+    is_fast: bool,
+    /// The one that waits for the network.
+    leaf: Option<Leaf>,
+}
+
+/// How far the search of the present move is.
+#[derive(Clone, Copy, PartialEq)]
+enum Thinking {
+    NotBegun,
+    UnderWay,
+    Done,
 }
 
 pub enum Pause<'a> {
+    /// For an evaluation of these actions.
     Waiting {
-        leaf: Leaf,
         position: &'a Position,
         actions: &'a [Action],
     },
     /// It has come a step further without an evaluation, and can play on.
     Moved,
-    Over(Value),
+    Over(PlayedGame, DrawChecks),
 }
 
 impl Episode {
-    pub fn new(setup: &Setup, mut rng: Rng) -> Self {
-        let opening = opening::draw(&setup.rules, &setup.config, &setup.book, setup.shift_max, &mut rng);
-        let search = search::begin(setup.search, &setup.rules.after(&opening), rng);
-        Self { search, targets: Vec::new(), has_searched: false }
+    /// It may start from a position of an `earlier` game.
+    pub fn new(setup: &Setup, earlier: &[Action], mut rng: Rng) -> Self {
+        Self { phase: Phase::Opening(Draft::new(setup, earlier, &mut rng)), rng }
     }
 
-    /// Searches or moves. Its targets record that the network has had so many `steps` of training.
+    /// Searches or moves, with a network that has had so many `steps` of training.
     pub fn play_on(&mut self, setup: &Setup, steps: u64) -> Pause<'_> {
-        if let Some(result) = self.result(setup) {
-            return Pause::Over(result);
+        if let Phase::Opening(draft) = &self.phase
+            && let Some(opening) = draft.choice()
+        {
+            self.phase = Phase::Playing(Playing::new(setup, opening, &mut self.rng));
         }
-        if self.has_searched || !self.search.has_choice() {
+        match &mut self.phase {
+            Phase::Opening(draft) => draft.question(),
+            Phase::Playing(playing) => playing.play_on(setup, steps, &mut self.rng),
+        }
+    }
+
+    /// Takes the evaluation that it is waiting for.
+    pub fn apply(&mut self, setup: &Setup, evaluation: Evaluation<'_>) {
+        match &mut self.phase {
+            Phase::Opening(draft) => draft.apply(setup, evaluation, &mut self.rng),
+            Phase::Playing(playing) => playing.search.apply(playing.leaf.take().expect("it is waiting"), evaluation),
+        }
+    }
+}
+
+impl Playing {
+    fn new(setup: &Setup, opening: &Position, rng: &mut Rng) -> Self {
+        Self {
+            search: search::begin(setup.search, opening, Rng::seed_from_u64(rng.random())),
+            targets: Vec::new(),
+            adjudicator: Adjudicator::new(setup, rng),
+            thinking: Thinking::NotBegun,
+            is_fast: false,
+            leaf: None,
+        }
+    }
+
+    fn play_on(&mut self, setup: &Setup, steps: u64, rng: &mut Rng) -> Pause<'_> {
+        if let Some(result) = self.result() {
+            let actions = self.search.position().moves().to_vec();
+            let game = PlayedGame { actions, targets: std::mem::take(&mut self.targets), result };
+            return Pause::Over(game, self.adjudicator.check(result));
+        }
+        if self.thinking == Thinking::NotBegun {
+            self.begin_search(setup, steps, rng);
+        }
+        if self.thinking == Thinking::Done || !self.search.has_choice() {
             self.make_move(setup, steps);
             return Pause::Moved;
         }
         match self.search.next_leaf() {
-            Step::Evaluate { leaf, position, actions } => Pause::Waiting { leaf, position, actions },
+            Step::Evaluate { leaf, position, actions } => {
+                self.leaf = Some(leaf);
+                Pause::Waiting { position, actions }
+            }
             Step::Busy => Pause::Moved,
             Step::Wait | Step::Done => {
-                self.has_searched = true;
+                self.thinking = Thinking::Done;
                 Pause::Moved
             }
         }
     }
 
-    pub fn apply(&mut self, leaf: Leaf, evaluation: Evaluation<'_>) {
-        self.search.apply(leaf, evaluation);
-    }
-
-    pub fn finish(self, result: Value) -> PlayedGame {
-        PlayedGame { actions: self.search.position().moves().to_vec(), targets: self.targets, result }
+    fn begin_search(&mut self, setup: &Setup, steps: u64, rng: &mut Rng) {
+        let full = setup.growth.search(&setup.search, steps);
+        let fast = setup.config.fast_simulations;
+        self.is_fast = fast < full.simulations && !self.targets.is_empty() && rng.random_bool(setup.config.fast_share);
+        self.search.set_simulations(if self.is_fast { fast } else { full.simulations });
+        self.search.set_root_moves(if self.is_fast { full.root_moves.min(fast / 2) } else { full.root_moves });
+        self.thinking = Thinking::UnderWay;
     }
 
     fn make_move(&mut self, setup: &Setup, steps: u64) {
-        let SearchResult { action, mut policy, value, surprise, .. } = self.search.result();
-        let mover = self.search.position().turn().mover().expect("the game is not over");
+        let SearchResult { action, mut policy, value, wdl, mate, surprise, .. } = self.search.result();
+        let position = self.search.position();
+        let mover = position.turn().mover().expect("the game is not over");
+        if self.is_fast || self.is_decided(&policy) {
+            policy.clear();
+        }
         policy.retain(|&(_, probability)| probability >= NEGLIGIBLE);
         policy.shrink_to_fit();
         self.targets.push(SearchTarget { policy, value: value.map(|value| Value::of(mover, value)), surprise, steps });
+        self.adjudicator.hear(setup, wdl, position.moves().len() + 1);
 
-        let makes_threat = setup.config.last_threat && self.is_lost_for(mover);
-        let threat = makes_threat.then(|| self.search.position().last_threat()).flatten();
+        let makes_threat = setup.config.last_threat && mate.is_some_and(|plies| plies < 0);
+        let threat = makes_threat.then(|| position.last_threat()).flatten();
         self.search.play(threat.unwrap_or(action));
-        self.has_searched = false;
+        self.thinking = Thinking::NotBegun;
+    }
+
+    /// Whether the rules have given a `policy` in which every legal move does as well as any other.
+    fn is_decided(&self, policy: &[(Action, f32)]) -> bool {
+        let is_proven = matches!(self.search.forced(), Forced::Win { .. } | Forced::Loss { .. });
+        is_proven && policy.len() == self.search.position().legal_actions().len()
     }
 
     /// By the rules, or a draw that has been adjudicated.
-    fn result(&self, setup: &Setup) -> Option<Value> {
-        let position = self.search.position();
-        let is_long = position.moves().len() >= setup.draw_after_moves;
-        let is_drawn = self.search.forced() == Forced::Draw || (is_long && self.is_level());
-        position.turn().result().or(is_drawn.then_some(Value::DRAW))
-    }
-
-    /// Whether the searches of the last two moves both found nothing to play for.
-    fn is_level(&self) -> bool {
-        let is_level = |target: &SearchTarget| target.value.is_some_and(|value| value.to(Side::First).abs() < LEVEL);
-        self.targets.last_chunk::<2>().is_some_and(|targets| targets.iter().all(is_level))
-    }
-
-    /// By the latest search.
-    fn is_lost_for(&self, side: Side) -> bool {
-        let value = self.targets.iter().rev().find_map(|target| target.value);
-        value.is_some_and(|value| value.to(side) < LOST)
+    fn result(&self) -> Option<Value> {
+        let is_drawn = self.search.forced() == Forced::Draw || self.adjudicator.declares_draw();
+        self.search.position().turn().result().or(is_drawn.then_some(Value::DRAW))
     }
 }

@@ -1,6 +1,7 @@
 //! The network plays itself, on every core, with many games in flight so that its batches stay full.
 
 mod actor;
+mod draws;
 mod episode;
 mod opening;
 
@@ -9,12 +10,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::actor::{Actor, Allowance, Played};
+pub use self::draws::DrawChecks;
 pub use self::opening::Openings;
+use crate::config::GrowthConfig;
 use crate::error::{BadValue, in_range};
 use crate::eval::{BATCHES_IN_FLIGHT, Evaluator};
 use crate::game::{Action, Encoding, Rules};
 use crate::nn::Precision;
-use crate::search::SearchConfig;
+use crate::search::{MAX_SIMULATIONS, SearchConfig};
 
 /// The batches that a device's games fill: those that it is working on, and one that the actors gather meanwhile.
 const DEVICE_BATCHES: usize = BATCHES_IN_FLIGHT + 1;
@@ -33,10 +36,24 @@ pub struct SelfPlayConfig {
     pub openings: Openings,
     /// A random opening has from 0 to this many moves.
     pub opening_moves: usize,
-    /// Once a game has this many moves for each cell of the board, it is a draw as soon as search finds it level.
+    /// Under random openings, the shares of games that begin otherwise: on the empty board, with moves drawn from the
+    /// policy, and in a position of an earlier game.
+    pub empty_share: f64,
+    pub policy_share: f64,
+    pub restart_share: f64,
+    /// So many openings are drawn for a game, at random or from the policy, and the most level one is played.
+    pub opening_tries: usize,
+    /// Once a game has this many moves for each cell of the board, it ends as soon as search finds it drawn.
     /// With 0 every game is played out.
     pub draw_after: f64,
-    /// A side that is lost anyway answers the threat of a win in one with a threat of its own, if it has any.
+    /// Search finds a game drawn if it gives a draw this probability. With 0 it suffices that the game is level.
+    pub draw_probability: f64,
+    /// This share of the games is played out all the same, which shows how often such a draw is wrong.
+    pub draw_check_share: f64,
+    /// Playout-cap randomisation: this share of the moves gets only the fast simulations, and is not trained on.
+    pub fast_share: f64,
+    pub fast_simulations: usize,
+    /// A side that is proven lost answers the threat of a win in one with a threat of its own, if it has any.
     pub last_threat: bool,
     /// A device that lacks it uses 32-bit floats.
     pub precision: Precision,
@@ -52,7 +69,15 @@ impl Default for SelfPlayConfig {
             round_evaluations: 8000,
             openings: Openings::Random,
             opening_moves: 14,
+            empty_share: 0.0,
+            policy_share: 0.0,
+            restart_share: 0.0,
+            opening_tries: 1,
             draw_after: 0.45,
+            draw_probability: 0.0,
+            draw_check_share: 0.0,
+            fast_share: 0.0,
+            fast_simulations: 8,
             last_threat: false,
             precision: Precision::Int16,
             cache_mb: 4,
@@ -67,6 +92,14 @@ impl SelfPlayConfig {
         in_range("selfplay.games_in_flight", self.games_in_flight, 0..=65_536)?;
         in_range("selfplay.cache_mb", self.cache_mb, 0..=4096)?;
         in_range("selfplay.draw_after", self.draw_after, 0.0..=1000.0)?;
+        in_range("selfplay.draw_probability", self.draw_probability, 0.0..=1.0)?;
+        in_range("selfplay.draw_check_share", self.draw_check_share, 0.0..=1.0)?;
+        in_range("selfplay.fast_share", self.fast_share, 0.0..=1.0)?;
+        in_range("selfplay.fast_simulations", self.fast_simulations, 1..=MAX_SIMULATIONS)?;
+        in_range("selfplay.empty_share", self.empty_share, 0.0..=1.0)?;
+        in_range("selfplay.policy_share", self.policy_share, 0.0..=1.0)?;
+        in_range("selfplay.restart_share", self.restart_share, 0.0..=1.0)?;
+        in_range("selfplay.opening_tries", self.opening_tries, 1..=1000)?;
         in_range("selfplay.opening_moves", self.opening_moves, 0..=1000)
     }
 
@@ -102,6 +135,7 @@ pub struct Setup {
     pub encoding: Encoding,
     pub config: SelfPlayConfig,
     pub search: SearchConfig,
+    pub growth: GrowthConfig,
     /// That of [`Openings::book`].
     pub book: Vec<Vec<Action>>,
     pub shift_max: usize,

@@ -6,10 +6,12 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::SelfPlayConfig;
+use super::episode::Pause;
+use super::{SelfPlayConfig, Setup};
 use crate::Result;
+use crate::eval::Evaluation;
 use crate::formats::record;
-use crate::game::{Action, Rules};
+use crate::game::{Action, Position, Rules};
 use crate::random::Rng;
 use crate::replay::shift_randomly;
 
@@ -56,14 +58,95 @@ impl From<Openings> for String {
     }
 }
 
+/// The search for a game's opening, which may need the network.
+pub struct Draft {
+    /// The opening that is being tried, and its legal actions.
+    position: Position,
+    actions: Vec<Action>,
+    from_policy: bool,
+    /// Those that the policy has yet to add to it.
+    moves_left: usize,
+    /// This one included.
+    tries_left: usize,
+    /// The most level so far, with its distance from an even value.
+    best: Option<(Position, f32)>,
+}
+
+impl Draft {
+    /// `earlier` are the moves of a finished game, if there has been one.
+    pub fn new(setup: &Setup, earlier: &[Action], rng: &mut Rng) -> Self {
+        let Setup { rules, config, .. } = setup;
+        if config.openings != Openings::Random {
+            return Self::settled(rules.after(&draw(rules, config, &setup.book, setup.shift_max, rng)));
+        }
+        let lot: f64 = rng.random();
+        if lot < config.empty_share {
+            return Self::settled(rules.start());
+        }
+        if lot < config.empty_share + config.restart_share && !earlier.is_empty() {
+            return Self::settled(rules.after(&earlier[..rng.random_range(0..earlier.len())]));
+        }
+        let from_policy = lot >= 1.0 - config.policy_share;
+        let mut draft =
+            Self { from_policy, tries_left: config.opening_tries, best: None, ..Self::settled(rules.start()) };
+        draft.try_another(setup, rng);
+        if config.opening_tries == 1 && !from_policy { Self::settled(draft.position) } else { draft }
+    }
+
+    /// The opening, once it has been found.
+    pub fn choice(&self) -> Option<&Position> {
+        self.best.as_ref().filter(|_| self.tries_left == 0).map(|(position, _)| position)
+    }
+
+    pub fn question(&self) -> Pause<'_> {
+        Pause::Waiting { position: &self.position, actions: &self.actions }
+    }
+
+    /// Takes the answer to its [question](Self::question).
+    pub fn apply(&mut self, setup: &Setup, evaluation: Evaluation<'_>, rng: &mut Rng) {
+        if self.moves_left > 0 && self.extend(evaluation, rng) {
+            return;
+        }
+        let imbalance = evaluation.wdl.value().abs();
+        if self.best.as_ref().is_none_or(|(_, least)| imbalance < *least) {
+            self.best = Some((self.position.clone(), imbalance));
+        }
+        self.tries_left -= 1;
+        if self.tries_left > 0 {
+            self.try_another(setup, rng);
+        }
+    }
+
+    fn settled(position: Position) -> Self {
+        let best = Some((position.clone(), 0.0));
+        Self { position, actions: Vec::new(), from_policy: false, moves_left: 0, tries_left: 0, best }
+    }
+
+    fn try_another(&mut self, Setup { rules, config, shift_max, .. }: &Setup, rng: &mut Rng) {
+        if self.from_policy {
+            self.position = rules.start();
+            self.moves_left = rng.random_range(0..=config.opening_moves);
+        } else {
+            self.position = rules.after(&draw(rules, config, &[], *shift_max, rng));
+        }
+        self.position.legal(&mut self.actions);
+    }
+
+    /// Adds a move from the policy, unless that would end the game.
+    fn extend(&mut self, evaluation: Evaluation<'_>, rng: &mut Rng) -> bool {
+        let policy: Vec<_> = self.actions.iter().zip(evaluation.probabilities()).collect();
+        let drawn = policy.choose_weighted(rng, |(_, probability)| *probability).ok();
+        let next = drawn.map(|&(&action, _)| self.position.then(action));
+        let Some(next) = next.filter(|next| next.turn().mover().is_some()) else { return false };
+        self.position = next;
+        self.position.legal(&mut self.actions);
+        self.moves_left -= 1;
+        true
+    }
+}
+
 /// An opening. Unless it comes from a file, it is shifted by up to `shift_max` cells.
-pub fn draw(
-    rules: &Rules,
-    config: &SelfPlayConfig,
-    book: &[Vec<Action>],
-    shift_max: usize,
-    rng: &mut Rng,
-) -> Vec<Action> {
+fn draw(rules: &Rules, config: &SelfPlayConfig, book: &[Vec<Action>], shift_max: usize, rng: &mut Rng) -> Vec<Action> {
     let opening = match config.openings {
         Openings::Random => rules.random_opening(rng.random_range(0..=config.opening_moves), rng),
         Openings::Benchmark => book.choose(rng).cloned().unwrap_or_default(),

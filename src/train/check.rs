@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::{Learner, TrainConfig};
+use super::{Learner, Stage, TrainConfig};
 use crate::Result;
 use crate::device::Device;
 use crate::error::catch_panic;
@@ -52,7 +52,7 @@ pub(super) fn smooth(config: &TrainConfig) -> TrainConfig {
 /// How the playing weights change in some `steps` on one batch.
 pub(super) fn change(learner: &mut Learner, samples: &Samples, steps: usize) -> Result<Weights> {
     let before = learner.model().weights().clone();
-    (0..steps).try_for_each(|_| learner.step(samples, 0.0))?;
+    (0..steps).try_for_each(|_| learner.step(samples, Stage::START))?;
     learner.read_back()?;
     let pairs = learner.model().weights().iter().zip(&before);
     Ok(pairs.map(|(after, before)| difference(after, before)).collect())
@@ -80,7 +80,8 @@ pub(super) fn random_samples(model: &Model) -> Samples {
     let batch = random_positions(model);
     let actions = batch.shape().actions();
     let zeros = vec![0.0; batch.len() * actions];
-    let mut samples = Samples { planes: batch.planes().to_vec(), legal: zeros.clone(), policy: zeros, wdl: Vec::new() };
+    let mut samples =
+        Samples { planes: batch.planes().to_vec(), legal: zeros.clone(), policy: zeros, ..Samples::default() };
     for index in 0..batch.len() {
         let places: Vec<_> = batch.actions(index).iter().map(|action| index * actions + action.index()).collect();
         places.iter().for_each(|&place| samples.legal[place] = 1.0);
@@ -88,6 +89,8 @@ pub(super) fn random_samples(model: &Model) -> Samples {
             samples.policy[places[rng.random_range(0..places.len())]] += probability;
         }
         samples.wdl.extend(Wdl::from_value_and_draw(rng.random_range(-0.8..0.8), 0.2).to_array());
+        samples.ownership.extend((0..batch.shape().cells()).map(|_| rng.random_range(-1.0..1.0)));
+        samples.score.push(rng.random_range(-1.0..1.0));
     }
     samples
 }

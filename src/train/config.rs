@@ -53,6 +53,9 @@ pub struct TrainConfig {
     /// The weights of the two heads' losses.
     pub value_weight: f64,
     pub policy_weight: f64,
+    /// Those of the auxiliary heads' mean squared errors, in a network that has them.
+    pub ownership_weight: f64,
+    pub score_weight: f64,
     /// Unless it is 0, the policy's weight tends to the one at which its gradient in the first layer is this share of
     /// the value's.
     pub balance_ratio: f64,
@@ -63,14 +66,21 @@ pub struct TrainConfig {
     /// The weights that play are an exponential moving average over about this many steps. With 1 they are the trained ones.
     #[serde(rename = "average_steps")]
     pub ema_steps: u64,
-    /// With `f16`, tensor cores multiply, and all else stays in `f32`. Left out when it is `f32`, so that workers of the
-    /// release before it can read the config.
-    #[serde(skip_serializing_if = "is_f32")]
+    /// With `f16`, tensor cores multiply, and all else stays in `f32`.
     pub precision: Precision,
 }
 
-fn is_f32(precision: &Precision) -> bool {
-    *precision == Precision::F32
+/// How far a run has come, which sets its learning rate.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// The fraction of the budget that has gone.
+    pub spent: f64,
+    /// What [growth](crate::config::GrowthConfig) has left of the peak rates.
+    pub peak: f64,
+}
+
+impl Stage {
+    pub const START: Self = Self { spent: 0.0, peak: 1.0 };
 }
 
 impl Default for TrainConfig {
@@ -91,6 +101,8 @@ impl Default for TrainConfig {
             value_loss: ValueLoss::CrossEntropy,
             value_weight: 1.5,
             policy_weight: 1.0,
+            ownership_weight: 1.5,
+            score_weight: 0.5,
             balance_ratio: 0.0,
             balance_steps: 500,
             spread_weight: 0.0,
@@ -114,6 +126,8 @@ impl TrainConfig {
         in_range("train.final_rate", self.final_rate, 0.0..=1.0)?;
         in_range("train.value_weight", self.value_weight, 0.0..=100.0)?;
         in_range("train.policy_weight", self.policy_weight, 0.0..=100.0)?;
+        in_range("train.ownership_weight", self.ownership_weight, 0.0..=100.0)?;
+        in_range("train.score_weight", self.score_weight, 0.0..=100.0)?;
         in_range("train.balance_ratio", self.balance_ratio, 0.0..=100.0)?;
         in_range("train.balance_steps", self.balance_steps, 1..=1_000_000_000)?;
         in_range("train.spread_weight", self.spread_weight, 0.0..=1000.0)?;
@@ -127,12 +141,12 @@ impl TrainConfig {
         Self { precision: Precision::F32, ..self.clone() }
     }
 
-    /// The factor on the peak learning rates at a `step`, counted from 1, when the fraction `spent` of
-    /// the budget has gone. A run whose budget is raised therefore goes back to a higher rate and decays again.
-    pub fn rate_factor(&self, step: u64, spent: f64) -> f64 {
+    /// The factor on the peak learning rates at a `step`, counted from 1.
+    /// A run whose budget is raised goes back to a higher rate and decays again.
+    pub fn rate_factor(&self, step: u64, Stage { spent, peak }: Stage) -> f64 {
         let warmth = (step as f64 / self.warmup_steps.max(1) as f64).min(1.0);
         let left = if self.decay_share > 0.0 { ((1.0 - spent) / self.decay_share).clamp(0.0, 1.0) } else { 1.0 };
-        warmth * (self.final_rate + (1.0 - self.final_rate) * left)
+        peak * warmth * (self.final_rate + (1.0 - self.final_rate) * left)
     }
 
     /// How far the playing weights move towards the trained ones in a `step`. Early on they follow closely, because the
@@ -150,8 +164,8 @@ mod tests {
     fn the_rate_warms_up_holds_and_decays() {
         let config = TrainConfig { warmup_steps: 10, decay_share: 0.5, final_rate: 0.25, ..TrainConfig::default() };
         let shares = [(5, 0.0), (10, 0.1), (99, 0.5), (99, 0.75), (99, 1.2)]
-            .map(|(step, spent)| config.rate_factor(step, spent));
+            .map(|(step, spent)| config.rate_factor(step, Stage { spent, peak: 1.0 }));
         assert_eq!(shares, [0.5, 1.0, 1.0, 0.625, 0.25]);
-        assert_eq!(TrainConfig { decay_share: 0.0, ..config }.rate_factor(99, 1.0), 1.0);
+        assert_eq!(TrainConfig { decay_share: 0.0, ..config }.rate_factor(99, Stage { spent: 1.0, peak: 0.5 }), 0.5);
     }
 }

@@ -62,7 +62,7 @@ fn steps_do_not_wait_for_a_gpu_and_their_losses_are_read_at_once() {
     let waits = gpu.context().waits();
     let [expected, found] =
         pair(&smooth(&TrainConfig::default()), &Device::Gpu(gpu.clone()), &model).map(|mut learner| {
-            (0..3).for_each(|_| learner.step(&samples, 0.0).unwrap());
+            (0..3).for_each(|_| learner.step(&samples, Stage::START).unwrap());
             learner.read_back().unwrap()
         });
     assert_eq!(gpu.context().waits(), waits + 1);

@@ -11,7 +11,7 @@ mod state;
 use std::ops::Add;
 
 pub use self::check::check_training;
-pub use self::config::{Optimiser, TrainConfig};
+pub use self::config::{Optimiser, Stage, TrainConfig};
 use self::on_cpu::OnCpu;
 use self::rule::{Rule, Step};
 use self::state::{Objective, ReadBack, Snapshot, State};
@@ -87,6 +87,11 @@ impl Learner {
         Ok(())
     }
 
+    /// Goes on with another `model`, such as a larger one. The optimiser begins anew.
+    pub fn replace_model(&mut self, device: &Device, model: Model) {
+        *self = Self { steps: self.steps, policy_weight: self.policy_weight, ..Self::new(&self.config, device, model) };
+    }
+
     /// Every tensor that is needed, beside the model, to go on training.
     pub fn state(&self) -> Result<Tensors> {
         let mut snapshot = self.state.snapshot()?;
@@ -118,8 +123,8 @@ impl Learner {
         self.steps
     }
 
-    /// Takes one step on a batch, at the learning rate for the fraction `spent` of the budget.
-    pub fn step(&mut self, samples: &Samples, spent: f64) -> Result<()> {
+    /// Takes one step on a batch, at the learning rate for that `stage` of the run.
+    pub fn step(&mut self, samples: &Samples, stage: Stage) -> Result<()> {
         self.steps += 1;
         self.unread_steps += 1;
         if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
@@ -127,7 +132,7 @@ impl Learner {
         }
         let config = &self.config;
         let objective = Objective::new(config, self.policy_weight);
-        let step = Step { config, number: self.steps, rate_factor: config.rate_factor(self.steps, spent) };
+        let step = Step { config, number: self.steps, rate_factor: config.rate_factor(self.steps, stage) };
         self.state.step(samples, objective, step)
     }
 
@@ -158,8 +163,9 @@ impl Learner {
             let gradients = self.state.gradients(samples, objective)?;
             Ok(gradients[FIRST_WEIGHTS].iter().map(|gradient| gradient.abs()).sum::<f32>())
         };
-        let of_value = pull(Objective { policy_weight: 0.0, value_weight: 1.0, config: &self.config })?;
-        let of_policy = pull(Objective { policy_weight: 1.0, value_weight: 0.0, config: &self.config })?;
+        let config = &TrainConfig { ownership_weight: 0.0, score_weight: 0.0, ..self.config.clone() };
+        let of_value = pull(Objective { policy_weight: 0.0, value_weight: 1.0, config })?;
+        let of_policy = pull(Objective { policy_weight: 1.0, value_weight: 0.0, config })?;
         let wanted = (self.config.balance_ratio * self.config.value_weight) as f32 * of_value / of_policy;
         if wanted.is_finite() {
             self.policy_weight = self.policy_weight.midpoint(wanted);

@@ -6,7 +6,9 @@ use super::config::{TrainConfig, ValueLoss};
 use super::rule::{self, Group, Rule, Step};
 use super::state::{MEMORIES, Objective, ROOT_EPSILON, ReadBack, Snapshot, State};
 use crate::Result;
-use crate::gpu::kernels::{AdamStep, Cores, Descent, LANES, LossWeights, Moves, MuonStep, Targets, Trained};
+use crate::gpu::kernels::{
+    AdamStep, Cores, Descent, LANES, LossWeights, Moves, MuonStep, Regression, Targets, Trained,
+};
 use crate::gpu::{ALIGNMENT, Buffer, Gpu, Layout, Pass, out_of_memory};
 use crate::nn::{Model, Precision, Weights};
 use crate::replay::Samples;
@@ -58,7 +60,7 @@ impl OnGpu {
     fn pass(&self, samples: &Samples, objective: Objective<'_>, losses: &Buffer) -> Result<()> {
         let context = self.gpu.context();
         let layout = &self.flat.layout;
-        let targets = self.upload_targets(samples);
+        let targets = self.upload_targets(samples, objective.config);
         let batch_size = targets.legal.positions;
         if batch_size > layout.max_positions(context.max_len()) {
             return Err(out_of_memory());
@@ -78,7 +80,7 @@ impl OnGpu {
         self.gpu.cores(self.precision, (GRADIENT_GAIN * batch_size.next_power_of_two()) as f32)
     }
 
-    fn upload_targets(&self, samples: &Samples) -> Targets {
+    fn upload_targets(&self, samples: &Samples, config: &TrainConfig) -> Targets {
         let context = self.gpu.context();
         let mut moves = Moves::new();
         for legal in samples.legal.chunks_exact(self.actions) {
@@ -86,7 +88,14 @@ impl OnGpu {
         }
         let targets = samples.policy.iter().zip(&samples.legal).filter(|&(_, &legal)| legal != 0.0);
         let policy: Vec<_> = targets.map(|(&target, _)| target).collect();
+        let regression = |node: Option<_>, targets: &[f32], weight: f64| {
+            node.map(|node| Regression { node, targets: context.upload(targets), weight: weight as f32 })
+        };
+        let graph = &self.flat.layout.graph;
+        let ownership = regression(graph.ownership, &samples.ownership, config.ownership_weight);
+        let score = regression(graph.score, &samples.score, config.score_weight);
         Targets {
+            auxiliary: ownership.into_iter().chain(score).collect(),
             legal: moves.upload(context),
             policy: context.upload(&policy),
             wdl: context.upload(&samples.wdl),

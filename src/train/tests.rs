@@ -41,12 +41,11 @@ pub(super) fn learner(device: &Device, optimiser: Optimiser, model: Option<&Mode
 
 pub(super) fn train(learner: &mut Learner, steps: u64, spent: f64) -> Result<Losses> {
     let model = learner.model();
-    let sampler =
-        Sampler::new(model.rules(), model.encoding(), &AugmentConfig::default(), 0, learner.config.batch_size);
+    let sampler = Sampler::new(model.rules(), model.config(), &AugmentConfig::default(), 0, learner.config.batch_size);
     let mut samples = Samples::default();
     for _ in 0..steps {
         sampler.sample_step(&window(), learner.steps() + 1, &mut samples);
-        learner.step(&samples, spent)?;
+        learner.step(&samples, Stage { spent, peak: 1.0 })?;
     }
     learner.read_back()
 }

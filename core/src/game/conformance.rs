@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rand::seq::IndexedRandom;
 
-use super::{Action, Forced, Game, Images, Point, Position, Rules, Turn};
+use super::{Action, Forced, Game, Images, Point, Position, Rules, Side, Turn};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result};
 
@@ -106,6 +106,7 @@ impl Checker {
         law(legal.iter().all(|action| action.index() < self.rules.shape().actions()), "actions lie within the policy")?;
         law(input.iter().all(|number| number.is_finite()), "the input is finite")?;
         law(position.score().is_some() == self.rules.start().score().is_some(), "there is a score always or never")?;
+        check_ownership(position)?;
         check_picture(position, &legal)?;
         if !over {
             check_names(position, &legal)?;
@@ -113,7 +114,8 @@ impl Checker {
                 position.heuristic().is_some() == self.has_heuristic,
                 "there is a heuristic in every unfinished position or in none",
             )?;
-            (1..=2).try_for_each(|depth| check_advice(position, &legal, depth))?;
+            let depths = (1..=2).chain(Some(self.rules.forced_depth()).filter(|&depth| depth > 2));
+            depths.into_iter().try_for_each(|depth| check_advice(position, &legal, depth))?;
         }
         if let Some(mover) = position.turn().mover()
             && let Ok(copy) = self.rules.set_up(&position.picture().pieces, mover)
@@ -146,6 +148,13 @@ impl Checker {
         position.encode(&mut input);
         input
     }
+}
+
+fn check_ownership(position: &Position) -> Law {
+    let mut cells = vec![0.0; position.rules().shape().cells()];
+    let totals = Side::BOTH.map(|side| position.ownership(side, &mut cells).then(|| cells.iter().sum::<f32>()));
+    law(cells.iter().all(|cell| cell.abs() <= 1.0), "ownership lies between −1 and 1")?;
+    law(totals[0] == totals[1].map(|total| -total), "a cell that one side holds is its opponent's loss")
 }
 
 fn check_names(position: &Position, legal: &[Action]) -> Law {

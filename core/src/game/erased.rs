@@ -48,6 +48,7 @@ pub trait AnyGame: Send + Sync {
     fn start(&self) -> Position;
     fn symmetries(&self) -> Vec<Symmetry>;
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
+    fn forced_depth(&self) -> usize;
     fn match_opening_moves(&self) -> usize;
     fn benchmark_openings(&self) -> Vec<Vec<Action>>;
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<Position>;
@@ -78,6 +79,8 @@ pub trait AnyState: Any + Send + Sync {
     fn picture(&self) -> Picture;
     fn heuristic(&self) -> Option<i32>;
     fn score(&self) -> Option<(&'static str, [i32; 2])>;
+    /// Overwrites all of `cells`.
+    fn ownership(&self, side: Side, cells: &mut [f32]) -> bool;
     fn key(&self) -> Option<u64>;
     fn suits_opening(&self, action: Action) -> bool;
     fn duplicate(&self) -> Position;
@@ -350,6 +353,10 @@ impl<G: Game> AnyGame for Arc<G> {
         G::shift(self, action, dx, dy)
     }
 
+    fn forced_depth(&self) -> usize {
+        G::forced_depth(self)
+    }
+
     fn match_opening_moves(&self) -> usize {
         G::match_opening_moves(self)
     }
@@ -456,6 +463,11 @@ impl<G: Game> AnyState for Bound<G> {
 
     fn score(&self) -> Option<(&'static str, [i32; 2])> {
         self.game.score(&self.state)
+    }
+
+    fn ownership(&self, side: Side, cells: &mut [f32]) -> bool {
+        cells.fill(0.0);
+        self.game.ownership(&self.state, side, cells)
     }
 
     fn heuristic(&self) -> Option<i32> {

@@ -117,6 +117,13 @@ pub trait Game: Send + Sync + 'static {
         None
     }
 
+    /// Writes 1 as `cells[y * width + x]` for each cell that `side` holds and −1 for each of its opponent's, and returns
+    /// whether the game has such a thing. The cells lie as in the first plane of the input when `side` is to move, and
+    /// arrive zeroed. Under `network.ownership`, a network learns to foresee this for the end of the game.
+    fn ownership(&self, _state: &Self::State, _side: Side, _cells: &mut [f32]) -> bool {
+        false
+    }
+
     /// The transformations of the board that change no result, without the identity.
     fn symmetries(&self) -> Vec<Symmetry> {
         Vec::new()
@@ -133,6 +140,12 @@ pub trait Game: Send + Sync + 'static {
     /// The variants of [`Forced`] say which actions to append.
     fn forced(&self, _state: &Self::State, _depth: usize, _actions: &mut Vec<Action>) -> Forced {
         Forced::Nothing
+    }
+
+    /// The `depth` at which players ask [`forced`](Game::forced): the greatest at which it stays much cheaper than the
+    /// network.
+    fn forced_depth(&self) -> usize {
+        2
     }
 
     /// A hand-written evaluation of an unfinished position for the side to move, which gives the game an alpha-beta

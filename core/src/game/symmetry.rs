@@ -87,6 +87,14 @@ impl Symmetry {
         self.actions[action.index()]
     }
 
+    /// Moves a number for each cell as the first plane of the input moves.
+    #[doc(hidden)]
+    pub fn permute_cells(&self, cells: &[f32], output: &mut [f32]) {
+        for (&number, &place) in cells.iter().zip(&self.inputs) {
+            output[place % cells.len()] = number;
+        }
+    }
+
     pub(crate) fn permute_input(&self, input: &[f32], output: &mut [f32]) {
         for (&number, &place) in input.iter().zip(&self.inputs) {
             output[place] = number;

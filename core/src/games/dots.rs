@@ -282,14 +282,15 @@ impl Game for DotsAndBoxes {
         (1..8).filter(|number| number % 2 == 0 || self.rows == self.cols).map(symmetry).collect()
     }
 
-    /// A side with most of the boxes has won, though the game runs on. Either side then still takes what it can.
+    /// A side with most of the boxes has won, though the game runs on. No move matters then, and captures are listed first.
     fn forced(&self, state: &DotsAndBoxesState, _: usize, actions: &mut Vec<Action>) -> Forced {
         if state.lead().abs() <= self.open_boxes(state) {
             return Forced::Nothing;
         }
         let nearly_closed = self.boxes.iter().filter(|edges| state.open_sides(edges) == 1);
         let capture = nearly_closed.flatten().find(|&&edge| state.is_open(edge)).map(|&edge| self.actions[edge]);
-        actions.extend(capture.or_else(|| self.open_edges(state).next()));
+        actions.extend(capture);
+        actions.extend(self.open_edges(state).filter(|&edge| Some(edge) != capture));
         let plies = state.open_edges as u32;
         if state.lead() > 0 { Forced::Win { plies } } else { Forced::Loss { plies } }
     }

@@ -264,6 +264,13 @@ impl Game for Hex {
         }
     }
 
+    /// The stones that are joined to an edge of their own.
+    fn ownership(&self, state: &HexState, side: Side, cells: &mut [f32]) -> bool {
+        let joined = [side, !side].map(|side| state.joined[side.index()][0] | state.joined[side.index()][1]);
+        stones::ownership(joined, cells, |bit| self.board.cell(self.framed(side, bit)));
+        true
+    }
+
     fn symmetries(&self) -> Vec<Symmetry> {
         let cells = self.board.cells();
         let turned = |plane: usize| (0..cells).rev().map(move |cell| plane * cells + cell);

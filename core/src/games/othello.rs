@@ -208,6 +208,11 @@ impl Game for Othello {
         Some(("discs", state.discs.map(Discs::count)))
     }
 
+    fn ownership(&self, state: &OthelloState, side: Side, cells: &mut [f32]) -> bool {
+        stones::ownership([side, !side].map(|side| state.discs[side.index()]), cells, |bit| self.board.cell(bit));
+        true
+    }
+
     fn symmetries(&self) -> Vec<Symmetry> {
         Symmetry::of_square(self.shape())
     }

@@ -56,3 +56,13 @@ pub fn encode<const WORDS: usize>(
         set.bits().for_each(|bit| plane[cell(bit)] = 1.0);
     }
 }
+
+/// Writes 1 for each bit of the `own` set and −1 for each of the `other`, in the cell that `cell` gives.
+pub fn ownership<const WORDS: usize>(
+    [own, other]: [Bitboard<WORDS>; 2],
+    cells: &mut [f32],
+    cell: impl Fn(usize) -> usize,
+) {
+    own.bits().for_each(|bit| cells[cell(bit)] = 1.0);
+    other.bits().for_each(|bit| cells[cell(bit)] = -1.0);
+}

@@ -14,7 +14,7 @@ use crate::eval::Evaluator;
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     F32,
-    /// For the 3×3 convolutions, on AVX2.
+    /// For the 3×3 convolutions, with AVX2 or AVX-512 VNNI.
     Int16,
     /// On a GPU that has them.
     F16,

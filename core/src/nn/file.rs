@@ -6,12 +6,13 @@ use std::path::Path;
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
 use serde::{Deserialize, Serialize};
 
-use super::graph::{NetworkConfig, Parameter};
+use super::NetworkConfig;
+use super::graph::Parameter;
 use super::model::{Model, Origin};
 use crate::game::Registry;
 use crate::{Error, Result, store};
 
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 
 /// The one key of the file's metadata. Several keys would be written in a different order each time.
 const HEADER_KEY: &str = "zerokiln";

@@ -1,16 +1,19 @@
 //! The network: its description, its weights, its files, and inference on the CPU.
 
+mod architecture;
 mod backend;
+mod config;
 pub mod cpu;
 pub mod file;
 pub mod graph;
+mod growth;
 pub mod kernels;
 mod model;
 mod onnx;
 mod onnx_proto;
 
 pub use backend::{Backend, Precision};
+pub use config::{Heads, NetworkConfig};
 pub use cpu::Cpu;
 pub use file::ModelFile;
-pub use graph::NetworkConfig;
 pub use model::{Build, Model, Origin, Weights};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::graph::{Conv, Graph, Heads, NORM_EPSILON, NetworkConfig, Parameter, Role};
-use super::{Backend, Cpu};
+use super::graph::{Conv, Graph, NORM_EPSILON, Parameter, Role};
+use super::{Backend, Cpu, Heads, NetworkConfig};
 use crate::eval::Evaluator;
 use crate::game::{Encoding, Rules};
 use crate::random::{self, Purpose};

@@ -32,7 +32,7 @@ impl Model {
 }
 
 fn encode(model: &Model) -> Result<Vec<u8>> {
-    let (graph, shape) = (model.graph(), model.encoding().shape());
+    let (graph, shape) = (model.graph().for_play(), model.encoding().shape());
     let mut writer = Writer { model, graph: proto::Graph::default(), names: vec!["planes".to_owned()] };
     for node in &graph.nodes[1..] {
         let name = writer.node(node)?;
@@ -116,6 +116,7 @@ impl Writer<'_> {
                 let parts = ["GlobalAveragePool", "GlobalMaxPool"].map(|pool| self.op(pool, &sources, []));
                 self.op("Concat", &parts, [Attribute::int("axis", 1)])
             }
+            Op::AddBias { .. } => self.op("Add", &sources, []),
             Op::MaxPool(_) => {
                 self.op("MaxPool", &sources, ["kernel_shape", "strides"].map(|name| Attribute::ints(name, &[2, 2])))
             }

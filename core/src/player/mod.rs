@@ -19,6 +19,7 @@ use rand::{RngExt, SeedableRng};
 pub use simple::{AlphaBetaPlayer, RandomPlayer};
 pub use spec::{Opened, PlayerSpec};
 
+use crate::eval::Cache;
 use crate::formats::Client;
 use crate::game::{Action, Position};
 use crate::random::Rng;
@@ -34,13 +35,14 @@ const CPU_BATCH: usize = 32;
 pub struct Memory {
     rng: Rng,
     search: Option<Box<dyn Search>>,
+    cache: Option<Cache>,
     engine: Option<Box<dyn Client>>,
 }
 
 impl Memory {
     /// An empty one, whose generator is seeded from `rng`.
     pub fn new(rng: &mut Rng) -> Self {
-        Self { rng: Rng::seed_from_u64(rng.random()), search: None, engine: None }
+        Self { rng: Rng::seed_from_u64(rng.random()), search: None, cache: None, engine: None }
     }
 
     /// What an outside program says about a finished game, if it disputes the result.

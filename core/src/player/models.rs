@@ -92,7 +92,7 @@ mod tests {
     fn every_built_in_model_is_a_small_export() {
         for (name, bytes) in BUILT_IN {
             let file = ModelFile::from_bytes(bytes, &crate::games::registry()).unwrap();
-            assert!(bytes.len() <= 1_000_000, "{name}");
+            assert!(bytes.len() <= 2_000_000, "{name}");
             assert!(file.extras.is_empty(), "{name}");
             assert!(file.model.origin.games > 0, "{name}");
         }

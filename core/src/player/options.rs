@@ -8,7 +8,7 @@ use super::raw::RawPlayer;
 use super::searching::SearchingPlayer;
 use crate::eval::Evaluator;
 use crate::game::{Encoding, Options};
-use crate::search::{MOST_VISITS, SearchConfig};
+use crate::search::{MAX_RULE_DEPTH, MOST_VISITS, SearchConfig};
 use crate::{Error, Result};
 
 pub const DEFAULT_SIMULATIONS: usize = 400;
@@ -21,6 +21,10 @@ pub struct PlayerOptions {
     pub search: SearchConfig,
     /// Whether the simulations are only the default, which gives way to a manager's clock.
     has_usual_simulations: bool,
+    /// Whether the game says how deep its proofs go.
+    has_usual_rule_depth: bool,
+    /// Whether a position that comes up again gets the evaluation that it had.
+    caches: bool,
     /// The memory of a tree.
     bytes: Option<usize>,
     /// For each move.
@@ -36,6 +40,8 @@ impl PlayerOptions {
         Self {
             search,
             has_usual_simulations: false,
+            has_usual_rule_depth: false,
+            caches: false,
             bytes: None,
             time: None,
             inverse_temperature: f32::INFINITY,
@@ -62,7 +68,11 @@ impl PlayerOptions {
         if plain.simulations == 0 && time.is_some() {
             return Err(Error::input("`time` is for a search, and sims=0 has none"));
         }
+        let rule_depth = options.optional("rule_depth", 0..=MAX_RULE_DEPTH)?;
         let search = SearchConfig {
+            rule_depth: rule_depth.unwrap_or(plain.rule_depth),
+            fpu_reduction: options.number("fpu", plain.fpu_reduction, 0.0..=2.0)?,
+            policy_temperature: options.number("policy_temperature", plain.policy_temperature, 0.1..=10.0)?,
             cpuct: options.number("cpuct", plain.cpuct, 0.0..=100.0)?,
             noise: options.number("noise", 0.0, 0.0..=1.0)?,
             temperature: options.number("temperature", 0.0, 0.0..=100.0)?,
@@ -74,6 +84,8 @@ impl PlayerOptions {
         Ok(Self {
             search,
             has_usual_simulations: simulations.is_none(),
+            has_usual_rule_depth: rule_depth.is_none(),
+            caches: options.switch("cache", true)?,
             bytes: options.optional("memory", 1..=MAX_MEGABYTES)?.map(|megabytes| megabytes << 20),
             time,
             inverse_temperature: level.map_or(search.temperature.abs().recip() as f32, |level| level / (1.0 - level)),
@@ -83,14 +95,16 @@ impl PlayerOptions {
 
     /// The player for an `evaluator` that reads this `encoding`.
     pub fn player(self, evaluator: Arc<dyn Evaluator>, encoding: Encoding) -> Arc<dyn Player> {
-        let Self { search, has_usual_simulations, bytes, time, inverse_temperature, resign_threshold } = self;
+        let Self { search, bytes, time, inverse_temperature, resign_threshold, .. } = self;
         match search.simulations {
             0 => Arc::new(RawPlayer { evaluator, encoding, inverse_temperature, resign_threshold }),
             _ => Arc::new(SearchingPlayer {
                 evaluator,
                 encoding,
                 config: search,
-                has_usual_simulations,
+                has_usual_simulations: self.has_usual_simulations,
+                has_usual_rule_depth: self.has_usual_rule_depth,
+                caches: self.caches,
                 bytes,
                 time,
                 resign_threshold,

@@ -8,13 +8,17 @@ use rand::{RngExt, SeedableRng};
 use super::options::DEFAULT_SIMULATIONS;
 use super::{CPU_BATCH, Memory, Player};
 use crate::Result;
-use crate::eval::{Batch, Evaluator};
+use crate::eval::{Batch, Cache, CacheKey, Evaluator};
 use crate::game::{Action, Encoding, Position};
 use crate::random::Rng;
-use crate::search::{self, Algorithm, Limits, MOST_VISITS, Search, SearchConfig, SearchResult, Step};
+use crate::search::{self, Algorithm, Leaf, Limits, MOST_VISITS, Search, SearchConfig, SearchResult, Step};
 
 /// The trees of the games that are played in step have at most about this many simulations together.
 const SIMULATIONS_AT_ONCE: usize = 32_000;
+
+/// A game's cache has room for so many evaluations for each simulation of a move, but no more than the bytes.
+const CACHED_PER_SIMULATION: usize = 4;
+const MOST_CACHE_BYTES: usize = 32 << 20;
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
@@ -24,6 +28,9 @@ pub struct SearchingPlayer {
     pub config: SearchConfig,
     /// Whether the config's simulations give way to limits that [are a budget](Limits::are_budget).
     pub has_usual_simulations: bool,
+    /// Whether the config's rule depth gives way to [the game's](crate::Game::forced_depth).
+    pub has_usual_rule_depth: bool,
+    pub caches: bool,
     /// The memory of a tree.
     pub bytes: Option<usize>,
     /// For each move.
@@ -35,8 +42,32 @@ pub struct SearchingPlayer {
 struct Ongoing<'a> {
     search: &'a mut dyn Search,
     rng: &'a mut Rng,
+    cache: &'a mut Cache,
     /// The leaves that it has handed out.
     leaves: usize,
+}
+
+impl Ongoing<'_> {
+    /// Adds up to `width` leaves to a `batch`, and answers those from the cache that it meets on the way.
+    /// Returns whether it has done anything.
+    fn gather(&mut self, width: usize, batch: &mut Batch, mut wait_for: impl FnMut(Leaf, Option<CacheKey>)) -> bool {
+        for tried in 0..width {
+            let (leaf, position, actions) = match self.search.next_leaf() {
+                Step::Evaluate { leaf, position, actions } => (leaf, position, actions),
+                Step::Busy => return true,
+                Step::Wait | Step::Done => return tried > 0,
+            };
+            self.leaves += 1;
+            let key = self.cache.key(batch.encoding(), position, actions);
+            if let Some(evaluation) = key.and_then(|key| self.cache.get(key)) {
+                self.search.apply(leaf, evaluation);
+            } else {
+                batch.push_with(position, actions, self.rng.random());
+                wait_for(leaf, key);
+            }
+        }
+        true
+    }
 }
 
 impl Player for SearchingPlayer {
@@ -68,12 +99,27 @@ impl SearchingPlayer {
 
     /// Goes on with the game's tree if the position follows from it, and else begins another.
     fn resume<'a>(&self, position: &Position, memory: &'a mut Memory, limits: Limits<'_>) -> Ongoing<'a> {
-        let Memory { search, rng, .. } = memory;
+        let Memory { search, rng, cache, .. } = memory;
         search.take_if(|search| !search.follow(position));
-        let search =
-            search.get_or_insert_with(|| search::begin(self.config, position, Rng::seed_from_u64(rng.random())));
+        let config = SearchConfig { rule_depth: self.rule_depth(position), ..self.config };
+        if search.is_none() {
+            // The position may be another game's.
+            *cache = None;
+        }
+        let search = search.get_or_insert_with(|| search::begin(config, position, Rng::seed_from_u64(rng.random())));
+        let cache = cache.get_or_insert_with(|| Cache::new(self.cache_bytes(limits)));
         search.set_simulations(self.simulations(limits));
-        Ongoing { search: &mut **search, rng, leaves: 0 }
+        Ongoing { search: &mut **search, rng, cache, leaves: 0 }
+    }
+
+    fn rule_depth(&self, position: &Position) -> usize {
+        if self.has_usual_rule_depth { position.rules().forced_depth() } else { self.config.rule_depth }
+    }
+
+    fn cache_bytes(&self, limits: Limits<'_>) -> usize {
+        let evaluations = if self.caches { self.simulations(limits).saturating_mul(CACHED_PER_SIMULATION) } else { 0 };
+        let wanted = evaluations.saturating_mul(self.encoding.shape().actions() * size_of::<f32>());
+        wanted.min(MOST_CACHE_BYTES).min(limits.bytes.unwrap_or(usize::MAX) / 8)
     }
 
     fn run(&self, searches: &mut [Ongoing<'_>], limits: Limits<'_>) -> Result<()> {
@@ -88,21 +134,18 @@ impl SearchingPlayer {
                 if batches_done > 0 && !self.goes_on(ongoing, limits, began) {
                     continue;
                 }
-                for _ in 0..self.next_width(ongoing.search.visits(), limits) {
-                    let step = ongoing.search.next_leaf();
-                    is_busy |= matches!(step, Step::Busy);
-                    let Step::Evaluate { leaf, position, actions } = step else { break };
-                    batch.push_with(position, actions, ongoing.rng.random());
-                    leaves.push((index, leaf));
-                    ongoing.leaves += 1;
-                }
+                let width = self.next_width(ongoing.search.visits(), limits);
+                is_busy |= ongoing.gather(width, &mut batch, |leaf, key| leaves.push((index, leaf, key)));
             }
-            if leaves.is_empty() && !is_busy {
+            if !is_busy {
                 break;
             }
             self.evaluate(&mut batch, limits)?;
-            for ((index, leaf), evaluation) in leaves.drain(..).zip(batch.evaluations()) {
+            for ((index, leaf, key), evaluation) in leaves.drain(..).zip(batch.evaluations()) {
                 searches[index].search.apply(leaf, evaluation);
+                if let Some(key) = key {
+                    searches[index].cache.insert(key, evaluation);
+                }
             }
             batch.clear();
             limits.check_stop()?;
@@ -183,7 +226,7 @@ impl SearchingPlayer {
         line.iter().for_each(|&action| position.play(action));
         let mut forced = Vec::new();
         while line.len() < plies && position.turn().mover().is_some() {
-            position.forced(self.config.rule_depth, &mut forced);
+            position.forced(self.rule_depth(root), &mut forced);
             let Some(&action) = forced.first() else { break };
             position.play(action);
             line.push(action);

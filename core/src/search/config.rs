@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::{BadValue, in_range};
 
 /// For a move of self-play, which keeps many trees. One takes half a gigabyte on the largest Gomoku board.
-const MAX_SIMULATIONS: usize = 100_000;
+pub const MAX_SIMULATIONS: usize = 100_000;
+
+pub const MAX_RULE_DEPTH: usize = 32;
 
 /// For a player, whose search is bounded by its memory. A node counts its visits in 32 bits.
 pub const MOST_VISITS: usize = 1_000_000_000;
@@ -33,12 +35,18 @@ pub struct SearchConfig {
     /// The game's own code proves wins that take up to this many of a side's moves, without the network.
     /// With 0 search knows only the rules for legal moves and finished games, as AlphaZero did.
     pub rule_depth: usize,
+    /// Where the game's own code proves nothing, try every move to find wins in one and the answers to them.
+    pub try_moves: bool,
     /// Only moves within this many steps of a piece are considered, in a game that knows which those are. 0 allows all.
     pub radius: usize,
     /// Gumbel: the moves that sequential halving starts with.
     pub root_moves: usize,
     /// Gumbel: how much a value counts against a logit, the paper's `c_scale`.
     pub value_scale: f64,
+    /// Gumbel: first stretch the values of a node's moves to the range from 0 to 1, as mctx does.
+    pub rescale_values: bool,
+    /// Gumbel: a narrower range than this is stretched only as much as this one.
+    pub rescale_epsilon: f64,
     /// PUCT: how much the prior counts against the value.
     pub cpuct: f64,
     /// PUCT: the share of the root's priors that is Dirichlet noise.
@@ -55,6 +63,12 @@ pub struct SearchConfig {
     pub candidates: usize,
     /// Lookahead: the policy is the softmax of the moves' values times this.
     pub sharpness: f64,
+    /// For players: how far below its parent's value an untried move is put, once all likely moves have been tried.
+    #[serde(skip)]
+    pub fpu_reduction: f64,
+    /// For players: the network's logits are divided by this.
+    #[serde(skip)]
+    pub policy_temperature: f64,
     /// For players: stop when no move can catch the most visited one.
     #[serde(skip)]
     pub smart_accept: bool,
@@ -70,8 +84,11 @@ impl Default for SearchConfig {
             simulations: 8,
             reuse_tree: true,
             rule_depth: 2,
+            try_moves: false,
             root_moves: 4,
             value_scale: 0.1,
+            rescale_values: false,
+            rescale_epsilon: 1e-8,
             cpuct: 1.5,
             noise: 0.25,
             dirichlet_alpha: 0.15,
@@ -81,6 +98,8 @@ impl Default for SearchConfig {
             depth: 1,
             candidates: 0,
             sharpness: 4.0,
+            fpu_reduction: 0.2,
+            policy_temperature: 1.0,
             smart_accept: false,
             smart_root: false,
         }
@@ -96,11 +115,12 @@ impl SearchConfig {
 
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("search.simulations", self.simulations, 1..=MAX_SIMULATIONS)?;
-        in_range("search.rule_depth", self.rule_depth, 0..=8)?;
+        in_range("search.rule_depth", self.rule_depth, 0..=MAX_RULE_DEPTH)?;
         in_range("search.depth", self.depth, 1..=8)?;
         in_range("search.sharpness", self.sharpness, 0.0..=1000.0)?;
         in_range("search.root_moves", self.root_moves, 1..=1024)?;
         in_range("search.value_scale", self.value_scale, 0.0..=10.0)?;
+        in_range("search.rescale_epsilon", self.rescale_epsilon, 1e-8..=2.0)?;
         in_range("search.cpuct", self.cpuct, 0.0..=100.0)?;
         in_range("search.noise", self.noise, 0.0..=1.0)?;
         in_range("search.dirichlet_alpha", self.dirichlet_alpha, 0.001..=100.0)?;

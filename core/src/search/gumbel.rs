@@ -3,6 +3,7 @@
 
 use rand::RngExt;
 
+use super::SearchConfig;
 use super::tree::{Edge, Node, NodeId, ROOT, Tree};
 use crate::eval::first_best;
 use crate::game::Side;
@@ -26,12 +27,15 @@ pub struct Improved {
 }
 
 impl Improved {
-    pub fn of(tree: &Tree, id: NodeId, value_scale: f32) -> Self {
+    pub fn of(tree: &Tree, id: NodeId, config: &SearchConfig) -> Self {
         let node = tree.node(id);
         let visited = Visited::of(tree, id);
         let mixed = visited.mixed_value(node.estimate.to(node.mover));
-        let sharpness = (VISIT_OFFSET + visited.most_visits as f32) * value_scale;
-        let top = if visited.moves == tree.edges(id).len() { visited.top_q } else { visited.top_q.max(mixed) };
+        let has_unvisited = visited.moves < tree.edges(id).len();
+        let top = if has_unvisited { visited.top_q.max(mixed) } else { visited.top_q };
+        let bottom = if has_unvisited { visited.bottom_q.min(mixed) } else { visited.bottom_q };
+        let range = if config.rescale_values { (top - bottom).max(config.rescale_epsilon as f32) } else { 1.0 };
+        let sharpness = (VISIT_OFFSET + visited.most_visits as f32) * config.value_scale as f32 / range;
         Self { mover: node.mover, sharpness, mixed, top, unvisited: (sharpness * (mixed - top)).exp() }
     }
 
@@ -44,8 +48,13 @@ impl Improved {
         match child {
             None => edge.prior * self.unvisited,
             Some(child) if child.is_lost_for(self.mover) => 0.0,
-            Some(_) => edge.prior * (self.sharpness * (self.completed_q(child) - self.top)).exp(),
+            Some(_) => edge.prior * self.sigma(child).exp(),
         }
+    }
+
+    /// `σ(completed Q)`, up to a term that all moves share.
+    fn sigma(&self, child: Option<&Node>) -> f32 {
+        self.sharpness * (self.completed_q(child) - self.top)
     }
 
     fn is_refuted(&self, child: Option<&Node>) -> bool {
@@ -62,12 +71,13 @@ struct Visited {
     prior: f32,
     prior_times_q: f32,
     top_q: f32,
+    bottom_q: f32,
 }
 
 impl Visited {
     fn of(tree: &Tree, id: NodeId) -> Self {
         let mover = tree.node(id).mover;
-        let mut sums = Self { top_q: -1.0, ..Self::default() };
+        let mut sums = Self { top_q: -1.0, bottom_q: 1.0, ..Self::default() };
         for (edge, child) in tree.moves(id) {
             let Some(child) = child.filter(|child| child.visits > 0) else { continue };
             let q = child.value().to(mover);
@@ -77,6 +87,7 @@ impl Visited {
             sums.prior += edge.prior;
             sums.prior_times_q += edge.prior * q;
             sums.top_q = sums.top_q.max(q);
+            sums.bottom_q = sums.bottom_q.min(q);
         }
         sums
     }
@@ -89,8 +100,8 @@ impl Visited {
 }
 
 /// Below the root: the move whose share of the visits is furthest below the improved policy (section 5).
-pub fn select(tree: &Tree, id: NodeId, value_scale: f32) -> usize {
-    let improved = Improved::of(tree, id, value_scale);
+pub fn select(tree: &Tree, id: NodeId, config: &SearchConfig) -> usize {
+    let improved = Improved::of(tree, id, config);
     let visits = |child: Option<&Node>| child.map_or(0, |child| child.visits + child.pending);
     let weights = tree.moves(id).map(|(edge, child)| improved.weight(edge, child)).sum::<f32>();
     let per_visit = weights / (1 + tree.moves(id).map(|(_, child)| visits(child)).sum::<u32>()) as f32;
@@ -107,7 +118,7 @@ pub struct Halving {
     candidates: Vec<Candidate>,
     /// The simulations that each phase may spend.
     per_phase: usize,
-    value_scale: f32,
+    config: SearchConfig,
 }
 
 struct Candidate {
@@ -117,7 +128,8 @@ struct Candidate {
 }
 
 impl Halving {
-    pub fn begin(&mut self, tree: &Tree, simulations: usize, root_moves: usize, value_scale: f32, rng: &mut Rng) {
+    pub fn begin(&mut self, tree: &Tree, config: &SearchConfig, rng: &mut Rng) {
+        let SearchConfig { simulations, root_moves, .. } = *config;
         self.noisy.clear();
         // With `u` uniform, `−ln(−ln u)` has the Gumbel distribution.
         let exponential = |rng: &mut Rng| -rng.random_range(f32::MIN_POSITIVE..1.0).ln();
@@ -129,7 +141,7 @@ impl Halving {
         }
         let phases = self.candidates.len().next_power_of_two().ilog2().max(1);
         self.per_phase = simulations / phases as usize;
-        self.value_scale = value_scale;
+        self.config = *config;
         self.share_out();
     }
 
@@ -140,7 +152,7 @@ impl Halving {
             if tree.node(ROOT).pending > 0 {
                 return None;
             }
-            let score = scorer(&self.noisy, tree, self.value_scale);
+            let score = scorer(&self.noisy, tree, &self.config);
             self.candidates.sort_by(|a, b| score(b.index).total_cmp(&score(a.index)));
             self.candidates.truncate((self.candidates.len() / 2).max(2));
             drop(score);
@@ -160,7 +172,7 @@ impl Halving {
     /// The move to play.
     pub fn winner(&mut self, tree: &Tree) -> usize {
         self.replace_refuted(tree);
-        let score = scorer(&self.noisy, tree, self.value_scale);
+        let score = scorer(&self.noisy, tree, &self.config);
         let candidates = self.candidates.iter().map(|candidate| candidate.index);
         first_best(candidates, |&index| score(index)).expect("an unproven root has a move that is not lost")
     }
@@ -174,7 +186,7 @@ impl Halving {
     fn replace_refuted(&mut self, tree: &Tree) {
         while let Some(place) = self.candidates.iter().position(|candidate| is_refuted(tree, candidate.index)) {
             let due = self.candidates.remove(place).due;
-            let score = scorer(&self.noisy, tree, self.value_scale);
+            let score = scorer(&self.noisy, tree, &self.config);
             let next = first_best(self.outsiders(tree), |&index| score(index));
             self.candidates.extend(next.map(|index| Candidate { index, due }));
         }
@@ -187,9 +199,9 @@ impl Halving {
 }
 
 /// `g + logit + σ(q)` of the root's moves.
-fn scorer(noisy: &[f32], tree: &Tree, value_scale: f32) -> impl Fn(usize) -> f32 {
-    let improved = Improved::of(tree, ROOT, value_scale);
-    move |index| noisy[index] + improved.sharpness * improved.completed_q(tree.child(&tree.edges(ROOT)[index]))
+fn scorer(noisy: &[f32], tree: &Tree, config: &SearchConfig) -> impl Fn(usize) -> f32 {
+    let improved = Improved::of(tree, ROOT, config);
+    move |index| noisy[index] + improved.sigma(tree.child(&tree.edges(ROOT)[index]))
 }
 
 fn is_refuted(tree: &Tree, index: usize) -> bool {

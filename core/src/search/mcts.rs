@@ -66,6 +66,7 @@ impl TreeSearch {
         };
         let mut id = self.tree.descend(ROOT, first, &mut self.cursor);
         while self.tree.node(id).proof.is_none() && !self.tree.node(id).awaits_network {
+            self.tree.widen_if_exhausted(id, &self.cursor);
             id = self.tree.descend(id, self.select(id), &mut self.cursor);
         }
         if self.tree.node(id).awaits_network && self.tree.node(id).pending > 0 {
@@ -78,12 +79,12 @@ impl TreeSearch {
 
     fn select(&self, id: NodeId) -> usize {
         match self.config.algorithm {
-            Algorithm::Gumbel => gumbel::select(&self.tree, id, self.config.value_scale as f32),
+            Algorithm::Gumbel => gumbel::select(&self.tree, id, &self.config),
             Algorithm::Playouts => ucb::select(&self.tree, id),
             _ => {
                 let leader = (id == ROOT && self.config.smart_root).then(|| puct::leader(&self.tree));
                 let barred = leader.filter(|&(_, lead)| lead > 1).map(|(index, _)| index);
-                puct::select(&self.tree, id, self.config.cpuct as f32, barred)
+                puct::select(&self.tree, id, &self.config, barred)
             }
         }
     }
@@ -94,11 +95,9 @@ impl TreeSearch {
             return;
         }
         self.simulations = Some(0);
-        let SearchConfig { simulations, root_moves, value_scale, noise, dirichlet_alpha, .. } = self.config;
+        let SearchConfig { simulations, noise, dirichlet_alpha, .. } = self.config;
         match self.config.algorithm {
-            Algorithm::Gumbel => {
-                self.halving.begin(&self.tree, simulations, root_moves, value_scale as f32, &mut self.rng)
-            }
+            Algorithm::Gumbel => self.halving.begin(&self.tree, &self.config, &mut self.rng),
             Algorithm::Playouts => ucb::narrow_root(&mut self.tree, &self.root, simulations),
             _ if noise > 0.0 => puct::add_noise(&mut self.tree, noise as f32, dirichlet_alpha, &mut self.rng),
             _ => {}
@@ -112,7 +111,7 @@ impl TreeSearch {
 
     fn gumbel_result(&mut self) -> SearchResult {
         self.prepare_root();
-        let improved = Improved::of(&self.tree, ROOT, self.config.value_scale as f32);
+        let improved = Improved::of(&self.tree, ROOT, &self.config);
         let policy = self.policy(|edge, child| improved.weight(edge, child));
         // The mean over all visits would include those that only showed a move to be bad.
         let moves = self.tree.moves(ROOT).zip(&policy);
@@ -197,6 +196,10 @@ impl Search for TreeSearch {
         self.config.simulations = simulations;
     }
 
+    fn set_root_moves(&mut self, root_moves: usize) {
+        self.config.root_moves = root_moves;
+    }
+
     /// The next move copies up to all of the tree.
     fn bytes(&self) -> usize {
         2 * self.tree.bytes()
@@ -257,6 +260,9 @@ impl Search for TreeSearch {
                 return Step::Evaluate { leaf: Leaf(leaf), position: &self.cursor, actions: self.tree.actions(leaf) };
             }
             self.tree.visit_proven(leaf);
+            if self.tree.widen_if_exhausted(ROOT, &self.root) && self.config.algorithm == Algorithm::Gumbel {
+                self.halving.begin(&self.tree, &self.config, &mut self.rng);
+            }
         }
         Step::Busy
     }

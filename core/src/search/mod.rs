@@ -9,12 +9,13 @@ mod mcts;
 mod perft;
 mod puct;
 mod result;
+mod tactics;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod ucb;
 
-pub use config::{Algorithm, MOST_VISITS, SearchConfig};
+pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};
 pub use limits::{Limits, Watcher};
 pub use mcts::TreeSearch;
 pub use perft::perft;
@@ -68,6 +69,9 @@ pub trait Search: Send {
 
     /// Replaces the simulations of its config, if it counts any.
     fn set_simulations(&mut self, _simulations: usize) {}
+
+    /// Replaces the root moves of its config, if it samples any.
+    fn set_root_moves(&mut self, _root_moves: usize) {}
 
     /// The memory that it needs as it stands.
     fn bytes(&self) -> usize {

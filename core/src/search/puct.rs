@@ -3,20 +3,18 @@
 use rand::RngExt;
 use rand_distr::Gamma;
 
+use super::SearchConfig;
 use super::tree::{Edge, Node, NodeId, ROOT, Tree};
 use crate::eval::first_best;
 use crate::random::Rng;
 
-/// How far below its parent's value an untried move is assumed to be once all likely moves have been tried.
-const FIRST_PLAY_REDUCTION: f32 = 0.2;
-
 /// The move with the greatest `Q + c · P · √N / (1 + n)`. A pending visit counts as a loss, which sends the next one
 /// elsewhere. The move that is `barred` is taken only if no other is left.
-pub fn select(tree: &Tree, id: NodeId, cpuct: f32, barred: Option<usize>) -> usize {
+pub fn select(tree: &Tree, id: NodeId, config: &SearchConfig, barred: Option<usize>) -> usize {
     let node = tree.node(id);
     let tried = tree.moves(id).filter(|(_, child)| child.is_some()).map(|(edge, _)| edge.prior).sum::<f32>();
-    let untried_q = node.value().to(node.mover) - FIRST_PLAY_REDUCTION * tried.sqrt();
-    let exploration = cpuct * ((node.visits + node.pending).max(1) as f32).sqrt();
+    let untried_q = node.value().to(node.mover) - config.fpu_reduction as f32 * tried.sqrt();
+    let exploration = config.cpuct as f32 * ((node.visits + node.pending).max(1) as f32).sqrt();
     let score = |&(index, (edge, child)): &(usize, (&Edge, Option<&Node>))| match child {
         _ if barred == Some(index) => f32::NEG_INFINITY,
         None => untried_q + exploration * edge.prior,

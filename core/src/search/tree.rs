@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::SearchConfig;
+use super::tactics::Tactics;
 use crate::eval::{Evaluation, first_best, softmax};
 use crate::game::{Action, Forced, Position, Side, Turn, Value};
 
@@ -43,10 +44,23 @@ pub struct Edge {
     child: u32,
 }
 
+/// Which of the moves that do not lose by the rules a node has edges for.
+#[derive(Clone, Copy, PartialEq)]
+enum Breadth {
+    All,
+    /// Those within the radius.
+    Near,
+    /// The same, once each of them is proven and none wins. That proves nothing about the others.
+    Exhausted,
+    /// The others have been added.
+    Widened,
+}
+
 #[derive(Clone)]
 pub struct Node {
     parent: NodeId,
     edges: Range<usize>,
+    breadth: Breadth,
     /// Meaningless once the game is over.
     pub mover: Side,
     pub forced: Forced,
@@ -81,10 +95,8 @@ impl Node {
 
 /// Nodes and edges in two arrays, whose memory is used again from move to move.
 pub struct Tree {
-    /// How far [`Game::forced`](crate::Game::forced) may look.
-    rule_depth: usize,
-    /// That of [`Game::nearby`](crate::Game::nearby).
-    radius: usize,
+    config: SearchConfig,
+    tactics: Tactics,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
     actions: Vec<Action>,
@@ -93,8 +105,15 @@ pub struct Tree {
 
 impl Tree {
     /// A tree without even a root, until it is [`reset`](Self::reset).
-    pub fn new(&SearchConfig { rule_depth, radius, .. }: &SearchConfig) -> Self {
-        Self { rule_depth, radius, nodes: Vec::new(), edges: Vec::new(), actions: Vec::new(), priors: Vec::new() }
+    pub fn new(&config: &SearchConfig) -> Self {
+        Self {
+            config,
+            tactics: Tactics::default(),
+            nodes: Vec::new(),
+            edges: Vec::new(),
+            actions: Vec::new(),
+            priors: Vec::new(),
+        }
     }
 
     pub fn reset(&mut self, position: &Position) {
@@ -170,7 +189,8 @@ impl Tree {
     /// Completes a reserved visit with the evaluation of the leaf's [`actions`](Self::actions).
     pub fn expand(&mut self, leaf: NodeId, Evaluation { logits, wdl }: Evaluation<'_>) {
         self.priors.clear();
-        self.priors.extend(logits);
+        let sharpness = self.config.policy_temperature.recip() as f32;
+        self.priors.extend(logits.iter().map(|logit| logit * sharpness));
         softmax(&mut self.priors);
         let node = &mut self.nodes[leaf];
         for (edge, prior) in self.edges[node.edges.clone()].iter_mut().zip(&self.priors) {
@@ -190,8 +210,31 @@ impl Tree {
         let mut id = leaf;
         while id != ROOT && self.nodes[id].proof.is_some() {
             id = self.nodes[id].parent;
-            self.nodes[id].proof = self.proof_from_children(id);
+            let proof = self.proof_from_children(id);
+            let node = &mut self.nodes[id];
+            let may_do_better = proof.is_some_and(|proof| proof.value.to(node.mover) <= 0.0);
+            if may_do_better && matches!(node.breadth, Breadth::Near | Breadth::Exhausted) {
+                node.breadth = Breadth::Exhausted;
+            } else {
+                node.proof = proof;
+            }
         }
+    }
+
+    /// Gives a node the other legal moves of its `position` if none of the near ones is left, and says whether it has.
+    pub fn widen_if_exhausted(&mut self, id: NodeId, position: &Position) -> bool {
+        if self.nodes[id].breadth != Breadth::Exhausted {
+            return false;
+        }
+        let near = self.nodes[id].edges.clone();
+        position.legal(&mut self.actions);
+        self.actions.retain(|&action| self.edges[near.clone()].iter().all(|edge| edge.action != action));
+        let first = self.edges.len();
+        self.edges.extend_from_within(near);
+        self.add_edges();
+        self.nodes[id].edges = first..self.edges.len();
+        self.nodes[id].breadth = Breadth::Widened;
+        true
     }
 
     /// Becomes the part of `other` that follows its root's `action`. False if there is no such part.
@@ -199,6 +242,10 @@ impl Tree {
         let Some(root) = other.edges(ROOT).iter().find(|edge| edge.action == action).and_then(child_id) else {
             return false;
         };
+        // A side that is lost should end the game with a sensible move, such as Go's pass, and not put that off.
+        if matches!(other.nodes[root].breadth, Breadth::Exhausted | Breadth::Widened) {
+            return false;
+        }
         self.nodes.clear();
         self.edges.clear();
         self.nodes.push(Node { parent: ROOT, ..other.nodes[root].clone() });
@@ -222,12 +269,13 @@ impl Tree {
     fn add(&mut self, parent: NodeId, position: &Position) -> NodeId {
         let turn = position.turn();
         let (mover, forced) = match turn {
-            Turn::Move(mover) => (mover, position.forced(self.rule_depth, &mut self.actions)),
+            Turn::Move(mover) => (mover, self.forced(position)),
             Turn::Won(_) | Turn::Drawn => (Side::First, Forced::Nothing),
         };
-        if matches!(forced, Forced::Nothing | Forced::Draw) {
-            position.nearby(turn.mover().map_or(0, |_| self.radius), &mut self.actions);
-        }
+        let breadth = match forced {
+            Forced::Nothing | Forced::Draw => self.list_moves(position),
+            _ => Breadth::All,
+        };
         let proof = match forced {
             Forced::Win { plies } => Some(Proof { value: Value::of(mover, 1.0), plies }),
             Forced::Loss { plies } => Some(Proof { value: Value::of(mover, -1.0), plies }),
@@ -235,11 +283,11 @@ impl Tree {
             Forced::Nothing | Forced::Choice => turn.result().map(|value| Proof { value, plies: 0 }),
         };
         let first = self.edges.len();
-        let prior = (self.actions.len() as f32).recip();
-        self.edges.extend(self.actions.iter().map(|&action| Edge { action, prior, child: ROOT as u32 }));
+        self.add_edges();
         self.nodes.push(Node {
             parent,
             edges: first..self.edges.len(),
+            breadth,
             mover,
             forced,
             // With one move there is nothing to ask: the visit goes straight on.
@@ -252,6 +300,29 @@ impl Tree {
             proof,
         });
         self.nodes.len() - 1
+    }
+
+    fn forced(&mut self, position: &Position) -> Forced {
+        match position.forced(self.config.rule_depth, &mut self.actions) {
+            Forced::Nothing if self.config.try_moves => self.tactics.forced(position, &mut self.actions),
+            forced => forced,
+        }
+    }
+
+    /// Puts the moves that are worth trying into `actions`.
+    fn list_moves(&mut self, position: &Position) -> Breadth {
+        position.legal(&mut self.actions);
+        let legal = self.actions.len();
+        if self.config.radius > 0 && legal > 0 {
+            position.nearby(self.config.radius, &mut self.actions);
+        }
+        if self.actions.len() < legal { Breadth::Near } else { Breadth::All }
+    }
+
+    /// One for each of the `actions`, with equal priors.
+    fn add_edges(&mut self) {
+        let prior = (self.actions.len() as f32).recip();
+        self.edges.extend(self.actions.iter().map(|&action| Edge { action, prior, child: ROOT as u32 }));
     }
 
     /// One winning move proves a node; anything less does only when every move is proven.

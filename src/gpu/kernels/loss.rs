@@ -4,9 +4,9 @@ use cubecl::prelude::*;
 
 use super::heads::{DeviceMoves, POSITION_UNITS, Policy, UploadedMoves};
 use super::sums::cube_sum;
-use super::{Float4, Heads, UNITS, cube_size};
+use super::{Float4, Heads, LANES, UNITS, cube_size};
 use crate::gpu::context::{Buffer, Context, F32};
-use crate::nn::graph::OUTCOMES;
+use crate::nn::graph::{NodeId, OUTCOMES};
 
 /// What a batch should learn.
 pub struct Targets {
@@ -16,6 +16,14 @@ pub struct Targets {
     pub wdl: Buffer,
     /// The game's actions, legal or not.
     pub actions: usize,
+    pub auxiliary: Vec<Regression>,
+}
+
+/// An auxiliary head, which has one channel and minimises its mean squared error.
+pub struct Regression {
+    pub node: NodeId,
+    pub targets: Buffer,
+    pub weight: f32,
 }
 
 /// The factors of the terms whose sum is minimised.
@@ -153,6 +161,15 @@ fn value_loss(
     }
 }
 
+#[cube(launch)]
+fn squared_error_gradient(outputs: &[Float4], targets: &[f32], gradient: &mut [Float4], factor: f32) {
+    if ABSOLUTE_POS < gradient.len() {
+        let mut own = Float4::new(0.0);
+        own.insert(0usize, factor * (outputs[ABSOLUTE_POS].extract(0usize) - targets[ABSOLUTE_POS]));
+        gradient[ABSOLUTE_POS] = own;
+    }
+}
+
 #[cube]
 fn read_outcomes(numbers: &[f32], sample: usize) -> Float4 {
     let mut outcomes = Float4::new(0.0);
@@ -188,6 +205,23 @@ impl LossWeights {
 }
 
 impl Context {
+    /// The gradient of `weight` times the mean squared error of a head with one channel.
+    pub fn squared_error_gradient(&self, outputs: &Buffer, targets: &Buffer, weight: f32) -> Buffer {
+        let gradient = self.empty_like(outputs);
+        let factor = 2.0 * weight / (outputs.len() / LANES) as f32;
+        let cubes = self.each_vector(outputs);
+        squared_error_gradient::launch(
+            self.launcher(),
+            cubes,
+            cube_size(),
+            outputs.arg(),
+            targets.arg(),
+            gradient.arg(),
+            factor,
+        );
+        gradient
+    }
+
     /// Adds the policy's and the value's cross-entropy to the two `totals`, and returns the gradients of the `heads`.
     pub fn loss(&self, heads: &Heads, targets: &Targets, weights: LossWeights, totals: &Buffer) -> Heads {
         let gradients = Heads {

@@ -21,7 +21,7 @@ mod sums;
 use cubecl::prelude::*;
 
 pub use self::heads::{Heads, Moves};
-pub use self::loss::{LossWeights, Targets};
+pub use self::loss::{LossWeights, Regression, Targets};
 pub use self::norm::{NormGradients, NormParameters};
 pub use self::optimiser::{AdamStep, Descent, MuonStep, Trained};
 pub use self::pool::Board;

@@ -75,6 +75,35 @@ fn claim(value: Float4, greatest: Float4, unclaimed: Float4) -> Float4 {
     select_many(value.less_than(&greatest), Float4::new(0.0), unclaimed)
 }
 
+#[cube(launch)]
+fn add_bias<E: Float>(
+    x: &[Vector4<E>],
+    bias: &[Vector4<E>],
+    y: &mut [Vector4<E>],
+    cells: usize,
+    channels: usize,
+    #[define(E)] _element: ElemType,
+) {
+    if ABSOLUTE_POS < y.len() {
+        let image = ABSOLUTE_POS / channels / cells;
+        let own = Float4::cast_from(bias[image * channels + ABSOLUTE_POS % channels]);
+        y[ABSOLUTE_POS] = Vector4::<E>::cast_from(Float4::cast_from(x[ABSOLUTE_POS]) + own);
+    }
+}
+
+/// A thread handles one vector of channels of one image.
+#[cube(launch)]
+fn sum_cells(x: &[Float4], sums: &mut [Float4], cells: usize, channels: usize) {
+    if ABSOLUTE_POS < sums.len() {
+        let image = ABSOLUTE_POS / channels;
+        let mut sum = Float4::new(0.0);
+        for cell in 0..cells {
+            sum += x[(image * cells + cell) * channels + ABSOLUTE_POS % channels];
+        }
+        sums[ABSOLUTE_POS] = sum;
+    }
+}
+
 /// Where one `corner` of the square lies whose maximum is this thread's vector.
 #[cube]
 fn corner_of(#[comptime] corner: usize, height: usize, width: usize, channels: usize) -> usize {
@@ -144,6 +173,34 @@ impl Context {
         let channels = board.channels / LANES;
         pool_gradient::launch(self.launcher(), cubes, cube_size(), x, y, dy, dx.arg(), board.cells(), channels);
         dx
+    }
+
+    /// Adds each image's `bias` to all of its cells.
+    pub fn add_bias(&self, board: Board, x: &Buffer, bias: &Buffer) -> Buffer {
+        let y = self.empty_like(x);
+        let cubes = self.each_vector(&y);
+        let channels = board.channels / LANES;
+        add_bias::launch(
+            self.launcher(),
+            cubes,
+            cube_size(),
+            x.arg(),
+            bias.arg(),
+            y.arg(),
+            board.cells(),
+            channels,
+            x.element(),
+        );
+        y
+    }
+
+    /// The sum of each channel over the board, which is the gradient of a bias.
+    pub fn sum_cells(&self, board: Board, x: &Buffer) -> Buffer {
+        let sums = self.empty(x.len() / board.cells(), x.element());
+        let cubes = self.each_vector(&sums);
+        let channels = board.channels / LANES;
+        sum_cells::launch(self.launcher(), cubes, cube_size(), x.arg(), sums.arg(), board.cells(), channels);
+        sums
     }
 
     /// The maximum of each 2×2 square.

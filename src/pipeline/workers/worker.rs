@@ -184,7 +184,7 @@ impl Worker<'_> {
     /// The trainer's, or the defaults until it has posted one.
     fn config(&self, heartbeat: Option<&Heartbeat>) -> Result<Config> {
         let posted = Entry::parse(heartbeat.map_or("", |heartbeat| &heartbeat.config), "the trainer's config")?;
-        settings::resolve(&[posted.settings(), self.overrides.clone()], self.registry)
+        settings::resolve(&[settings::as_stored(posted.settings()), self.overrides.clone()], self.registry)
     }
 
     fn run_is_finished(&self) -> bool {

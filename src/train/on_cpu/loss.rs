@@ -15,6 +15,8 @@ pub struct Loss {
     /// What each head minimises.
     pub policy: Tensor<1>,
     pub value: Tensor<1>,
+    /// The weighted squared errors of the auxiliary heads that the network has.
+    pub auxiliary: Vec<Tensor<1>>,
     /// The two heads' cross-entropies in nats, which mean the same under any config.
     pub reported: [Tensor<1>; 2],
 }
@@ -34,7 +36,12 @@ impl Loss {
         if config.value_loss == ValueLoss::Rmse {
             value = root_mean_square(expected_result(log_outcome.exp() - target_outcome));
         }
-        Self { policy, value, reported }
+        let squared_error = |output: &Option<Tensor<2>>, targets: &[f32], weight: f64| {
+            output.clone().map(|output| (like(targets, &output) - output).square().mean() * weight)
+        };
+        let ownership = squared_error(&outputs.ownership, &samples.ownership, config.ownership_weight);
+        let score = squared_error(&outputs.score, &samples.score, config.score_weight);
+        Self { policy, value, auxiliary: ownership.into_iter().chain(score).collect(), reported }
     }
 }
 
@@ -68,14 +75,20 @@ mod tests {
     #[test]
     fn each_term_has_the_value_worked_by_hand() {
         let logits = |chances: &[f32]| upload(chances, &Device::flex()).log().reshape([1, chances.len()]);
-        let outputs =
-            Outputs { policy: logits(&[0.5, 0.5, 9.0, 9.0]), value: logits(&[0.5, 0.3, 0.2]), statistics: Vec::new() };
+        let outputs = Outputs {
+            policy: logits(&[0.5, 0.5, 9.0, 9.0]),
+            value: logits(&[0.5, 0.3, 0.2]),
+            ownership: Some(logits(&[1.0, 1.0])),
+            score: None,
+            statistics: Vec::new(),
+        };
         let (legal, policy, outcome) = (vec![1.0, 1.0, 0.0, 0.0], vec![1.0, 0.0, 0.0, 0.0], vec![0.0, 0.0, 1.0]);
-        let samples = Samples { legal, policy, wdl: outcome, planes: Vec::new() };
+        let samples = Samples { legal, policy, wdl: outcome, ownership: vec![-1.0, 0.0], ..Samples::default() };
         let original = TrainConfig { spread_weight: 2.0, value_loss: ValueLoss::Rmse, ..TrainConfig::default() };
         let cases = [(TrainConfig::default(), [2_f32.ln(), 5_f32.ln()]), (original, [2_f32.ln() - 2.0 * 0.25, 1.3])];
         for (config, expected) in cases {
-            let Loss { policy, value, .. } = Loss::new(&config, &outputs, &samples);
+            let Loss { policy, value, auxiliary, .. } = Loss::new(&config, &outputs, &samples);
+            assert_eq!(download(Tensor::cat(auxiliary, 0)).unwrap(), [0.5 * config.ownership_weight as f32]);
             let found = [policy, value].map(|loss| download(loss).unwrap()[0]);
             assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
         }

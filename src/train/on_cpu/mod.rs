@@ -49,7 +49,8 @@ impl OnCpu {
 
         let outputs = Forward { graph: &self.graph, parameters: &parameters, layers: &self.isa }.run(&samples.planes);
         let loss = Loss::new(objective.config, &outputs, samples);
-        let mut tape = (loss.policy * objective.policy_weight + loss.value * objective.value_weight).backward();
+        let main = loss.policy * objective.policy_weight + loss.value * objective.value_weight;
+        let mut tape = loss.auxiliary.into_iter().fold(main, |sum, term| sum + term).backward();
 
         let mut gradients: Vec<_> = parameters.iter().map(|parameter| parameter.grad_remove(&mut tape)).collect();
         for (id, measured) in outputs.statistics {

@@ -269,6 +269,11 @@ impl Game for Go {
         Some(("area", self.view(state, Side::First).areas().map(Points::count)))
     }
 
+    fn ownership(&self, state: &GoState, side: Side, cells: &mut [f32]) -> bool {
+        stones::ownership(self.view(state, side).areas(), cells, |bit| self.board.cell(bit));
+        true
+    }
+
     fn symmetries(&self) -> Vec<Symmetry> {
         Symmetry::of_square(self.shape())
     }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod benchmark;
+mod fours;
 mod lines;
 mod renju;
 mod rule;
@@ -329,6 +330,17 @@ impl Game for Gomoku {
 
     fn forced(&self, state: &GomokuState, depth: usize, actions: &mut Vec<Action>) -> Forced {
         state.turn.mover().map_or(Forced::Nothing, |mover| threats::forced(self, state, mover, depth, actions))
+    }
+
+    /// A chain of fours is cheap to follow, as each has a single answer.
+    fn forced_depth(&self) -> usize {
+        16
+    }
+
+    fn ownership(&self, state: &GomokuState, side: Side, cells: &mut [f32]) -> bool {
+        self.cells_of(state, side).for_each(|cell| cells[cell] = 1.0);
+        self.cells_of(state, !side).for_each(|cell| cells[cell] = -1.0);
+        true
     }
 
     fn heuristic(&self, state: &GomokuState) -> Option<i32> {

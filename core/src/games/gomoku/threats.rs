@@ -4,7 +4,7 @@
 //! the opponent can take only one.
 
 use super::lines::run_starts;
-use super::{Gomoku, GomokuRule, GomokuState, bits};
+use super::{Gomoku, GomokuRule, GomokuState, bits, fours};
 use crate::game::{Action, Forced, Game, Side};
 
 /// Two empty cells of one line that together complete a row.
@@ -21,11 +21,7 @@ pub fn forced(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize, act
     let first = actions.len();
     match winning_cells(game, state, !mover, actions) {
         0 if !has_room(mover) && !has_room(!mover) => Forced::Draw,
-        // Under renju a fork, or the defence against one, may be forbidden. In caro one stone may spoil two rows.
-        0 if depth >= 2 && matches!(game.rule, GomokuRule::Freestyle | GomokuRule::Standard) => {
-            forced_by_forks(game, state, mover, actions).unwrap_or(Forced::Nothing)
-        }
-        0 => Forced::Nothing,
+        0 => forced_by_fours(game, state, mover, depth, actions).unwrap_or(Forced::Nothing),
         _ if game.rule.is_caro() => forced_in_caro(game, state, mover, actions, first),
         threats => {
             game.drop_forbidden(state, actions, first);
@@ -36,6 +32,26 @@ pub fn forced(game: &Gomoku, state: &GomokuState, mover: Side, depth: usize, act
             if threats == 1 && can_block { Forced::Choice } else { Forced::Loss { plies: 2 } }
         }
     }
+}
+
+/// In a position without winning cells.
+fn forced_by_fours(
+    game: &Gomoku,
+    state: &GomokuState,
+    mover: Side,
+    depth: usize,
+    actions: &mut Vec<Action>,
+) -> Option<Forced> {
+    // In caro one stone may spoil two rows.
+    if depth < 2 || game.rule.is_caro() {
+        return None;
+    }
+    // Under renju the defence against a fork may be forbidden.
+    if game.rule == GomokuRule::Renju {
+        return fours::forced(game, state, mover, depth, actions);
+    }
+    let chain = (depth > 2).then(|| fours::forced(game, state, mover, depth, actions)).flatten();
+    chain.or_else(|| forced_by_forks(game, state, mover, actions))
 }
 
 /// Against the threats that `actions` lists from the `first` on. A stone beyond a row's end may parry it too.

@@ -120,7 +120,7 @@ impl Convolution {
     /// The same in 16-bit integers, if there is a kernel for these instructions and this shape.
     pub fn quantised(isa: Isa, shape: ConvShape, weights: &[f32]) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if let Some(quantised) = isa.avx2().and_then(|avx2| Quantised::new(avx2, shape, weights)) {
+        if let Some(quantised) = Quantised::new(isa, shape, weights) {
             return Self::Quantised(quantised);
         }
         Self::new(isa, shape, weights)

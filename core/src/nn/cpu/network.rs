@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rayon::prelude::*;
 
 use super::conv::{ConvShape, Convolution, Finish};
-use super::pool::{max_pool, pool};
+use super::pool::{add_bias, max_pool, pool};
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
 use crate::Result;
@@ -35,7 +35,7 @@ pub struct CpuNetwork {
 impl CpuNetwork {
     pub fn new(isa: Isa, model: &Model, precision: Precision) -> Self {
         let prepare = if precision == Precision::Int16 { Convolution::quantised } else { Convolution::new };
-        let graph = model.graph().clone();
+        let graph = model.graph().for_play();
         let layers = graph.nodes.iter().map(|node| {
             let Op::Conv(conv) = &node.op else { return None };
             let (weights, bias) = model.folded(conv);
@@ -77,6 +77,7 @@ impl CpuNetwork {
                     let source = &self.graph.nodes[*input];
                     pool(self.isa, source.cells(), source.channels, read(*input), output);
                 }
+                Op::AddBias { image, bias } => add_bias(self.isa, node.channels, read(*image), read(*bias), output),
                 Op::MaxPool(input) => max_pool(&self.graph.nodes[*input], read(*input), output),
                 Op::Flatten(input) => output.copy_from_slice(read(*input)),
                 Op::Orient { logits, plane } => {

@@ -1,4 +1,4 @@
-//! Pooling.
+//! Pooling, and the bias that brings what has been pooled back to the cells.
 
 use super::simd::{Isa, Vector, for_lanes, vectorised};
 use crate::nn::graph::Node;
@@ -53,6 +53,33 @@ pub fn pool_gradient(
                 (share + (unclaimed - left)).store(result, at);
                 unclaimed = left;
             }
+        });
+    });
+}
+
+/// Adds each image's bias, `[image, channel]`, to all of its cells.
+pub fn add_bias(isa: Isa, channels: usize, images: &[f32], biases: &[f32], sums: &mut [f32]) {
+    let len = images.len() / (biases.len() / channels);
+    let pairs = images.chunks_exact(len).zip(sums.chunks_exact_mut(len));
+    vectorised!(isa, |simd| for ((image, sum), bias) in pairs.zip(biases.chunks_exact(channels)) {
+        for (cell, sum) in image.chunks_exact(channels).zip(sum.chunks_exact_mut(channels)) {
+            for_lanes!(simd, at in channels, {
+                (Vector::load(simd, cell, at) + Vector::load(simd, bias, at)).store(sum, at);
+            });
+        }
+    });
+}
+
+/// The gradient of [`add_bias`]'s biases: the sum of each channel over the board.
+pub fn bias_gradient(isa: Isa, channels: usize, gradient: &[f32], result: &mut [f32]) {
+    let len = gradient.len() / (result.len() / channels);
+    vectorised!(isa, |simd| for (image, result) in gradient.chunks_exact(len).zip(result.chunks_exact_mut(channels)) {
+        for_lanes!(simd, at in channels, {
+            let mut sum = Vector::splat(simd, 0.0);
+            for cell in image.chunks_exact(channels) {
+                sum = sum + Vector::load(simd, cell, at);
+            }
+            sum.store(result, at);
         });
     });
 }

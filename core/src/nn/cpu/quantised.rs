@@ -1,4 +1,5 @@
-//! [Winograd's convolution](super::winograd) in 16-bit integers, of which AVX2 multiplies twice as many at a time.
+//! [Winograd's convolution](super::winograd) in 16-bit integers, of which AVX2 and AVX-512 VNNI multiply twice as many at
+//! a time.
 //!
 //! Each image is rounded to a scale of its own, so nothing has to be calibrated and no output depends on a batch-mate.
 //! The rounding comes before the input transform, which is then exact; the scales leave every sum room in its type.
@@ -6,7 +7,6 @@
 use std::arch::x86_64::*;
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
-use pulp::x86::V3;
 
 use super::conv::{ConvShape, Finish, Scratch};
 use super::simd::Isa;
@@ -26,32 +26,38 @@ pub struct Quantised {
     winograd: Winograd,
     /// One for each point and each group of [`LANES`] outputs.
     panels: Vec<Panel>,
+    has_vnni: bool,
 }
 
 /// The weights of [`LANES`] outputs.
 struct Panel {
     /// For each pair of inputs, each output's two weights side by side.
-    pairs: Vec<[__m256i; 2]>,
+    pairs: Vec<__m512i>,
     /// What a weight of 1 stands for, by output.
     units: [__m256; 2],
 }
 
 impl Quantised {
-    /// `None` for a shape that does not fill the vectors.
-    pub fn new(avx2: V3, shape: ConvShape, weights: &[f32]) -> Option<Self> {
+    /// `None` for a shape that does not fill the vectors, or instructions with which floats are as fast.
+    pub fn new(isa: Isa, shape: ConvShape, weights: &[f32]) -> Option<Self> {
+        let has_vnni = match isa {
+            Isa::Avx2(_) => false,
+            Isa::Avx512(_) if is_x86_feature_detected!("avx512vnni") => true,
+            _ => return None,
+        };
         if shape.size != 3 || !shape.inputs.is_multiple_of(LANES) || !shape.outputs.is_multiple_of(LANES) {
             return None;
         }
-        let winograd = Winograd::new(Isa::Avx2(avx2), shape, weights);
+        let winograd = Winograd::new(isa, shape, weights);
         let points = winograd.weights.as_slice().chunks_exact(shape.inputs * shape.outputs);
         let panels = points.flat_map(|point| {
             (0..shape.outputs).step_by(LANES).map(move |first| Panel::new(&point[first..], shape.outputs))
         });
-        Some(Self { panels: panels.collect(), winograd })
+        Some(Self { panels: panels.collect(), winograd, has_vnni })
     }
 
     pub(super) fn apply(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>, scratch: &mut Scratch) {
-        // SAFETY: `new` has seen the token which proves that this processor has AVX2.
+        // SAFETY: `new` has seen a token which proves that this processor has AVX2.
         unsafe { self.apply_with_avx2(input, output, finish, scratch) }
     }
 
@@ -133,6 +139,11 @@ impl Quantised {
         for ((pairs, plane), panels) in points {
             let strips = pairs.chunks_exact(STRIP * inputs / 2).zip(plane.chunks_exact_mut(STRIP * outputs));
             for (pairs, results) in strips.take(tiles.div_ceil(STRIP)) {
+                if self.has_vnni {
+                    // SAFETY: `new` has detected AVX-512 with VNNI.
+                    unsafe { multiply_with_vnni(panels, pairs, results) };
+                    continue;
+                }
                 for (number, panel) in panels.iter().enumerate() {
                     panel.multiply(pairs, &mut results[number * LANES..], outputs);
                 }
@@ -163,7 +174,7 @@ impl Panel {
         let len = self.pairs.len();
         assert!(strip.len() == STRIP * len);
         let mut sums = [[_mm256_setzero_si256(); 2]; STRIP];
-        for (k, weights) in self.pairs.iter().enumerate() {
+        for (k, weights) in cast_slice::<_, [__m256i; 2]>(&self.pairs).iter().enumerate() {
             for (row, sums) in sums.iter_mut().enumerate() {
                 // SAFETY: `row` is below `STRIP` and `k` below `len`, whose product is the strip's length.
                 let pair = _mm256_set1_epi32(unsafe { *strip.get_unchecked(row * len + k) });
@@ -177,6 +188,46 @@ impl Panel {
             results[row * stride..][..LANES].copy_from_slice(cast_slice(&[low, high]));
         }
     }
+}
+
+/// Multiplies a strip by all `panels`, two or three at a time so that enough sums are under way together.
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn multiply_with_vnni(panels: &[Panel], strip: &[i32], results: &mut [f32]) {
+    let stride = panels.len() * LANES;
+    let mut first = 0;
+    while first < panels.len() {
+        let results = &mut results[first * LANES..];
+        first += match &panels[first..] {
+            [a] => multiply_panels([a], strip, results, stride),
+            [a, b, c] => multiply_panels([a, b, c], strip, results, stride),
+            rest => multiply_panels([&rest[0], &rest[1]], strip, results, stride),
+        };
+    }
+}
+
+/// The same as [`Panel::multiply`] for `N` panels side by side. It returns `N`.
+#[target_feature(enable = "avx512f,avx512vnni")]
+#[inline]
+fn multiply_panels<const N: usize>(panels: [&Panel; N], strip: &[i32], results: &mut [f32], stride: usize) -> usize {
+    let len = strip.len() / STRIP;
+    let weights = panels.map(|panel| &panel.pairs[..len]);
+    let mut sums = [[_mm512_setzero_si512(); N]; STRIP];
+    for k in 0..len {
+        for (row, sums) in sums.iter_mut().enumerate() {
+            // SAFETY: `row` is below `STRIP` and `k` below `len`, whose product is at most the strip's length.
+            let pair = _mm512_set1_epi32(unsafe { *strip.get_unchecked(row * len + k) });
+            for (sum, weights) in sums.iter_mut().zip(weights) {
+                *sum = _mm512_dpwssd_epi32(*sum, pair, weights[k]);
+            }
+        }
+    }
+    for (row, sums) in sums.into_iter().enumerate() {
+        let places = results[row * stride..][..N * LANES].as_chunks_mut::<LANES>().0;
+        for ((place, sum), panel) in places.iter_mut().zip(sums).zip(panels) {
+            *place = cast(_mm512_mul_ps(_mm512_cvtepi32_ps(sum), cast(panel.units)));
+        }
+    }
+    N
 }
 
 /// `Bᵀ d`. A sum may wrap on the way, as the result fits.
@@ -202,15 +253,14 @@ mod tests {
     /// The image that drives the first point of the middle tile to its limit, in every channel at once.
     #[test]
     fn the_worst_image_and_weights_overflow_nothing() {
-        let Some(avx2) = V3::try_new() else { return };
         let shape = ConvShape { height: 9, width: 9, size: 3, padding: 1, inputs: 512, outputs: 16 };
         let signs = [0, 0, 1, -1, -1, 1, 0, 0, 0];
-        for floor in [0.0, -3.0] {
+        for (isa, floor) in Isa::available().into_iter().flat_map(|isa| [(isa, 0.0), (isa, -3.0)]) {
             let cells = (0..81).map(|cell| if signs[cell / 9] * signs[cell % 9] > 0 { 7.0 } else { floor });
             let image: Vec<f32> = cells.flat_map(|number| [number; 512]).collect();
             let (weights, mut scratch) = (vec![0.5; shape.weights_len()], Scratch::default());
             let (mut exact, mut rounded) = (vec![0.0; shape.output_len()], vec![0.0; shape.output_len()]);
-            let quantised = Quantised::new(avx2, shape, &weights).unwrap();
+            let Some(quantised) = Quantised::new(isa, shape, &weights) else { continue };
             quantised.winograd.apply(&image, &mut exact, Finish::default(), &mut scratch);
             quantised.apply(&image, &mut rounded, Finish::default(), &mut scratch);
             let scale = exact.iter().fold(0.0, |scale: f32, number| scale.max(number.abs()));

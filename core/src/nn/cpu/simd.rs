@@ -38,12 +38,6 @@ impl Isa {
         Self::available().pop().expect("the portable set is always there")
     }
 
-    /// The token of AVX2, if that is the set.
-    #[cfg(target_arch = "x86_64")]
-    pub(super) fn avx2(self) -> Option<pulp::x86::V3> {
-        if let Self::Avx2(token) = self { Some(token) } else { None }
-    }
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",

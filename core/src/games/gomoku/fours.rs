@@ -1,0 +1,169 @@
+//! Victory by continuous fours (VCF): each move threatens to win at once, until two threats come together.
+//!
+//! Every win that is found is certain. Some are missed: after its first four a chain goes on only along the lines
+//! through its latest stone, so that unrelated fours are not tried in every order.
+
+use super::lines::Line;
+use super::{Gomoku, GomokuState, bits};
+use crate::game::{Action, Forced, Game, Side, Turn};
+
+/// The most fours that are tried for one position.
+const BUDGET: usize = 400;
+
+struct Chains<'a> {
+    game: &'a Gomoku,
+    attacker: Side,
+    budget: usize,
+}
+
+/// In a position without winning cells: the first moves of the shortest chains, if one has at most `depth` moves.
+pub fn forced(
+    game: &Gomoku,
+    state: &GomokuState,
+    mover: Side,
+    depth: usize,
+    actions: &mut Vec<Action>,
+) -> Option<Forced> {
+    let mut chains = Chains { game, attacker: mover, budget: BUDGET };
+    let mut shortest = None;
+    let first = actions.len();
+    for line in 0..game.geometry.lines.len() {
+        for cell in chains.fours_on(state, line) {
+            let action = Action::new(cell);
+            let Some(moves) = chains.moves_to_win(state, cell, shortest.unwrap_or(depth)) else { continue };
+            if shortest != Some(moves) {
+                actions.truncate(first);
+            }
+            if !actions[first..].contains(&action) {
+                actions.push(action);
+            }
+            shortest = Some(moves);
+        }
+    }
+    shortest.map(|moves| Forced::Win { plies: 2 * moves as u32 - 1 })
+}
+
+impl<'a> Chains<'a> {
+    /// The attacker's moves to a win if it begins on `cell`, counting that one and the last, and at most `depth`.
+    /// The attacker has no winning cell, and the defender none but `cell`.
+    fn moves_to_win(&mut self, state: &GomokuState, cell: usize, depth: usize) -> Option<usize> {
+        if depth < 2 || self.budget == 0 || self.game.is_forbidden(state, cell) {
+            return None;
+        }
+        self.budget -= 1;
+        let mut state = state.clone();
+        self.game.play(&mut state, Action::new(cell));
+        let (block, has_second) = self.winning_cells(&state, self.attacker, cell)?;
+        if state.turn != Turn::Move(!self.attacker) {
+            return None;
+        }
+        if has_second || self.game.is_forbidden(&state, block) {
+            return Some(2);
+        }
+
+        self.game.play(&mut state, Action::new(block));
+        if state.turn != Turn::Move(self.attacker) {
+            return None;
+        }
+        let rest = match self.winning_cells(&state, !self.attacker, block) {
+            None => self.shortest_through(&state, cell, depth - 1),
+            Some((counter, false)) => self.moves_to_win(&state, counter, depth - 1),
+            Some((_, true)) => None,
+        };
+        rest.map(|moves| moves + 1)
+    }
+
+    /// The same for the best of the fours on the lines through a `stone`.
+    fn shortest_through(&mut self, state: &GomokuState, stone: usize, depth: usize) -> Option<usize> {
+        let mut shortest: Option<usize> = None;
+        for crossing in self.game.geometry.crossings[stone] {
+            for cell in self.fours_on(state, crossing.line) {
+                let depth = shortest.map_or(depth, |moves| moves - 1);
+                shortest = self.moves_to_win(state, cell, depth).or(shortest);
+            }
+        }
+        shortest
+    }
+
+    /// The empty cells of a line that lie in a row's length of it which the attacker has filled but for two cells.
+    fn fours_on(&self, state: &GomokuState, line: usize) -> impl Iterator<Item = usize> + use<'a> {
+        let (line, own, empty) = self.line(state, self.attacker, line);
+        bits(gaps(own, empty, self.game.row, 2)).map(|bit| line.cells[bit as usize])
+    }
+
+    /// A cell in line with `side`'s `stone` on which it would win, and whether there is another.
+    fn winning_cells(&self, state: &GomokuState, side: Side, stone: usize) -> Option<(usize, bool)> {
+        let mut cells = self.game.geometry.crossings[stone].iter().flat_map(|crossing| {
+            let (line, own, empty) = self.line(state, side, crossing.line);
+            let stones = [own, line.mask & !(own | empty)];
+            let wins = move |&bit: &u32| self.game.row_through(side, stones, bit).is_some();
+            bits(gaps(own, empty, self.game.row, 1)).filter(wins).map(|bit| line.cells[bit as usize])
+        });
+        cells.next().map(|cell| (cell, cells.next().is_some()))
+    }
+
+    /// A line with `side`'s stones and the empty cells on it.
+    fn line(&self, state: &GomokuState, side: Side, number: usize) -> (&'a Line, u32, u32) {
+        let line = &self.game.geometry.lines[number];
+        (line, state.stones[side.index()][number], line.mask & !state.occupied(number))
+    }
+}
+
+/// The empty bits of each stretch of `length` bits that has just so many `missing`, and own stones otherwise.
+fn gaps(own: u32, empty: u32, length: usize, missing: usize) -> u32 {
+    if own.count_ones() as usize + missing < length {
+        return 0;
+    }
+    let stretches = bits(super::lines::run_starts(own | empty, length)).map(|start| ((1 << length) - 1) << start);
+    stretches
+        .map(|stretch: u32| stretch & empty)
+        .filter(|gaps| gaps.count_ones() as usize == missing)
+        .fold(0, |a, b| a | b)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+
+    use crate::game::{Forced, Position, Side, Turn};
+    use crate::random::{self, Purpose};
+
+    /// Whether `attacker` wins within so many `plies` against every defence, if it plays what the rules list.
+    fn wins(position: &Position, attacker: Side, plies: u32) -> bool {
+        let mut actions = Vec::new();
+        match position.turn() {
+            Turn::Move(side) if side == attacker => {
+                // If the defender's block has made a four, the rules list the answer and do not look further.
+                let is_listed = matches!(position.forced(12, &mut actions), Forced::Win { .. } | Forced::Choice);
+                is_listed
+                    && plies > 0
+                    && actions.iter().all(|&action| wins(&position.then(action), attacker, plies - 1))
+            }
+            Turn::Move(_) => {
+                plies > 0
+                    && position.legal_actions().iter().all(|&reply| wins(&position.then(reply), attacker, plies - 1))
+            }
+            turn => turn == Turn::Won(attacker),
+        }
+    }
+
+    #[test]
+    fn a_chain_that_is_found_wins_against_every_defence() {
+        let mut rng = random::generator(0, Purpose::Check, &[]);
+        for rule in ["freestyle", "standard", "renju"] {
+            let rules = crate::games::registry().rules(&format!("gomoku:size=9,rule={rule}")).unwrap();
+            let mut long_chains = 0;
+            for _ in 0..150 {
+                let mut position = rules.start();
+                while let Some(mover) = position.turn().mover() {
+                    if let Forced::Win { plies: plies @ 5.. } = position.forced(12, &mut Vec::new()) {
+                        assert!(wins(&position, mover, plies), "{position:?}");
+                        long_chains += 1;
+                    }
+                    position.play(*position.legal_actions().choose(&mut rng).unwrap());
+                }
+            }
+            assert!(long_chains > 100, "{rule}: {long_chains}");
+        }
+    }
+}

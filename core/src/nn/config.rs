@@ -1,0 +1,121 @@
+//! The shape of a network, as its user describes it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{BadValue, in_range};
+use crate::game::{Colours, Encoding, MAX_HISTORY, Shape};
+
+/// The `[network]` section: a residual tower with a policy head and a win/draw/loss head.
+///
+/// Model files hold it too, so the default of a new key must describe the networks that were saved without it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NetworkConfig {
+    /// Residual blocks, of two 3×3 convolutions each.
+    pub blocks: usize,
+    /// Channels of the first layer, and of the tower unless they double. Multiples of 16 suit the CPU kernels best.
+    pub channels: usize,
+    /// The height and width of the first layer's kernels.
+    pub first_kernel: usize,
+    /// A block is a nested bottleneck: two plain blocks of half the channels, between two 1×1 convolutions.
+    pub bottleneck: bool,
+    /// Every so-manyth block adds to each cell what a dense layer makes of the whole board. With 0 none does.
+    pub global_pooling_every: usize,
+    /// Channels of a 1×1 layer before the policy. With 0 there is none.
+    pub policy_channels: usize,
+    /// The same before the value head's pooling.
+    pub value_channels: usize,
+    /// Hidden units in the value head.
+    pub value_units: usize,
+    /// The channels double in the first block, and again after every so many. With 0 they never do.
+    pub double_every: usize,
+    /// Halve the board by 2×2 max pooling, after the first layer and again after the tower.
+    pub pooling: bool,
+    pub heads: Heads,
+    pub colours: Colours,
+    /// The latest moves that the input shows.
+    pub history: usize,
+    /// An auxiliary head learns who will hold each cell at the end.
+    pub ownership: bool,
+    /// Another learns the mover's lead at the end.
+    pub score: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Heads {
+    /// A cell's logits come from that cell and the value from global pooling, so the weights suit any size of board.
+    Convolutional,
+    /// Both heads read every number of the tower's output.
+    Dense,
+}
+
+impl Default for NetworkConfig {
+    fn default() -> Self {
+        Self {
+            blocks: 4,
+            channels: 32,
+            first_kernel: 5,
+            bottleneck: false,
+            global_pooling_every: 0,
+            policy_channels: 0,
+            value_channels: 0,
+            value_units: 32,
+            double_every: 0,
+            pooling: false,
+            heads: Heads::Convolutional,
+            colours: Colours::Relative,
+            history: 0,
+            ownership: false,
+            score: false,
+        }
+    }
+}
+
+impl NetworkConfig {
+    pub const MAX_BLOCKS: usize = 64;
+    pub const MAX_CHANNELS: usize = 512;
+
+    pub fn check(&self) -> Result<(), BadValue> {
+        in_range("network.blocks", self.blocks, 0..=Self::MAX_BLOCKS)?;
+        in_range("network.channels", self.channels, 1..=Self::MAX_CHANNELS)?;
+        in_range("network.first_kernel", self.first_kernel, 1..=11)?;
+        in_range("network.value_units", self.value_units, 1..=1024)?;
+        in_range("network.policy_channels", self.policy_channels, 0..=Self::MAX_CHANNELS)?;
+        in_range("network.value_channels", self.value_channels, 0..=Self::MAX_CHANNELS)?;
+        in_range("network.history", self.history, 0..=MAX_HISTORY)?;
+        if (0..self.blocks).any(|block| self.channels_of(block) > Self::MAX_CHANNELS) {
+            let problem = format!("leads to more than {} channels", Self::MAX_CHANNELS);
+            return Err(BadValue::new("network.double_every", problem));
+        }
+        if self.pooling && self.heads != Heads::Dense {
+            return Err(BadValue::new("network.pooling", "shrinks the board, so it needs `network.heads` = \"dense\""));
+        }
+        if self.pooling && self.ownership {
+            return Err(BadValue::new("network.pooling", "shrinks the board, which `network.ownership` needs whole"));
+        }
+        Ok(())
+    }
+
+    pub fn encoding(&self, game: Shape) -> Encoding {
+        Encoding::new(game, self.colours, self.history)
+    }
+
+    /// Whether a network of this shape can [become](super::Model::grown) one of the `other` and still compute the same.
+    pub fn can_grow_into(&self, other: &Self) -> bool {
+        let Self { blocks, channels, global_pooling_every, ownership, score, .. } = *other;
+        let is_plain = self.heads == Heads::Convolutional && self.double_every == 0;
+        let keeps_pooling = [0, global_pooling_every].contains(&self.global_pooling_every);
+        let is_no_larger = self.blocks <= blocks && self.channels <= channels;
+        let is_alike = *other == Self { blocks, channels, global_pooling_every, ownership, score, ..self.clone() };
+        self == other || (is_plain && keeps_pooling && is_no_larger && is_alike)
+    }
+
+    pub(super) fn pools_in(&self, block: usize) -> bool {
+        (block + 1).is_multiple_of(self.global_pooling_every)
+    }
+
+    pub(super) fn channels_of(&self, block: usize) -> usize {
+        self.channels << block.checked_div(self.double_every).map_or(0, |doublings| doublings + 1)
+    }
+}
