@@ -29,8 +29,9 @@ def samples(path: Path) -> Iterator[Sample]:
         stones = np.zeros((2, size * size), np.uint8)
         for ply, move in enumerate(range(offsets[number], offsets[number + 1])):
             mover, sign = ply % 2, (-1) ** ply
-            if ply >= shard["opening_lengths"][number]:
-                entries, policy = slice(*shard["policy_offsets"][move : move + 2]), np.zeros(size * size, np.float32)
+            entries = slice(*shard["policy_offsets"][move : move + 2])
+            if entries.stop > entries.start:
+                policy = np.zeros(size * size, np.float32)
                 policy[shard["policy_actions"][entries]] = shard["policy_probabilities"][entries]
                 planes = np.stack([stones[mover], stones[1 - mover], np.ones_like(stones[0])]).reshape(3, size, size)
                 yield planes, policy / policy.sum(), np.float32(sign * result), sign * shard["values"][move]

@@ -50,8 +50,9 @@ const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_CO
 const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, \
                            engine:COMMAND, or a MODEL (gomoku9, gomoku15, connect4, dots3, twixt8, twixt24, chess, tictactoe, a \
                            run's folder or a .safetensors file) with :sims=N; sims=0 is its raw policy, and the \
-                           default is 400. A MODEL also takes time, level, temperature, noise, cpuct, symmetry, \
-                           smart_accept, smart_root, resign, memory and precision";
+                           default is 400. A MODEL also takes time, level, temperature, noise, cpuct, fpu, \
+                           policy_temperature, rule_depth, cache, symmetry, smart_accept, smart_root, resign, memory \
+                           and precision";
 
 /// What a tournament manager gets, which starts a program of such a name without arguments.
 const BRAIN_PREFIX: &str = "pbrain-";

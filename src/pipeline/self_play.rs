@@ -200,6 +200,80 @@ mod tests {
     }
 
     #[test]
+    fn an_even_game_is_not_a_drawn_one_and_a_game_that_is_checked_is_played_out() {
+        let rules = rules("gomoku:size=6,row=4");
+        for setting in ["selfplay.draw_probability=0.5", "selfplay.draw_check_share=1"] {
+            let mut self_play = start(&rules, &["selfplay.draw_after=0.1", setting], Ignorant, 0);
+            let games = self_play.play(10, &Stop::new()).unwrap();
+            assert!(games.iter().all(|game| game.actions.len() > 6), "{setting}");
+        }
+    }
+
+    #[test]
+    fn the_most_level_of_several_openings_is_played() {
+        let rules = rules("gomoku:size=7,row=4");
+        let imbalance = |settings: &[&str]| {
+            let games = start(&rules, settings, Arbitrary::default(), 0).play(40, &Stop::new()).unwrap();
+            let openings: Vec<_> =
+                games.iter().map(|game| rules.after(&game.actions[..game.opening_length()])).collect();
+            let mut batch = Batch::of(rules.shape(), &openings);
+            Arbitrary::default().evaluate(&mut batch).unwrap();
+            batch.evaluations().map(|evaluation| evaluation.wdl.value().abs()).sum::<f32>()
+        };
+        let any = imbalance(&[]);
+        assert!(imbalance(&["selfplay.opening_tries=12"]) < any / 2.0);
+    }
+
+    #[test]
+    fn games_begin_on_the_empty_board_with_the_policys_moves_or_inside_an_earlier_game() {
+        let rules = rules("gomoku:size=9");
+        let openings = |setting: &str| {
+            let settings = [setting, "threads=1", "selfplay.games_per_thread=1"];
+            let games = start(&rules, &settings, Arbitrary::default(), 0).play(12, &Stop::new()).unwrap();
+            let openings: Vec<_> = games.iter().map(|game| game.actions[..game.opening_length()].to_vec()).collect();
+            (openings, games)
+        };
+        assert!(openings("selfplay.empty_share=1").0.iter().all(Vec::is_empty));
+
+        // The evaluator prefers the first row, in which no random opening lies.
+        let moves = openings("selfplay.policy_share=1").0.concat();
+        assert!(moves.len() > 5 && moves.iter().all(|action| action.index() < 12));
+
+        let (openings, games) = openings("selfplay.restart_share=1");
+        assert!(openings[1..].iter().zip(&games).all(|(opening, before)| before.actions.starts_with(opening)));
+        assert!(openings.iter().any(|opening| opening.len() > 3));
+    }
+
+    #[test]
+    fn a_move_is_not_trained_on_if_its_search_was_fast_or_no_move_mattered() {
+        let settings = ["selfplay.fast_share=1", "selfplay.fast_simulations=2"];
+        for game in start(&rules("hex:size=4"), &settings, Ignorant, 0).play(5, &Stop::new()).unwrap() {
+            assert!(game.samples().eq([0]));
+        }
+        let rules = rules("dots:rows=2,cols=3");
+        let games = start(&rules, &[], Ignorant, 0).play(20, &Stop::new()).unwrap();
+        let mut decided = 0;
+        for (position, target) in games.iter().flat_map(|game| game.positions(&rules).into_iter().zip(&game.targets)) {
+            let is_decided = position.forced(1, &mut Vec::new()) != Forced::Nothing;
+            assert_eq!(target.policy.is_empty(), is_decided);
+            decided += usize::from(is_decided);
+        }
+        assert!(decided > 0);
+    }
+
+    #[test]
+    fn the_search_of_a_more_trained_network_has_more_simulations() {
+        let evaluations = |steps: u64| {
+            let settings = ["growth.steps=100", "growth.simulations_power=1", "search.rule_depth=0"];
+            let mut self_play = start(&rules("hex:size=6"), &settings, Ignorant, 0);
+            self_play.set_evaluator(Arc::new(Ignorant), steps).unwrap();
+            let moves: usize = self_play.play(12, &Stop::new()).unwrap().iter().map(|game| game.targets.len()).sum();
+            self_play.evaluations() as f64 / moves as f64
+        };
+        assert!(evaluations(400) > 3.0 * evaluations(100));
+    }
+
+    #[test]
     fn a_seed_repeats_its_games_but_a_resumed_run_plays_new_ones() {
         let play = |before| start(&rules("gomoku:size=7,row=4"), &[], Ignorant, before).play(20, &Stop::new()).unwrap();
         let [first, again, resumed] = [0, 0, 20].map(play);

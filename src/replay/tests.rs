@@ -193,3 +193,33 @@ fn a_position_from_a_snapshot_is_the_one_that_the_whole_game_leads_to() {
         assert_eq!(position.key(), rules.after(&actions[..3 + index]).key());
     }
 }
+
+#[test]
+fn a_position_without_a_policy_is_neither_counted_nor_drawn() {
+    let rules = gomoku();
+    let mut game = game(&rules, "b2 b3 c2 e3 d2", 1);
+    for index in [0, 1, 3] {
+        game.targets[index].policy.clear();
+    }
+    let window = window_of(game);
+    assert_eq!(window.positions(), 1);
+    let mut rng = rng();
+    assert!((0..20).all(|sample| window.draw(sample, &mut rng).index == 2));
+}
+
+#[test]
+fn the_final_ownership_and_score_take_the_movers_view_and_turn_with_the_board() {
+    let rules = crate::games::registry().rules("go:size=5,komi=0.5").unwrap();
+    // Black's wall on column c encloses two columns, and White's on column d one.
+    let window = window_of(game(&rules, "c1 d1 c2 d2 c3 d3 c4 d4 c5 d5 pass pass", 10));
+    let network = NetworkConfig { ownership: true, score: true, ..NetworkConfig::default() };
+    let samples = sample(&Sampler::new(&rules, &network, &AugmentConfig::default(), 0, 60), &window);
+    let inputs = samples.planes.chunks(11 * 25);
+    for ((input, ownership), score) in inputs.zip(samples.ownership.chunks(25)).zip(&samples.score) {
+        // The stones no longer change, so the input's two planes of areas are the final ones.
+        let areas: Vec<_> = (0..25).map(|cell| input[6 * 25 + cell] - input[7 * 25 + cell]).collect();
+        assert_eq!(ownership, areas);
+        assert_eq!(*score, (areas.iter().sum::<f32>() / 5.0).tanh());
+    }
+    assert_eq!(samples.score.iter().map(|score| score.signum() as i32).collect::<BTreeSet<_>>(), [-1, 1].into());
+}

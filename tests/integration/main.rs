@@ -4,6 +4,7 @@ mod commands;
 mod common;
 mod devices;
 mod games;
+mod growing;
 mod learning;
 mod library;
 mod measuring;

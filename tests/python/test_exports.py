@@ -19,6 +19,8 @@ OPTIONS = [
     "history=3",
     "colours=absolute",
     "heads=dense",
+    "global_pooling_every=1 policy_channels=5 value_channels=6 ownership=true",
+    "bottleneck=true global_pooling_every=2 heads=dense value_channels=2",
     "heads=dense pooling=true colours=absolute history=2 double_every=2",
 ]
 

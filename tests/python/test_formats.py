@@ -64,7 +64,7 @@ def test_an_export_alone_is_enough_to_compute_the_network(zerokiln, run, tmp_pat
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["zerokiln"])
         tensors = {key: file.get_tensor(key) for key in sorted(file.keys())}
-    assert (header["format_version"], header["game"], header["origin"]["games"]) == (3, "gomoku:size=9", 900)
+    assert (header["format_version"], header["game"], header["origin"]["games"]) == (4, "gomoku:size=9", 900)
     assert header["checksum"] == zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors.values()))
 
     planes = zerokiln("show", "--model", path, "--moves", moves, "--planes")["planes"]

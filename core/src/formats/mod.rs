@@ -111,6 +111,9 @@ pub fn serve_engine(
     }
 }
 
+/// Under a game's clock, a close choice may take so many times a move's share.
+const OVERTIME_FACTOR: u32 = 3;
+
 /// The part of a move's time `limit` that its search may take, with a `margin` kept back.
 fn allowance(limit: Duration, margin: Duration) -> Duration {
     (limit - limit / 10).saturating_sub(margin)

@@ -3,6 +3,7 @@
 mod bot;
 mod engine;
 mod models;
+mod ongoing;
 mod options;
 mod raw;
 mod scoring;

@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
+use rayon::ThreadPool;
 
+use super::ongoing::Ongoing;
 use super::options::DEFAULT_SIMULATIONS;
 use super::{CPU_BATCH, Memory, Player};
 use crate::Result;
-use crate::eval::{Batch, Cache, CacheKey, Evaluator};
+use crate::eval::{Batch, Cache, Evaluator};
 use crate::game::{Action, Encoding, Position};
 use crate::random::Rng;
-use crate::search::{self, Algorithm, Leaf, Limits, MOST_VISITS, Search, SearchConfig, SearchResult, Step};
+use crate::search::{self, Algorithm, Limits, MOST_VISITS, Search, SearchConfig, SearchResult};
 
 /// The trees of the games that are played in step have at most about this many simulations together.
 const SIMULATIONS_AT_ONCE: usize = 32_000;
@@ -19,6 +21,13 @@ const SIMULATIONS_AT_ONCE: usize = 32_000;
 /// A game's cache has room for so many evaluations for each simulation of a move, but no more than the bytes.
 const CACHED_PER_SIMULATION: usize = 4;
 const MOST_CACHE_BYTES: usize = 32 << 20;
+
+/// The choice is close while the runner-up has this share of the leader's visits, and clear below the second.
+const CLOSE_SHARE: f32 = 0.5;
+const CLEAR_SHARE: f32 = 0.15;
+
+/// A smaller tree has too few leaves to keep several threads apart.
+const BUSHY_VISITS: usize = 32;
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
@@ -38,43 +47,12 @@ pub struct SearchingPlayer {
     pub resign_threshold: f32,
 }
 
-/// One game's search for the present move.
-struct Ongoing<'a> {
-    search: &'a mut dyn Search,
-    rng: &'a mut Rng,
-    cache: &'a mut Cache,
-    /// The leaves that it has handed out.
-    leaves: usize,
-}
-
-impl Ongoing<'_> {
-    /// Adds up to `width` leaves to a `batch`, and answers those from the cache that it meets on the way.
-    /// Returns whether it has done anything.
-    fn gather(&mut self, width: usize, batch: &mut Batch, mut wait_for: impl FnMut(Leaf, Option<CacheKey>)) -> bool {
-        for tried in 0..width {
-            let (leaf, position, actions) = match self.search.next_leaf() {
-                Step::Evaluate { leaf, position, actions } => (leaf, position, actions),
-                Step::Busy => return true,
-                Step::Wait | Step::Done => return tried > 0,
-            };
-            self.leaves += 1;
-            let key = self.cache.key(batch.encoding(), position, actions);
-            if let Some(evaluation) = key.and_then(|key| self.cache.get(key)) {
-                self.search.apply(leaf, evaluation);
-            } else {
-                batch.push_with(position, actions, self.rng.random());
-                wait_for(leaf, key);
-            }
-        }
-        true
-    }
-}
-
 impl Player for SearchingPlayer {
     fn decide(&self, games: &mut [(&Position, &mut Memory)], limits: Limits<'_>) -> Result<Vec<SearchResult>> {
         let own_deadline = self.time.map(|time| Instant::now() + time);
         let limits = Limits {
             deadline: limits.deadline.into_iter().chain(own_deadline).min(),
+            overtime: limits.overtime.filter(|_| self.time.is_none()),
             bytes: limits.bytes.into_iter().chain(self.bytes).min(),
             ..limits
         };
@@ -126,30 +104,16 @@ impl SearchingPlayer {
         let began = Instant::now();
         let mut reported = began;
         let mut batch = Batch::with_encoding(self.encoding);
-        let mut leaves = Vec::new();
         for batches_done in 0_usize.. {
-            let mut is_busy = false;
-            for (index, ongoing) in searches.iter_mut().enumerate() {
-                // Every search gets one batch, without which it would know nothing.
-                if batches_done > 0 && !self.goes_on(ongoing, limits, began) {
-                    continue;
-                }
-                let width = self.next_width(ongoing.search.visits(), limits);
-                is_busy |= ongoing.gather(width, &mut batch, |leaf, key| leaves.push((index, leaf, key)));
-            }
-            if !is_busy {
-                break;
-            }
-            self.evaluate(&mut batch, limits)?;
-            for ((index, leaf, key), evaluation) in leaves.drain(..).zip(batch.evaluations()) {
-                searches[index].search.apply(leaf, evaluation);
-                if let Some(key) = key {
-                    searches[index].cache.insert(key, evaluation);
-                }
-            }
-            batch.clear();
+            // Every search gets one batch, without which it would know nothing.
+            let mut active: Vec<_> = searches.iter_mut().collect();
+            active.retain_mut(|ongoing| batches_done == 0 || self.goes_on(ongoing, limits, began));
+            let has_got_on = match &mut active[..] {
+                [ongoing] if self.shares_tree(ongoing.search, limits) => self.advance_together(ongoing, limits)?,
+                active => self.advance(active, &mut batch, limits)?,
+            };
             limits.check_stop()?;
-            if limits.wants_answer() {
+            if !has_got_on || self.is_time(searches, limits, began) {
                 break;
             }
             if let Some(watcher) = limits.watcher.filter(|_| reported.elapsed() >= REPORT_EVERY) {
@@ -160,6 +124,50 @@ impl SearchingPlayer {
         Ok(())
     }
 
+    /// Evaluates one batch from all `searches`, and returns whether any has got on.
+    fn advance(&self, searches: &mut [&mut Ongoing<'_>], batch: &mut Batch, limits: Limits<'_>) -> Result<bool> {
+        let mut has_got_on = false;
+        let mut waiting = Vec::new();
+        batch.clear();
+        for (index, ongoing) in searches.iter_mut().enumerate() {
+            let width = self.next_width(ongoing.search.visits(), limits);
+            has_got_on |= ongoing.gather(width, batch, |leaf| waiting.push((index, leaf)));
+        }
+        if !batch.is_empty() {
+            on_threads(limits, || self.evaluator.evaluate(batch))?;
+        }
+        for ((index, leaf), evaluation) in waiting.into_iter().zip(batch.evaluations()) {
+            searches[index].apply(leaf, evaluation);
+        }
+        Ok(has_got_on)
+    }
+
+    /// Whether several threads descend the tree. The result then depends on timing, as it does under a clock anyway.
+    fn shares_tree(&self, search: &dyn Search, limits: Limits<'_>) -> bool {
+        let ends_by_clock =
+            limits.may_want_answer() && limits.visits.is_none() && self.simulations(limits) == MOST_VISITS;
+        let is_on_cpu = self.evaluator.batch_size().is_none();
+        ends_by_clock && is_on_cpu && threads(limits) > 1 && search.visits() >= BUSHY_VISITS
+    }
+
+    fn advance_together(&self, ongoing: &mut Ongoing<'_>, limits: Limits<'_>) -> Result<bool> {
+        let width = self.next_width(ongoing.search.visits(), limits).div_ceil(threads(limits));
+        on_threads(limits, || ongoing.descend_together(&*self.evaluator, self.encoding, width))
+    }
+
+    /// Whether to answer now. Under a game's clock, a clear choice saves half its time for those that are close.
+    fn is_time(&self, searches: &[Ongoing<'_>], limits: Limits<'_>, began: Instant) -> bool {
+        let (Some(usual), Some(latest), [ongoing]) = (limits.deadline, limits.overtime, searches) else {
+            return limits.wants_answer();
+        };
+        let deadline = match ongoing.search.rivalry() {
+            Some(share) if share >= CLOSE_SHARE => latest,
+            Some(share) if share < CLEAR_SHARE => began + usual.saturating_duration_since(began) / 2,
+            _ => usual,
+        };
+        Limits { deadline: Some(deadline), ..limits }.wants_answer()
+    }
+
     /// Whether a search takes part in the next batch. Under a clock it is also told how many simulations are left.
     fn goes_on(&self, ongoing: &mut Ongoing<'_>, limits: Limits<'_>, began: Instant) -> bool {
         let Ongoing { search, leaves, .. } = ongoing;
@@ -167,19 +175,11 @@ impl SearchingPlayer {
         if has_visits || search.bytes() >= limits.bytes.unwrap_or(Limits::USUAL_BYTES) {
             return false;
         }
-        let Some(deadline) = limits.deadline else { return true };
+        let Some(deadline) = limits.overtime.or(limits.deadline) else { return true };
         let leaves_left = *leaves as f64 * (deadline - Instant::now()).div_duration_f64(began.elapsed());
         search.expect_at_most(leaves_left as usize);
         // A forced move saves its time. A short search goes on, so that it keeps the same tree as without a clock.
         search.has_choice() || self.simulations(limits) <= DEFAULT_SIMULATIONS
-    }
-
-    fn evaluate(&self, batch: &mut Batch, limits: Limits<'_>) -> Result<()> {
-        match limits.threads {
-            _ if batch.is_empty() => Ok(()),
-            Some(threads) => threads.install(|| self.evaluator.evaluate(batch)),
-            None => self.evaluator.evaluate(batch),
-        }
     }
 
     /// The leaves in one batch of a search of so many `simulations`. They can be shared among the cores, but are chosen
@@ -231,5 +231,16 @@ impl SearchingPlayer {
             position.play(action);
             line.push(action);
         }
+    }
+}
+
+fn threads(limits: Limits<'_>) -> usize {
+    limits.threads.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
+}
+
+fn on_threads<T: Send>(limits: Limits<'_>, work: impl FnOnce() -> T + Send) -> T {
+    match limits.threads {
+        Some(threads) => threads.install(work),
+        None => work(),
     }
 }

@@ -201,3 +201,24 @@ fn a_bot_refuses_a_position_of_another_game() {
     let other = crate::games::registry().rules("gomoku:size=7").unwrap().start();
     assert!(bot("gomoku9").analyze(&other).unwrap_err().to_string().contains("gomoku:size=7"));
 }
+
+#[test]
+fn threads_that_share_a_tree_lose_no_visit() {
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(600);
+    let limits = Limits { deadline: Some(deadline), are_budget: true, threads: Some(&threads), ..Limits::default() };
+    let result = bot("gomoku9:memory=1").analyze_within(&after("e5"), limits).unwrap();
+    assert!(result.simulations > 300);
+    assert_eq!(
+        result.candidates.iter().map(|candidate| candidate.visits as usize).sum::<usize>(),
+        result.simulations - 1
+    );
+}
+
+#[test]
+fn a_chain_of_fours_is_proven_without_a_simulation_unless_the_depth_is_too_small() {
+    let moves = ["h8", "g8", "i8", "a1", "j8", "a3", "k9", "a5", "k10", "o1"];
+    let (_, deep) = analyze("gomoku15:sims=1", "gomoku", &moves, 1);
+    assert!(deep.mate.is_some_and(|plies| plies >= 5 && deep.line.len() == plies as usize), "{:?}", deep.mate);
+    assert_eq!(analyze("gomoku15:sims=1,rule_depth=1", "gomoku", &moves, 1).1.mate, None);
+}

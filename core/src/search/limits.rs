@@ -11,6 +11,8 @@ use crate::{Result, Stop};
 #[derive(Clone, Copy, Default)]
 pub struct Limits<'a> {
     pub deadline: Option<Instant>,
+    /// Under a game's clock: until when a search may go on past its deadline, while the choice is close.
+    pub overtime: Option<Instant>,
     pub visits: Option<usize>,
     /// The memory of a tree.
     pub bytes: Option<usize>,

@@ -213,6 +213,12 @@ impl Search for TreeSearch {
         self.tree.node(ROOT).visits as usize
     }
 
+    fn rivalry(&self) -> Option<f32> {
+        let (leader, lead) = puct::leader(&self.tree);
+        let visits = self.tree.child(self.tree.edges(ROOT).get(leader)?)?.visits;
+        (visits > 0).then(|| 1.0 - lead as f32 / visits as f32)
+    }
+
     fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
         self.tree.line_after(action)
     }

@@ -86,6 +86,11 @@ pub trait Search: Send {
         0
     }
 
+    /// The visits of the root's second move as a share of the first one's, if it counts any.
+    fn rivalry(&self) -> Option<f32> {
+        None
+    }
+
     /// The root's `action` and the best play after it, as far as that is known, each move with its visits.
     fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
         vec![(action, 0)]

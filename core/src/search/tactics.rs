@@ -96,7 +96,7 @@ mod tests {
                 found += usize::from(matches!(forced, Forced::Choice | Forced::Loss { .. }));
                 missed +=
                     usize::from(forced == Forced::Nothing && safe.len() < 2 && position.legal_actions().len() > 2);
-                position.play(*position.legal_actions().choose(&mut rng).unwrap());
+                position = position.then(*position.legal_actions().choose(&mut rng).unwrap());
             }
         }
         assert!(found > 5 * missed, "{found} found, {missed} missed");

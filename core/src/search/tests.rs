@@ -140,9 +140,67 @@ fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
     tree.reserve(child);
     tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5) });
     // Q is 0.5 for the visited move and (0.1 + 0.5) / 2 for the others; σ multiplies by (50 + 1) × 0.1.
-    let improved = Improved::of(&tree, ROOT, 0.1);
+    let improved = Improved::of(&tree, ROOT, &SearchConfig::default());
     let weights: Vec<_> = tree.moves(ROOT).map(|(edge, child)| improved.weight(edge, child)).collect();
     assert!((weights[0] / weights[1] - (5.1_f32 * 0.2).exp()).abs() < 1e-4, "{weights:?}");
+}
+
+/// The expected policies are those of `qtransform_completed_by_mix_value` in mctx 0.0.71.
+#[test]
+fn the_improved_policy_is_that_of_mctx_with_and_without_rescaling() {
+    let policy = |estimate: f32, visited: &[(usize, f32)], rescale_values: bool| {
+        let root = crate::games::registry().rules("connect4:cols=4").unwrap().start();
+        let config = SearchConfig { rescale_values, ..SearchConfig::default() };
+        let mut tree = Tree::new(&config);
+        tree.reset(&root);
+        tree.reserve(ROOT);
+        tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::from_value(estimate) });
+        for &(index, q) in visited {
+            let child = tree.descend(ROOT, index, &mut root.clone());
+            tree.reserve(child);
+            tree.expand(child, Evaluation { logits: &[0.0; 4], wdl: Wdl::from_value(-q) });
+        }
+        let improved = Improved::of(&tree, ROOT, &config);
+        let weights: Vec<_> = tree.moves(ROOT).map(|(edge, child)| improved.weight(edge, child)).collect();
+        weights.iter().map(|weight| weight / weights.iter().sum::<f32>()).collect::<Vec<_>>()
+    };
+    let close = [(0, 0.3), (2, 0.25)];
+    let all = [(0, -0.2), (1, 0.6), (2, -0.4), (3, 0.55)];
+    for (found, expected) in [
+        (policy(0.1, &close, false), [0.275637, 0.03866, 0.580614, 0.105089]),
+        (policy(0.1, &close, true), [0.854574, 0.001163, 0.141103, 0.00316]),
+        (policy(-0.9, &all, true), [0.023269, 0.307079, 0.022808, 0.646844]),
+    ] {
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
+    }
+}
+
+#[test]
+fn a_radius_proves_nothing_that_is_not_true() {
+    let rules = crate::games::registry().rules("gomoku:rows=3,cols=4,row=3").unwrap();
+    for position in (1..5).flat_map(|moves| random_positions(&rules, moves, 10)) {
+        let mover = position.turn().mover().unwrap();
+        let truth = alphabeta::search(&position, 12, true).1.signum() as f32;
+        for algorithm in ALGORITHMS {
+            let config = SearchConfig { algorithm, radius: 1, rule_depth: 0, ..SearchConfig::for_play(1000) };
+            let mut search = TreeSearch::new(config, &position, rng(0));
+            run(&mut search, &rules, 3, &Ignorant);
+            assert!(search.tree.node(ROOT).proof.is_none_or(|proof| proof.value.to(mover) == truth), "{position:?}");
+        }
+    }
+}
+
+#[test]
+fn where_every_near_move_loses_the_far_ones_are_tried() {
+    let (rules, position) = gomoku("d5 d4 e5 e4 f5 f4 g5");
+    for algorithm in ALGORITHMS {
+        let config =
+            SearchConfig { algorithm, radius: 1, rule_depth: 0, root_moves: 81, ..SearchConfig::for_play(20_000) };
+        let mut search = TreeSearch::new(config, &position, rng(0));
+        run(&mut search, &rules, 1, &Ignorant);
+        assert_eq!(search.result().mate, Some(-2));
+        assert_eq!(search.tree.edges(ROOT).len(), position.legal_actions().len());
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The engine's side, with Gomocup's Swap2 opening and the commands that Yixin's analysis boards add.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::settings::Settings;
 use super::thinking::Thinking;
@@ -217,8 +217,10 @@ impl Engine<'_, '_> {
         }
         let time = self.settings.clock.allowance();
         let thinking = Thinking::new(self.link, position);
+        let after = |time: Duration| Instant::now().checked_add(time / parts);
         let limits = Limits {
-            deadline: time.and_then(|time| Instant::now().checked_add(time / parts)),
+            deadline: time.and_then(after),
+            overtime: self.settings.clock.overtime().and_then(after),
             visits: self.settings.visits,
             bytes: self.settings.tree_bytes(),
             are_budget: time.is_some() || self.settings.visits.is_some(),

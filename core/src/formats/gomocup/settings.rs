@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rayon::ThreadPool;
 
-use crate::formats::{SAFETY_MARGIN, allowance, thread_pool};
+use crate::formats::{OVERTIME_FACTOR, SAFETY_MARGIN, allowance, thread_pool};
 use crate::games::GomokuRule;
 use crate::{Error, Result};
 
@@ -67,7 +67,16 @@ impl Settings {
 
 impl Clock {
     pub fn allowance(&self) -> Option<Duration> {
-        let share = self.left.or(self.game).filter(|_| self.game != Some(0)).map(|left| left / MOVES_TO_GO);
+        self.allowance_of(1)
+    }
+
+    /// What a close choice may take, if that is more.
+    pub fn overtime(&self) -> Option<Duration> {
+        self.allowance_of(OVERTIME_FACTOR.into()).filter(|&time| Some(time) > self.allowance())
+    }
+
+    fn allowance_of(&self, moves: u64) -> Option<Duration> {
+        let share = self.left.or(self.game).filter(|_| self.game != Some(0)).map(|left| left / MOVES_TO_GO * moves);
         let limit = self.turn.into_iter().chain(share).min()?;
         Some(allowance(Duration::from_millis(limit), SAFETY_MARGIN))
     }
@@ -83,6 +92,13 @@ fn rule(number: &str) -> Result<GomokuRule> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_games_clock_has_overtime_and_that_keeps_the_turns_limit() {
+        assert_eq!(Clock { turn: Some(1000), game: Some(0), left: None }.overtime(), None);
+        let clock = Clock { turn: Some(1000), game: Some(20_000), left: Some(10_000) };
+        assert_eq!([clock.allowance(), clock.overtime()], [420, 870].map(|time| Some(Duration::from_millis(time))));
+    }
 
     #[test]
     fn a_game_limit_of_zero_is_no_limit_but_a_turn_limit_of_zero_is() {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::formats::OVERTIME_FACTOR;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Clock {
     /// Of the main time, or else of the present period.
@@ -33,6 +35,11 @@ impl Clock {
             0 => self.left / to_go + self.period.checked_div(self.period_stones).unwrap_or_default(),
             stones => self.left / stones,
         }
+    }
+
+    /// The same for a close choice. Only the main time can be saved up for that.
+    pub fn overtime(self, to_go: u32) -> Option<Duration> {
+        (self.stones_left == 0).then(|| self.share((to_go / OVERTIME_FACTOR).max(2)))
     }
 
     /// Counts a move, for a manager that does not report the time.

@@ -135,12 +135,17 @@ impl Engine<'_> {
         }
         let empty_cells = rules.shape().cells() - position.picture().pieces.len();
         let to_go = (empty_cells / 2).max(LEAST_MOVES_TO_GO) as u32;
-        let time = self.clocks[side.index()].map(|clock| allowance(clock.share(to_go), SAFETY_MARGIN));
-        let deadline = time.and_then(|time| Instant::now().checked_add(time));
+        let clock = self.clocks[side.index()];
+        let after = |time| Instant::now().checked_add(allowance(time, SAFETY_MARGIN));
+        let limits = Limits {
+            deadline: clock.and_then(|clock| after(clock.share(to_go))),
+            overtime: clock.and_then(|clock| after(clock.overtime(to_go)?)),
+            are_budget: clock.is_some(),
+            ..Limits::default()
+        };
 
         self.brain.prepare(&rules)?;
-        let result =
-            self.brain.choose(&position, Limits { deadline, are_budget: time.is_some(), ..Limits::default() })?;
+        let result = self.brain.choose(&position, limits)?;
         let is_allowed = |action| !self.board.has_swapped_sides() || position.action_name(action) != SWAP;
         let result = result.among(&position.legal_actions(), is_allowed);
         Ok(if result.resigns {

@@ -7,7 +7,7 @@ use crossbeam::channel::TryRecvError;
 
 use super::options::EngineOptions;
 use crate::eval::Wdl;
-use crate::formats::{Link, allowance, centipawns, first_word};
+use crate::formats::{Link, OVERTIME_FACTOR, allowance, centipawns, first_word};
 use crate::game::{Action, Position, Side};
 use crate::search::{Limits, SearchResult, Watcher};
 
@@ -24,6 +24,7 @@ pub struct Thinking<'a, 'b> {
     began: Instant,
     /// For the search, from the moment at which it is no longer open.
     time: Option<Duration>,
+    overtime: Option<Duration>,
     visits: Option<usize>,
     /// Whether the answer has to wait for `stop` or `ponderhit`.
     is_open: Cell<bool>,
@@ -50,15 +51,21 @@ impl<'a, 'b> Thinking<'a, 'b> {
         let is_white = position.turn().mover() == Some(Side::First);
         let [left, increment] = if is_white { ["wtime", "winc"] } else { ["btime", "binc"] }.map(number);
         let moves = number("movestogo").unwrap_or(MOVES_TO_GO).max(1);
-        let share = left.map(|left| (left / moves + increment.unwrap_or(0)).min(left / 2));
-        let time = number("movetime").into_iter().chain(share).min().filter(|_| !words.contains(&"infinite"));
+        let time_of = |shares: u64| {
+            let share = left
+                .map(|left| (left / moves).saturating_mul(shares).saturating_add(increment.unwrap_or(0)).min(left / 2));
+            let limit = number("movetime").into_iter().chain(share).min().filter(|_| !words.contains(&"infinite"));
+            limit.map(|limit| allowance(Duration::from_millis(limit), options.overhead))
+        };
+        let time = time_of(1);
         let visits = number("nodes").into_iter().chain(number("depth").map(visits_for)).min();
         Self {
             link,
             options,
             position,
             began: Instant::now(),
-            time: time.map(|time| allowance(Duration::from_millis(time), options.overhead)),
+            time,
+            overtime: time_of(OVERTIME_FACTOR.into()).filter(|&overtime| Some(overtime) > time),
             visits: visits.map(|visits| visits as usize),
             is_open: Cell::new(words.contains(&"infinite") || words.contains(&"ponder")),
             deadline: Cell::new(None),
@@ -70,6 +77,7 @@ impl<'a, 'b> Thinking<'a, 'b> {
         let is_open = self.is_open.get();
         Limits {
             deadline: self.time.filter(|_| !is_open).and_then(|time| self.began.checked_add(time)),
+            overtime: self.overtime.and_then(|time| self.began.checked_add(time)),
             visits: self.visits,
             bytes: self.options.bytes,
             are_budget: is_open || self.time.is_some() || self.visits.is_some(),

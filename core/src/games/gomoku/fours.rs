@@ -160,7 +160,7 @@ mod tests {
                         assert!(wins(&position, mover, plies), "{position:?}");
                         long_chains += 1;
                     }
-                    position.play(*position.legal_actions().choose(&mut rng).unwrap());
+                    position = position.then(*position.legal_actions().choose(&mut rng).unwrap());
                 }
             }
             assert!(long_chains > 100, "{rule}: {long_chains}");

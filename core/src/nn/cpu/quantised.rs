@@ -210,14 +210,14 @@ fn multiply_with_vnni(panels: &[Panel], strip: &[i32], results: &mut [f32]) {
 #[inline]
 fn multiply_panels<const N: usize>(panels: [&Panel; N], strip: &[i32], results: &mut [f32], stride: usize) -> usize {
     let len = strip.len() / STRIP;
-    let weights = panels.map(|panel| &panel.pairs[..len]);
+    assert!(panels.iter().all(|panel| panel.pairs.len() == len));
     let mut sums = [[_mm512_setzero_si512(); N]; STRIP];
     for k in 0..len {
         for (row, sums) in sums.iter_mut().enumerate() {
             // SAFETY: `row` is below `STRIP` and `k` below `len`, whose product is at most the strip's length.
             let pair = _mm512_set1_epi32(unsafe { *strip.get_unchecked(row * len + k) });
-            for (sum, weights) in sums.iter_mut().zip(weights) {
-                *sum = _mm512_dpwssd_epi32(*sum, pair, weights[k]);
+            for (sum, panel) in sums.iter_mut().zip(panels) {
+                *sum = _mm512_dpwssd_epi32(*sum, pair, panel.pairs[k]);
             }
         }
     }
