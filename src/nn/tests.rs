@@ -183,10 +183,11 @@ fn a_model_file_reads_back_and_damage_is_found() {
     flipped[bytes.len() - 9] ^= 1;
     assert!(error(&flipped).contains("checksum"));
     let (mut newer, key) = (bytes.clone(), br#"format_version\":"#);
-    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len()] = b'9';
+    let version_at = bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len();
+    newer[version_at] = b'9';
     assert!(error(&newer).contains("upgrade"));
     let header_len = 8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;
-    for at in 0..header_len {
+    for at in (0..header_len).filter(|&at| at != version_at) {
         let mut flipped = bytes.clone();
         flipped[at] ^= 1;
         assert!(

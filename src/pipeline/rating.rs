@@ -81,10 +81,11 @@ impl<'a> Rater<'a> {
             if let (Some(number), Ok(rating)) = (line["checkpoint"].as_u64(), Rating::deserialize(&line))
                 && !rating.rating_matches.is_empty()
             {
-                rater.start = rater.start.or(Progress::deserialize(&line).ok());
+                let progress = Progress::deserialize(&line).ok();
+                rater.start = rater.start.or(progress);
                 rating.rating_matches.iter().for_each(|played| rater.count(played));
                 rater.seconds += rating.rating_seconds;
-                rater.enter(number as usize, &rating.rating_matches);
+                rater.enter(number as usize, progress.unwrap_or_default().steps, &rating.rating_matches);
             }
         }
         Ok(rater)
@@ -119,7 +120,7 @@ impl<'a> Rater<'a> {
             matches.push(RatedMatch { opponent: *opponent, pairs: ladder::pentanomial(&result.pairs()), moves });
         }
         matches.iter().for_each(|played| self.count(played));
-        self.enter(number, &matches);
+        self.enter(number, state.progress.steps, &matches);
 
         let estimate = self.ladder.rating().expect("the ladder has a player");
         let (elo_low, elo_high) = estimate.bounds().expect("a rating has an interval");
@@ -165,7 +166,7 @@ impl<'a> Rater<'a> {
         self.moves += played.moves;
     }
 
-    fn enter(&mut self, number: usize, matches: &[RatedMatch]) {
+    fn enter(&mut self, number: usize, steps: u64, matches: &[RatedMatch]) {
         let meeting = |&RatedMatch { opponent, pairs, .. }: &RatedMatch| {
             let opponent = match opponent {
                 Some(number) => Some(self.rated.binary_search(&number).ok()?),
@@ -173,7 +174,7 @@ impl<'a> Rater<'a> {
             };
             Some(ladder::Meeting { opponent, pairs })
         };
-        self.ladder.push(matches.iter().filter_map(meeting).collect());
+        self.ladder.push(steps, matches.iter().filter_map(meeting).collect());
         self.rated.push(number);
     }
 }

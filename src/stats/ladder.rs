@@ -12,9 +12,12 @@ pub const REACH: usize = 9;
 
 const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
 
-/// The standard deviation, in logits, that is expected of a player's lead over the one before, or of the first one's
-/// over the anchor. It is wide, but keeps the rating finite after a clean sweep.
+/// The standard deviation, in logits, that is expected of a player's lead over one with half its training or less, or of
+/// the first one's over the anchor. It is wide, but keeps the rating finite after a clean sweep.
 const PRIOR_STEP: f64 = 2.0;
+
+/// The same for two players with nearly the same training. In between, the variance grows with its doublings.
+const LEAST_PRIOR_STEP: f64 = 0.3;
 
 /// The evidence, as a sum of variances, that pairs vary as much as two independent games do.
 const PRIOR_VARIANCE: f64 = 1.0;
@@ -32,9 +35,16 @@ pub struct Meeting {
     pub pairs: Pentanomial,
 }
 
-/// Each player's meetings, in the players' order.
+/// The players in their order.
 #[derive(Default)]
-pub struct Ladder(Vec<Vec<Meeting>>);
+pub struct Ladder(Vec<Rung>);
+
+struct Rung {
+    meetings: Vec<Meeting>,
+    steps: u64,
+    /// The prior's standard deviation of its lead over the player before.
+    deviation: f64,
+}
 
 /// The lower half of a symmetric band matrix: `rows[i][d]` lies `d` places to the left of the diagonal.
 struct Band(Vec<[f64; REACH + 1]>);
@@ -47,11 +57,14 @@ pub fn pentanomial(scores: &[f64]) -> Pentanomial {
 }
 
 impl Ladder {
-    /// Adds a player. Meetings with opponents who are not within [`REACH`] before it are left out.
-    pub fn push(&mut self, mut meetings: Vec<Meeting>) {
+    /// Adds a player that has had so many `steps` of training. Meetings with opponents who are not within [`REACH`]
+    /// before it are left out.
+    pub fn push(&mut self, steps: u64, mut meetings: Vec<Meeting>) {
         let near = self.0.len().saturating_sub(REACH)..self.0.len();
         meetings.retain(|meeting| meeting.opponent.is_none_or(|opponent| near.contains(&opponent)));
-        self.0.push(meetings);
+        let doublings = self.0.last().map_or(1.0, |before| ((steps + 1) as f64 / (before.steps + 1) as f64).log2());
+        let deviation = (PRIOR_STEP * doublings.clamp(0.0, 1.0).sqrt()).max(LEAST_PRIOR_STEP);
+        self.0.push(Rung { meetings, steps, deviation });
     }
 
     /// The last player's lead over the anchor in Elo, with its 95% interval.
@@ -95,9 +108,9 @@ impl Ladder {
                 hessian.0[player][player - opponent] -= curvature;
             }
         };
-        for (player, meetings) in self.0.iter().enumerate() {
+        for (player, Rung { meetings, deviation, .. }) in self.0.iter().enumerate() {
             let before = player.checked_sub(1);
-            let precision = PRIOR_STEP.powi(-2);
+            let precision = deviation.powi(-2);
             add(player, before, -precision * lead(ratings, player, before), precision);
             for meeting in meetings {
                 let expected = logistic(lead(ratings, player, meeting.opponent));
@@ -114,7 +127,7 @@ impl Ladder {
     fn dispersion(&self, ratings: &[f64]) -> f64 {
         let mut observed = PRIOR_VARIANCE;
         let mut modelled = PRIOR_VARIANCE;
-        for (player, meetings) in self.0.iter().enumerate() {
+        for (player, Rung { meetings, .. }) in self.0.iter().enumerate() {
             for meeting in meetings {
                 let expected = logistic(lead(ratings, player, meeting.opponent));
                 observed += meeting.sum(|score| (score - expected).powi(2));
@@ -188,7 +201,7 @@ mod tests {
                 let scores: Vec<_> = (0..pairs).map(|_| pair(lead, bias, rng)).collect();
                 Meeting { opponent, pairs: pentanomial(&scores) }
             };
-            ladder.push((0..pairs.min(opponents.len())).map(meet).collect());
+            ladder.push(100 * player as u64, (0..pairs.min(opponents.len())).map(meet).collect());
         }
         ladder
     }
@@ -210,9 +223,21 @@ mod tests {
     }
 
     #[test]
+    fn a_player_with_few_games_borrows_from_one_with_nearly_the_same_training() {
+        let width = |steps: u64| {
+            let mut ladder = Ladder::default();
+            ladder.push(1000, vec![Meeting { opponent: None, pairs: [10, 0, 30, 0, 10] }]);
+            ladder.push(steps, vec![Meeting { opponent: None, pairs: [0, 0, 1, 0, 0] }]);
+            let (low, high) = ladder.rating().unwrap().bounds().unwrap();
+            high - low
+        };
+        assert!(width(1010) < width(2000) / 2.0);
+    }
+
+    #[test]
     fn a_clean_sweep_has_a_finite_rating_with_a_wide_interval() {
         let mut ladder = Ladder::default();
-        ladder.push(vec![Meeting { opponent: None, pairs: [0, 0, 0, 0, 10] }]);
+        ladder.push(0, vec![Meeting { opponent: None, pairs: [0, 0, 0, 0, 10] }]);
         let Estimate { mean, low, .. } = ladder.rating().unwrap();
         assert!((300.0..800.0).contains(&mean) && low.unwrap() < mean - 100.0, "{mean} from {low:?}");
     }

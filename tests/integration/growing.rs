@@ -19,7 +19,7 @@ fn a_run_grows_its_network_and_continues_with_the_grown_one() {
     assert_eq!(channels(&sandbox, "run"), 12);
     sandbox.json("train --run run --games 190 --set network.channels=16 --set network.blocks=3");
     assert_eq!(channels(&sandbox, "run"), 16);
-    sandbox.text("inspect run --kernels");
+    sandbox.text("inspect kernels run");
 }
 
 #[test]

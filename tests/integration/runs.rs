@@ -125,8 +125,10 @@ fn a_run_starts_from_the_weights_of_a_smaller_board() {
         sandbox.last_json(&format!("analyze {run}:sims=0 --game gomoku:size=8,row=4 --moves d4 --device cpu"))
     };
     assert_eq!(policy("larger"), policy("run"));
-    sandbox
-        .refuses("train --run wider --from run", "needs `network.blocks` = 1 instead of 4 and `network.channels` = 8");
+    sandbox.refuses(
+        &format!("train --run narrower {TINY} --games 0 --from run --set network.channels=4"),
+        "needs `network.channels` = 8 instead of 4",
+    );
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn a_mistake_is_refused_before_anything_is_written() {
     sandbox.refuses("train --minutes nan", "--minutes: `budget.minutes` is NaN");
     sandbox.refuses("train --run .", ". holds files but no run");
     sandbox.refuses("train run", "give --run run");
-    sandbox.refuses("train --run run --games 5 --set network.channels=16", "`network.channels` = 16 instead of 8");
+    sandbox.refuses("train --run run --games 5 --set network.channels=4", "`network.channels` = 4 instead of 8");
     sandbox.refuses("train gomoku15 --run run", "`game` = \"gomoku:size=15\" instead of \"gomoku:size=6,row=4\"");
     assert_eq!(
         (sandbox.list("."), sandbox.read("run/config.toml")),

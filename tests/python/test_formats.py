@@ -18,10 +18,10 @@ def test_h5py_reads_the_shards(zerokiln, run):
     games = positions = 0
     for path in sorted((run / "replay").glob("*.h5")):
         with h5py.File(path) as file:
-            assert (file.attrs["format_version"], file.attrs["game"]) == (3, b"gomoku:size=9")
+            assert (file.attrs["format_version"], file.attrs["game"]) == (4, b"gomoku:size=9")
             shard = {key: dataset[:] for key, dataset in file.items()}
         games += len(shard["results"])
-        positions += len(shard["actions"]) - shard["opening_lengths"].sum()
+        positions += np.count_nonzero(np.diff(shard["policy_offsets"]))
 
         game = np.flatnonzero(shard["results"])[0]
         start, end = map(int, shard["move_offsets"][game : game + 2])
