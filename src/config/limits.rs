@@ -28,6 +28,8 @@ pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
     let (activations, moves) = (graph.nodes.iter().map(Node::len).sum(), rules.start().legal_actions().len());
     fits("train.batch_size", "activations in this network", [train.batch_size, activations, size_of::<f32>()])?;
     fits("search.simulations", &format!("trees for {games} games"), [games, search.simulations, moves * EDGE_BYTES])?;
+    let grown = config.growth.search(search, u64::MAX).simulations;
+    fits("growth.max_simulations", &format!("trees for {games} games"), [games, grown, moves * EDGE_BYTES])?;
     fits("selfplay.cache_mb", &format!("caches on {threads} threads"), [selfplay.cache_mb, threads, 1 << 20])
 }
 

@@ -139,14 +139,8 @@ impl Config {
         if self.network.colours == Colours::Absolute && !rules.start().encode_colours(Side::First, &mut planes) {
             return Err(BadValue::new("network.colours", format!("is absolute, but {} has no such input", self.game)));
         }
-        if self.network.ownership && !rules.start().ownership(Side::First, &mut planes[..rules.shape().cells()]) {
-            return Err(BadValue::new("network.ownership", format!("is true, but {} has no ownership", self.game)));
-        }
-        if self.network.ownership && self.augment.translate {
-            return Err(BadValue::new(
-                "augment.translate",
-                "cannot move the ownership; set `network.ownership` = false",
-            ));
+        if let Some(obstacle) = self.ownership_obstacle(&rules).filter(|_| self.network.ownership) {
+            return Err(BadValue::new("network.ownership", format!("is true, but {obstacle}")));
         }
         if self.network.score && rules.start().score().is_none() {
             return Err(BadValue::new("network.score", format!("is true, but {} keeps no score", self.game)));
@@ -169,6 +163,17 @@ impl Config {
         self.workers.check()?;
         self.slurm.check()?;
         limits::check(self, &rules)
+    }
+
+    /// Why the network cannot learn the ownership, if it cannot.
+    fn ownership_obstacle(&self, rules: &Rules) -> Option<&'static str> {
+        let has_ownership = rules.start().ownership(Side::First, &mut vec![0.0; rules.shape().cells()]);
+        let obstacles = [
+            (!has_ownership, "this game has none"),
+            (self.network.pooling, "`network.pooling` shrinks the board"),
+            (self.augment.translate, "`augment.translate` cannot move it"),
+        ];
+        obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
     }
 
     /// The fraction of a run's present stage that has gone: of its epochs, while it `has_records` to learn, and then of
@@ -240,14 +245,16 @@ impl Config {
         Sampler::new(rules, &self.network, &self.augment, self.seed, self.train.batch_size)
     }
 
-    /// What a `model` should become, unless it is as large as the run's network has to be by now.
+    /// What a `model` should become, unless it has the config's layers and is as large as it has to be by now.
     pub(crate) fn grow(&self, model: &Model, steps: u64, spent: f64) -> Option<Model> {
-        let wanted = self.growth.network(&self.network, steps, spent);
+        let mut wanted = self.growth.network(&self.network, steps, spent);
+        wanted.blocks = wanted.blocks.max(model.config().blocks);
+        wanted.channels = wanted.channels.max(model.config().channels);
         if wanted == *model.config() { None } else { model.grown(&wanted, self.seed) }
     }
 
     /// The keys of `[network]` that keep a `model` from being this run's network, now or once that has grown.
-    pub(crate) fn misfits(&self, model: &Model) -> Vec<String> {
+    pub(crate) fn network_conflicts(&self, model: &Model) -> Vec<String> {
         if model.config().can_grow_into(&self.growth.largest(&self.network)) {
             return Vec::new();
         }

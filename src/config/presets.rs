@@ -37,6 +37,11 @@ pub fn find(name: &std::path::Path) -> Option<Vec<Setting>> {
     Some(Entry::parse(text, &format!("preset {name}")).expect("the presets are valid TOML").settings())
 }
 
+/// Whether a setting of this `origin` comes from a preset.
+pub fn is_origin(origin: &str) -> bool {
+    origin.starts_with("preset ")
+}
+
 /// The name and the settings of the first preset of a `family` of games.
 pub fn first_of(family: &str) -> Option<(&'static str, Vec<Setting>)> {
     let mut presets = names().filter_map(|name| Some((name, find(name.as_ref())?)));

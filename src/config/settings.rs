@@ -50,8 +50,12 @@ pub fn read_stored(run: &RunFolder) -> Result<Vec<Setting>> {
 
 /// Completes the settings that a run has saved, so that an older run does not take up the defaults of later keys.
 pub fn as_stored(settings: Vec<Setting>) -> Vec<Setting> {
-    let earlier = parse(include_str!("../../configs/before-version-4.toml"), "the earlier defaults");
-    [earlier.expect("the file is valid TOML"), settings].concat()
+    [earlier_defaults(), settings].concat()
+}
+
+/// Switches off the methods that came with format version 4.
+pub fn earlier_defaults() -> Vec<Setting> {
+    parse(include_str!("../../configs/before-version-4.toml"), "the earlier defaults").expect("the file is valid TOML")
 }
 
 /// Names the keys of a `config` that a run's `config.toml` lacks, because it is older than they are or has been cut short.
@@ -107,6 +111,12 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
             config = with(&config, key, value).or_else(in_lower_case).map_err(|error| error.at(origin))?;
             origins.insert(key, origin);
         }
+    }
+    // A preset's auxiliary heads give way to a game or a setting that cannot have them.
+    if let Ok(rules) = registry.rules(&config.game) {
+        let is_preset = |key| origins.get(key).is_some_and(|origin: &&String| presets::is_origin(origin));
+        config.network.ownership &= !is_preset("network.ownership") || config.ownership_obstacle(&rules).is_none();
+        config.network.score &= !is_preset("network.score") || rules.start().score().is_some();
     }
     config.check(registry).map_err(|bad| {
         let error = Error::input(format!("`{}` {}", bad.key, bad.problem));

@@ -58,7 +58,7 @@ impl Checkpoint {
     /// Refuses a config under which these tensors would mean something else.
     pub fn check_continues_as(&self, config: &Config) -> Result<()> {
         let mut saved = Config { game: self.model.rules().name(), ..config.clone() };
-        if !config.misfits(&self.model).is_empty() {
+        if !config.network_conflicts(&self.model).is_empty() {
             saved.network = self.model.config().clone();
         }
         saved.train.optimiser = self.state.optimiser;

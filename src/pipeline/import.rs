@@ -161,7 +161,7 @@ impl<'a> Import<'a> {
             shard::write(&self.folder.next_imported_shard()?, rules, games, None)?;
         }
         tally.games += games.len() as u64;
-        tally.positions += games.drain(..).map(|game| game.targets.len() as u64).sum::<u64>();
+        tally.positions += games.drain(..).map(|game| game.samples().count() as u64).sum::<u64>();
         Ok(())
     }
 }

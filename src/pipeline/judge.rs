@@ -157,5 +157,5 @@ fn validate_game(game: &PlayedGame, model: &Model, network: &Arc<dyn Evaluator>)
             move_accuracy: likeliest.is_some_and(|&(action, _)| action == played).into(),
         }
     };
-    Ok((0..positions.len()).map(validate).collect())
+    Ok(game.samples().map(validate).collect())
 }

@@ -193,9 +193,13 @@ mod tests {
 
     #[test]
     fn a_level_game_is_drawn_once_it_is_long_enough() {
-        let mut self_play = start(&rules("gomoku:size=10,row=8"), &["selfplay.draw_after=0.12"], Ignorant, 0);
-        for game in self_play.play(5, &Stop::new()).unwrap() {
-            assert_eq!((game.actions.len(), game.result), (12, Value::DRAW));
+        for algorithm in ["search.algorithm=gumbel", "search.algorithm=lookahead"] {
+            let settings =
+                ["selfplay.draw_after=0.12", "selfplay.draw_probability=0", "selfplay.draw_check_share=0", algorithm];
+            let mut self_play = start(&rules("gomoku:size=10,row=8"), &settings, Ignorant, 0);
+            for game in self_play.play(5, &Stop::new()).unwrap() {
+                assert_eq!((game.actions.len(), game.result), (12, Value::DRAW));
+            }
         }
     }
 

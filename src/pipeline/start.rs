@@ -245,7 +245,7 @@ fn untrained(config: &Config, registry: &Registry) -> Result<Model> {
 fn borrow_weights(path: &Path, config: &Config, rules: &Rules, registry: &Registry) -> Result<Model> {
     let mut model = Model::load(path, registry)?.for_game(rules)?;
     model.origin = nn::Origin::default();
-    let needed = config.misfits(&model);
+    let needed = config.network_conflicts(&model);
     if needed.is_empty() {
         return Ok(config.grow(&model, 0, 0.0).unwrap_or(model));
     }

@@ -73,10 +73,10 @@ struct HeldOut {
 
 impl HeldOut {
     fn add(&mut self, game: PlayedGame) {
-        self.positions += game.targets.len();
+        self.positions += game.samples().count();
         self.games.insert(game.fingerprint(), game);
         while self.positions > VALIDATION_POSITIONS && self.games.len() > 1 {
-            self.positions -= self.games.pop_last().map_or(0, |(_, game)| game.targets.len());
+            self.positions -= self.games.pop_last().map_or(0, |(_, game)| game.samples().count());
         }
     }
 }
@@ -119,7 +119,7 @@ impl Dataset {
                     held_out.add(game);
                 } else {
                     games += 1;
-                    positions += game.targets.len() as u64;
+                    positions += game.samples().count() as u64;
                 }
             }
             shards.push((path, positions));
@@ -175,7 +175,7 @@ impl Dataset {
         for path in paths {
             stop.check()?;
             for game in shard::read(path, &self.rules)?.games.into_iter().filter(|game| !self.config.holds_out(game)) {
-                part.order.extend((0..game.targets.len() as u32).map(|index| (part.games.len() as u32, index)));
+                part.order.extend(game.samples().map(|index| (part.games.len() as u32, index as u32)));
                 part.games.push(Entry::new(game, &self.replay));
             }
         }

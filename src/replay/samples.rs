@@ -125,14 +125,14 @@ impl Sampler {
 
         // With absolute colours the auxiliary heads, like the value head, take the first colour's view.
         let side = if self.encoding.has_colours() { first } else { mover };
-        let end = entry.final_position(&self.rules);
+        let end = || entry.final_position(&self.rules);
         if self.has_ownership {
             let cells = &mut scratch.planes[..shape.cells()];
-            end.ownership(side, cells);
+            end().ownership(side, cells);
             symmetry.permute_cells(cells, grow(&mut samples.ownership, shape.cells()));
         }
         if self.has_score {
-            let lead = end.score().map_or(0, |(_, points)| points[side.index()] - points[(!side).index()]);
+            let lead = end().score().map_or(0, |(_, points)| points[side.index()] - points[(!side).index()]);
             samples.score.push((lead as f32 / (shape.cells() as f32).sqrt()).tanh());
         }
     }

@@ -49,7 +49,7 @@ pub fn save_png(path: &Path, image: &RgbImage) -> Result<()> {
     store::write_atomically(path, &png(image)?)
 }
 
-/// An animation of equally large `frames`, each under its caption.
+/// An animation of `frames`, each under its caption.
 pub fn save_gif(path: &Path, frames: &[(String, RgbImage)]) -> Result<()> {
     let encode = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
         // The library writes animations only to a path.

@@ -37,7 +37,7 @@ impl Adjudicator {
     }
 
     /// Notes the search, if there was one, for the game's move of this `number`.
-    pub fn hear(&mut self, setup: &Setup, wdl: Option<Wdl>, number: usize) {
+    pub fn observe(&mut self, setup: &Setup, wdl: Option<Wdl>, number: usize) {
         let least = setup.config.draw_probability as f32;
         let is_drawn = |wdl: Wdl| wdl.value().abs() < LEVEL && wdl.draw >= least;
         self.streak = if wdl.is_some_and(is_drawn) { self.streak + 1 } else { 0 };

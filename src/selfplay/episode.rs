@@ -4,8 +4,8 @@ use rand::{RngExt, SeedableRng};
 
 use super::Setup;
 use super::draws::{Adjudicator, DrawChecks};
-use super::opening::Draft;
-use crate::eval::Evaluation;
+use super::opening::OpeningSampler;
+use crate::eval::{Evaluation, Wdl};
 use crate::game::{Action, Forced, Position, Value};
 use crate::random::Rng;
 use crate::replay::{PlayedGame, SearchTarget};
@@ -20,7 +20,7 @@ pub struct Episode {
 }
 
 enum Phase {
-    Opening(Draft),
+    Opening(OpeningSampler),
     Playing(Playing),
 }
 
@@ -58,18 +58,18 @@ pub enum Pause<'a> {
 impl Episode {
     /// It may start from a position of an `earlier` game.
     pub fn new(setup: &Setup, earlier: &[Action], mut rng: Rng) -> Self {
-        Self { phase: Phase::Opening(Draft::new(setup, earlier, &mut rng)), rng }
+        Self { phase: Phase::Opening(OpeningSampler::new(setup, earlier, &mut rng)), rng }
     }
 
     /// Searches or moves, with a network that has had so many `steps` of training.
     pub fn play_on(&mut self, setup: &Setup, steps: u64) -> Pause<'_> {
-        if let Phase::Opening(draft) = &self.phase
-            && let Some(opening) = draft.choice()
+        if let Phase::Opening(sampler) = &self.phase
+            && let Some(opening) = sampler.choice()
         {
             self.phase = Phase::Playing(Playing::new(setup, opening, &mut self.rng));
         }
         match &mut self.phase {
-            Phase::Opening(draft) => draft.question(),
+            Phase::Opening(sampler) => sampler.question(),
             Phase::Playing(playing) => playing.play_on(setup, steps, &mut self.rng),
         }
     }
@@ -77,7 +77,7 @@ impl Episode {
     /// Takes the evaluation that it is waiting for.
     pub fn apply(&mut self, setup: &Setup, evaluation: Evaluation<'_>) {
         match &mut self.phase {
-            Phase::Opening(draft) => draft.apply(setup, evaluation, &mut self.rng),
+            Phase::Opening(sampler) => sampler.apply(setup, evaluation, &mut self.rng),
             Phase::Playing(playing) => playing.search.apply(playing.leaf.take().expect("it is waiting"), evaluation),
         }
     }
@@ -131,7 +131,7 @@ impl Playing {
     }
 
     fn make_move(&mut self, setup: &Setup, steps: u64) {
-        let SearchResult { action, mut policy, value, wdl, mate, surprise, .. } = self.search.result();
+        let SearchResult { action, mut policy, value, wdl, surprise, .. } = self.search.result();
         let position = self.search.position();
         let mover = position.turn().mover().expect("the game is not over");
         if self.is_fast || self.is_decided(&policy) {
@@ -140,9 +140,10 @@ impl Playing {
         policy.retain(|&(_, probability)| probability >= NEGLIGIBLE);
         policy.shrink_to_fit();
         self.targets.push(SearchTarget { policy, value: value.map(|value| Value::of(mover, value)), surprise, steps });
-        self.adjudicator.hear(setup, wdl, position.moves().len() + 1);
+        self.adjudicator.observe(setup, wdl.or(value.map(Wdl::from_value)), position.moves().len() + 1);
 
-        let makes_threat = setup.config.last_threat && mate.is_some_and(|plies| plies < 0);
+        let is_proven_lost = value.is_some_and(|value| value <= -1.0);
+        let makes_threat = setup.config.last_threat && is_proven_lost;
         let threat = makes_threat.then(|| position.last_threat()).flatten();
         self.search.play(threat.unwrap_or(action));
         self.thinking = Thinking::NotBegun;

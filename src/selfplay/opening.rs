@@ -59,7 +59,7 @@ impl From<Openings> for String {
 }
 
 /// The search for a game's opening, which may need the network.
-pub struct Draft {
+pub struct OpeningSampler {
     /// The opening that is being tried, and its legal actions.
     position: Position,
     actions: Vec<Action>,
@@ -72,25 +72,25 @@ pub struct Draft {
     best: Option<(Position, f32)>,
 }
 
-impl Draft {
+impl OpeningSampler {
     /// `earlier` are the moves of a finished game, if there has been one.
     pub fn new(setup: &Setup, earlier: &[Action], rng: &mut Rng) -> Self {
         let Setup { rules, config, .. } = setup;
         if config.openings != Openings::Random {
             return Self::settled(rules.after(&draw(rules, config, &setup.book, setup.shift_max, rng)));
         }
-        let lot: f64 = rng.random();
-        if lot < config.empty_share {
+        let chance: f64 = rng.random();
+        if chance < config.empty_share {
             return Self::settled(rules.start());
         }
-        if lot < config.empty_share + config.restart_share && !earlier.is_empty() {
+        if chance < config.empty_share + config.restart_share && !earlier.is_empty() {
             return Self::settled(rules.after(&earlier[..rng.random_range(0..earlier.len())]));
         }
-        let from_policy = lot >= 1.0 - config.policy_share;
-        let mut draft =
+        let from_policy = chance >= 1.0 - config.policy_share;
+        let mut sampler =
             Self { from_policy, tries_left: config.opening_tries, best: None, ..Self::settled(rules.start()) };
-        draft.try_another(setup, rng);
-        if config.opening_tries == 1 && !from_policy { Self::settled(draft.position) } else { draft }
+        sampler.try_another(setup, rng);
+        if config.opening_tries == 1 && !from_policy { Self::settled(sampler.position) } else { sampler }
     }
 
     /// The opening, once it has been found.

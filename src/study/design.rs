@@ -38,6 +38,8 @@ pub struct Variant {
     /// A name that is safe on every file system.
     pub folder: String,
     pub config: Config,
+    /// What it meant to a release that lacked the newer methods.
+    pub earlier_config: Config,
 }
 
 /// A variant's name and its own settings.
@@ -68,16 +70,18 @@ impl Study {
             let (bases, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|setting| setting.key == "base");
             let shared_base = file.child("base").map(|base| Setting::new("base", base.value.clone(), &base.origin));
             let base = read_base(bases.first().or(shared_base.as_ref()), path, registry)?;
-            let layers = [base, equal_footing(), common.clone(), own, vec![budget.clone()], overrides.to_vec()];
+            let mut layers = vec![base, equal_footing(), common.clone(), own, vec![budget.clone()], overrides.to_vec()];
             let config = settings::resolve(&layers, registry)
                 .and_then(|config| pipeline::rehearse(&config, registry).map(|()| config))
                 .map_err(|error| error.at(format!("variant `{name}`")))?;
+            layers.insert(1, settings::earlier_defaults());
+            let earlier_config = settings::resolve(&layers, registry).unwrap_or_else(|_| config.clone());
             let folder = folder_name(&name);
             if let Some(other) = variants.iter().find(|other| other.folder.eq_ignore_ascii_case(&folder)) {
                 let clash = format!("the variants `{}` and `{name}` would share the folder {folder}", other.name);
                 return Err(Error::input(clash).at(&file.origin));
             }
-            variants.push(Variant { name, folder, config });
+            variants.push(Variant { name, folder, config, earlier_config });
         }
         if let Some(control) = file.child("control") {
             let name = control.value.as_str().ok_or_else(|| control.mistake("the name of a variant"))?;

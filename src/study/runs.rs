@@ -19,14 +19,18 @@ pub struct PlannedRun {
 impl Study {
     /// Seed by seed, so that a change in the machine's speed meets all variants alike.
     pub fn runs(&self, folder: &StudyFolder, registry: &Registry) -> Result<Vec<PlannedRun>> {
-        let seeds = (1..=self.seeds).flat_map(|seed| self.variants.iter().map(move |variant| (variant, seed)));
-        seeds.map(|(variant, seed)| plan(variant, seed, folder, registry)).collect()
+        let plan_all = |config: fn(&Variant) -> &Config| {
+            let seeds = (1..=self.seeds).flat_map(|seed| self.variants.iter().map(move |variant| (variant, seed)));
+            seeds.map(|(variant, seed)| plan(variant, config(variant), seed, folder, registry)).collect::<Result<_>>()
+        };
+        // A study that an earlier release has begun goes on as it began.
+        plan_all(|variant| &variant.config).or_else(|error| plan_all(|variant| &variant.earlier_config).or(Err(error)))
     }
 }
 
 /// Refuses a run that was begun with other settings: going on would mix two experiments.
-fn plan(variant: &Variant, seed: u64, study: &StudyFolder, registry: &Registry) -> Result<PlannedRun> {
-    let (folder, config) = (study.run(&variant.folder, seed), Config { seed, ..variant.config.clone() });
+fn plan(variant: &Variant, config: &Config, seed: u64, study: &StudyFolder, registry: &Registry) -> Result<PlannedRun> {
+    let (folder, config) = (study.run(&variant.folder, seed), Config { seed, ..config.clone() });
     let (device, retention, slurm) = (config.device, config.retention, config.slurm.clone());
     if let Ok(saved) = settings::of_run(&folder, registry).map(|saved| Config { device, retention, slurm, ..saved })
         && saved != config

@@ -12,7 +12,7 @@ use crate::random::Rng;
 use crate::search::{Leaf, Search, Step};
 
 /// The batches that each thread evaluates before the caller looks at its clock again.
-const BATCHES_PER_ROUND: usize = 4;
+const BATCHES_PER_ROUND: usize = 2;
 
 pub struct Ongoing<'a> {
     pub search: &'a mut dyn Search,
@@ -27,7 +27,7 @@ pub struct Ongoing<'a> {
 pub struct Pending(Leaf, Option<CacheKey>);
 
 impl Ongoing<'_> {
-    /// Takes up to `width` leaves, and adds those that the cache lacks to a `batch`. Returns whether it has got on.
+    /// Takes up to `width` leaves, and adds those that the cache lacks to a `batch`. Returns whether it has made progress.
     pub fn gather(&mut self, width: usize, batch: &mut Batch, mut wait_for: impl FnMut(Pending)) -> bool {
         for taken in 0..width {
             let (leaf, position, actions) = match self.search.next_leaf() {
@@ -55,20 +55,20 @@ impl Ongoing<'_> {
     }
 
     /// Lets every thread of the current pool descend the tree for a few batches of a `width`. Returns whether any has
-    /// got on. One descends at a time while the others evaluate, and virtual losses keep them apart.
+    /// made progress. One descends at a time while the others evaluate, and virtual losses keep them apart.
     pub fn descend_together(&mut self, evaluator: &dyn Evaluator, encoding: Encoding, width: usize) -> Result<bool> {
         let shared = Mutex::new(self);
         let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
         let descend = |_| {
             let mut batch = Batch::with_encoding(encoding);
             let mut waiting = Vec::new();
-            let has_got_on = lock().gather(width, &mut batch, |leaf| waiting.push(leaf));
+            let made_progress = lock().gather(width, &mut batch, |leaf| waiting.push(leaf));
             if !waiting.is_empty() {
                 evaluator.evaluate(&mut batch)?;
                 let mut ongoing = lock();
                 waiting.into_iter().zip(batch.evaluations()).for_each(|(leaf, found)| ongoing.apply(leaf, found));
             }
-            Ok(has_got_on)
+            Ok(made_progress)
         };
         let batches = BATCHES_PER_ROUND * rayon::current_num_threads();
         (0..batches).into_par_iter().with_max_len(1).map(descend).try_reduce(|| false, |a, b| Ok(a || b))

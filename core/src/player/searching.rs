@@ -22,6 +22,9 @@ const SIMULATIONS_AT_ONCE: usize = 32_000;
 const CACHED_PER_SIMULATION: usize = 4;
 const MOST_CACHE_BYTES: usize = 32 << 20;
 
+/// Later positions may have more moves than the first.
+const LEAST_CACHED_MOVES: usize = 64;
+
 /// The choice is close while the runner-up has this share of the leader's visits, and clear below the second.
 const CLOSE_SHARE: f32 = 0.5;
 const CLEAR_SHARE: f32 = 0.15;
@@ -85,7 +88,7 @@ impl SearchingPlayer {
             *cache = None;
         }
         let search = search.get_or_insert_with(|| search::begin(config, position, Rng::seed_from_u64(rng.random())));
-        let cache = cache.get_or_insert_with(|| Cache::new(self.cache_bytes(limits)));
+        let cache = cache.get_or_insert_with(|| Cache::new(self.cache_bytes(position, limits)));
         search.set_simulations(self.simulations(limits));
         Ongoing { search: &mut **search, rng, cache, leaves: 0 }
     }
@@ -94,9 +97,10 @@ impl SearchingPlayer {
         if self.has_usual_rule_depth { position.rules().forced_depth() } else { self.config.rule_depth }
     }
 
-    fn cache_bytes(&self, limits: Limits<'_>) -> usize {
+    fn cache_bytes(&self, position: &Position, limits: Limits<'_>) -> usize {
         let evaluations = if self.caches { self.simulations(limits).saturating_mul(CACHED_PER_SIMULATION) } else { 0 };
-        let wanted = evaluations.saturating_mul(self.encoding.shape().actions() * size_of::<f32>());
+        let moves = position.legal_actions().len().max(LEAST_CACHED_MOVES);
+        let wanted = evaluations.saturating_mul(moves * size_of::<f32>());
         wanted.min(MOST_CACHE_BYTES).min(limits.bytes.unwrap_or(usize::MAX) / 8)
     }
 
@@ -108,12 +112,12 @@ impl SearchingPlayer {
             // Every search gets one batch, without which it would know nothing.
             let mut active: Vec<_> = searches.iter_mut().collect();
             active.retain_mut(|ongoing| batches_done == 0 || self.goes_on(ongoing, limits, began));
-            let has_got_on = match &mut active[..] {
+            let made_progress = match &mut active[..] {
                 [ongoing] if self.shares_tree(ongoing.search, limits) => self.advance_together(ongoing, limits)?,
                 active => self.advance(active, &mut batch, limits)?,
             };
             limits.check_stop()?;
-            if !has_got_on || self.is_time(searches, limits, began) {
+            if !made_progress || self.is_time(searches, limits, began) {
                 break;
             }
             if let Some(watcher) = limits.watcher.filter(|_| reported.elapsed() >= REPORT_EVERY) {
@@ -124,14 +128,14 @@ impl SearchingPlayer {
         Ok(())
     }
 
-    /// Evaluates one batch from all `searches`, and returns whether any has got on.
+    /// Evaluates one batch from all `searches`, and returns whether any has made progress.
     fn advance(&self, searches: &mut [&mut Ongoing<'_>], batch: &mut Batch, limits: Limits<'_>) -> Result<bool> {
-        let mut has_got_on = false;
+        let mut made_progress = false;
         let mut waiting = Vec::new();
         batch.clear();
         for (index, ongoing) in searches.iter_mut().enumerate() {
             let width = self.next_width(ongoing.search.visits(), limits);
-            has_got_on |= ongoing.gather(width, batch, |leaf| waiting.push((index, leaf)));
+            made_progress |= ongoing.gather(width, batch, |leaf| waiting.push((index, leaf)));
         }
         if !batch.is_empty() {
             on_threads(limits, || self.evaluator.evaluate(batch))?;
@@ -139,7 +143,7 @@ impl SearchingPlayer {
         for ((index, leaf), evaluation) in waiting.into_iter().zip(batch.evaluations()) {
             searches[index].apply(leaf, evaluation);
         }
-        Ok(has_got_on)
+        Ok(made_progress)
     }
 
     /// Whether several threads descend the tree. The result then depends on timing, as it does under a clock anyway.
@@ -160,7 +164,7 @@ impl SearchingPlayer {
         let (Some(usual), Some(latest), [ongoing]) = (limits.deadline, limits.overtime, searches) else {
             return limits.wants_answer();
         };
-        let deadline = match ongoing.search.rivalry() {
+        let deadline = match ongoing.search.runner_up_share() {
             Some(share) if share >= CLOSE_SHARE => latest,
             Some(share) if share < CLEAR_SHARE => began + usual.saturating_duration_since(began) / 2,
             _ => usual,

@@ -213,7 +213,7 @@ impl Search for TreeSearch {
         self.tree.node(ROOT).visits as usize
     }
 
-    fn rivalry(&self) -> Option<f32> {
+    fn runner_up_share(&self) -> Option<f32> {
         let (leader, lead) = puct::leader(&self.tree);
         let visits = self.tree.child(self.tree.edges(ROOT).get(leader)?)?.visits;
         (visits > 0).then(|| 1.0 - lead as f32 / visits as f32)

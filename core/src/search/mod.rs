@@ -87,7 +87,7 @@ pub trait Search: Send {
     }
 
     /// The visits of the root's second move as a share of the first one's, if it counts any.
-    fn rivalry(&self) -> Option<f32> {
+    fn runner_up_share(&self) -> Option<f32> {
         None
     }
 

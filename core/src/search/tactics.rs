@@ -8,6 +8,7 @@ pub struct Tactics {
     /// The positions after one move and after two.
     later: Option<[Position; 2]>,
     replies: Vec<Action>,
+    threats: Vec<Action>,
 }
 
 impl Tactics {
@@ -24,7 +25,8 @@ impl Tactics {
         // A threat works after nearly every move, so the replies to a single one show it.
         play(position, actions[0], next);
         next.legal(&mut self.replies);
-        let mut threats = self.replies.clone();
+        let threats = &mut self.threats;
+        threats.clone_from(&self.replies);
         threats.retain(|&reply| next.turn() == Turn::Move(!mover) && wins(next, reply, !mover, after_reply));
         let Some(&first_threat) = threats.first() else {
             actions.clear();

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::SearchConfig;
 use super::tactics::Tactics;
+use super::{Algorithm, SearchConfig};
 use crate::eval::{Evaluation, first_best, softmax};
 use crate::game::{Action, Forced, Position, Side, Turn, Value};
 
@@ -242,7 +242,7 @@ impl Tree {
         let Some(root) = other.edges(ROOT).iter().find(|edge| edge.action == action).and_then(child_id) else {
             return false;
         };
-        // A side that is lost should end the game with a sensible move, such as Go's pass, and not put that off.
+        // A new root has only the near moves again, so a side that is lost in Go passes and does not fill its eyes.
         if matches!(other.nodes[root].breadth, Breadth::Exhausted | Breadth::Widened) {
             return false;
         }
@@ -316,7 +316,9 @@ impl Tree {
         if self.config.radius > 0 && legal > 0 {
             position.nearby(self.config.radius, &mut self.actions);
         }
-        if self.actions.len() < legal { Breadth::Near } else { Breadth::All }
+        // Playouts have too few visits for the far moves, and would spend a lost game of Go filling their own eyes.
+        let may_widen = self.config.algorithm != Algorithm::Playouts;
+        if may_widen && self.actions.len() < legal { Breadth::Near } else { Breadth::All }
     }
 
     /// One for each of the `actions`, with equal priors.

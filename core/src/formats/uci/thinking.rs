@@ -77,7 +77,7 @@ impl<'a, 'b> Thinking<'a, 'b> {
         let is_open = self.is_open.get();
         Limits {
             deadline: self.time.filter(|_| !is_open).and_then(|time| self.began.checked_add(time)),
-            overtime: self.overtime.and_then(|time| self.began.checked_add(time)),
+            overtime: self.overtime.filter(|_| !is_open).and_then(|time| self.began.checked_add(time)),
             visits: self.visits,
             bytes: self.options.bytes,
             are_budget: is_open || self.time.is_some() || self.visits.is_some(),

@@ -16,6 +16,13 @@ struct Chains<'a> {
     budget: usize,
 }
 
+/// The cells on which a side would win.
+enum Threats {
+    None,
+    One(usize),
+    Several,
+}
+
 /// In a position without winning cells: the first moves of the shortest chains, if one has at most `depth` moves.
 pub fn forced(
     game: &Gomoku,
@@ -53,22 +60,23 @@ impl<'a> Chains<'a> {
         self.budget -= 1;
         let mut state = state.clone();
         self.game.play(&mut state, Action::new(cell));
-        let (block, has_second) = self.winning_cells(&state, self.attacker, cell)?;
         if state.turn != Turn::Move(!self.attacker) {
             return None;
         }
-        if has_second || self.game.is_forbidden(&state, block) {
-            return Some(2);
-        }
+        let block = match self.threats(&state, self.attacker, cell) {
+            Threats::None => return None,
+            Threats::One(block) if !self.game.is_forbidden(&state, block) => block,
+            Threats::One(_) | Threats::Several => return Some(2),
+        };
 
         self.game.play(&mut state, Action::new(block));
         if state.turn != Turn::Move(self.attacker) {
             return None;
         }
-        let rest = match self.winning_cells(&state, !self.attacker, block) {
-            None => self.shortest_through(&state, cell, depth - 1),
-            Some((counter, false)) => self.moves_to_win(&state, counter, depth - 1),
-            Some((_, true)) => None,
+        let rest = match self.threats(&state, !self.attacker, block) {
+            Threats::None => self.shortest_through(&state, cell, depth - 1),
+            Threats::One(counter) => self.moves_to_win(&state, counter, depth - 1),
+            Threats::Several => None,
         };
         rest.map(|moves| moves + 1)
     }
@@ -91,15 +99,19 @@ impl<'a> Chains<'a> {
         bits(gaps(own, empty, self.game.row, 2)).map(|bit| line.cells[bit as usize])
     }
 
-    /// A cell in line with `side`'s `stone` on which it would win, and whether there is another.
-    fn winning_cells(&self, state: &GomokuState, side: Side, stone: usize) -> Option<(usize, bool)> {
+    /// Those of `side` on the lines through its `stone`.
+    fn threats(&self, state: &GomokuState, side: Side, stone: usize) -> Threats {
         let mut cells = self.game.geometry.crossings[stone].iter().flat_map(|crossing| {
             let (line, own, empty) = self.line(state, side, crossing.line);
             let stones = [own, line.mask & !(own | empty)];
             let wins = move |&bit: &u32| self.game.row_through(side, stones, bit).is_some();
             bits(gaps(own, empty, self.game.row, 1)).filter(wins).map(|bit| line.cells[bit as usize])
         });
-        cells.next().map(|cell| (cell, cells.next().is_some()))
+        match (cells.next(), cells.next()) {
+            (None, _) => Threats::None,
+            (Some(cell), None) => Threats::One(cell),
+            (Some(_), Some(_)) => Threats::Several,
+        }
     }
 
     /// A line with `side`'s stones and the empty cells on it.
