@@ -24,6 +24,8 @@ def samples(path: Path) -> Iterator[Sample]:
         game, shard = file.attrs["game"].decode(), {key: dataset[:] for key, dataset in file.items()}
     if not (match := re.match(r"gomoku:size=(\d+)", game)):
         raise SystemExit(f"{path} holds {game}, not Gomoku")
+    if "variants" in shard or "start=" in game:
+        raise SystemExit(f"{path} holds games that do not begin on the empty board")
     size, offsets = int(match[1]), shard["move_offsets"].tolist()
     for number, result in enumerate(shard["results"]):
         stones = np.zeros((2, size * size), np.uint8)

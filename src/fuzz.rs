@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use crate::eval::Batch;
-use crate::formats::record::{self, Reader};
+use crate::formats::record::{self, Given, Reader};
 use crate::formats::{self, Brain};
 use crate::game::{Position, Registry, Rules};
 use crate::nn::{Backend, Cpu, Model, ModelFile, NetworkConfig};
@@ -20,7 +20,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(games::registry);
 pub fn records(bytes: &[u8]) {
     let (extension, text) = bytes.split_at(bytes.iter().position(|&byte| byte == b' ').unwrap_or(0));
     let name = format!("games.{}", String::from_utf8_lossy(extension));
-    let records = Reader::new(Path::new(&name), text.get(1..).unwrap_or_default(), &REGISTRY, None);
+    let records = Reader::new(Path::new(&name), text.get(1..).unwrap_or_default(), &REGISTRY, Given::default());
     for record in records.map_while(Result::ok).flatten() {
         record.position().picture();
         record::encode_natively(&record, &REGISTRY).expect("every game has a format that holds it");

@@ -8,7 +8,7 @@ import { html, showDialog, toast } from "./dom.js";
 
 /** Opens a file's game for both sides to be moved by hand, after asking which if it has several. @param {File} file @param {Match} match */
 export async function openFile(file, match) {
-  const extension = /\.(\w+(\.gz)?)$/i.exec(file.name)?.[1] ?? "jsonl";
+  const extension = /\.(\w+(\.gz|\.zst)?)$/i.exec(file.name)?.[1] ?? "jsonl";
   const named = (/** @type {string} */ text) => text.replace(`the file.${extension}`, () => file.name);
   try {
     /** @type {{ games: GameRecord[], fault: string | null }} */
@@ -19,6 +19,7 @@ export async function openFile(file, match) {
         { auto: false, player: "" },
       ]);
       location.hash = "#play";
+      if (game.warnings?.length) toast(game.warnings.map(named).join(" "));
     };
     if (fault) toast(`Some games were left out. ${named(fault)}`);
     if (games.length === 1) return await open(games[0]);
@@ -48,7 +49,7 @@ export async function openFile(file, match) {
 
 /** @param {Match} match */
 export function pickFile(match) {
-  const input = html("input", { type: "file", accept: ".jsonl,.pgn,.sgf,.psq,.t1,.T1,.tsgf,.gz" });
+  const input = html("input", { type: "file", accept: ".jsonl,.pgn,.sgf,.psq,.t1,.T1,.tsgf,.txt,.gz,.zst" });
   input.addEventListener("change", () => input.files?.[0] && openFile(input.files[0], match));
   input.click();
 }

@@ -18,7 +18,7 @@ type Picture = {
   barred: Point[];
 };
 
-type GameRecord = { game: string; moves: string[]; players?: string[]; declared?: Outcome };
+type GameRecord = { game: string; moves: string[]; players?: string[]; declared?: Outcome; warnings?: string[] };
 
 type Position = GameRecord & {
   turn: 1 | 2 | null;

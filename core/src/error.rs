@@ -6,6 +6,8 @@ use std::panic::{self, AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::spelling;
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -91,7 +93,7 @@ impl Error {
 #[doc(hidden)]
 impl Error {
     pub fn forfeit(message: impl Display) -> Self {
-        Self::new(ErrorKind::Forfeit, message)
+        Self::new(ErrorKind::Forfeit, message).abridged()
     }
 
     pub fn damaged(message: impl Display) -> Self {
@@ -112,26 +114,27 @@ impl Error {
         Self::caused_by(kind, "standard input or output failed: ", error)
     }
 
-    /// An unknown `name`, with the nearest of the `known` ones or else all of them.
+    /// An unknown `name`, with the `known` ones that may have been meant.
     pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.into_iter().collect();
-        let likeness = |other: &str| {
-            let without_section = other.rsplit('.').next().unwrap_or(other);
-            let same_end = name.rsplit('.').next() == Some(without_section);
-            strsim::jaro_winkler(name, other) + f64::from(same_end)
-        };
-        let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let advice = match nearest {
-            Some(nearest) if likeness(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
-            Some(_) => format!("expected one of: {}", known.join(", ")),
-            None => "there are none".to_owned(),
-        };
-        Self::input(format!("unknown {what} `{name}`; {advice}"))
+        Self::input(format!("unknown {what} `{name}`; {}", spelling::advice(name, &known)))
     }
 
     /// Says where the error arose: a file, a line, an argument.
     pub fn at(self, place: impl Display) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    /// Leaves out the middle of a message that quotes a great deal of somebody else's text.
+    pub fn abridged(self) -> Self {
+        const KEPT_BYTES: usize = 160;
+        let message = &self.message;
+        if message.len() <= 3 * KEPT_BYTES {
+            return self;
+        }
+        let start = &message[..message.floor_char_boundary(KEPT_BYTES)];
+        let end = &message[message.ceil_char_boundary(message.len() - KEPT_BYTES)..];
+        Self { message: format!("{start} … {end}"), ..self }
     }
 
     /// Adds a line on what to do now.

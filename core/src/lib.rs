@@ -20,6 +20,7 @@ pub mod error;
 pub mod game;
 #[doc(hidden)]
 pub mod random;
+mod spelling;
 mod stop;
 #[doc(hidden)]
 pub mod store;

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::error::unless_interrupted;
+use crate::error::{catch_panic, unless_interrupted};
 use crate::game::{Action, Position, Rules, Side, Value};
 use crate::player::{Memory, Player};
 use crate::random::Rng;
@@ -77,13 +77,20 @@ impl Table<'_> {
     /// Plays on the current rayon pool. After a stop it returns the games up to the first that is unfinished.
     /// They depend neither on the number of threads nor on each other, unless a player has a clock.
     pub fn play(self, fixtures: &[Fixture<'_>]) -> Result<Vec<MatchGame>> {
+        let (games, outcome) = self.play_until_failure(fixtures);
+        outcome.map(|()| games)
+    }
+
+    /// The same, where a failure leaves the games before it.
+    pub fn play_until_failure(self, fixtures: &[Fixture<'_>]) -> (Vec<MatchGame>, Result<()>) {
         let per_thread = fixtures.len().div_ceil(rayon::current_num_threads());
         let group = self.games_at_once().min(per_thread).max(1);
         let records: Vec<_> = fixtures.iter().map(|_| OnceLock::new()).collect();
         // The bridge hands the groups out in order, so that a match which is cut short has a whole beginning.
         let groups = fixtures.chunks(group).zip(records.chunks(group)).par_bridge();
-        unless_interrupted(groups.try_for_each(|(fixtures, records)| self.play_in_step(fixtures, records)))?;
-        Ok(records.into_iter().map_while(OnceLock::into_inner).collect())
+        let outcome = groups.try_for_each(|(fixtures, records)| catch_panic(|| self.play_in_step(fixtures, records)));
+        let games = records.into_iter().map_while(OnceLock::into_inner).collect();
+        (games, unless_interrupted(outcome).map(drop))
     }
 
     fn play_in_step(self, fixtures: &[Fixture<'_>], records: &[OnceLock<MatchGame>]) -> Result<()> {

@@ -110,14 +110,22 @@ impl<'a> Match<'a> {
     /// If the two bots play different games, if an opening is illegal or ends the game, or if an
     /// evaluator or the game fails.
     pub fn play(self) -> Result<MatchResult> {
+        let (result, outcome) = self.play_until_failure();
+        outcome.map(|()| result)
+    }
+
+    /// The same, where a failure leaves the games before it.
+    pub(crate) fn play_until_failure(self) -> (MatchResult, Result<()>) {
+        let mut result = MatchResult(Vec::new());
+        let outcome = catch_panic(|| self.play_into(&mut result));
+        (result, outcome)
+    }
+
+    fn play_into(&self, result: &mut MatchResult) -> Result<()> {
         let [game, other] = self.bots.map(Bot::game);
         if game != other {
             return Err(Error::input(format!("one bot plays {game}, and the other {other}")));
         }
-        catch_panic(|| self.play_games())
-    }
-
-    fn play_games(&self) -> Result<MatchResult> {
         let rules = self.bots[0].rules();
         let table = Table { rules, players: self.bots.map(Bot::player), stop: &self.stop, advance: self.advance };
         let pairs_per_thread = match self.sprt {
@@ -130,7 +138,6 @@ impl<'a> Match<'a> {
         }
         let random = RandomOpenings::for_match(rules, self.opening_moves, self.seed).endless();
         let mut supply = self.openings.iter().cloned().cycle().chain(random);
-        let mut result = MatchResult(Vec::new());
         while result.0.len() < self.games && !self.stop.is_requested() {
             let first = result.0.len();
             let count = (2 * pairs_per_thread * rayon::current_num_threads()).min(self.games - first);
@@ -140,15 +147,17 @@ impl<'a> Match<'a> {
                 side: Side::BOTH[index % 2],
                 rng: random::generator(self.seed, Purpose::Match, &[1, (first + index) as u64]),
             };
-            for game in table.play(&(0..count).map(fixture).collect::<Vec<_>>())? {
+            let (games, outcome) = table.play_until_failure(&(0..count).map(fixture).collect::<Vec<_>>());
+            for game in games {
                 result.0.push(game);
                 let ends_pair = result.0.len().is_multiple_of(2);
                 if ends_pair && self.sprt.is_some_and(|sprt| sprt.verdict(&result.pairs()).is_some()) {
-                    return Ok(result);
+                    return Ok(());
                 }
             }
+            outcome?;
         }
-        Ok(result)
+        Ok(())
     }
 }
 

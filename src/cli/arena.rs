@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use serde_json::{Value, json};
 
-use super::output::{bar, note, print, table};
+use super::output::{bar, note, print, table, warn};
 use super::{Context, PLAYER_HELP, bot, no_game, refuse_to_overwrite, watch_for_interruption};
 use crate::arena::{Match, MatchGame, MatchResult};
 use crate::formats::record::{self, Record};
@@ -93,33 +93,53 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 
     let pairings: Vec<_> = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])).collect();
     if let Some(path) = &arguments.save {
-        // A format that cannot hold the games shows before they are played.
+        // A file that cannot be written, or cannot hold the games, shows before they are played.
         record::encode(
             path,
             &vec![Record::new(&rules, Vec::new()); (pairings.len() * games).min(2)],
             &context.registry,
         )?;
+        store::check_writable(path)?;
     }
     let stop = watch_for_interruption()?;
     let progress = bar((pairings.len() * games) as u64);
     let advance = || progress.inc(1);
     let mut matches = Vec::new();
+    let mut failure = None;
     for sides in pairings.into_iter().take_while(|_| !stop.is_requested()) {
         progress.set_message(sides.map(|side| field.names[side].as_str()).join(" against "));
         let terms = Match::new(&players[sides[0]], &players[sides[1]]).games(games);
         let terms = arguments.opening_moves.map(usize::from).into_iter().fold(terms, Match::opening_moves);
         let terms = terms.openings(openings.as_deref().unwrap_or_default());
-        let result = terms.seed(context.seed()).sprt(arguments.sprt).stop_on(&stop).on_game(&advance).play()?;
+        let terms = terms.seed(context.seed()).sprt(arguments.sprt).stop_on(&stop).on_game(&advance);
+        let (result, outcome) = terms.play_until_failure();
         matches.push((sides, result));
+        if let Err(error) = outcome {
+            failure = Some(error);
+            break;
+        }
     }
     progress.finish_and_clear();
     matches.retain(|(_, played)| !played.games().is_empty());
+    if matches.is_empty() {
+        failure.map_or(Ok(()), Err)?;
+        warn("stopped before any game had ended, so there is nothing to report or to save");
+        return Ok(());
+    }
 
-    let saved = arguments
-        .save
-        .as_deref()
-        .map_or(Ok(()), |path| record::write(path, &field.records(&rules, &matches), &context.registry));
-    field.report(&matches, arguments.sprt, context).and(saved)
+    let save = |path| save(path, &field.records(&rules, &matches), context);
+    let saved = arguments.save.as_deref().map_or(Ok(()), save);
+    let reported = field.report(&matches, arguments.sprt, context);
+    saved?;
+    match failure {
+        Some(error) => Err(error.advising("The results are those of the games that had ended by then.")),
+        None => reported,
+    }
+}
+
+fn save(path: &Path, records: &[Record], context: &Context) -> Result<()> {
+    record::write(path, records, &context.registry)?.into_iter().for_each(warn);
+    Ok(())
 }
 
 impl Field {

@@ -1,11 +1,11 @@
 //! `zerokiln export`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::output::{note, print};
+use super::output::{note, print, warn};
 use super::{Context, refuse_to_overwrite};
 use crate::player::load_model;
 use crate::{Result, store};
@@ -33,14 +33,27 @@ enum Format {
     Safetensors,
 }
 
+impl Format {
+    /// Warns of a name that promises another format than the file gets.
+    fn for_file(path: &Path) -> Self {
+        let Some(extension) = path.extension().map(|text| text.to_string_lossy()) else { return Self::Safetensors };
+        Self::from_str(&extension, true).unwrap_or_else(|_| {
+            warn(format!(
+                "{} is written as safetensors, not as .{extension}; --format chooses between safetensors and onnx",
+                path.display()
+            ));
+            Self::Safetensors
+        })
+    }
+}
+
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (model, source) = load_model(&arguments.model, &context.registry)?;
     let (game, out) = (model.rules().name(), arguments.out.display().to_string());
     note(format!("Loaded {source} ({game})"));
     refuse_to_overwrite(&arguments.out, arguments.force)?;
     arguments.out.parent().map_or(Ok(()), store::create_folder)?;
-    let is_onnx = arguments.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx"));
-    match arguments.format.unwrap_or(if is_onnx { Format::Onnx } else { Format::Safetensors }) {
+    match arguments.format.unwrap_or_else(|| Format::for_file(&arguments.out)) {
         Format::Onnx => model.save_onnx(&arguments.out)?,
         Format::Safetensors => model.save(&arguments.out)?,
     }

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::Context;
 use super::interrupt::{die_of_signal, watch_for_interruption};
-use super::output::{note, print, quoted, spinner};
+use super::output::{note, print, quoted, spinner, warn};
+use super::records::Decoding;
 use crate::pipeline::import::{Import, Reason, Tally};
 use crate::store::RunFolder;
 use crate::{Error, ErrorKind, Result};
@@ -17,7 +18,7 @@ use crate::{Error, ErrorKind, Result};
 #[command(after_help = "Examples:\n  zerokiln import games.pgn.gz --run runs/chess\n  \
                         zerokiln import runs/small --run runs/large")]
 pub struct Arguments {
-    /// Files of games (.jsonl, .pgn, .sgf, .psq, .T1 or .tsgf, each also with .gz), or runs' folders
+    /// Files of games (.jsonl, .pgn, .sgf, .psq, .T1 or .tsgf, each also with .gz or .zst), runs' folders, shards, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     sources: Vec<PathBuf>,
     /// The run that is to learn from them; it is created if need be
@@ -26,25 +27,31 @@ pub struct Arguments {
     /// The game of a new run; other games are skipped [default: the commonest among the first records]
     #[arg(long)]
     game: Option<String>,
+    #[command(flatten)]
+    decoding: Decoding,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let folder = RunFolder::new(&arguments.run);
     let progress = spinner();
     let stop = watch_for_interruption()?;
-    let game = context.game(arguments.game.as_deref(), None)?;
+    let given = arguments.decoding.given(context.game(arguments.game.as_deref(), None)?);
     let import =
-        Import { sources: &arguments.sources, folder: &folder, game, registry: &context.registry, stop: &stop };
-    let mut warn = |error| progress.suspend(|| note(format!("warning: {error}")));
-    let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn);
+        Import { sources: &arguments.sources, folder: &folder, given, registry: &context.registry, stop: &stop };
+    let mut warn_above = |error| progress.suspend(|| warn(error));
+    let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn_above);
     progress.finish_and_clear();
     if tally.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
         note("Interrupted and saved. The same command imports the rest.".to_owned());
         die_of_signal();
     }
-    let Tally { games, positions, skipped: reasons, first_fault, first_break, game } = tally?;
+    let Tally { games, positions, skipped: reasons, first_fault, first_break, warnings, warning_count, game } = tally?;
 
-    first_fault.into_iter().for_each(|error| note(format!("warning: the first unreadable game is {error}")));
+    warnings.iter().for_each(warn);
+    if warning_count > warnings.len() as u64 {
+        warn(format!("{} more warnings of such kinds are not shown", warning_count - warnings.len() as u64));
+    }
+    first_fault.into_iter().for_each(|error| warn(format!("the first unreadable game is {error}")));
     let skipped: u64 = reasons.values().sum();
     if context.common.json {
         print(json!({"games": games, "positions": positions, "skipped": skipped, "reasons": reasons, "game": game}))?;
@@ -69,7 +76,7 @@ fn explain(reason: Reason) -> &'static str {
     match reason {
         Reason::Duplicate => "with the same moves as an earlier game",
         Reason::Unreadable => "malformed, or with an illegal move",
-        Reason::OtherGame => "with other rules, another board or another starting position",
+        Reason::OtherGame => "with other rules or another board",
         Reason::NoMoves => "without moves",
         Reason::BrokenFile => "where a file breaks off, with the rest of that file",
         Reason::NoResult => "without a result",

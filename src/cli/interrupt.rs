@@ -44,3 +44,9 @@ pub fn die_of_signal() {
     let signal = if WAS_CTRL_C.load(Ordering::Relaxed) { SIGINT } else { SIGTERM };
     signal_hook::low_level::emulate_default_handler(signal).ok();
 }
+
+/// Lets a write beyond `ulimit -f` fail like one on a full disk. Its signal would end the program without a word.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
+}

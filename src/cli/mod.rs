@@ -153,6 +153,7 @@ struct Context {
 pub fn run(registry: Registry) -> ExitCode {
     let Cli { command, common } = if is_started_as_brain() { Cli::parse_from(BRAIN_COMMAND) } else { Cli::parse() };
     output::set_verbosity(common.verbosity());
+    interrupt::survive_file_size_limit();
     let (context, began) = (Context { registry: Arc::new(registry), common }, Instant::now());
     detail(format!("zerokiln {VERSION} on {} {}", std::env::consts::OS, std::env::consts::ARCH));
     let outcome = catch_panic(|| command.run(&context));

@@ -49,6 +49,10 @@ pub fn note(text: String) {
     say(if is_alarm { Verbosity::Quiet } else { Verbosity::Normal }, &text);
 }
 
+pub fn warn(warning: impl Display) {
+    note(format!("warning: {warning}"));
+}
+
 /// A line for `--verbose`.
 pub fn detail(text: String) {
     say(Verbosity::Verbose, &text);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::output::{note, print};
+use super::output::{note, print, warn};
 use super::records::Records;
 use super::{Context, board, refuse_to_overwrite};
 use crate::formats::record;
@@ -37,7 +37,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let records = arguments.records.read(context, model.as_ref().map(|model| model.rules()))?;
     if let Some(out) = &arguments.out {
         refuse_to_overwrite(out, arguments.force)?;
-        return record::write(out, &records, &context.registry).map(|()| note(format!("Saved {}", out.display())));
+        record::write(out, &records, &context.registry)?.into_iter().for_each(warn);
+        note(format!("Saved {}", out.display()));
+        return Ok(());
     }
     for record in records {
         let (rules, position) = (&record.rules, record.position());

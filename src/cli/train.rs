@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 use serde_json::json;
 
-use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted};
+use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted, warn};
 use super::progress::Display;
 use super::{Context, slurm, watch_for_interruption};
 use crate::config::{Config, Setting, presets, settings};
@@ -70,6 +70,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         }
     })?;
     drop(display);
+    if printed.is_err() {
+        let advice = format!("zerokiln train --run {}", quoted(folder.path().display()));
+        warn(format!(
+            "standard output was closed, so the run was saved and stopped at {}; `{advice}` continues it",
+            summary.progress
+        ));
+    }
     printed?;
     conclude(&summary, &config, &folder, context.common.json)
 }
@@ -127,9 +134,10 @@ fn conclude(
         )?;
     } else {
         let state = match ending {
+            Ending::Interrupted => "Interrupted and saved",
+            _ if progress.steps == 0 => "Ended without training",
             Ending::Finished => "Finished",
             Ending::AlreadyFinished => "Already finished",
-            Ending::Interrupted => "Interrupted and saved",
         };
         let epochs = if progress.epochs > 0.0 {
             format!("{:.2} epochs of records, then ", progress.epochs)
@@ -146,6 +154,10 @@ fn conclude(
             "This budget has no self-play. To learn from records: zerokiln import FILE --run {}",
             quoted(&path)
         ));
+    } else if progress.steps == 0 && *ending != Ending::Interrupted {
+        let remedy =
+            if config.train.replay_ratio > 0.0 { "give it a larger budget" } else { "`train.replay_ratio` is 0" };
+        warn(format!("the run has taken no training step, so its network is as it began; {remedy}"));
     }
     let (run, raw) = (quoted(&path), quoted(format!("{path}:sims=0")));
     let (more, budget) = match (ending, config.budget.games) {

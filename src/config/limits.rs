@@ -4,6 +4,7 @@ use super::Config;
 use crate::error::BadValue;
 use crate::game::Rules;
 use crate::nn::graph::{Graph, Node, Parameter};
+use crate::selfplay::SelfPlayConfig;
 
 /// Ten times the weights of AlphaGo Zero's largest network.
 const MAX_WEIGHTS: u64 = 500_000_000;
@@ -31,6 +32,24 @@ pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
     let grown = config.growth.search(search, u64::MAX).simulations;
     fits("growth.max_simulations", &format!("trees for {games} games"), [games, grown, moves * EDGE_BYTES])?;
     fits("selfplay.cache_mb", &format!("caches on {threads} threads"), [selfplay.cache_mb, threads, 1 << 20])
+}
+
+impl Config {
+    /// Not among the other checks, because a config that is only read must not depend on the machine's cores.
+    pub(crate) fn check_games_in_flight(&self) -> crate::Result<()> {
+        let threads =
+            if self.threads > 0 { self.threads } else { std::thread::available_parallelism().map_or(1, usize::from) };
+        let each = self.selfplay.games_per_thread;
+        let most = SelfPlayConfig::MAX_GAMES_IN_FLIGHT;
+        if self.selfplay.games_in_flight == 0 && each * threads > most {
+            return Err(crate::Error::input(format!(
+                "`selfplay.games_per_thread` (or `games_per_worker`) is {each}, which on {threads} threads makes {} games \
+                 in flight, but the most is {most}",
+                each * threads
+            )));
+        }
+        Ok(())
+    }
 }
 
 fn fits(key: &'static str, what: &str, factors: [usize; 3]) -> Result<(), BadValue> {

@@ -241,7 +241,13 @@ mod tests {
 
     #[test]
     fn a_mistake_is_named_with_its_place_and_its_remedy() {
-        let cases: [(&str, &[&str], &str); 7] = [
+        let cases: [(&str, &[&str], &str); 9] = [
+            (
+                "",
+                &["lr=0.01"],
+                "--set lr=0.01: unknown key `lr`; did you mean `train.learning_rate` or `train.muon_learning_rate`?",
+            ),
+            ("", &["xyzzy=1"], "--set xyzzy=1: unknown key `xyzzy`; the nearest are `"),
             (
                 "\n[augment]\nshift = 2",
                 &[],

@@ -191,7 +191,7 @@ mod tests {
     fn threats_wins_and_distances_are_seen_in_a_game() {
         let rules = crate::games::registry().rules("gomoku:size=7,row=3").unwrap();
         let actions = rules.parse_moves(&["a1", "g6", "b1", "g3", "c1"]).unwrap();
-        let game = PlayedGame { actions, targets: Vec::new(), result: Value::of(Side::First, 1.0) };
+        let game = PlayedGame { actions, targets: Vec::new(), result: Value::of(Side::First, 1.0), variant: None };
         let mut last_point = None;
         let [_, threat, neglect, win] = [1, 2, 3, 4].map(|ply| {
             let mut result = SearchResult::with_policy(game.actions[ply], vec![(game.actions[ply], 0.5); 2]);

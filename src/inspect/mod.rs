@@ -9,7 +9,7 @@ use std::path::Path;
 use crate::config::{Config, Setting, settings};
 use crate::device::Device;
 use crate::game::Registry;
-use crate::nn::{Backend, Model};
+use crate::nn::{Backend, Model, checkpoint_files};
 use crate::pipeline::SelfPlay;
 use crate::player::{is_built_in, load_model};
 use crate::replay::PlayedGame;
@@ -46,7 +46,7 @@ impl Subject {
         let mut stages = Vec::new();
         if let Some(run) = &run {
             config = settings::of_run(run, registry)?;
-            let checkpoints = run.all_checkpoints()?;
+            let checkpoints = checkpoint_files(run)?;
             let gaps = checkpoints.len().min(most).saturating_sub(1);
             for gap in 0..gaps {
                 stages.push(stage(Model::load(&checkpoints[gap * (checkpoints.len() - 1) / gaps], registry)?));

@@ -120,6 +120,7 @@ mod tests {
                 actions: rules.parse_moves(&moves).unwrap(),
                 targets: vec![],
                 result: Value::of(Side::First, result),
+                variant: None,
             },
         );
         let found: Vec<_> = commonest(&rules, &games, 2).into_iter().map(|o| (o.moves.join(" "), o.results)).collect();

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::checkpoint::ShardEntry;
-use super::recovery::{self, Warn};
+use super::recovery::{self, ShardReader, Warn};
 use crate::game::Rules;
-use crate::replay::shard::{self, Shard};
+use crate::replay::shard::{self, Digest, Shard};
 use crate::replay::{PlayedGame, ReplayConfig, SharedWindow, Window};
 use crate::store::{self, RunFolder};
 use crate::{Error, Result, Stop};
@@ -20,7 +20,7 @@ const MOST_LISTED: usize = if cfg!(test) { 5 } else { 10_000 };
 
 pub struct Archive {
     folder: RunFolder,
-    rules: Rules,
+    reader: ShardReader,
     config: ReplayConfig,
     /// That of the run, which a worker's shard must bear.
     id: String,
@@ -28,6 +28,7 @@ pub struct Archive {
     /// In the order in which they were counted.
     shards: Vec<ShardEntry>,
     names: HashSet<String>,
+    digests: HashSet<Digest>,
     /// How many of them the latest checkpoint lists.
     checkpointed: usize,
     /// Games that are in the window and in no shard yet.
@@ -36,15 +37,16 @@ pub struct Archive {
 
 impl Archive {
     /// The archive of a run with this `id` that has no game yet.
-    pub fn new(folder: &RunFolder, rules: &Rules, config: &ReplayConfig, id: &str) -> Self {
+    pub fn new(reader: ShardReader, config: &ReplayConfig, id: &str) -> Self {
         Self {
-            folder: folder.clone(),
-            rules: rules.clone(),
+            folder: reader.folder.clone(),
+            reader,
             config: config.clone(),
             id: id.to_owned(),
             window: SharedWindow::new(Window::new(config, 0)),
             shards: Vec::new(),
             names: HashSet::new(),
+            digests: HashSet::new(),
             checkpointed: 0,
             unsaved: Vec::new(),
         }
@@ -55,20 +57,22 @@ impl Archive {
         let needed = shards.split_off(outside(&shards, self.config.window(played)));
         let before_window = played.saturating_sub(needed.iter().map(|shard| shard.positions).sum());
         self.window = SharedWindow::new(Window::new(&self.config, before_window));
-        for entry in needed {
+        for mut entry in needed {
             stop.check()?;
             let path = self.folder.shard(&entry.name);
             let shard = if path.exists() {
-                recovery::read_shard(&self.folder, &path, &self.rules, warn)?
+                self.reader.read(&path, warn)?
             } else {
                 warn(Error::input(format!("{} is missing, so the window lacks its games", path.display())));
                 None
             };
+            entry.digest = shard.as_ref().map(|shard| shard.digest).or(entry.digest);
             shard.into_iter().flat_map(|shard| shard.games).for_each(|game| self.window.add(game));
             // One that is lost stays listed, so that it would not count again if somebody brought it back.
             shards.push(entry);
         }
         self.names = shards.iter().map(|shard| shard.name.clone()).collect();
+        self.digests = shards.iter().filter_map(|shard| shard.digest).collect();
         self.checkpointed = shards.len();
         self.shards = shards;
         Ok(())
@@ -84,7 +88,7 @@ impl Archive {
             stop.check()?;
             if let Some(shard) = self.examine(&self.folder.shard(&name), &name, warn)? {
                 count(&shard);
-                self.enter(name, shard.games);
+                self.enter(name, shard);
             }
         }
         Ok(())
@@ -92,27 +96,24 @@ impl Archive {
 
     /// Reads a shard that is to be counted under a `name`. One that may not be is set aside.
     pub fn examine(&self, path: &Path, name: &str, warn: Warn<'_>) -> Result<Option<Shard>> {
-        let Some(shard) = recovery::read_shard(&self.folder, path, &self.rules, warn)? else { return Ok(None) };
-        // File managers and synchronisers name a copy such as `main-000001 (copy).h5`.
-        let original = name.split_once([' ', '(']).map(|(stem, _)| format!("{stem}.h5"));
+        let Some(shard) = self.reader.read(path, warn)? else { return Ok(None) };
         let fault = match &shard.delivery {
             Some(delivery) if delivery.run != self.id => "the shard was played for another run",
-            _ if self.names.contains(name) || original.is_some_and(|name| self.names.contains(&name)) => {
-                "a shard of this name has been counted already"
-            }
+            _ if self.names.contains(name) => "a shard of this name has been counted already",
+            _ if self.digests.contains(&shard.digest) => "the shard has been counted already, under another name",
             _ => return Ok(Some(shard)),
         };
         recovery::set_aside(&self.folder, path, &Error::input(fault).at(path.display()), warn).map(|()| None)
     }
 
     /// Lists a shard that lies among the run's own, and puts its games into the window.
-    pub fn enter(&mut self, name: String, games: Vec<PlayedGame>) {
-        self.list(name, positions(&games));
+    pub fn enter(&mut self, name: String, Shard { games, digest, .. }: Shard) {
+        self.list(name, positions(&games), digest);
         games.into_iter().for_each(|game| self.window.add(game));
     }
 
     pub fn rules(&self) -> &Rules {
-        &self.rules
+        &self.reader.rules
     }
 
     pub fn window(&self) -> &Arc<SharedWindow> {
@@ -148,8 +149,8 @@ impl Archive {
         let is_free = |name: &String| !self.names.contains(name) && !self.folder.shard(name).exists();
         let name = (next..).map(|number| format!("{OWN}{number:06}.h5")).find(is_free);
         let name = name.expect("the numbers do not run out");
-        shard::write(&self.folder.shard(&name), &self.rules, &self.unsaved[..games], None)?;
-        self.list(name, positions(&self.unsaved[..games]));
+        let digest = shard::write(&self.folder.shard(&name), self.rules(), &self.unsaved[..games], None)?;
+        self.list(name, positions(&self.unsaved[..games]), digest);
         self.unsaved.drain(..games);
         Ok(())
     }
@@ -173,14 +174,16 @@ impl Archive {
         }
         for shard in self.shards.drain(..old) {
             self.names.remove(&shard.name);
+            shard.digest.map(|digest| self.digests.remove(&digest));
         }
         self.checkpointed -= old;
         Ok(())
     }
 
-    fn list(&mut self, name: String, positions: u64) {
+    fn list(&mut self, name: String, positions: u64, digest: Digest) {
         self.names.insert(name.clone());
-        self.shards.push(ShardEntry { name, positions });
+        self.digests.insert(digest);
+        self.shards.push(ShardEntry { name, positions, digest: Some(digest) });
     }
 }
 

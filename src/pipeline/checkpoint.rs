@@ -8,6 +8,7 @@ use crate::config::{Config, Progress};
 use crate::game::Registry;
 use crate::nn::file::Tensors;
 use crate::nn::{Model, ModelFile};
+use crate::replay::shard::Digest;
 use crate::train::Optimiser;
 use crate::{Error, Result};
 
@@ -16,6 +17,9 @@ use crate::{Error, Result};
 pub struct ShardEntry {
     pub name: String,
     pub positions: u64,
+    /// Unknown before format version 4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Digest>,
 }
 
 /// What a checkpoint holds beside tensors.

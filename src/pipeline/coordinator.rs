@@ -74,6 +74,7 @@ impl Coordinator {
             self.collect();
             if self.waits_for_all() || self.counters.progress.seconds - reported >= REPORT_SECONDS {
                 reported = self.counters.progress.seconds;
+                store::check_in_place(self.folder.path())?;
                 log.report(Event::Advanced(&self.counters.progress));
             }
         }
@@ -90,6 +91,9 @@ impl Coordinator {
     /// After a failure the learner's state cannot be trusted, but the finished games can.
     pub fn salvage(&mut self, error: Error) -> Error {
         self.scheduler.play(None);
+        if let Err(moved) = store::check_in_place(self.folder.path()) {
+            return moved;
+        }
         self.count_games();
         let games = if self.archive.save().is_ok() { ", with every finished game" } else { "" };
         match self.counters.checkpoints.checked_sub(1) {

@@ -44,7 +44,7 @@ impl Counters {
         self.interval.add_game(game);
     }
 
-    pub fn count_shard(&mut self, Shard { games, delivery }: &Shard, config: &Config) {
+    pub fn count_shard(&mut self, Shard { games, delivery, .. }: &Shard, config: &Config) {
         games.iter().for_each(|game| self.count_game(game, config));
         if let Some(delivery) = delivery {
             self.progress.evaluations += delivery.evaluations;

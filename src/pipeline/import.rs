@@ -1,21 +1,27 @@
 //! Game records, and the games of other runs, into a run's shards.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::recovery::{self, Warn};
+use super::inventory;
+use super::recovery::{ShardReader, Warn};
 use super::run::Run;
 use crate::config::{Setting, settings};
-use crate::formats::record::{Reader, Record};
+use crate::formats::record::{Given, Reader, Record, STANDARD_INPUT};
+use crate::game::names::usual_game;
 use crate::game::{Registry, Rules};
-use crate::replay::{PlayedGame, shard};
-use crate::store::RunFolder;
+use crate::replay::shard::{self, Digest};
+use crate::replay::{PlayedGame, Variant};
+use crate::store::{Lock, RunFolder};
 use crate::{Error, Result, Stop};
 
 const SHARD_GAMES: usize = 1000;
 
 /// A new run plays the commonest game among so many first records.
 const SAMPLE: usize = 100;
+
+/// Further warnings about games that are imported are only counted.
+const MOST_WARNINGS: usize = 5;
 
 /// Why a game is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -24,7 +30,7 @@ pub enum Reason {
     Duplicate,
     /// It is malformed or has an illegal move.
     Unreadable,
-    /// It has other rules, another board or another start than the run.
+    /// It has other rules or another board than the run.
     OtherGame,
     NoMoves,
     NoResult,
@@ -41,21 +47,30 @@ pub struct Tally {
     pub first_fault: Option<Error>,
     /// Why the first file that has broken off did.
     pub first_break: Option<Error>,
+    /// The first few about games that could be read, and how many there are.
+    pub warnings: Vec<Error>,
+    pub warning_count: u64,
     /// The run's game, once there is a run.
     pub game: Option<String>,
 }
 
 pub struct Import<'a> {
-    /// Files of records, and runs' folders.
+    /// Files of records, shards and runs' folders.
     pub sources: &'a [PathBuf],
     pub folder: &'a RunFolder,
-    pub game: Option<Rules>,
+    pub given: Given,
     pub registry: &'a Registry,
     pub stop: &'a Stop,
 }
 
 /// A game that can be learned from, or why it cannot.
-type Candidate = Result<(Rules, PlayedGame), (Reason, Option<Error>)>;
+type Candidate = Result<Found, (Reason, Option<Error>)>;
+
+struct Found {
+    rules: Rules,
+    game: PlayedGame,
+    warnings: Vec<Error>,
+}
 
 type Candidates<'a> = Box<dyn Iterator<Item = Candidate> + 'a>;
 
@@ -64,10 +79,9 @@ impl<'a> Import<'a> {
     /// duplicates, so an import that was cut off is finished by repeating it.
     pub fn run(&self, advance: &mut dyn FnMut(&Tally), warn: Warn<'_>) -> Result<Tally> {
         self.sources.iter().try_for_each(|path| self.check_source(path))?;
-        let mut game = self.game_of_run()?;
-        let default = game.clone();
+        let given = Given { game: self.game_of_run()?, ..self.given.clone() };
         let mut candidates = self.sources.iter().flat_map(|path| {
-            self.candidates(path, default.as_ref()).unwrap_or_else(|error| Box::new(std::iter::once(broken(error))))
+            self.candidates(path, &given).unwrap_or_else(|error| Box::new(std::iter::once(broken(error))))
         });
         let mut tally = Tally::default();
         let mut sample = Vec::new();
@@ -77,41 +91,49 @@ impl<'a> Import<'a> {
             self.stop.check()?;
             sample.extend(tally.accept(candidate));
         }
-        let names: Vec<_> = sample.iter().map(|(rules, _)| rules.name()).collect();
-        let commonest =
-            names.iter().zip(&sample).rev().max_by_key(|(name, _)| names.iter().filter(|other| other == name).count());
-        let Some((_, (commonest, _))) = commonest else { return Ok(tally) };
+        let Some(commonest) = commonest_game(&sample) else { return Ok(tally) };
+        let rules = &given.game.clone().map_or_else(|| self.registry.rules(&commonest), Ok)?;
 
-        let rules = game.get_or_insert_with(|| commonest.clone());
         let _lock = self.prepare_folder(rules)?;
-        let name = rules.name();
-        let mut seen = HashSet::new();
-        for shard in recovery::imported_games(self.folder, rules, self.stop, warn)? {
-            seen.extend(shard?.1.iter().map(PlayedGame::fingerprint));
-        }
+        let mut seen = self.earlier_games(rules, warn)?;
         let mut unsaved = Vec::new();
+        let mut written = HashMap::new();
         for candidate in sample.into_iter().map(Ok).chain(candidates).take_while(|_| !self.stop.is_requested()) {
-            let judged = candidate.and_then(|(own, game)| match own.name() == name {
-                false => Err((Reason::OtherGame, None)),
-                true if !seen.insert(game.fingerprint()) => Err((Reason::Duplicate, None)),
-                true => Ok((own, game)),
-            });
-            unsaved.extend(tally.accept(judged).map(|(_, game)| game));
+            let is_new =
+                |found: Found| seen.insert(found.game.fingerprint()).then_some(found).ok_or((Reason::Duplicate, None));
+            let judged = candidate.and_then(|found| found.for_run(rules)).and_then(is_new);
+            unsaved.extend(tally.accept(judged).map(|found| found.game));
             if unsaved.len() == SHARD_GAMES {
-                self.save(rules, &mut unsaved, &mut tally).map(|()| advance(&tally))?;
+                written.extend(self.save(rules, &mut unsaved, &mut tally)?);
+                advance(&tally);
             }
         }
-        self.save(rules, &mut unsaved, &mut tally)?;
+        written.extend(self.save(rules, &mut unsaved, &mut tally)?);
+        inventory::list_imports(self.folder, &written)?;
         self.stop.check()?;
-        Ok(Tally { game: Some(name), ..tally })
+        Ok(Tally { game: Some(rules.name()), ..tally })
+    }
+
+    /// The fingerprints of those that the run has imported before.
+    fn earlier_games(&self, rules: &Rules, warn: Warn<'_>) -> Result<HashSet<u64>> {
+        inventory::report_lost_imports(self.folder, warn);
+        let mut seen = HashSet::new();
+        for shard in ShardReader::new(self.folder, rules, self.registry).imported_games(self.stop, warn)? {
+            seen.extend(shard?.1.iter().map(PlayedGame::fingerprint));
+        }
+        Ok(seen)
     }
 
     fn check_source(&self, path: &Path) -> Result<()> {
-        let real = path.canonicalize().map_err(|error| Error::unreadable(path, error))?;
-        if path.is_dir() && !RunFolder::new(path).holds_run() {
+        if path == Path::new(STANDARD_INPUT)
+            || !path.metadata().map_err(|error| Error::unreadable(path, error))?.is_dir()
+        {
+            return Ok(());
+        }
+        if !RunFolder::new(path).holds_run() {
             return Err(Error::input(format!("{} is a folder but no run; name the files in it", path.display())));
         }
-        if self.folder.path().canonicalize().is_ok_and(|own| own == real) {
+        if self.folder.path().canonicalize().ok() == path.canonicalize().ok() {
             return Err(Error::input(format!("{} cannot import itself", path.display())));
         }
         Ok(())
@@ -120,10 +142,10 @@ impl<'a> Import<'a> {
     /// `None` if the records are to decide it.
     fn game_of_run(&self) -> Result<Option<Rules>> {
         if !self.folder.holds_run() {
-            return Ok(self.game.clone());
+            return Ok(self.given.game.clone());
         }
         let own = Run::open(self.folder.path(), self.registry)?.rules().clone();
-        match self.game.as_ref().filter(|given| given.name() != own.name()) {
+        match self.given.game.as_ref().filter(|given| given.name() != own.name()) {
             Some(given) => Err(Error::input(format!(
                 "{} plays {}, not {}",
                 self.folder.path().display(),
@@ -134,20 +156,26 @@ impl<'a> Import<'a> {
         }
     }
 
-    fn candidates(&self, path: &Path, default: Option<&Rules>) -> Result<Candidates<'a>> {
-        if !path.is_dir() {
-            let mut reader = Some(Reader::open(path, self.registry, default)?);
-            return Ok(Box::new(std::iter::from_fn(move || match reader.as_mut()?.next()? {
-                Ok(record) => Some(candidate(record)),
-                Err(error) => reader.take().map(|_| broken(error)),
-            })));
+    fn candidates(&self, path: &Path, given: &Given) -> Result<Candidates<'a>> {
+        if path.is_dir() {
+            let run = Run::open(path, self.registry)?;
+            return Ok(Box::new(
+                run.games()?.map(move |game| game.map_or_else(broken, |game| played(game, run.rules()))),
+            ));
         }
-        let run = Run::open(path, self.registry)?;
-        Ok(Box::new(run.games()?.map(move |game| game.map_or_else(broken, |game| Ok((run.rules().clone(), game))))))
+        if shard::is_shard(path) {
+            let shard::Shard { rules, games, .. } = shard::read_any(path, self.registry)?;
+            return Ok(Box::new(games.into_iter().map(move |game| played(game, &rules))));
+        }
+        let mut reader = Some(Reader::open(path, self.registry, given.clone())?);
+        Ok(Box::new(std::iter::from_fn(move || match reader.as_mut()?.next()? {
+            Ok(record) => Some(recorded(record)),
+            Err(error) => reader.take().map(|_| broken(error)),
+        })))
     }
 
     /// A new run gets its game's defaults, with a budget that ends when the records have been learned.
-    fn prepare_folder(&self, rules: &Rules) -> Result<std::fs::File> {
+    fn prepare_folder(&self, rules: &Rules) -> Result<Lock> {
         let settings = vec![Setting::new("game", rules.name(), "import"), Setting::new("budget.games", 0, "import")];
         let (config, lock) = (settings::resolve(&[settings], self.registry)?, self.folder.claim()?);
         if !self.folder.holds_run() {
@@ -156,36 +184,70 @@ impl<'a> Import<'a> {
         Ok(lock)
     }
 
-    fn save(&self, rules: &Rules, games: &mut Vec<PlayedGame>, tally: &mut Tally) -> Result<()> {
-        if !games.is_empty() {
-            shard::write(&self.folder.next_imported_shard()?, rules, games, None)?;
+    /// Returns the shard, unless there were no `games` for one.
+    fn save(&self, rules: &Rules, games: &mut Vec<PlayedGame>, tally: &mut Tally) -> Result<Option<(PathBuf, Digest)>> {
+        if games.is_empty() {
+            return Ok(None);
         }
+        let path = self.folder.next_imported_shard()?;
+        let digest = shard::write(&path, rules, games, None)?;
         tally.games += games.len() as u64;
         tally.positions += games.drain(..).map(|game| game.samples().count() as u64).sum::<u64>();
-        Ok(())
+        Ok(Some((path, digest)))
+    }
+}
+
+impl Found {
+    /// The same game for a run that plays these `rules`.
+    fn for_run(self, rules: &Rules) -> Candidate {
+        let is_usual = self.rules.name() == rules.name();
+        if !is_usual && !Variant(self.rules.clone()).is_of(rules) {
+            return Err((Reason::OtherGame, None));
+        }
+        let variant = (!is_usual).then(|| self.rules.clone());
+        Ok(Self { game: self.game.with_variant(variant), ..self })
     }
 }
 
 impl Tally {
-    fn accept(&mut self, candidate: Candidate) -> Option<(Rules, PlayedGame)> {
-        let skip = |(reason, fault): (Reason, Option<Error>)| {
-            *self.skipped.entry(reason).or_default() += 1;
-            let first = if reason == Reason::BrokenFile { &mut self.first_break } else { &mut self.first_fault };
-            *first = first.take().or(fault);
-        };
-        candidate.map_err(skip).ok()
+    fn accept(&mut self, candidate: Candidate) -> Option<Found> {
+        match candidate {
+            Ok(mut found) => {
+                self.warning_count += found.warnings.len() as u64;
+                self.warnings.append(&mut found.warnings);
+                self.warnings.truncate(MOST_WARNINGS);
+                Some(found)
+            }
+            Err((reason, fault)) => {
+                *self.skipped.entry(reason).or_default() += 1;
+                let first = if reason == Reason::BrokenFile { &mut self.first_break } else { &mut self.first_fault };
+                *first = first.take().or(fault);
+                None
+            }
+        }
     }
+}
+
+/// Its GAME string, from the usual start. Of several that are as common, it is the first.
+fn commonest_game(sample: &[Found]) -> Option<String> {
+    let names: Vec<_> = sample.iter().map(|found| usual_game(&found.rules.name())).collect();
+    names.iter().rev().max_by_key(|name| names.iter().filter(|other| other == name).count()).cloned()
 }
 
 fn broken(error: Error) -> Candidate {
     Err((Reason::BrokenFile, Some(error)))
 }
 
-fn candidate(record: Result<Record>) -> Candidate {
+/// A game of a run that plays the `usual` rules.
+fn played(game: PlayedGame, usual: &Rules) -> Candidate {
+    Ok(Found { rules: game.rules(usual).clone(), game, warnings: Vec::new() })
+}
+
+fn recorded(record: Result<Record>) -> Candidate {
     let record = record.map_err(|error| (Reason::Unreadable, Some(error)))?;
-    match record.result() {
-        _ if record.actions.is_empty() => Err((Reason::NoMoves, None)),
-        Some(result) => Ok((record.rules, PlayedGame::of_moves(record.actions, result))),
-        None => Err((Reason::NoResult, None)),
+    if record.actions.is_empty() {
+        return Err((Reason::NoMoves, None));
     }
+    let result = record.result().ok_or((Reason::NoResult, None))?;
+    Ok(Found { rules: record.rules, game: PlayedGame::of_moves(record.actions, result), warnings: record.warnings })
 }

@@ -9,6 +9,7 @@ pub mod doctor;
 mod evaluation;
 mod events;
 pub mod import;
+mod inventory;
 mod judge;
 mod metrics;
 mod pacing;

@@ -1,11 +1,13 @@
 //! Reading what a run has left in its folder.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::ReplayBuffer;
 use crate::Result;
 use crate::config::{Budget, Config, settings};
 use crate::game::{Registry, Rules};
+use crate::nn::checkpoint_files;
 use crate::replay::{PlayedGame, shard};
 use crate::report::{self, Against};
 use crate::store::{self, RunFolder};
@@ -19,7 +21,8 @@ use crate::store::{self, RunFolder};
 /// let run = Run::open("tests/data/version-3/run", &games::registry())?;
 /// for game in run.games()? {
 ///     let game = game?;
-///     println!("{:?}: {}", run.rules().start().line_names(game.actions()), game.outcome(Side::First));
+///     let start = game.variant().unwrap_or(run.rules()).start();
+///     println!("{:?}: {}", start.line_names(game.actions()), game.outcome(Side::First));
 /// }
 /// let samples = run.replay_buffer()?.sample(32)?;
 /// assert_eq!(samples.wdl.len(), 32 * 3);
@@ -30,6 +33,7 @@ pub struct Run {
     folder: RunFolder,
     config: Config,
     rules: Rules,
+    registry: Registry,
 }
 
 impl Run {
@@ -40,7 +44,7 @@ impl Run {
     pub fn open(folder: impl Into<PathBuf>, registry: &Registry) -> Result<Self> {
         let folder = RunFolder::new(folder);
         let config = settings::of_run(&folder, registry)?;
-        Ok(Self { rules: registry.rules(&config.game)?, folder, config })
+        Ok(Self { rules: registry.rules(&config.game)?, folder, config, registry: registry.clone() })
     }
 
     /// The config with which it was last started.
@@ -66,19 +70,22 @@ impl Run {
     /// # Errors
     /// If their folder cannot be read.
     pub fn checkpoints(&self) -> Result<Vec<PathBuf>> {
-        self.folder.all_checkpoints()
+        checkpoint_files(&self.folder)
     }
 
     /// Its games, one shard in memory at a time: in the order in which the shards were written.
-    /// A shard that cannot be read gives one error in the place of its games.
+    /// A copy of a shard is passed over. A shard that cannot be read gives one error in the place of its games.
     ///
     /// # Errors
     /// If the folder of the shards cannot be read.
     pub fn games(&self) -> Result<impl Iterator<Item = Result<PlayedGame>> + use<>> {
         let rules = self.rules.clone();
+        let registry = self.registry.clone();
+        let mut seen = HashSet::new();
         let mut shards = self.folder.all_shards()?;
         shards.sort_by_cached_key(|path| store::written(path));
-        Ok(shards.into_iter().flat_map(move |path| match shard::read(&path, &rules) {
+        Ok(shards.into_iter().flat_map(move |path| match shard::read(&path, &rules, &registry) {
+            Ok(shard) if !seen.insert(shard.digest) => Vec::new(),
             Ok(shard) => shard.games.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
         }))

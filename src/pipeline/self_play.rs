@@ -88,6 +88,7 @@ impl SelfPlay {
 
     /// The games of a run that has `games_before` are not played again.
     pub(crate) fn start(config: &Config, rules: &Rules, network: Network, games_before: u64) -> Result<Self> {
+        config.check_games_in_flight()?;
         let setup = config.self_play_setup(rules, games_before)?;
         Ok(Self {
             scheduler: Scheduler::start(config.threads, setup, network.evaluator.batch_size(), None)?,

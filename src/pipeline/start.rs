@@ -1,6 +1,6 @@
 //! Beginning a run, or taking it up where its latest checkpoint left it.
 
-use std::fs::File;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::archive::Archive;
@@ -12,10 +12,10 @@ use super::events::{Event, Log, Start};
 use super::judge::Judge;
 use super::pacing::Pacing;
 use super::placement::Placement;
-use super::recovery::{self, LastGood, Warn};
-use super::run;
+use super::recovery::{self, LastGood, ShardReader, Warn};
 use super::supervised::Supervised;
 use super::workers::{Exchange, Heartbeat};
+use super::{inventory, run};
 use crate::config::{Config, Progress, presets, settings};
 use crate::device::{Device, DeviceChoice};
 use crate::game::{Registry, Rules, conformance};
@@ -23,7 +23,7 @@ use crate::nn::{self, Backend, Model};
 use crate::replay::Dataset;
 use crate::scheduler::{Learning, Scheduler};
 use crate::selfplay::Network;
-use crate::store::RunFolder;
+use crate::store::{Lock, RunFolder};
 use crate::threads::in_pool;
 use crate::train::Learner;
 use crate::{Error, Result, Stop};
@@ -45,7 +45,7 @@ pub struct Plan<'a> {
     judge: Judge,
     last_good: LastGood,
     /// That of a run which was there already.
-    lock: Option<File>,
+    lock: Option<Lock>,
 }
 
 /// A run that is ready to go on.
@@ -54,7 +54,7 @@ pub struct Opened {
     pub judge: Judge,
     /// The checkpoints that were saved, but not evaluated, before the last stop.
     pub unevaluated: Vec<usize>,
-    pub lock: File,
+    pub lock: Lock,
 }
 
 impl Request<'_> {
@@ -63,6 +63,7 @@ impl Request<'_> {
         let Self { config, folder, from, registry, .. } = self;
         let rules = config.checked_rules(registry)?;
         check_laws(&rules)?;
+        config.check_games_in_flight()?;
         config.selfplay.openings.book(&rules)?;
         let lock = folder.holds_run().then(|| folder.claim()).transpose()?;
         let last_good = lock.as_ref().map(|_| recovery::last_good_checkpoint(folder, registry));
@@ -97,8 +98,8 @@ impl Request<'_> {
     }
 
     /// Drops the lines of metrics that have no checkpoint, and returns the checkpoints that have no line yet.
-    fn reconcile_metrics(&self, checkpoints: usize, keeps_copy: bool, warn: Warn<'_>) -> Result<Vec<usize>> {
-        if let Some(copy) = self.folder.trim_metrics(checkpoints, keeps_copy)? {
+    fn reconcile_metrics(&self, checkpoints: usize, warn: Warn<'_>) -> Result<Vec<usize>> {
+        if let Some(copy) = self.folder.trim_metrics(checkpoints)? {
             warn(Error::input(format!(
                 "{} had lines that are damaged or have no whole checkpoint; {} keeps them",
                 self.folder.metrics().display(),
@@ -121,8 +122,13 @@ impl Request<'_> {
     }
 
     fn open_dataset(&self, rules: &Rules, warn: Warn<'_>) -> Result<Option<Dataset>> {
-        let shards = recovery::imported_games(&self.folder, rules, &self.stop, warn)?;
-        Dataset::open(shards, rules, &self.config.records, &self.config.replay, self.config.seed)
+        let Self { config, folder, registry, stop, .. } = self;
+        inventory::report_lost_imports(folder, warn);
+        let reader = ShardReader::new(folder, rules, registry);
+        let shards = reader.imported_games(stop, warn)?;
+        let dataset = Dataset::open(shards, rules, registry, &config.records, &config.replay, config.seed)?;
+        inventory::list_imports(folder, &HashMap::new())?;
+        Ok(dataset)
     }
 
     fn record_start(&self, run: &Coordinator, log: &mut Log<'_>) -> Result<()> {
@@ -158,7 +164,7 @@ impl Plan<'_> {
 
     pub fn open(self, log: &mut Log<'_>) -> Result<Opened> {
         let Self { request, model, mut judge, last_good, lock } = self;
-        let Request { config, folder, stop, .. } = request;
+        let Request { config, folder, registry, stop, .. } = request;
         let rules = model.rules();
         let continues = last_good.checkpoint.is_some();
         let Placement { device, precision, train } =
@@ -170,7 +176,10 @@ impl Plan<'_> {
         let heartbeat = Heartbeat::first(folder, config, last_good.run_id());
         let mut counters = Counters::default();
         let mut learner = Learner::new(&train, &device, model.clone());
-        let mut archive = Archive::new(folder, rules, &config.replay, &heartbeat.run);
+        let mut archive = Archive::new(ShardReader::new(folder, rules, registry), &config.replay, &heartbeat.run);
+        last_good.disorder.mend(folder, warn)?;
+        let counted = last_good.checkpoint.as_ref().map(|(checkpoint, _)| &checkpoint.state.shards[..]);
+        inventory::sort_out(folder, counted.unwrap_or_default(), stop, warn)?;
         if let Some((Checkpoint { training, state, .. }, path)) = last_good.checkpoint {
             if let Some(from) = &request.from {
                 warn(Error::input(format!("the run continues with its own weights, not those of {}", from.display())));
@@ -179,8 +188,7 @@ impl Plan<'_> {
             learner.restore(training, state.progress.steps).map_err(|error| error.at(path.display()))?;
             archive.restore(state.shards, state.progress.positions, stop, warn)?;
         }
-        let unevaluated = request.reconcile_metrics(counters.checkpoints, !last_good.damaged.is_empty(), warn)?;
-        last_good.damaged.iter().try_for_each(|(path, error)| recovery::set_aside(folder, path, error, warn))?;
+        let unevaluated = request.reconcile_metrics(counters.checkpoints, warn)?;
         archive.adopt_new_shards(|shard| counters.count_shard(shard, config), stop, warn)?;
         let mut dataset = request.open_dataset(rules, warn)?;
 
@@ -225,6 +233,7 @@ fn check_laws(rules: &Rules) -> Result<()> {
 
 /// Finds what would keep a new run of a checked `config` from starting on any machine, and writes nothing.
 pub fn rehearse(config: &Config, registry: &Registry) -> Result<()> {
+    config.check_games_in_flight()?;
     let model = untrained(config, registry)?;
     config.selfplay.openings.book(model.rules())?;
     Judge::new(config, &model, registry).map(drop)

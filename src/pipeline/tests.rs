@@ -8,6 +8,7 @@ use super::*;
 use crate::config::{Config, settings};
 use crate::game::toy::Pairs;
 use crate::game::{Action, Game, Picture, Registry, Shape, Turn};
+use crate::nn::checkpoint_files;
 use crate::replay::shard;
 use crate::store::RunFolder;
 use crate::store::faults::failing_write;
@@ -28,11 +29,11 @@ fn train_in(folder: &Path, settings: &str, registry: &Registry) -> Result<Summar
 fn stored_games(folder: &Path, registry: &Registry) -> usize {
     let run = RunFolder::new(folder);
     let rules = registry.rules(&settings::of_run(&run, registry).unwrap().game).unwrap();
-    let numbers = run.all_checkpoints().unwrap().into_iter();
+    let numbers = checkpoint_files(&run).unwrap().into_iter();
     let numbers = numbers.map(|path| checkpoint::Checkpoint::read(&path, registry).unwrap().state.number);
     assert!(numbers.eq(run.read_metrics().unwrap().iter().map(|line| line["checkpoint"].as_u64().unwrap() as usize)));
     assert!(!folder.join("set-aside").exists());
-    run.all_shards().unwrap().iter().map(|path| shard::read(path, &rules).unwrap().games.len()).sum()
+    run.all_shards().unwrap().iter().map(|path| shard::read(path, &rules, registry).unwrap().games.len()).sum()
 }
 
 /// Makes each write of `work` fail in turn, and has `check` look at the folder after the same work has been repeated.
@@ -67,7 +68,7 @@ fn very_many_old_shards_leave_the_checkpoints_list_but_not_the_run() {
         let settings = format!("game={GAME} replay.min_window=50 replay.max_window=50 budget.games={games}");
         assert_eq!(train_in(folder.path(), &settings, &registry).unwrap().progress.games, games);
     }
-    let last = RunFolder::new(folder.path()).latest_checkpoint().unwrap().unwrap();
+    let last = checkpoint_files(&RunFolder::new(folder.path())).unwrap().pop().unwrap();
     assert!(checkpoint::Checkpoint::read(&last, &registry).unwrap().state.shards.len() < 14);
     assert_eq!(stored_games(folder.path(), &registry), 110);
 }
@@ -108,11 +109,11 @@ fn an_import_survives_the_failure_of_each_write() {
     std::fs::write(&file, (0..2100).map(game).collect::<String>()).unwrap();
     let work = |folder: &Path| {
         let (sources, folder) = (&[file.path().to_owned()], &RunFolder::new(folder));
-        Import { sources, folder, game: None, registry: &registry, stop: &Stop::new() }
+        Import { sources, folder, given: Default::default(), registry: &registry, stop: &Stop::new() }
             .run(&mut |_| {}, &mut drop)
             .map(drop)
     };
-    assert_eq!(fail_each_write(work, |folder| assert_eq!(stored_games(folder, &registry), 2100)), 4);
+    assert_eq!(fail_each_write(work, |folder| assert_eq!(stored_games(folder, &registry), 2100)), 5);
 }
 
 /// A game that panics once, after so many positions have been encoded.

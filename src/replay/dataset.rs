@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::entry::{Drawn, Entry, Source};
 use super::{PlayedGame, ReplayConfig, shard};
 use crate::error::{BadValue, in_range};
-use crate::game::Rules;
+use crate::game::{Registry, Rules};
 use crate::random::{self, Purpose, Rng};
 use crate::{Result, Stop};
 
@@ -52,6 +52,7 @@ impl RecordsConfig {
 /// The order of the positions follows from the seed, so a count of those learned is all that resuming needs.
 pub struct Dataset {
     rules: Rules,
+    registry: Registry,
     config: RecordsConfig,
     replay: ReplayConfig,
     seed: u64,
@@ -104,6 +105,7 @@ impl Dataset {
     pub fn open(
         found: impl Iterator<Item = Result<(PathBuf, Vec<PlayedGame>)>>,
         rules: &Rules,
+        registry: &Registry,
         config: &RecordsConfig,
         replay: &ReplayConfig,
         seed: u64,
@@ -127,6 +129,7 @@ impl Dataset {
         let positions = shards.iter().map(|(_, positions)| positions).sum();
         Ok((positions > 0).then(|| Self {
             rules: rules.clone(),
+            registry: registry.clone(),
             config: config.clone(),
             replay: replay.clone(),
             seed,
@@ -174,7 +177,8 @@ impl Dataset {
         let mut part = Part { span, ..Part::default() };
         for path in paths {
             stop.check()?;
-            for game in shard::read(path, &self.rules)?.games.into_iter().filter(|game| !self.config.holds_out(game)) {
+            let games = shard::read(path, &self.rules, &self.registry)?.games;
+            for game in games.into_iter().filter(|game| !self.config.holds_out(game)) {
                 part.order.extend(game.samples().map(|index| (part.games.len() as u32, index as u32)));
                 part.games.push(Entry::new(game, &self.replay));
             }
@@ -214,10 +218,11 @@ mod tests {
             let game = |second| PlayedGame::of_moves(vec![Action::new(first), Action::new(second)], Value::DRAW);
             let path = folder.path().join(format!("{first}.h5"));
             let games: Vec<_> = (10..30 + first).map(game).collect();
-            shard::write(&path, &rules, &games, None).map(|()| (path, games))
+            shard::write(&path, &rules, &games, None).map(|_| (path, games))
         };
         let config = RecordsConfig { validation_share: 0.2, shuffle_positions: 80, ..RecordsConfig::default() };
-        let open = || Dataset::open((0..7).map(write), &rules, &config, &ReplayConfig::default(), 1);
+        let registry = crate::games::registry();
+        let open = || Dataset::open((0..7).map(write), &rules, &registry, &config, &ReplayConfig::default(), 1);
         let (mut dataset, mut rng) = (open().unwrap().unwrap(), random::generator(0, Purpose::Check, &[]));
         let mut position = |dataset: &mut Dataset, number| {
             let stretch = dataset.next(number, 5, &Stop::new()).unwrap();

@@ -50,7 +50,7 @@ impl Entry {
 
     fn take_snapshots(&self, rules: &Rules) -> Vec<Position> {
         let (opening, searched) = self.game.actions.split_at(self.game.opening_length());
-        let mut position = rules.after(opening);
+        let mut position = self.game.rules(rules).after(opening);
         let mut snapshots = Vec::new();
         for stretch in searched.chunks(SNAPSHOT_PLIES) {
             snapshots.push(position.clone());

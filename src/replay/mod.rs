@@ -7,14 +7,17 @@ mod samples;
 pub mod shard;
 #[cfg(test)]
 mod tests;
+mod variant;
 mod window;
 
 pub use augment::{AugmentConfig, shift_randomly};
 pub use dataset::{Dataset, RecordsConfig};
 pub use entry::Source;
 pub use samples::{Sampler, Samples};
+pub use variant::Variant;
 pub use window::{ReplayConfig, SharedWindow, Window};
 
+use crate::formats::record::Record;
 use crate::game::{Action, Position, Rules, Side, Value};
 use crate::random;
 
@@ -28,6 +31,7 @@ pub struct PlayedGame {
     pub(crate) targets: Vec<SearchTarget>,
     /// A draw may have been declared before the end.
     pub(crate) result: Value,
+    pub(crate) variant: Option<Variant>,
 }
 
 /// What search found in one position of a [`PlayedGame`].
@@ -55,7 +59,13 @@ impl SearchTarget {
 }
 
 impl PlayedGame {
-    /// Every move from the game's start.
+    /// The rules that its moves belong to, if they are not the run's own: an imported game may have begun in another
+    /// position, or have gone on past a draw.
+    pub fn variant(&self) -> Option<&Rules> {
+        self.variant.as_ref().map(|variant| &variant.0)
+    }
+
+    /// Every move from the game's start, which is that of its [variant](Self::variant) if it has one.
     pub fn actions(&self) -> &[Action] {
         &self.actions
     }
@@ -84,20 +94,37 @@ impl PlayedGame {
     pub(crate) fn of_moves(actions: Vec<Action>, result: Value) -> Self {
         let target =
             |&action: &Action| SearchTarget { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 };
-        Self { targets: actions.iter().map(target).collect(), actions, result }
+        Self { targets: actions.iter().map(target).collect(), actions, result, variant: None }
+    }
+
+    /// The same game, as one of a variant or not.
+    pub(crate) fn with_variant(self, rules: Option<Rules>) -> Self {
+        Self { variant: rules.map(Variant), ..self }
+    }
+
+    /// Its rules in a run that plays the `usual` ones.
+    pub(crate) fn rules<'a>(&'a self, usual: &'a Rules) -> &'a Rules {
+        self.variant().unwrap_or(usual)
+    }
+
+    pub(crate) fn into_record(self, usual: &Rules) -> Record {
+        let rules = self.rules(usual).clone();
+        Record { declared: Some(self.result), ..Record::new(&rules, self.actions) }
     }
 
     /// Whether its moves, and those of its targets, fit a game.
     pub(crate) fn is_legal(&self, rules: &Rules) -> bool {
         let mut targets = self.targets.iter().flat_map(|target| &target.policy);
         let actions = rules.shape().actions();
-        targets.all(|(action, _)| action.index() < actions) && rules.try_after(&self.actions).is_some()
+        self.variant.as_ref().is_none_or(|variant| variant.is_of(rules))
+            && targets.all(|(action, _)| action.index() < actions)
+            && self.rules(rules).try_after(&self.actions).is_some()
     }
 
     /// The position before each move after the opening.
     pub(crate) fn positions(&self, rules: &Rules) -> Vec<Position> {
         let (opening, searched) = self.actions.split_at(self.opening_length());
-        let mut position = rules.after(opening);
+        let mut position = self.rules(rules).after(opening);
         let before = |&action: &Action| {
             let before = position.clone();
             position.play(action);
@@ -106,9 +133,10 @@ impl PlayedGame {
         searched.iter().map(before).collect()
     }
 
-    /// A hash of its moves, the same in every version of the program.
+    /// A hash of its start and its moves, the same in every version of the program.
     pub(crate) fn fingerprint(&self) -> u64 {
-        self.actions.iter().fold(0, |hash, action| random::mix(hash ^ action.index() as u64))
+        let start = self.variant().map_or(0, |rules| u64::from(crc32fast::hash(rules.name().as_bytes())) << 32);
+        self.actions.iter().fold(start, |hash, action| random::mix(hash ^ action.index() as u64))
     }
 
     /// The value target of each searched position: TD(λ) (Sutton 1988) from the result backwards. The result alone is

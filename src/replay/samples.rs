@@ -93,7 +93,8 @@ impl Sampler {
         let shape = self.encoding.shape();
         let game = &entry.game;
         let ply = game.opening_length() + index;
-        let shifted = self.translate.then(|| translate(&self.rules, &game.actions[..=ply], rng)).flatten();
+        let may_translate = self.translate && game.variant.is_none();
+        let shifted = may_translate.then(|| translate(&self.rules, &game.actions[..=ply], rng)).flatten();
         match &shifted {
             Some(shifted) => scratch.position = self.rules.after(&shifted.actions[..ply]),
             None => entry.load_position(&self.rules, *index, &mut scratch.position),

@@ -7,7 +7,7 @@ use hdf5_pure::{AttrValue, Dataset, DatasetBuilder, File, FileBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::{PlayedGame, SearchTarget};
-use crate::game::{Action, Rules, Side, Value};
+use crate::game::{Action, Registry, Rules, Side, Value};
 use crate::{Error, Result, store};
 
 const VERSION: u64 = 4;
@@ -20,9 +20,26 @@ const CHUNK: usize = 1 << 15;
 
 #[derive(Debug)]
 pub struct Shard {
+    pub rules: Rules,
+    pub digest: Digest,
     pub games: Vec<PlayedGame>,
     /// `None` unless a worker has played them.
     pub delivery: Option<Delivery>,
+}
+
+/// What tells a shard's file from any other, under whatever name: its length and a checksum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Digest(u64, u32);
+
+impl Digest {
+    pub fn of_file(path: &Path) -> Result<Self> {
+        store::read(path).map(|bytes| Self::of(&bytes))
+    }
+
+    /// Not the CRC-32 with which the file ends: that of the whole would be the same for all.
+    fn of(bytes: &[u8]) -> Self {
+        Self(bytes.len() as u64, crc32c::crc32c(bytes))
+    }
 }
 
 /// Who has played a shard for whom, and what that has cost.
@@ -36,23 +53,34 @@ pub struct Delivery {
 }
 
 /// The file ends with a CRC-32 of all that comes before, which HDF5 readers pass over.
-pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame], delivery: Option<&Delivery>) -> Result<()> {
+pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame], delivery: Option<&Delivery>) -> Result<Digest> {
     if !games.iter().all(has_sound_numbers) {
         return Err(Error::unwritable(path, "search has produced a value or a probability that is out of range"));
     }
     let bytes = Columns::of(games).encode(&rules.name(), delivery);
     let mut bytes = bytes.map_err(|error| Error::unwritable(path, error))?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    store::write_atomically(path, &bytes)
+    store::write_atomically(path, &bytes)?;
+    Ok(Digest::of(&bytes))
 }
 
 /// Reads a shard of `rules`, and checks that every game in it is legal.
-pub fn read(path: &Path, rules: &Rules) -> Result<Shard> {
-    let bytes = store::read(path)?;
-    decode(bytes, rules).map_err(|error| error.at(path.display()))
+pub fn read(path: &Path, rules: &Rules, registry: &Registry) -> Result<Shard> {
+    decode(store::read(path)?, Some(rules), registry).map_err(|error| error.at(path.display()))
 }
 
-fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Shard> {
+/// The same for a shard of any game.
+pub fn read_any(path: &Path, registry: &Registry) -> Result<Shard> {
+    decode(store::read(path)?, None, registry).map_err(|error| error.at(path.display()))
+}
+
+/// Whether a file is named like a shard.
+pub fn is_shard(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("h5"))
+}
+
+fn decode(bytes: Vec<u8>, expected: Option<&Rules>, registry: &Registry) -> Result<Shard> {
+    let digest = Digest::of(&bytes);
     let is_sealed = bytes.split_last_chunk().is_some_and(|(rest, &end)| crc32fast::hash(rest).to_le_bytes() == end);
     let file = File::from_bytes(bytes).map_err(damaged)?;
     if file.file_size() < file.superblock().eof_address {
@@ -65,6 +93,7 @@ fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Shard> {
     }
     let text = |key: &str| attributes.get(key).and_then(AttrValue::as_str);
     let game = text("game").unwrap_or("an unnamed game");
+    let rules = expected.cloned().map_or_else(|| registry.rules(game), Ok)?;
     if game != rules.name() {
         return Err(Error::damaged(format!("the shard holds {game}, but the run plays {}", rules.name())));
     }
@@ -72,11 +101,12 @@ fn decode(bytes: Vec<u8>, rules: &Rules) -> Result<Shard> {
     let delivery = delivery.map_err(|error| Error::damaged(format!("the shard's `delivery` is damaged ({error})")))?;
     let columns = Columns::decode(&file, version)?;
     let game = |index| {
-        let is_sound = |game: &PlayedGame| has_sound_numbers(game) && game.is_legal(rules);
+        let is_sound = |game: &PlayedGame| has_sound_numbers(game) && game.is_legal(&rules);
         let unsound = || Error::damaged(format!("the shard is damaged: its game {index} is not a legal one"));
-        columns.game(index).filter(is_sound).ok_or_else(unsound)
+        columns.game(index, registry).filter(is_sound).ok_or_else(unsound)
     };
-    Ok(Shard { games: (0..columns.results.len()).map(game).collect::<Result<_>>()?, delivery })
+    let games = (0..columns.results.len()).map(game).collect::<Result<_>>()?;
+    Ok(Shard { rules, digest, games, delivery })
 }
 
 fn has_sound_numbers(game: &PlayedGame) -> bool {
@@ -101,6 +131,9 @@ struct Columns {
     policy_offsets: Vec<u64>,
     policy_actions: Vec<u16>,
     policy_probabilities: Vec<f32>,
+    /// These two are absent unless a game has a variant, whose GAME string they then hold.
+    variant_offsets: Vec<u64>,
+    variants: Vec<u8>,
 }
 
 /// Calls the macro `$each` with the name of each dataset that all versions have, and the library's methods to write and to read it.
@@ -120,13 +153,16 @@ macro_rules! datasets {
 
 impl Columns {
     fn of(games: &[PlayedGame]) -> Self {
-        let mut columns = Self { move_offsets: vec![0], policy_offsets: vec![0], ..Self::default() };
+        let mut columns =
+            Self { move_offsets: vec![0], policy_offsets: vec![0], variant_offsets: vec![0], ..Self::default() };
         let unsearched = SearchTarget { policy: Vec::new(), value: None, surprise: None, steps: 0 };
         for game in games {
             columns.actions.extend(game.actions.iter().map(|action| action.index() as u16));
             columns.move_offsets.push(columns.actions.len() as u64);
             columns.opening_lengths.push(game.opening_length() as u32);
             columns.results.push(game.result.to(Side::First) as i8);
+            columns.variants.extend(game.variant().map(Rules::name).unwrap_or_default().bytes());
+            columns.variant_offsets.push(columns.variants.len() as u64);
             for target in std::iter::repeat_n(&unsearched, game.opening_length()).chain(&game.targets) {
                 columns.values.push(target.value.map_or(f32::NAN, |value| value.to(Side::First)));
                 columns.surprises.push(target.surprise.unwrap_or(f32::NAN));
@@ -140,12 +176,23 @@ impl Columns {
     }
 
     /// `None` if the columns contradict each other.
-    fn game(&self, index: usize) -> Option<PlayedGame> {
+    fn game(&self, index: usize, registry: &Registry) -> Option<PlayedGame> {
         let moves = span(&self.move_offsets, index)?;
         let actions = self.actions.get(moves.clone())?.iter().copied().map(|index| Action::new(index.into())).collect();
         let targets = moves.skip(*self.opening_lengths.get(index)? as usize).map(|index| self.target(index));
         let result = Value::of(Side::First, f32::from(*self.results.get(index)?));
-        Some(PlayedGame { actions, targets: targets.collect::<Option<_>>()?, result })
+        let game = PlayedGame { actions, targets: targets.collect::<Option<_>>()?, result, variant: None };
+        match self.variant(index)? {
+            "" => Some(game),
+            name => Some(game.with_variant(Some(registry.rules(name).ok()?))),
+        }
+    }
+
+    fn variant(&self, index: usize) -> Option<&str> {
+        if self.variants.is_empty() {
+            return Some("");
+        }
+        str::from_utf8(self.variants.get(span(&self.variant_offsets, index)?)?).ok()
     }
 
     fn target(&self, index: usize) -> Option<SearchTarget> {
@@ -181,6 +228,10 @@ impl Columns {
         }
         datasets!(write_one);
         write_one!(surprises, with_f32_data, read_f32);
+        if !self.variants.is_empty() {
+            write_one!(variant_offsets, with_u64_data, read_u64);
+            write_one!(variants, with_u8_data, read_u8);
+        }
         file.finish()
     }
 
@@ -194,6 +245,10 @@ impl Columns {
         datasets!(read_one);
         if version >= 2 {
             read_one!(surprises, with_f32_data, read_f32);
+        }
+        if file.dataset("variants").is_ok() {
+            read_one!(variant_offsets, with_u64_data, read_u64);
+            read_one!(variants, with_u8_data, read_u8);
         }
         Ok(columns)
     }

@@ -32,7 +32,7 @@ fn game(rules: &Rules, moves: &str, opening: usize) -> PlayedGame {
         surprise: None,
         steps: 7,
     });
-    PlayedGame { targets: targets.collect(), actions, result: Value::of(Side::First, 1.0) }
+    PlayedGame { targets: targets.collect(), actions, result: Value::of(Side::First, 1.0), variant: None }
 }
 
 fn window_of(game: PlayedGame) -> Window {
@@ -95,6 +95,15 @@ fn the_outcome_is_the_movers_even_after_a_repeated_turn() {
 }
 
 #[test]
+fn a_game_from_another_start_is_learned_from_there() {
+    let variant = crate::games::registry().rules("gomoku:size=7,row=3,start=a1 b1//white").unwrap();
+    let window = window_of(game(&variant, "c1", 0).with_variant(Some(variant)));
+    let samples = sample(&Sampler::new(&gomoku(), &NetworkConfig::default(), &PLAIN, 0, 1), &window);
+    assert_eq!(samples.planes[49..52], [1.0, 1.0, 0.0]);
+    assert_eq!(samples.wdl, [0.0, 0.0, 1.0]);
+}
+
+#[test]
 fn value_targets_blend_backwards_and_pass_over_forced_moves() {
     let mut game = game(&gomoku(), "b2 b3 c2", 0);
     game.targets[0].value = Some(Value::of(Side::First, -0.5));
@@ -123,6 +132,8 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
     let (rules, folder) = (gomoku(), tempfile::tempdir().unwrap());
     let path = folder.path().join("shard.h5");
     let mut games = vec![game(&rules, "b2 b3 c2 e3 d2", 2), game(&rules, "a1", 1), game(&rules, "g7 f6", 0)];
+    let variant = crate::games::registry().rules("gomoku:size=7,row=3,start=a1 b1//white").unwrap();
+    games.insert(1, game(&variant, "c1", 0).with_variant(Some(variant)));
     games[0].targets[1] = SearchTarget {
         surprise: Some(0.25),
         policy: vec![(Action::new(3), 0.25), (Action::new(18), 0.75)],
@@ -130,12 +141,14 @@ fn a_shard_reads_back_and_damage_is_never_read_as_games() {
         steps: 9,
     };
     shard::write(&path, &rules, &games, None).unwrap();
-    assert_eq!(shard::read(&path, &rules).unwrap().games, games);
-    let other_game = shard::read(&path, &Rules::new(Pairs::default())).unwrap_err().to_string();
+    let registry = crate::games::registry();
+    assert_eq!(shard::read(&path, &rules, &registry).unwrap().games, games);
+    let other_game = shard::read(&path, &Rules::new(Pairs::default()), &registry).unwrap_err().to_string();
     assert!(other_game.contains("holds gomoku:size=7,row=3"), "{other_game}");
 
     let bytes = std::fs::read(&path).unwrap();
-    let is_damaged = || shard::read(&path, &rules).is_err_and(|error| error.kind() == crate::ErrorKind::Damaged);
+    let is_damaged =
+        || shard::read(&path, &rules, &registry).is_err_and(|error| error.kind() == crate::ErrorKind::Damaged);
     for at in (0..bytes.len()).step_by(7) {
         std::fs::write(&path, &bytes[..at]).unwrap();
         assert!(is_damaged(), "cut at {at}");

@@ -119,7 +119,8 @@ fn draw<B: DrawingBackend>(figure: &impl Figure, backend: B, scale: u32) -> Draw
 fn svg(figure: &impl Figure) -> Result<String, Box<dyn AnyError + Send + Sync>> {
     let mut text = String::new();
     draw(figure, SVGBackend::with_string(&mut text, figure.size()), 1)?;
-    Ok(text)
+    // The library escapes markup, but XML has no way at all to write these.
+    Ok(text.replace(|c: char| (c.is_control() && c != '\n') || matches!(c, '\u{fffe}' | '\u{ffff}'), " "))
 }
 
 fn png(figure: &impl Figure) -> Result<Vec<u8>, Box<dyn AnyError + Send + Sync>> {

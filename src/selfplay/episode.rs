@@ -98,7 +98,7 @@ impl Playing {
     fn play_on(&mut self, setup: &Setup, steps: u64, rng: &mut Rng) -> Pause<'_> {
         if let Some(result) = self.result() {
             let actions = self.search.position().moves().to_vec();
-            let game = PlayedGame { actions, targets: std::mem::take(&mut self.targets), result };
+            let game = PlayedGame { actions, targets: std::mem::take(&mut self.targets), result, variant: None };
             return Pause::Over(game, self.adjudicator.check(result));
         }
         if self.thinking == Thinking::NotBegun {

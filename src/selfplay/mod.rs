@@ -86,10 +86,12 @@ impl Default for SelfPlayConfig {
 }
 
 impl SelfPlayConfig {
+    pub const MAX_GAMES_IN_FLIGHT: usize = 65_536;
+
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("selfplay.games_per_worker", self.games_per_thread, 1..=8192)?;
         in_range("selfplay.round_evaluations", self.round_evaluations, 1..=100_000_000)?;
-        in_range("selfplay.games_in_flight", self.games_in_flight, 0..=65_536)?;
+        in_range("selfplay.games_in_flight", self.games_in_flight, 0..=Self::MAX_GAMES_IN_FLIGHT)?;
         in_range("selfplay.cache_mb", self.cache_mb, 0..=4096)?;
         in_range("selfplay.draw_after", self.draw_after, 0.0..=1000.0)?;
         in_range("selfplay.draw_probability", self.draw_probability, 0.0..=1.0)?;

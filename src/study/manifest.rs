@@ -1,6 +1,5 @@
 //! A study's folder, and the file in it from which, with the runs' metrics, the report can be made again.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -97,8 +96,8 @@ impl StudyFolder {
         RunFolder::new(self.path.join("variants").join(variant_folder).join(format!("seed-{seed}")))
     }
 
-    /// Makes the folder ready for one process, which owns it until it drops the returned file.
-    pub(super) fn claim(&self) -> Result<File> {
+    /// Makes the folder ready for one process, which owns it until it drops the lock.
+    pub(super) fn claim(&self) -> Result<store::Lock> {
         // Other programs have a `manifest.json` too.
         let has_runs = store::has_been_locked(&self.path) && self.path.join("variants").is_dir();
         let is_study = self.holds_study() && (has_runs || self.read().is_ok());
@@ -106,11 +105,13 @@ impl StudyFolder {
             let shown = self.path.display();
             return Err(Error::input(format!("{shown} holds files but no study; choose another folder with --run")));
         }
-        store::lock(&self.path)
+        let lock = store::Lock::take(&self.path)?;
+        ["", "report", "slurm"].iter().try_for_each(|name| store::remove_unfinished(&self.path.join(name)))?;
+        Ok(lock)
     }
 
     /// Claims the folder, and records in it what the `study` now is.
-    pub fn begin(&self, study: &Study) -> Result<File> {
+    pub fn begin(&self, study: &Study) -> Result<store::Lock> {
         let (lock, mut manifest) = (self.claim()?, Manifest::from(study));
         match self.holds_study().then(|| self.read()) {
             Some(Ok(old)) => manifest.keep_matches(old),

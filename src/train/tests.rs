@@ -14,7 +14,7 @@ fn window() -> Window {
         .map(|&action| SearchTarget { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 })
         .collect();
     let mut window = Window::new(&ReplayConfig::default(), 0);
-    window.add(PlayedGame { actions, targets, result: Value::of(Side::Second, 1.0) });
+    window.add(PlayedGame { actions, targets, result: Value::of(Side::Second, 1.0), variant: None });
     window
 }
 

@@ -9,7 +9,7 @@ use super::Site;
 use super::library::{Kind, name_of};
 use super::searches::MAX_VISITS;
 use crate::config::presets;
-use crate::formats::record::{self, Reader, Record};
+use crate::formats::record::{self, Given, Reader, Record};
 use crate::game::{Line, Point, Position, Rules};
 use crate::player::{self, Difficulty, PlayerSpec};
 use crate::random::{self, Purpose};
@@ -66,12 +66,18 @@ impl Site {
         Ok(answer)
     }
 
-    /// The games of an uploaded file, and the first fault in it.
+    /// The games of an uploaded file, each with its warnings, and why the first that is left out is.
     pub(super) fn open(&self, extension: &str, bytes: &[u8]) -> Result<Value> {
-        let (name, mut games, mut fault) = (format!("the file.{extension}"), Vec::new(), None);
-        for read in Reader::new(Path::new(&name), bytes, &self.registry, None).take(GAMES_OF_A_FILE) {
+        let name = format!("the file.{extension}");
+        let mut games = Vec::new();
+        let mut fault = None;
+        for read in Reader::new(Path::new(&name), bytes, &self.registry, Given::default()).take(GAMES_OF_A_FILE) {
             match read? {
-                Ok(record) => games.push(record.to_json()),
+                Ok(record) => {
+                    let mut game = record.to_json();
+                    game["warnings"] = record.warnings.iter().map(Error::to_string).collect();
+                    games.push(game);
+                }
                 Err(error) => fault = fault.or(Some(error)),
             }
         }

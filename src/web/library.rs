@@ -125,8 +125,11 @@ impl Library {
     fn model_file(&self, name: &str) -> Result<PathBuf> {
         let holds_it = |entry: &Entry| entry.kind != Kind::Study && Path::new(name).starts_with(name_of(&entry.path));
         let Entry { kind, path } = self.entries().into_iter().find(holds_it).ok_or_else(|| unknown(name))?;
-        let files =
-            if kind == Kind::Run { RunFolder::new(name_of(&path)).all_checkpoints()? } else { vec![path.clone()] };
+        let files = if kind == Kind::Run {
+            crate::nn::checkpoint_files(&RunFolder::new(name_of(&path)))?
+        } else {
+            vec![path.clone()]
+        };
         files.into_iter().rfind(|file| name_of(file) == name || name_of(&path) == name).ok_or_else(|| unknown(name))
     }
 }

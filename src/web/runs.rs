@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::Site;
 use super::library::{Entry, Kind, name_of};
 use crate::Result;
-use crate::formats::record::Record;
 use crate::pipeline::Run;
 use crate::replay::shard;
 use crate::report::kernels;
@@ -54,12 +53,13 @@ impl Site {
         let rules = Run::open(run.path(), &self.registry)?.rules().clone();
         let shards = run.shard_names()?.into_iter().map(|name| run.shard(&name));
         let newest = shards.max_by_key(|path| store::written(path));
-        let games =
-            newest.map(|path| shard::read(&path, &rules)).transpose()?.map(|shard| shard.games).unwrap_or_default();
+        let games = newest
+            .map(|path| shard::read(&path, &rules, &self.registry))
+            .transpose()?
+            .map(|shard| shard.games)
+            .unwrap_or_default();
         let records = games.into_iter().rev().take(RECENT_GAMES);
-        Ok(records
-            .map(|game| Record { declared: Some(game.result), ..Record::new(&rules, game.actions) }.to_json())
-            .collect())
+        Ok(records.map(|game| game.into_record(&rules).to_json()).collect())
     }
 
     pub(super) fn kernels(&self, Named { name }: &Named) -> Result<Vec<u8>> {

@@ -55,6 +55,7 @@ fn an_engine_that_hangs_dies_or_cheats_loses_with_a_reason_and_the_match_goes_on
     let faults = [
         ("exec sleep 60", "ran out of time", 50),
         ("exit", "exited", 60_000),
+        ("head -c 1000000 /dev/zero | tr '\\0' x; echo; exec cat >/dev/null", "xx … xx", 60_000),
         ("echo 99,99; exec cat >/dev/null", "illegal move", 60_000),
     ];
     for (fault, reason, limit) in faults {

@@ -68,6 +68,27 @@ fn other_programs_records_agree() {
 }
 
 #[test]
+#[ignore = "needs the files of ZEROKILN_REFERENCE"]
+fn records_that_are_easily_misread_are_read_right() {
+    let cases = [
+        ("threefold-played-on.pgn", "result", r#""second""#, 12),
+        ("shift-jis-comment.sgf", "moves", r#"["h8","h7","i9","g7"]"#, 4),
+        ("gbk-names.sgf", "players", r#"["张三","李四"]"#, 3),
+        ("go.sgf", "game", r#""go:size=19,komi=6.5""#, 4),
+        ("caro.psq", "game", r#""gomoku:size=15,rule=caro""#, 14),
+        ("one-bad-game.pgn", "moves", r#"["d2d4","d7d5"]"#, 2),
+        ("long-notation.pgn", "result", "null", 3),
+        ("glued-result.pgn", "result", r#""second""#, 4),
+        ("white-to-play.sgf", "turn", "2", 0),
+    ];
+    for (file, key, expected, moves) in cases {
+        let answer = Sandbox::new().last_json(&format!("show {:?}", reference().join("faults").join(file)));
+        assert_eq!(answer[key].to_string(), expected, "{file}");
+        assert_eq!(strings(&answer["moves"]).len(), moves, "{file}");
+    }
+}
+
+#[test]
 fn the_baseline_evaluates_as_the_original_does() {
     for size in [9, 15] {
         let game = Gomoku::new(size, 5, GomokuRule::Freestyle).unwrap();

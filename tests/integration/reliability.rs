@@ -76,6 +76,68 @@ fn copies_do_not_count_and_a_config_that_is_cut_short_is_reported() {
 }
 
 #[test]
+fn files_are_known_by_what_they_hold_and_not_by_their_names() {
+    let sandbox = run_of_two_starts();
+    let rename = |from: &str, to: &str| std::fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+    let latest = sandbox.json("analyze run:sims=0 --moves c3");
+    sandbox.write("run/replay/Copy of main-000001.h5", sandbox.read("run/replay/main-000001.h5"));
+    rename("run/replay/main-000000.h5", "run/replay/main-000007.h5");
+    rename("run/checkpoints/000001.safetensors", "run/checkpoints/000099.safetensors");
+    assert_eq!(sandbox.json("show run").len(), 60);
+    assert_eq!(sandbox.json("analyze run:sims=0 --moves c3"), latest);
+
+    let log = sandbox.log("train --run run --games 61");
+    assert_eq!(log.matches("warning").count(), 3, "{log}");
+    assert_eq!(sandbox.list("run/set-aside"), ["Copy of main-000001.h5"]);
+    assert_eq!(sandbox.list("run/replay"), ["main-000000.h5", "main-000001.h5", "main-000002.h5"]);
+    let games: Vec<_> = sandbox.read_json("run/metrics.jsonl").iter().map(|line| number(&line["games"])).collect();
+    assert_eq!(games, [0.0, 30.0, 60.0, 61.0]);
+}
+
+#[test]
+fn an_imported_shard_counts_once_and_its_loss_is_told() {
+    let sandbox = Sandbox::with_run(30);
+    let games = sandbox.last_json("import run --run pupil")["games"].clone();
+    for name in ["Copy of import-000000.h5", "import-000000.sync-conflict-1.h5"] {
+        sandbox.write(&format!("pupil/replay/{name}"), sandbox.read("pupil/replay/import-000000.h5"));
+    }
+    let train = format!("train --run pupil {TINY} --device cpu --set records.validation_share=0");
+    let summary = sandbox.last_json(&format!("{train} --epochs 1"));
+    assert_eq!((number(&summary["imported_games"]), &summary["games"]), (number(&games), &0.into()));
+
+    std::fs::remove_file(sandbox.path("pupil/replay/import-000000.h5")).unwrap();
+    assert!(sandbox.log(&format!("{train} --epochs 2")).contains("import-000000.h5 is missing"));
+}
+
+#[test]
+fn a_run_says_when_it_has_not_trained_and_clears_away_unfinished_files() {
+    let sandbox = Sandbox::new();
+    let output =
+        sandbox.command(&format!("train --run run {TINY} --device cpu --games 1 --set train.batch_size=999")).output();
+    let output = output.unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no training step"));
+    assert!(succeeded(output).starts_with(b"Ended without training"));
+
+    let leftovers = ["plots", "tensorboard", "workers", "workers/inbox"].map(|folder| {
+        std::fs::create_dir_all(sandbox.path("run").join(folder)).unwrap();
+        format!("run/{folder}/.tmpAb3dEf.tmp")
+    });
+    leftovers.iter().for_each(|name| sandbox.write(name, "half"));
+    sandbox.json("train --run run --games 2");
+    assert!(leftovers.iter().all(|name| !sandbox.path(name).exists()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_control_character_does_not_get_into_a_chart() {
+    let sandbox = Sandbox::with_run(10);
+    std::fs::rename(sandbox.path("run"), sandbox.path("a\u{1b}b")).unwrap();
+    sandbox.text("plot a\u{1b}b --out charts");
+    let svg = String::from_utf8(sandbox.read("charts/strength.svg")).unwrap();
+    assert!(svg.contains("a b") && !svg.contains('\u{1b}'));
+}
+
+#[test]
 fn a_newer_checkpoint_or_the_only_one_is_left_where_it_is() {
     let sandbox = run_of_two_starts();
     alter(&sandbox, "run/checkpoints/000002.safetensors", |bytes| {
@@ -130,7 +192,7 @@ fn retention_thins_checkpoints_and_shards_and_the_run_still_continues() {
 /// The program under a limit that the shell sets, such as `-v 1000000`.
 #[cfg(target_os = "linux")]
 fn limited(sandbox: &Sandbox, limit: &str, arguments: &str) -> std::process::Output {
-    let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" {arguments}");
+    let script = format!("ulimit {limit}; exec \"$0\" {arguments}");
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_zerokiln")]).current_dir(sandbox.path("")).output().unwrap()
 }
@@ -168,6 +230,7 @@ fn what_is_beyond_the_limits_is_refused_in_little_memory() {
         ),
         ("train --set search.simulations=100000 --set selfplay.games_in_flight=65536", "GB of trees"),
         ("train --threads 100000", "1024"),
+        ("train --threads 9 --set selfplay.games_per_worker=8192 --set selfplay.cache_mb=0", "73728 games in flight"),
         ("analyze gomoku9:sims=99999999999 --moves e5", "from 0 to 100000"),
         ("train /dev/zero", "larger than the limit"),
         ("export /dev/zero --out a.onnx", "not a regular file"),

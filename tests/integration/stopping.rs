@@ -66,3 +66,72 @@ fn a_second_ctrl_c_exits_at_once() {
     assert_eq!(import.wait().unwrap().code(), Some(130));
     assert!(BufReader::new(import.stderr.take().unwrap()).lines().any(|line| line.unwrap().contains("at once")));
 }
+
+#[test]
+fn a_trainer_whose_folder_is_moved_stops_and_leaves_its_old_place_alone() {
+    let sandbox = Sandbox::new();
+    let trainer = sandbox.command(&format!("train --run run {TINY} --device cpu --minutes 600")).spawn().unwrap();
+    wait_until(|| sandbox.path("run/metrics.jsonl").exists());
+    signal(&trainer, "STOP");
+    std::fs::rename(sandbox.path("run"), sandbox.path("moved")).unwrap();
+    sandbox.json(&format!("train --run run {TINY} --device cpu --games 5"));
+    let files = || (sandbox.list("run/checkpoints"), sandbox.list("run/replay"), sandbox.read("run/metrics.jsonl"));
+    let before = files();
+
+    signal(&trainer, "CONT");
+    let output = trainer.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("has been moved"));
+    assert_eq!(files(), before);
+    sandbox.json("train --run moved --games 5");
+}
+
+#[test]
+fn a_closed_pipe_stops_training_with_a_word() {
+    let sandbox = Sandbox::new();
+    let mut trainer =
+        sandbox.command(&format!("train --run run {TINY} --device cpu --minutes 600 --json -q")).spawn().unwrap();
+    drop(trainer.stdout.take());
+    let output = trainer.wait_with_output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("saved and stopped"));
+    succeeded(output);
+}
+
+#[test]
+fn a_match_loses_neither_an_earlier_file_nor_its_own_games() {
+    let sandbox = Sandbox::new();
+    sandbox.write("games.jsonl", "earlier");
+    sandbox.write("slow.sh", "read line || exit; touch begun; echo OK; sleep 20");
+    let save = "--game gomoku --threads 1 --save games.jsonl --force";
+    let arena =
+        sandbox.command(&format!("arena 'engine:sh slow.sh' random --engine-time 9000000 {save}")).spawn().unwrap();
+    wait_until(|| sandbox.path("begun").exists());
+    signal(&arena, "INT");
+    succeeded(arena.wait_with_output().unwrap());
+    assert_eq!(sandbox.read("games.jsonl"), b"earlier");
+
+    std::os::unix::fs::symlink("/bin/sh", sandbox.path("shell")).unwrap();
+    sandbox.write("once.sh", "read line || exit; rm shell; echo OK; echo 99,99; exec cat >/dev/null");
+    sandbox.refuses(&format!("arena 'engine:./shell once.sh' random {save}"), "cannot start `./shell`");
+    assert_eq!(sandbox.read_json("games.jsonl").len(), 1);
+
+    sandbox.refuses("arena alphabeta:depth=30 random --game gomoku --save games.jsonl/more.jsonl", "cannot write");
+}
+
+#[test]
+fn what_an_engine_has_started_ends_with_it_however_the_match_does() {
+    let sandbox = Sandbox::new();
+    assert!(Command::new("mkfifo").arg(sandbox.path("alive")).status().unwrap().success());
+    sandbox.write("wrapper.sh", "read line || exit; echo OK; sleep 100000 >alive; true");
+    for (milliseconds, is_killed) in [(1000, false), (9_000_000, true)] {
+        let terms = format!("--game gomoku --games 1 --engine-time {milliseconds} --engine-margin 0");
+        let mut arena = sandbox.command(&format!("arena 'engine:sh wrapper.sh' random {terms}")).spawn().unwrap();
+        let alive = std::fs::File::open(sandbox.path("alive")).unwrap();
+        if is_killed {
+            arena.kill().unwrap();
+        }
+        assert_eq!(arena.wait().unwrap().success(), !is_killed);
+        // The pipe ends when the last process that holds it does.
+        assert_eq!(std::io::read_to_string(alive).unwrap(), "");
+    }
+}

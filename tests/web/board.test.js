@@ -172,6 +172,36 @@ test("a record is picked or dropped, gets its value history, and its names stay 
   await status(page, "Black wins");
 });
 
+test("a record that is easily misread opens right, and what it has lost is told", async (t) => {
+  const page = await visit(t, url);
+  const open = async (name, text) => {
+    const dataTransfer = await page.evaluateHandle(
+      ([name, bytes]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+      },
+      [name, [...Buffer.from(text, "latin1")]],
+    );
+    await page.dispatchEvent("body", "drop", { dataTransfer });
+  };
+  const alert = (text) => page.getByRole("alert").filter({ hasText: text }).waitFor();
+  await page.getByRole("button", { name: "Open a record" }).waitFor();
+
+  await open("on.pgn", "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 5. f3 e5 6. g4 Qh40-1");
+  await status(page, "Black wins");
+  await count(page, ".moves li", 12);
+  await open("set up.sgf", "(;GM[4]CA[GB2312]PB[\xd5\xc5\xc8\xfd]AB[hh][ih]AW[aa][ba]PL[W])");
+  await status(page, "White");
+  await page.locator(".name", { hasText: "张三" }).waitFor();
+  await open("names.pgn", '[White "M\xfcller"] 1. e4 1-0');
+  await alert("--encoding");
+  await open("cut.pgn", '[Result "1-0"] 1. e4 e5 2.');
+  await alert("cut.pgn, game 1: the game is cut off");
+  await open("two.pgn", "1. e5 * 1. d4 *");
+  await alert("Some games were left out");
+});
+
 test("tabs play their own games, a reload keeps each, and the keyboard alone can play", async (t) => {
   const first = await visit(t, url);
   const second = await visit(t, url, first.context());

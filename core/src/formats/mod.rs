@@ -6,6 +6,7 @@ mod json;
 mod lines;
 mod link;
 mod process;
+mod process_group;
 pub mod record;
 mod uci;
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 
+use super::process_group::ProcessGroup;
 use crate::{Error, Result, Stop};
 
 /// How long a program has to exit once its input has ended.
@@ -17,6 +18,7 @@ const POLL: Duration = Duration::from_millis(50);
 /// Threads of its own write and read, because a program that hangs would block either.
 pub struct Process {
     child: Child,
+    group: ProcessGroup,
     input: Option<Sender<String>>,
     output: Receiver<String>,
     stop: Stop,
@@ -27,12 +29,13 @@ impl Process {
     pub fn spawn(command: &[String], stop: Stop) -> Result<Self> {
         let mut program = Command::new(&command[0]);
         program.args(&command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let group = ProcessGroup::new(&mut program);
         let mut child =
             program.spawn().map_err(|error| Error::input(format!("cannot start `{}`: {error}", command[0])))?;
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let (input, unsent) = channel::unbounded::<String>();
         std::thread::spawn(move || unsent.into_iter().try_for_each(|line| writeln!(stdin, "{line}")));
-        Ok(Self { child, input: Some(input), output: super::lines_in_background(BufReader::new(stdout)), stop })
+        Ok(Self { child, group, input: Some(input), output: super::lines_in_background(BufReader::new(stdout)), stop })
     }
 
     /// A program that has gone is noticed when its answer is read.
@@ -64,6 +67,7 @@ impl Drop for Process {
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(2));
         }
+        self.group.kill(&mut self.child);
         self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }

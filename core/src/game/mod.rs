@@ -7,6 +7,8 @@ mod erased;
 #[doc(hidden)]
 mod images;
 mod last_threat;
+#[doc(hidden)]
+pub mod names;
 mod options;
 mod picture;
 mod registry;
@@ -22,7 +24,6 @@ pub use erased::{Position, Rules};
 #[doc(hidden)]
 pub use images::Images;
 pub use options::Options;
-pub(crate) use options::is_about_the_board;
 pub use picture::{Grid, Line, Picture, Piece, Point, Target};
 pub use registry::Registry;
 pub use symmetry::Symmetry;

@@ -135,11 +135,6 @@ impl Options {
     }
 }
 
-/// Whether a `key=value` of a GAME string gives the board's size.
-pub fn is_about_the_board(option: &str) -> bool {
-    ["size=", "rows=", "cols="].iter().any(|key| option.starts_with(key))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

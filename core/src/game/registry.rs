@@ -1,10 +1,13 @@
 //! Games by name.
 
+use std::fmt;
+use std::sync::Arc;
+
 use super::options::Asked;
 use super::{Game, Options, Rules};
 use crate::{Error, Result};
 
-type Maker = Box<dyn Fn(&mut Options) -> Result<Rules> + Send + Sync>;
+type Maker = Arc<dyn Fn(&mut Options) -> Result<Rules> + Send + Sync>;
 
 /// The games that a program knows, each under the name that begins its GAME strings.
 ///
@@ -13,7 +16,7 @@ type Maker = Box<dyn Fn(&mut Options) -> Result<Rules> + Send + Sync>;
 ///
 /// let registry = Registry::default().with("gomoku", Gomoku::from_options);
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Registry {
     makers: Vec<(&'static str, Maker)>,
 }
@@ -26,7 +29,7 @@ impl Registry {
         name: &'static str,
         make: impl Fn(&mut Options) -> Result<G> + Send + Sync + 'static,
     ) -> Self {
-        let maker: Maker = Box::new(move |options| make(options).map(Rules::new));
+        let maker: Maker = Arc::new(move |options| make(options).map(Rules::new));
         match self.makers.iter_mut().find(|(known, _)| *known == name) {
             Some((_, old)) => *old = maker,
             None => self.makers.push((name, maker)),
@@ -70,5 +73,11 @@ impl Registry {
         let rules = self.maker(name)?(&mut options).map_err(place)?;
         options.finish().map_err(place)?;
         Ok(rules)
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.names()).finish()
     }
 }

@@ -89,7 +89,17 @@ impl ModelFile {
     }
 
     pub fn read(path: &Path, registry: &Registry) -> Result<Self> {
-        Self::from_bytes(&store::read(path)?, registry).map_err(|error| error.at(path.display()))
+        let bytes = store::read(path)?;
+        // A header of JSON follows its length.
+        let begins_right = bytes.get(size_of::<u64>()) == Some(&b'{');
+        if !begins_right && path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("safetensors")) {
+            return Err(Error::input(format!(
+                "{} is not a safetensors file. A model is read from such a file, from a run's folder or by its built-in \
+                 name; ONNX is only written, and PyTorch's files are not read",
+                path.display()
+            )));
+        }
+        Self::from_bytes(&bytes, registry).map_err(|error| error.at(path.display()))
     }
 
     pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self> {

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod backend;
+mod checkpoints;
 mod config;
 pub mod cpu;
 pub mod file;
@@ -13,6 +14,7 @@ mod onnx;
 mod onnx_proto;
 
 pub use backend::{Backend, Precision};
+pub use checkpoints::{checkpoint_files, numbered_checkpoints};
 pub use config::{Heads, NetworkConfig};
 pub use cpu::Cpu;
 pub use file::ModelFile;

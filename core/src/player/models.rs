@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::game::{Registry, Rules};
-use crate::nn::{Model, ModelFile};
+use crate::nn::{Model, ModelFile, checkpoint_files};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
@@ -73,7 +73,7 @@ pub fn load_model(name: &Path, registry: &Registry) -> Result<(Model, String)> {
     }
     let no_checkpoint = || Error::input(format!("{shown} is not a run's folder: it holds no checkpoint"));
     let file = if name.is_dir() {
-        RunFolder::new(name).latest_checkpoint()?.ok_or_else(no_checkpoint)?
+        checkpoint_files(&RunFolder::new(name))?.pop().ok_or_else(no_checkpoint)?
     } else {
         name.to_owned()
     };

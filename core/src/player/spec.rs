@@ -10,7 +10,8 @@ use super::options::{DEFAULT_SIMULATIONS, PlayerOptions};
 use super::scoring::ScoringPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
 use crate::eval::{Playouts, Symmetric, View};
-use crate::game::{Options, Registry, Rules, is_about_the_board};
+use crate::game::names::{is_about_the_board, usual_game};
+use crate::game::{Options, Registry, Rules};
 use crate::nn::{Backend, Model, Precision};
 use crate::search::{Algorithm, MOST_VISITS, SearchConfig};
 use crate::{Error, Result, Stop};
@@ -152,8 +153,9 @@ impl PlayerSpec {
     /// What its user should know if it is a network that has learned other `rules` than these, the board aside.
     pub fn caveat(&self, rules: &Rules) -> Option<String> {
         let [learned, played] = [self.rules()?, rules].map(Rules::name);
-        let is_rule = |option: &&str| !is_about_the_board(option) && !option.starts_with("fen=");
-        let is_same = learned.split([':', ',']).filter(is_rule).eq(played.split([':', ',']).filter(is_rule));
+        let [old, new] = [&learned, &played].map(|name| usual_game(name));
+        let is_rule = |option: &&str| !is_about_the_board(option);
+        let is_same = old.split([':', ',']).filter(is_rule).eq(new.split([':', ',']).filter(is_rule));
         (!is_same).then(|| format!("the model has learned {learned}, so it may misjudge {played}"))
     }
 

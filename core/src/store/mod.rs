@@ -1,16 +1,18 @@
 //! Files: whole or not at all, and with a version.
 
 mod atomic;
+mod lock;
 mod run_folder;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
 #[cfg(any(test, feature = "testing"))]
 pub use atomic::faults;
-pub use atomic::write_atomically;
+pub use atomic::{check_writable, remove_unfinished, write_atomically};
+pub use lock::{Lock, check_in_place, has_been_locked};
 pub use run_folder::RunFolder;
 
 use crate::{Error, Result};
@@ -20,8 +22,6 @@ const LARGEST_FILE: u64 = 8 << 30;
 
 /// For what people type: configs and studies.
 const LARGEST_TEXT: u64 = 1 << 20;
-
-const LOCK: &str = ".lock";
 
 /// The file that makes a folder a study's.
 pub const MANIFEST: &str = "manifest.json";
@@ -60,12 +60,14 @@ pub fn written(path: &Path) -> Option<SystemTime> {
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to)
+    check_in_place(from)?;
+    atomic::rename_patiently(from, to)
         .map_err(|error| Error::failure(format!("cannot move {} to {}: {error}", from.display(), to.display())))
 }
 
 /// Deletes a file, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
+    check_in_place(path)?;
     match fs::remove_file(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(Error::failure(format!("cannot delete {}: {error}", path.display())))
@@ -75,6 +77,7 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
+    check_in_place(path)?;
     fs::create_dir_all(path).map_err(|error| Error::unwritable(path, error))
 }
 
@@ -94,26 +97,6 @@ fn list(folder: &Path, suffix: &str) -> Result<Vec<String>> {
 /// Whether a folder holds anything that is not hidden.
 pub fn holds_files(folder: &Path) -> Result<bool> {
     Ok(list(folder, "")?.iter().any(|name| !name.starts_with('.')))
-}
-
-pub fn has_been_locked(folder: &Path) -> bool {
-    folder.join(LOCK).exists()
-}
-
-/// Creates a folder and keeps other processes from training in it until the returned file is dropped.
-pub fn lock(folder: &Path) -> Result<File> {
-    create_folder(folder)?;
-    let path = folder.join(LOCK);
-    let file =
-        File::options().create(true).append(true).open(&path).map_err(|error| Error::unwritable(&path, error))?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(Error::input(format!("another process is training {}", folder.display()))),
-        // Lustre can be mounted without locks.
-        Err(TryLockError::Error(error)) if error.kind() != io::ErrorKind::Unsupported => {
-            Err(Error::failure(format!("cannot lock {}: {error}", path.display())))
-        }
-        _ => Ok(file),
-    }
 }
 
 /// The version that is `found`, unless it is newer than the one that this program `knows`.

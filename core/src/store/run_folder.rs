@@ -1,12 +1,12 @@
 //! The folder that holds the whole state of a run.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::atomic::UNFINISHED;
-use super::{MANIFEST, create_folder, decode, has_been_locked, list, lock, read, remove, rename, write_atomically};
+use super::{
+    Lock, MANIFEST, create_folder, decode, has_been_locked, list, read, remove_unfinished, rename, write_atomically,
+};
 use crate::{Error, Result};
 
 /// How the names of imported shards begin.
@@ -100,16 +100,7 @@ impl RunFolder {
         self.config().is_file() && (self.starts().is_file() || is_claimed() || has_trained())
     }
 
-    pub fn latest_checkpoint(&self) -> Result<Option<PathBuf>> {
-        Ok(self.all_checkpoints()?.pop())
-    }
-
-    /// The oldest first.
-    pub fn all_checkpoints(&self) -> Result<Vec<PathBuf>> {
-        Ok(self.checkpoint_numbers()?.into_iter().map(|number| self.checkpoint(number)).collect())
-    }
-
-    /// In ascending order.
+    /// Those in the files' names, in ascending order.
     pub fn checkpoint_numbers(&self) -> Result<Vec<usize>> {
         let number = |name: String| {
             let number = name.strip_suffix(".safetensors")?.parse().ok()?;
@@ -123,6 +114,11 @@ impl RunFolder {
     /// Those of self-play.
     pub fn shard_names(&self) -> Result<Vec<String>> {
         self_play_shards(&self.replay())
+    }
+
+    /// The list of the imported shards, by which a lost one is noticed.
+    pub fn imports(&self) -> PathBuf {
+        self.replay().join("imports.json")
     }
 
     /// Where old shards go after a `checkpoint`, in a run that has very many.
@@ -165,12 +161,12 @@ impl RunFolder {
         Ok(())
     }
 
-    /// Makes the folder ready for one trainer, which owns it until it drops the returned file.
-    pub fn claim(&self) -> Result<File> {
+    /// Makes the folder ready for one trainer, which owns it until it drops the lock.
+    pub fn claim(&self) -> Result<Lock> {
         self.check_vacant_or_run()?;
         let shown = self.path.display();
         // Starting afresh among the remains of a run would overwrite them.
-        match self.latest_checkpoint()? {
+        match self.checkpoint_numbers()?.last() {
             Some(_) if !self.holds_run() => {
                 return Err(Error::input(format!(
                     "{shown} has checkpoints but has lost its config.toml; restore it or choose another folder"
@@ -183,14 +179,15 @@ impl RunFolder {
             }
             _ => {}
         }
-        let file = lock(&self.path)?;
+        let lock = Lock::take(&self.path)?;
         [self.checkpoints(), self.replay()].iter().try_for_each(|folder| create_folder(folder))?;
-        // Only a trainer writes into these folders, so what is unfinished in them is left over from a crash.
-        for folder in [self.path.clone(), self.checkpoints(), self.replay(), self.workers()] {
-            let leftovers = list(&folder, UNFINISHED)?.into_iter().filter(|name| name.starts_with(UNFINISHED));
-            leftovers.map(|name| folder.join(name)).try_for_each(|path| remove(&path))?;
+        let needed = [self.path.clone(), self.checkpoints(), self.replay()];
+        needed.iter().try_for_each(|folder| remove_unfinished(folder))?;
+        // A run can go on whatever has become of these.
+        for folder in [self.workers(), self.inbox(), self.plots(), self.tensorboard(), self.path.join("slurm")] {
+            remove_unfinished(&folder).ok();
         }
-        Ok(file)
+        Ok(lock)
     }
 
     /// Moves a file to where the run does not look, and returns that place.
@@ -215,9 +212,9 @@ impl RunFolder {
         read_json_lines(&self.starts())
     }
 
-    /// Keeps the metrics of the first so many `checkpoints`. If a line is damaged, or the caller `wants_copy`, the whole
-    /// file is first copied aside, and the copy's place is returned.
-    pub fn trim_metrics(&self, checkpoints: usize, wants_copy: bool) -> Result<Option<PathBuf>> {
+    /// Keeps the metrics of the first so many `checkpoints`. If there are other lines, the whole file is first copied
+    /// aside, and the copy's place is returned.
+    pub fn trim_metrics(&self, checkpoints: usize) -> Result<Option<PathBuf>> {
         let (path, lines) = (self.metrics(), read_lines(&self.metrics())?);
         let number = |line: &String| serde_json::from_str::<serde_json::Value>(line).ok()?["checkpoint"].as_u64();
         let kept: Vec<_> = lines
@@ -228,10 +225,10 @@ impl RunFolder {
         if kept.len() == lines.len() {
             return Ok(None);
         }
-        let needs_copy = wants_copy || lines.iter().any(|line| number(line).is_none());
-        let copy = needs_copy.then(|| self.place_aside(&path)).transpose()?;
-        copy.iter().try_for_each(|copy| write_lines(copy, &lines))?;
-        write_lines(&path, &kept).map(|()| copy)
+        let copy = self.place_aside(&path)?;
+        write_lines(&copy, &lines)?;
+        write_lines(&path, &kept)?;
+        Ok(Some(copy))
     }
 
     pub fn add_metrics(&self, record: &impl Serialize) -> Result<()> {

@@ -12,7 +12,7 @@ use console::{Term, style};
 use self::session::{Seat, Session};
 use super::output::print;
 use super::{Context, PLAYER_HELP};
-use crate::formats::record;
+use crate::cli::records::{self, Decoding};
 use crate::game::{Rules, Side};
 use crate::player::Difficulty;
 use crate::{Error, Result};
@@ -59,6 +59,8 @@ pub struct Arguments {
     /// Go on with the last game of this file
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
+    #[command(flatten)]
+    decoding: Decoding,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -115,10 +117,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     let specs = arguments.players.iter().map(|text| context.player(text)).collect::<Result<Vec<_>>>()?;
     let rules = context.game(arguments.game.as_deref(), specs.iter().find_map(|spec| spec.rules()))?;
-    let loaded =
-        arguments.load.as_ref().map(|path| record::read(path, &context.registry, rules.as_ref())).transpose()?;
-    let rules = match (loaded.and_then(|mut records| records.pop()), rules) {
-        (Some(record), _) => record.rules,
+    let given = arguments.decoding.given(rules.clone());
+    let loaded = arguments.load.as_ref().map(|path| records::read(path, &context.registry, &given)).transpose()?;
+    let rules = match (loaded.as_ref().and_then(|records| records.last()), rules) {
+        (Some(record), _) => record.rules.clone(),
         (None, Some(rules)) => rules,
         (None, None) => context.default_game()?,
     };
@@ -145,7 +147,7 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     let &(_, side) = side.ok_or_else(|| Error::unknown("colour", &arguments.colour, choices.map(|(name, _)| name)))?;
     let seats = if side == Side::First { [first, second] } else { [second, first] };
     let mut session = Session::new(rules, seats, context.seed());
-    arguments.load.iter().try_for_each(|path| session.load(path, &context.registry))?;
+    arguments.load.iter().zip(loaded).try_for_each(|(path, records)| session.take_up(path, records))?;
     Ok(session)
 }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use console::style;
 
+use crate::cli::records;
 use crate::cli::{analyze, board};
-use crate::formats::record::{self, Record};
+use crate::formats::record::{self, Given, Record};
 use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Value};
 use crate::player::{Memory, Player, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
@@ -18,7 +19,7 @@ pub enum Seat {
     Human(String),
     Bot {
         name: String,
-        spec: PlayerSpec,
+        spec: Box<PlayerSpec>,
         player: Arc<dyn Player>,
         /// From its first move on.
         memory: Option<Memory>,
@@ -28,7 +29,7 @@ pub enum Seat {
 impl Seat {
     pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules) -> Result<Self> {
         crate::cli::note_caveat(&spec, rules);
-        Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec, memory: None })
+        Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec: Box::new(spec), memory: None })
     }
 
     fn name(&self) -> &str {
@@ -170,24 +171,27 @@ impl Session {
             declared: self.conceded.as_ref().map(|&(loser, _)| Value::of(loser, -1.0)),
             ..Record::new(&self.rules, self.actions.clone())
         };
-        record::write(path, &[record], registry)?;
+        let loss = record::write(path, &[record], registry)?.map(|warning| format!(", but {warning}"));
         self.own_files.push(path.to_owned());
-        Ok(format!("Saved {}", path.display()))
+        Ok(format!("Saved {}{}", path.display(), loss.unwrap_or_default()))
     }
 
-    /// Takes up the last game of a file, if the bots can play it.
     pub fn load(&mut self, path: &Path, registry: &Registry) -> Result<()> {
-        let mut records = record::read(path, registry, Some(&self.rules))?;
+        self.take_up(path, records::read(path, registry, &Given::of_game(Some(&self.rules)))?)
+    }
+
+    /// Takes up the last of a file's `records`, if the bots can play it.
+    pub fn take_up(&mut self, path: &Path, mut records: Vec<Record>) -> Result<()> {
         let record = records.pop().expect("a file without a game is refused");
         let [first, second] = [0, 1].map(|side| match &self.seats[side] {
             Seat::Human(name) => Ok(Seat::Human(if name.is_empty() { &record.players[side] } else { name }.clone())),
-            Seat::Bot { name, spec, .. } => Seat::bot(name, spec.clone(), &record.rules),
+            Seat::Bot { name, spec, .. } => Seat::bot(name, PlayerSpec::clone(spec), &record.rules),
         });
         self.seats = [first?, second?];
         self.restart();
         (self.rules, self.actions, self.adviser) = (record.rules, record.actions, None);
         // Another program's file may hold comments and variations that saving would drop.
-        let is_own = records.is_empty() && record::is_own_format(path);
+        let is_own = records.is_empty() && record::is_own_format(path) && !crate::replay::shard::is_shard(path);
         self.own_files.extend(is_own.then(|| path.to_owned()));
         Ok(())
     }

@@ -180,12 +180,12 @@ impl Exchange {
             let left = shard.delivery.as_ref().map(|whole| part(whole, 1.0 - fraction));
             shard.delivery = shard.delivery.map(|whole| part(&whole, fraction));
             let rules = run.archive.rules();
-            shard::write(&self.folder.shard(&name), rules, &shard.games, shard.delivery.as_ref())?;
+            shard.digest = shard::write(&self.folder.shard(&name), rules, &shard.games, shard.delivery.as_ref())?;
             shard::write(&path.with_extension("rest.h5"), rules, &rest, left.as_ref())?;
             store::remove(path)?;
         }
         run.counters.count_shard(&shard, run.config);
-        run.archive.enter(name, shard.games);
+        run.archive.enter(name, shard);
         self.heard = run.clock.seconds();
         self.streak += 1;
         Ok(())

@@ -104,7 +104,7 @@ impl Client for Manager {
         let theirs = self.exchange("final_score", self.patience).ok()?.ok()?.to_ascii_uppercase();
         let ours = final_score(end)?;
         let names_another = theirs.starts_with(['B', 'W', '0']) && theirs[..1] != ours[..1];
-        names_another.then(|| format!("it counts {theirs} where the rules give {ours}"))
+        names_another.then(|| format!("it counts {theirs:.20} where the rules give {ours}"))
     }
 }
 

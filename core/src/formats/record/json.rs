@@ -7,7 +7,7 @@ use super::{Draft, Record, Text};
 use crate::game::{Position, Rules, Value};
 use crate::{Error, Result};
 
-const RESULTS: [&str; 3] = ["first", "draw", "second"];
+pub const RESULTS: [&str; 3] = ["first", "draw", "second"];
 
 #[derive(Deserialize)]
 #[serde(expecting = r#"a record such as {"game": "gomoku:size=9", "moves": ["e5", "e6"]}"#)]
@@ -37,15 +37,7 @@ pub fn parse(line: &str) -> Result<Draft> {
     let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str);
     let declared = text("declared").and_then(|word| Value::read(&word.trim().to_ascii_lowercase(), RESULTS));
     let players = others.get("players").and_then(|names| Deserialize::deserialize(names).ok()).unwrap_or_default();
-    Ok(Draft {
-        game,
-        moves,
-        players,
-        declared,
-        reason: text("reason").map(str::to_owned),
-        others,
-        is_transcript: false,
-    })
+    Ok(Draft { game, moves, players, declared, reason: text("reason").map(str::to_owned), others, ..Draft::default() })
 }
 
 pub fn write(record: &Record) -> Result<String> {

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use super::Record;
+use super::{Given, Reader, Record};
 use crate::game::{Action, Rules};
 use crate::{Error, Result, games};
 
 /// The moves of each game of a file in any format, none of which may end a game of these `rules`.
 pub fn read_openings(path: &Path, rules: &Rules) -> Result<Vec<Vec<Action>>> {
     // A record that names a game of the user's own names it as the `rules` do, and needs no registry.
-    let records = super::read(path, &games::registry(), Some(rules))?;
+    let records =
+        Reader::open(path, &games::registry(), Given::of_game(Some(rules)))?.all_as(|record, _, _| Ok(record))?;
     let read = |(record, number): (&Record, usize)| {
         opening(record, rules).map_err(|error| error.at(format!("{}, opening {number}", path.display())))
     };

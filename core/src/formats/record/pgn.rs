@@ -13,51 +13,133 @@ const UNKNOWN: &str = "?";
 /// What the tag `Variant` may say of ordinary chess.
 const ORDINARY: [&str; 5] = ["", "standard", "chess", "normal", "from position"];
 
+const OPEN_COMMENT: &str = "a comment has no closing `}`";
+
 const LINE_WIDTH: usize = 79;
 
+/// The text of one game, without its comments and variations.
+#[derive(Default)]
+struct GameText {
+    tags: Vec<(String, String)>,
+    moves: Vec<String>,
+    /// The result or the `*` after the moves.
+    ending: Option<&'static str>,
+    open_variations: usize,
+    has_open_comment: bool,
+    /// Whether the tags of a game with neither moves nor an ending came before.
+    follows_bare_tags: bool,
+}
+
 pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
-    let (mut tags, mut moves, mut ending, mut depth) = (Vec::new(), Vec::new(), None, 0_usize);
-    while let Some(byte) = text.peek().filter(|&byte| ending.is_none() && (byte != b'[' || moves.is_empty())) {
-        if is_in_word(byte) {
-            match text.take_while(is_in_word).replace('½', "1/2") {
-                _ if depth > 0 => {}
-                word if word == NO_RESULT || RESULTS.contains(&word.as_str()) => ending = Some(word),
-                word => moves.extend(bare_move(&word).map(str::to_owned)),
+    let game = GameText::read(text);
+    let is_empty = game.tags.is_empty() && game.moves.is_empty() && game.ending.is_none();
+    if is_empty {
+        return game.has_open_comment.then(|| Err(Error::input(OPEN_COMMENT)));
+    }
+    Some(game.draft())
+}
+
+impl GameText {
+    fn read(text: &mut Text<'_>) -> Self {
+        let mut game = Self::default();
+        while game.ending.is_none()
+            && let Some(byte) = text.peek().filter(|&byte| byte != b'[' || game.moves.is_empty())
+        {
+            if is_in_word(byte) {
+                game.add_word(&text.take_while(is_in_word));
+                continue;
             }
-            continue;
-        }
-        text.next_byte();
-        match byte {
-            b'[' => {
-                let (key, value) = tag(text);
-                // A tag that comes again begins the next game, after one with neither moves nor an ending.
-                if tags.iter().any(|(earlier, _)| *earlier == key) && ["Event", "White"].contains(&key.as_str()) {
-                    tags.clear();
-                }
-                tags.push((key, value));
+            text.next_byte();
+            match byte {
+                b'[' => game.add_tag(tag(text)),
+                b'{' => game.has_open_comment = !skip_comment(text),
+                b';' | b'%' => text.skip_while(|byte| !b"\r\n".contains(&byte)),
+                b'(' => game.open_variations += 1,
+                b')' => game.open_variations = game.open_variations.saturating_sub(1),
+                _ => {}
             }
-            b'{' => text.skip_while(|byte| byte != b'}'),
-            b';' | b'%' => text.skip_while(|byte| !b"\r\n".contains(&byte)),
-            b'(' => depth += 1,
-            b')' => depth = depth.saturating_sub(1),
-            _ => {}
+            if game.has_open_comment {
+                break;
+            }
+        }
+        game
+    }
+
+    /// The result may be joined to the last move.
+    fn add_word(&mut self, word: &str) {
+        if self.open_variations > 0 {
+            return;
+        }
+        let word = word.replace('½', "1/2").replace('–', "-");
+        self.ending = RESULTS.into_iter().chain([NO_RESULT]).find(|ending| word.ends_with(ending));
+        let rest = &word[..word.len() - self.ending.map_or(0, str::len)];
+        self.moves.extend(bare_move(rest).map(str::to_owned));
+    }
+
+    fn add_tag(&mut self, (key, value): (String, String)) {
+        let begins_game = ["Event", "White"].contains(&key.as_str()) && self.tag(&key).is_some();
+        if begins_game {
+            self.tags.clear();
+            self.follows_bare_tags = true;
+        }
+        self.tags.push((key, value));
+    }
+
+    fn tag(&self, wanted: &str) -> Option<&str> {
+        self.tags.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.as_str())
+    }
+
+    /// Why the game may have had more moves. Bare moves, as people type them, need no ending.
+    fn incompleteness(&self) -> Option<&'static str> {
+        if self.has_open_comment {
+            Some(OPEN_COMMENT)
+        } else if self.open_variations > 0 {
+            Some("a variation has no closing `)`")
+        } else {
+            (self.ending.is_none() && !self.tags.is_empty()).then_some("the game is cut off before its result or `*`")
         }
     }
-    if tags.is_empty() && moves.is_empty() && ending.is_none() {
-        return None;
+
+    fn draft(self) -> Result<Draft> {
+        if let Some(variant) = self.tag("Variant").filter(|name| !ORDINARY.contains(&name.to_lowercase().as_str())) {
+            return Err(Error::input(format!("the variant `{variant}` is not supported")));
+        }
+        let mut warnings = Vec::new();
+        if self.follows_bare_tags {
+            warnings.push(Error::input("the tags of a game without moves come before it, and are left out"));
+        }
+        if let Some(cause) = self.incompleteness() {
+            // A position is often saved as nothing but its tags.
+            if self.moves.is_empty() && self.tag("FEN").is_none() {
+                return Err(Error::input(format!("{cause}, and it has no move")));
+            }
+            warnings.push(Error::input(format!(
+                "{cause}; anything after its first {} plies is left out",
+                self.moves.len()
+            )));
+        }
+        let name = |key| self.tag(key).filter(|&name| name != UNKNOWN).unwrap_or_default().to_owned();
+        Ok(Draft {
+            game: Some(format!("chess:fen={}", self.tag("FEN").unwrap_or(Chess::USUAL_START))),
+            plays_on: Some(Chess::PLAYS_ON),
+            players: ["White", "Black"].map(name),
+            declared: self.tag("Result").into_iter().chain(self.ending).find_map(|word| Value::read(word, RESULTS)),
+            moves: self.moves,
+            warnings,
+            ..Draft::default()
+        })
     }
-    let value = |wanted: &str| tags.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted)).map(|tag| tag.1.as_str());
-    if let Some(variant) = value("Variant").filter(|name| !ORDINARY.contains(&name.to_lowercase().as_str())) {
-        return Some(Err(Error::input(format!("the variant `{variant}` is not supported"))));
+}
+
+/// Returns whether the comment is closed. One that is not ends where the next game begins, and does not swallow it.
+fn skip_comment(text: &mut Text<'_>) -> bool {
+    loop {
+        text.skip_while(|byte| !b"}\n".contains(&byte));
+        match text.next_byte() {
+            Some(b'\n') if !text.ahead().starts_with(b"[Event \"") => {}
+            end => return end == Some(b'}'),
+        }
     }
-    Some(Ok(Draft {
-        game: Some(format!("chess:fen={}", value("FEN").unwrap_or(Chess::USUAL_START))),
-        moves,
-        players: ["White", "Black"]
-            .map(|key| value(key).filter(|&name| name != UNKNOWN).unwrap_or_default().to_owned()),
-        declared: value("Result").into_iter().chain(ending.as_deref()).find_map(|word| Value::read(word, RESULTS)),
-        ..Draft::default()
-    }))
 }
 
 /// An annotation such as `$14` parts from its move at the `$`, and is then dropped like any bare number.
@@ -69,9 +151,13 @@ fn is_in_word(byte: u8) -> bool {
 /// refused as illegal.
 fn bare_move(word: &str) -> Option<&str> {
     let word = word.trim_end_matches("e.p.");
-    let bare = word.rsplit(['.', '…']).next()?;
-    Some(bare)
-        .filter(|bare| bare.contains(|c: char| c.is_ascii_alphabetic()) || bare.starts_with("0-0") || *bare == "--")
+    let is_move =
+        |text: &str| text.contains(|c: char| c.is_ascii_alphabetic()) || text.starts_with("0-0") || text == "--";
+    let bare = match word.rsplit_once(['.', '…']) {
+        Some((number, bare)) if !is_move(number) => bare,
+        _ => word,
+    };
+    Some(bare).filter(|bare| is_move(bare))
 }
 
 /// Reads what follows a `[`. A name may hold quotes that nobody has escaped, so the value ends at a quote before `]`.
@@ -91,7 +177,7 @@ fn tag(text: &mut Text<'_>) -> (String, String) {
             _ => value.push(byte),
         }
     }
-    (key.trim().to_owned(), String::from_utf8_lossy(&value).into_owned())
+    (key.trim().to_owned(), text.decode(&value))
 }
 
 pub fn write(record: &Record) -> Result<String> {

@@ -22,6 +22,10 @@ fn game(header: &str, lines: &[String]) -> Result<Draft> {
     };
     let moves: Vec<_> = lines.iter().map_while(|line| stone(line)).collect();
     let rest = &lines[moves.len()..];
+    if let Some(damaged) = rest.iter().find(|line| looks_like_move(line)) {
+        let line = if stone(damaged).is_some() { &rest[0] } else { damaged };
+        return Err(Error::input(format!("move {}: `{line}` is not such as `8,8,0`", moves.len() + 1)));
+    }
     let mut names = rest.iter().take_while(|line| line.parse::<i64>().is_err()).filter(|line| rule_of(line).is_none());
     let mut players = [(); 2].map(|()| names.next().filter(|&name| name != UNKNOWN).cloned().unwrap_or_default());
     players.rotate_left(usize::from(numbers.get(4) == Some(&1)));
@@ -38,6 +42,13 @@ fn stone(line: &str) -> Option<String> {
         [_, _] | [_, _, _] => Some(line.to_owned()),
         _ => None,
     }
+}
+
+/// Unlike a name, an error code or a rule.
+fn looks_like_move(line: &str) -> bool {
+    let fields: Vec<_> = line.split(',').map(str::trim).collect();
+    let numbers = fields.iter().filter(|field| field.parse::<u64>().is_ok()).count();
+    numbers >= 2 || matches!(fields[..], [_, ""] if numbers == 1)
 }
 
 /// The rule of a line such as `2,Freestyle1`.

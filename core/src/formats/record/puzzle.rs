@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Reader, Record};
+use super::{Given, Reader, Record};
 use crate::game::{Action, Registry, Rules};
 use crate::{Error, Result};
 
@@ -18,7 +18,7 @@ pub struct Puzzle {
 }
 
 pub fn read_puzzles(path: &Path, registry: &Registry, default: Option<&Rules>) -> Result<Vec<Puzzle>> {
-    Reader::open(path, registry, default)?.all_as(|record, others, line| {
+    Reader::open(path, registry, Given::of_game(default))?.all_as(|record, others, line| {
         let position = record.position();
         position.turn().mover().ok_or_else(|| Error::input("the game is over, so no move can solve the puzzle"))?;
         let names = others.get("best").and_then(|best| Vec::<String>::deserialize(best).ok());

@@ -1,76 +1,46 @@
 //! From the text of a file to checked games, one at a time.
 
 use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::Path;
 
-use flate2::read::MultiGzDecoder;
+use encoding_rs::Encoding;
 
-use super::{Format, Record, Text, is_gzipped, transcript};
-use crate::game::{Registry, Rules, Value, is_about_the_board};
+use super::compression::decompress;
+use super::format::{Format, extension};
+use super::{Draft, Record, Text};
+use crate::game::names::{is_about_the_board, usual_game, with_option, without_options};
+use crate::game::{Registry, Rules};
 use crate::{Error, Result};
+
+/// The name that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
 
 /// The most games of a file that are held in memory together.
 const MOST_GAMES: usize = 1_000_000;
 
-/// A game as its file has it.
-#[derive(Default)]
-pub struct Draft {
-    /// A GAME string. That of another program's file has only the options that the file states.
-    pub game: Option<String>,
-    pub moves: Vec<String>,
-    /// Whether the moves may be joined to each other, and lack their forced passes.
-    pub is_transcript: bool,
-    pub players: [String; 2],
-    pub declared: Option<Value>,
-    pub reason: Option<String>,
-    /// The keys of a JSON record that have no field here.
-    pub others: serde_json::Map<String, serde_json::Value>,
+const GARBLED: &str = "some of the file's text is in another encoding, so names may be broken and moves lost; \
+                       say which with --encoding, such as --encoding latin1";
+
+/// What the user has said about a file.
+#[derive(Clone, Default)]
+pub struct Given {
+    /// What the file does not say about its game is as in this one.
+    pub game: Option<Rules>,
+    /// It overrides what the file says. Without either, text is UTF-8.
+    pub encoding: Option<&'static Encoding>,
 }
 
-impl Draft {
-    pub fn check(self, rules: Rules) -> Result<Record> {
-        let Self { moves, players, declared, reason, .. } = self;
-        let actions = if self.is_transcript {
-            transcript::parse(&rules, moves.iter().map(String::as_str))
-        } else {
-            rules.parse_moves(&moves)
-        };
-        Ok(Record { actions: actions?, rules, players, declared, reason })
-    }
-
-    /// Other programs play on after the end, and some write a resignation as a move.
-    fn check_up_to_the_end(self, rules: Rules) -> Result<Record> {
-        let (mut position, mut declared, mut reason) = (rules.start(), self.declared, None);
-        for (text, number) in self.moves.iter().zip(1..) {
-            let Some(mover) = position.turn().mover() else { break };
-            if text.eq_ignore_ascii_case("resign") {
-                declared = Some(Value::of(mover, -1.0));
-                break;
-            }
-            let is_foul = || position.picture().barred.iter().any(|at| at.name().eq_ignore_ascii_case(text));
-            let action = match position.parse_action(text) {
-                // Gomocup's managers record a move on a forbidden point, and score it as a loss.
-                Err(error) if rules.family() == "gomoku" && is_foul() => {
-                    (declared, reason) = (Some(Value::of(mover, -1.0)), Some(error.to_string()));
-                    break;
-                }
-                other => other.map_err(|error| error.at(format!("move {number}")))?,
-            };
-            position.play(action);
-        }
-        let mut actions = position.moves().to_vec();
-        // Players of Go agree on dead stones, which the board counts as alive. Without the last pass their result stands.
-        if rules.family() == "go" && declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
-            actions.pop();
-        }
-        Ok(Record { actions, rules, players: self.players, declared, reason })
+impl Given {
+    pub fn of_game(game: Option<&Rules>) -> Self {
+        Self { game: game.cloned(), encoding: None }
     }
 }
 
 /// The games of one file. An outer error ends the file; an inner one concerns one game, and the next can be read.
 pub struct Reader<'a> {
-    path: PathBuf,
+    /// The file's, for messages.
+    name: String,
     format: &'static Format,
     text: Text<'a>,
     registry: &'a Registry,
@@ -78,56 +48,120 @@ pub struct Reader<'a> {
     /// The latest GAME string with its game, which most records share.
     known: Option<(Option<String>, Rules)>,
     games: usize,
+    begins_as_json: bool,
+    has_named_encoding: bool,
 }
 
+type Others = serde_json::Map<String, serde_json::Value>;
+
 impl<'a> Reader<'a> {
-    /// What the file does not say about its game is as in `default`.
-    pub fn open(path: &Path, registry: &'a Registry, default: Option<&Rules>) -> Result<Self> {
-        Ok(Self::new(path, File::open(path).map_err(|error| Error::unreadable(path, error))?, registry, default))
+    pub fn open(path: &Path, registry: &'a Registry, given: Given) -> Result<Self> {
+        if path == Path::new(STANDARD_INPUT) {
+            return Ok(Self::new(Path::new("standard input"), io::stdin(), registry, given));
+        }
+        let file = File::open(path).map_err(|error| Error::unreadable(path, error))?;
+        Ok(Self::new(path, file, registry, given))
     }
 
-    /// The same for the `bytes` of a file of that name.
-    pub fn new(path: &Path, bytes: impl Read + 'a, registry: &'a Registry, default: Option<&Rules>) -> Self {
-        let text = if is_gzipped(path) { Text::new(MultiGzDecoder::new(bytes)) } else { Text::new(bytes) };
-        let (path, format, default) = (path.to_owned(), Format::of(path), default.cloned());
-        Self { path, format, text, registry, default, known: None, games: 0 }
+    /// Reads the `bytes` of a file of that name.
+    pub fn new(path: &Path, bytes: impl Read + 'a, registry: &'a Registry, given: Given) -> Self {
+        let mut text = Text::new(decompress(path, bytes), given.encoding);
+        let format = match extension(path) {
+            Some(_) => Format::of(path),
+            None => Format::of_text(text.ahead(), given.game.as_ref()),
+        };
+        Self {
+            name: path.display().to_string(),
+            begins_as_json: text.ahead().trim_ascii_start().starts_with(b"{"),
+            format,
+            text,
+            registry,
+            default: given.game,
+            known: None,
+            games: 0,
+            has_named_encoding: false,
+        }
     }
 
-    /// Every game, of which there is at least one.
-    pub fn all(self) -> Result<Vec<Record>> {
-        self.all_as(|record, _, _| Ok(record))
+    /// Every game, of which there is at least one. In another program's file, one that cannot be read is left out.
+    /// `warn` hears of that, and of each record's own warnings.
+    pub fn all(mut self, warn: &mut dyn FnMut(Error)) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        let mut warnings = Vec::new();
+        let mut first_fault = None;
+        while let Some(read) = self.next() {
+            match read? {
+                Ok(mut record) => {
+                    warnings.append(&mut record.warnings);
+                    records.push(record);
+                }
+                Err(error) if self.format.is_foreign() => {
+                    warnings.push(Error::input(format!("{error}; that game is left out")));
+                    first_fault.get_or_insert(error);
+                }
+                Err(error) => return Err(error),
+            }
+            self.check_count()?;
+        }
+        if records.is_empty() {
+            return Err(first_fault.unwrap_or_else(|| self.holds_no_game()));
+        }
+        warnings.into_iter().for_each(warn);
+        Ok(records)
     }
 
-    /// What `make` makes of every game, its other keys and its last line.
+    /// What `make` makes of every game, its other keys and its last line. No game may be unreadable.
     pub(super) fn all_as<T>(mut self, make: impl Fn(Record, Others, usize) -> Result<T>) -> Result<Vec<T>> {
-        let games = std::iter::from_fn(|| self.next_as(&make)).take(MOST_GAMES + 1);
-        let all: Vec<_> = games.map(Result::flatten).collect::<Result<_>>()?;
-        if all.len() > MOST_GAMES {
-            return Err(Error::unreadable(&self.path, format!("only `import` takes more than {MOST_GAMES} games")));
+        let mut all = Vec::new();
+        while let Some(made) = self.next_as(&make) {
+            all.push(made??);
+            self.check_count()?;
         }
-        if all.is_empty() {
-            return Err(Error::input(format!("{} holds no game", self.path.display())));
+        if all.is_empty() { Err(self.holds_no_game()) } else { Ok(all) }
+    }
+
+    fn check_count(&self) -> Result<()> {
+        if self.games > MOST_GAMES {
+            let cause = format!("only `import` takes more than {MOST_GAMES} games");
+            return Err(Error::unreadable(Path::new(&self.name), cause));
         }
-        Ok(all)
+        Ok(())
+    }
+
+    fn holds_no_game(&self) -> Error {
+        Error::input(format!("{} holds no game", self.name))
     }
 
     fn next_as<T>(&mut self, make: impl Fn(Record, Others, usize) -> Result<T>) -> Option<Result<Result<T>>> {
         self.text.begin_game();
         let draft = (self.format.read)(&mut self.text, self.default.as_ref());
-        if let Some(error) = self.text.failure.take() {
-            return Some(Err(Error::unreadable(&self.path, error)));
+        if let Some(error) = self.text.take_failure() {
+            return Some(Err(Error::unreadable(Path::new(&self.name), error)));
         }
         self.games += 1;
         let made = draft?.and_then(|mut draft| {
-            let (rules, others) = (self.rules(draft.game.take())?, std::mem::take(&mut draft.others));
-            let may_play_on = self.format.is_foreign() && !draft.is_transcript;
-            let record = if may_play_on { draft.check_up_to_the_end(rules) } else { draft.check(rules) };
-            make(record?, others, self.text.line)
+            let mut record = self.check(&draft)?;
+            if self.text.is_garbled && !std::mem::replace(&mut self.has_named_encoding, true) {
+                record.warn(GARBLED);
+            }
+            record.warnings = record.warnings.into_iter().map(|warning| self.place(warning)).collect();
+            make(record, std::mem::take(&mut draft.others), self.text.line)
         });
-        Some(Ok(made.map_err(|error| match self.format.is_foreign() {
-            true => error.at(format!("{}, game {}", self.path.display(), self.games)),
-            false => error.at(format!("{}, line {}", self.path.display(), self.text.line)),
-        })))
+        Some(Ok(made.map_err(|error| self.explain(error))))
+    }
+
+    fn check(&mut self, draft: &Draft) -> Result<Record> {
+        let rules = self.rules(draft.game.clone())?;
+        if !self.format.is_foreign() || draft.is_transcript {
+            return draft.check(rules);
+        }
+        let record = draft.check_up_to_the_end(rules)?;
+        let Some(option) = draft.plays_on.filter(|_| draft.ignores_draw(&record)) else { return Ok(record) };
+        let game = with_option(&without_options(&record.rules.name(), &["claim_draws"]), option);
+        let longer = draft.check_up_to_the_end(self.registry.rules(&game)?)?;
+        // No option helps against a stalemate.
+        let has_helped = longer.actions != record.actions || longer.result() != record.result();
+        Ok(if has_helped { longer } else { record })
     }
 
     fn rules(&mut self, game: Option<String>) -> Result<Rules> {
@@ -136,16 +170,35 @@ impl<'a> Reader<'a> {
         }
         let completed = match (&game, &self.default) {
             (Some(stated), Some(default)) if self.format.is_foreign() && family(stated) == default.family() => {
-                Some(complete(stated, &default.name()))
+                Some(complete(stated, &usual_game(&default.name())))
             }
             _ => game.clone(),
         };
         let rules = named_rules(completed.as_deref(), self.registry, self.default.as_ref())?;
         Ok(self.known.insert((game, rules)).1.clone())
     }
-}
 
-type Others = serde_json::Map<String, serde_json::Value>;
+    /// Says of which game a fault is.
+    fn place(&self, error: Error) -> Error {
+        let place =
+            if self.format.is_foreign() { format!("game {}", self.games) } else { format!("line {}", self.text.line) };
+        error.abridged().at(format!("{}, {place}", self.name))
+    }
+
+    /// The same, with what may have caused a game to be unreadable.
+    fn explain(&self, error: Error) -> Error {
+        let is_unknown = !self.format.is_known() && self.games == 1;
+        if is_unknown && !self.begins_as_json {
+            let as_moves = self.default.as_ref().filter(|_| !self.text.is_garbled).map(|rules| {
+                format!(", nor does it hold a game of {} on each line ({})", rules.name(), error.abridged())
+            });
+            let fault = format!("{} is of no known format{}", self.name, as_moves.unwrap_or_default());
+            return Error::input(fault).advising(Format::list());
+        }
+        let error = self.place(error);
+        if self.text.is_garbled { Error::input(format!("{error} ({GARBLED})")) } else { error }
+    }
+}
 
 impl Iterator for Reader<'_> {
     type Item = Result<Result<Record>>;

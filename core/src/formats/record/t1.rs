@@ -1,6 +1,6 @@
 //! The TwixT files of T1j and twixtbot-ui: thirteen lines of header, then a move a line. Each holds one game.
 
-use super::{Draft, Record, Text};
+use super::{Draft, Record, Text, json};
 use crate::formats::game_of;
 use crate::game::Value;
 use crate::games::Twixt;
@@ -8,8 +8,9 @@ use crate::{Error, Result};
 
 const HEADER_LINES: usize = 13;
 
-/// The format has no field for it, so it stands in a comment of the header.
+// The format has no field for these, so they stand in a comment of the header.
 const CROSSING: &str = "cross=true";
+const DECLARED: &str = " declared=";
 
 pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
     let numbered: Vec<_> = std::iter::from_fn(|| text.next_line().map(|line| (line, text.line))).collect();
@@ -46,6 +47,7 @@ fn game(lines: &[String]) -> Result<Draft> {
         game: Some(format!("twixt:size={size},swap={},{cross}", !swap.eq_ignore_ascii_case("N"))),
         moves: moves.iter().filter(|text| !text.is_empty()).map(|&text| text.to_owned()).collect(),
         players: [first, second].map(str::to_owned),
+        declared: lines[1].split_once(DECLARED).and_then(|(_, word)| Value::read(word, json::RESULTS)),
         ..Draft::default()
     })
 }
@@ -60,10 +62,13 @@ pub fn write(record: &Record) -> Result<String> {
         peg => peg.to_ascii_uppercase(),
     });
     let moves: String = moves.chain(resigns.then(|| "resign".to_owned())).map(|name| name + "\n").collect();
+    let declared =
+        record.declared.filter(|_| !resigns).map(|result| format!("{DECLARED}{}", result.word(json::RESULTS)));
     Ok(format!(
-        "# Written by zerokiln\n# {}\n1 # format version\n{first} # player 1\n{second} # player 2\n{size} # rows\n\
+        "# Written by zerokiln\n# {}{}\n1 # format version\n{first} # player 1\n{second} # player 2\n{size} # rows\n\
          {size} # columns\nH # player 1 is human or computer\nH # player 2 is human or computer\n1 # who starts\n\
          V # direction of the letters\n{swap} # swap rule\n{over} # game over\n{moves}",
-        record.rules.name()
+        record.rules.name(),
+        declared.unwrap_or_default()
     ))
 }

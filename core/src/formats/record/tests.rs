@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -7,9 +9,16 @@ use crate::games::registry;
 use crate::random::{self, Purpose};
 
 fn parse(name: &str, text: impl AsRef<[u8]>, default: Option<&str>) -> Result<Vec<Record>> {
+    let given = Given { game: default.map(|game| registry().rules(game).unwrap()), encoding: None };
+    Reader::new(Path::new(name), text.as_ref(), &registry(), given).all(&mut drop)
+}
+
+fn warnings(name: &str, text: impl AsRef<[u8]>) -> Vec<String> {
+    let mut warnings = Vec::new();
     let registry = registry();
-    let default = default.map(|game| registry.rules(game).unwrap());
-    Reader::new(Path::new(name), text.as_ref(), &registry, default.as_ref()).all()
+    let reader = Reader::new(Path::new(name), text.as_ref(), &registry, Given::default());
+    reader.all(&mut |warning| warnings.push(warning.to_string())).unwrap();
+    warnings
 }
 
 /// Each game as `GAME | moves | players | declared`.
@@ -30,6 +39,7 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
         ("a.PSQ", "gomoku:size=9,rule=standard"),
         ("b.PSQ", "gomoku:rows=7,cols=12,rule=caro"),
         ("a.sgf", "gomoku:rows=7,cols=12,rule=caro6"),
+        ("a.sgf", "gomoku:size=9,start=a1 b1 c2/e5/white"),
         ("a.sgf", "go:size=19,komi=0"),
         ("a.sgf", "go:size=5"),
         ("a.sgf", "hex"),
@@ -41,7 +51,7 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
         ("a.pgn", "chess:fen=r3k2r/1P4P1/8/8/8/8/1p4p1/R3K2R b KQkq - 3 20"),
     ];
     let mut rng = random::generator(0, Purpose::Check, &[]);
-    for (name, game) in cases.into_iter().cycle().take(140) {
+    for (name, game) in cases.into_iter().cycle().take(150) {
         let rules = registry().rules(game).unwrap();
         let mut position = rules.start();
         for _ in 0..rng.random_range(0..300) {
@@ -50,7 +60,7 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
         let declared = position.turn().mover().filter(|_| !name.ends_with("PSQ")).map(|mover| Value::of(mover, -1.0));
         let players = [r#"Zoë "Z" ] \"#, "<b>{1-0}"].map(str::to_owned);
         let record = Record { players, declared, ..Record::new(&rules, position.moves().to_vec()) };
-        let text = encode(Path::new(name), std::slice::from_ref(&record), &registry()).unwrap();
+        let text = encode(Path::new(name), std::slice::from_ref(&record), &registry()).unwrap().text;
         let untidy = format!("\u{feff}\r\n{}", text.trim_end().replace('\n', " \r\n\r\n"));
         let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.clone().into_bytes(), untidy.into_bytes(), wide] {
@@ -67,7 +77,7 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
 fn a_format_refuses_what_it_cannot_hold() {
     let refusal = |name: &str, game: &str, count: usize| {
         let record = Record::new(&registry().rules(game).unwrap(), Vec::new());
-        encode(Path::new(name), &vec![record; count], &registry()).unwrap_err().to_string()
+        encode(Path::new(name), &vec![record; count], &registry()).err().unwrap().to_string()
     };
     assert!(refusal("a.pgn", "twixt", 1).starts_with("a.pgn cannot hold twixt"));
     assert!(refusal("a.sgf", "gomoku:row=4", 1).contains("cannot hold gomoku:size=15,row=4"));
@@ -148,7 +158,7 @@ fn moves_need_no_spaces_and_a_forced_pass_need_not_be_written() {
     let transcript = "d3c3b3b2f5a3a1c1e3\n";
     let records = parse("a.txt", format!("# a comment\n{} # another", transcript.trim().to_uppercase()), None).unwrap();
     assert_eq!(records[0].rules.move_names(&records[0].actions[7..]), ["c1", "pass", "e3"]);
-    assert_eq!(encode(Path::new("b.txt"), &records, &registry()).unwrap(), transcript);
+    assert_eq!(encode(Path::new("b.txt"), &records, &registry()).unwrap().text, transcript);
 }
 
 #[test]
@@ -167,14 +177,23 @@ fn odd_games_of_other_programs_are_read() {
 #[test]
 fn a_fault_is_named_with_its_place() {
     let cases = [
-        ("a.pgn", "1. e4 * 1. e4 e4", "a.pgn, game 2: move 2: `e4` is not a legal move"),
+        ("a.pgn", "1. e4 e4", "a.pgn, game 1: move 2: `e4` is not a legal move"),
         ("a.pgn", "1. e4 d5 2. d5", "a.pgn, game 1: move 3: `d5` is not a legal move"),
         ("a.pgn", "[Variant \"Atomic\"] 1. e4", "a.pgn, game 1: the variant `Atomic`"),
         ("a.pgn.gz", "1. e4 and no gzip", "cannot read a.pgn.gz"),
         ("a.sgf", "(;B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),
         ("a.sgf", "(;B[aa]", "a.sgf, game 1: the file ends"),
         ("a.txt", "f5d6c3\nf5d6a1b1", "a.txt, line 2: move 3: `a1` turns over no disc"),
-        ("a.txt", "h8 i9", "a.txt, line 1: expected one JSON object on each line, or --game"),
+        ("a.txt", "h8 i9", "a.txt, line 1: it is no record in JSON; if it is a game's moves, name"),
+        ("a.sgf", "Dear Ann (see table[1]), hello", "a.sgf, game 1: the text in brackets is not SGF"),
+        ("a.tsgf", "for (;;) {}", "a.tsgf, game 1: the text in brackets is not SGF"),
+        ("a.sgf", "(;RU[Renju];B[hh];W[];B[aa])", "a.sgf, game 1: move 2: W[] is a pass"),
+        ("a.sgf", "(;B[hh];AE[hh])", "a.sgf, game 1: AE[hh] takes a stone away"),
+        ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\n10,7,60S5\n9,9,0", "a.psq, game 1: move 2: `10,7,60S5`"),
+        ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\njunk\n9,9,0", "a.psq, game 1: move 2: `junk`"),
+        ("a.pgn", "[Event \"Club\"]\n[White \"An", "a.pgn, game 1: the game is cut off"),
+        ("a.pgn", "1.e4 e52.Nf3", "a.pgn, game 1: move 2: `e52.Nf3`"),
+        ("a.pgn.zst", "1. e4 and no Zstandard", "cannot read a.pgn.zst: it is not Zstandard"),
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n0,3", "a.psq, game 1: move 1: `0,3` is not on the board"),
         ("a.tsgf", "(;SZ[30])", "a.tsgf, game 1: `twixt:size=30,swap=true,cross=true`: `size` is `30`"),
         ("a.T1", "e15", "a.T1, game 1: the header has 1 lines"),
@@ -183,5 +202,128 @@ fn a_fault_is_named_with_its_place() {
     for (name, text, expected) in cases {
         let message = parse(name, text, None).err().unwrap().to_string();
         assert!(message.starts_with(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_draw_that_nobody_has_claimed_does_not_end_a_record() {
+    let repeated = "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8";
+    let outcome = |text: String| {
+        assert_eq!(warnings("a.pgn", &text), [""; 0]);
+        let records = parse("a.pgn", text, None).unwrap();
+        assert!(encode(Path::new("b.pgn"), &records, &registry()).unwrap().warning.is_none());
+        (records[0].rules.name(), records[0].actions.len(), records[0].result().unwrap().to(Side::First))
+    };
+    let unclaimed = || "chess:claim_draws=false".to_owned();
+    assert_eq!(outcome(format!("{repeated} 5. f3 e5 6. g4 Qh4# 0-1")), (unclaimed(), 12, -1.0));
+    assert_eq!(outcome(format!("{repeated} 1-0")), (unclaimed(), 8, 1.0));
+    assert_eq!(outcome(format!("{} 1-0", [repeated; 20].join(" "))), (unclaimed(), 160, 1.0));
+    assert_eq!(outcome(format!("{repeated} 1/2-1/2")), ("chess".to_owned(), 8, 0.0));
+}
+
+#[test]
+fn each_game_of_sgf_is_decoded_as_it_says() {
+    // The second byte of 表 is that of a backslash, and that of 評 a bracket's.
+    let japanese = encoding_rs::SHIFT_JIS.encode("(;PB[評]PW[表]CA[Shift_JIS];B[hh]C[表];W[hg]C[評];B[ii])").0;
+    let chinese = encoding_rs::GBK.encode("(;CA[GB2312]PB[张三];B[aa])").0;
+    let expected = ["gomoku:size=15 | h8 h7 i9 | 評/表 | None", "gomoku:size=15 | a1 | 张三/ | None"];
+    assert_eq!(summary("a.sgf", [japanese, chinese].concat()), expected);
+    assert_eq!(summary("a.sgf", "\u{feff}(;CA[GB2312]PB[张三];B[aa])"), expected[1..]);
+}
+
+#[test]
+fn an_encoding_is_not_guessed_but_can_be_given() {
+    let text = b"[White \"M\xfcller\"] 1. e4 1-0 [White \"Pe\xf1a\"] 1. d4 1-0";
+    assert!(matches!(&warnings("a.pgn", text)[..], [only] if only.contains("--encoding")));
+    let given = Given { game: None, encoding: Some(encoding("Latin-1").unwrap()) };
+    let records =
+        Reader::new(Path::new("a.pgn"), &text[..], &registry(), given).all(&mut |warning| panic!("{warning}"));
+    assert_eq!(records.unwrap()[0].players[0], "Müller");
+}
+
+#[test]
+fn whatever_is_left_out_gets_a_warning() {
+    let five = ";B[aa];W[ab];B[ba];W[bb];B[ca];W[cb];B[da];W[db];B[ea]";
+    let cases = [
+        ("a.pgn", "1. e4 * 1. e4 e4 * 1. d4 *".to_owned(), 2, "a.pgn, game 2: move 2: `e4` is not a legal move"),
+        ("a.pgn", "[Result \"1-0\"] 1. e4 e5 2.".to_owned(), 1, "a.pgn, game 1: the game is cut off"),
+        (
+            "a.pgn",
+            "1. e4 {oh e5 *\n[Event \"b\"] 1. d4 {ah} *".to_owned(),
+            2,
+            "a.pgn, game 1: a comment has no closing",
+        ),
+        ("a.pgn", "1. e4 (1. d4 e5 *".to_owned(), 1, "a.pgn, game 1: a variation has no closing"),
+        ("a.pgn", "[Event \"a\"][Event \"b\"] 1. e4 *".to_owned(), 1, "a.pgn, game 1: the tags of a game without"),
+        ("a.sgf", "(;B[aa]);W[bb])".to_owned(), 1, "a.sgf, game 2: moves stand outside any brackets"),
+        ("a.sgf", format!("({five};W[eb])"), 1, "a.sgf, game 1: gomoku:size=15 is over before move 10, `e2`"),
+        ("a.sgf", format!("(;RE[W+]{five})"), 1, "a.sgf, game 1: the file states another result"),
+    ];
+    for (name, text, games, expected) in cases {
+        let found = warnings(name, &text);
+        assert!(matches!(&found[..], [only] if only.starts_with(expected)), "{found:?}");
+        assert_eq!(parse(name, &text, None).unwrap().len(), games, "{text}");
+    }
+    assert_eq!(warnings("a.pgn", "1. e4 e5"), [""; 0]);
+}
+
+#[test]
+fn chess_is_read_in_long_notation_and_with_its_result_joined_on() {
+    let cases = [
+        ("1. g1-f3 g8-f6 2. e2-e4 f6xe4 3. Nb1-c3 Ne4:c3*", "g1f3 g8f6 e2e4 f6e4 b1c3 e4c3 | / | None"),
+        ("1. f3 e5 2. g4 Qh40-1", "f2f3 e7e5 g2g4 d8h4 | / | Some(-1.0)"),
+        ("1. e4 e5½–½", "e2e4 e7e5 | / | Some(0.0)"),
+        ("[FEN \"4k3/P7/8/8/8/8/8/4K2R w K -\"] 1. a7-a8=Q+ Ke7 2. 0-01-0", "a7a8q e8e7 e1g1 | / | Some(1.0)"),
+    ];
+    for (text, expected) in cases {
+        assert!(summary("a.pgn", text)[0].ends_with(expected), "{text}");
+    }
+    assert!(parse("a.pgn", "1. Bg1-f3", None).is_err());
+}
+
+#[test]
+fn gomoku_begins_in_any_position_that_is_set_up() {
+    let start = |text: &str| summary("a.sgf", text).remove(0);
+    assert_eq!(start("(;AB[hh][ih]AW[aa][ba]PL[W])"), "gomoku:size=15,start=h8 i8/a1 b1/white |  | / | None");
+    assert_eq!(start("(;AB[aa:ab];W[cc])"), "gomoku:size=15,start=a1 a2//white | c3 | / | None");
+    assert_eq!(start("(;AddBlack[aa:ab]AddWhite[cc];White[dd])"), "gomoku:size=15 | a1 c3 a2 d4 | / | None");
+}
+
+#[test]
+fn a_result_is_kept_or_its_loss_is_told() {
+    let resigned = |game: &str| {
+        let record = Record::from_moves(&registry().rules(game).unwrap(), "c3").unwrap();
+        [Record { declared: Some(Value::of(Side::First, -1.0)), ..record }]
+    };
+    let twixt = encode(Path::new("a.T1"), &resigned("twixt"), &registry()).unwrap();
+    assert!(twixt.warning.is_none());
+    assert_eq!(summary("a.T1", twixt.text), ["twixt | c3 | / | Some(-1.0)"]);
+    assert!(encode(Path::new("a.psq"), &resigned("gomoku"), &registry()).unwrap().warning.is_some());
+}
+
+#[test]
+fn zstandard_is_read_across_frames_and_a_cut_is_noticed() {
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+    let skippable = [0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0, 1, 2, 3, 4];
+    let frame = |text: &str| [&skippable[..], &compress_to_vec(text.as_bytes(), CompressionLevel::Fastest)].concat();
+    let bytes = [frame("1. e4 1-0 1. d"), frame("4 0-1")].concat();
+    assert_eq!(summary("a.pgn.zst", &bytes), summary("a.pgn", "1. e4 1-0 1. d4 0-1"));
+    assert!(parse("a.pgn.zst", &bytes[..bytes.len() - 6], None).is_err());
+}
+
+#[test]
+fn a_text_without_an_extension_shows_its_format_and_an_unknown_one_gets_the_list() {
+    for (name, game) in
+        [("a.pgn", "chess"), ("a.sgf", "hex"), ("a.psq", "gomoku"), ("a.T1", "twixt"), ("a.jsonl", "dots")]
+    {
+        let rules = registry().rules(game).unwrap();
+        let text =
+            encode(Path::new(name), &[Record::new(&rules, rules.start().legal_actions()[..1].to_vec())], &registry());
+        let text = text.unwrap().text;
+        assert_eq!(summary("standard input", &text), summary(name, &text));
+    }
+    for default in [None, Some("chess")] {
+        let message = parse("a.cbh", "[Event \"x\"]", default).err().unwrap().to_string();
+        assert!(message.contains(".sgf, .psq, .T1, .tsgf, .pgn") && !message.contains("JSON"), "{message}");
     }
 }

@@ -20,10 +20,10 @@ pub fn read(text: &mut Text<'_>, default: Option<&Rules>) -> Option<Result<Draft
     };
     let first_move = line.get(..2).unwrap_or_default().to_ascii_lowercase();
     Some(match default {
-        _ if line.starts_with(['{', '[']) => json::parse(&line),
+        _ if line.starts_with('{') => json::parse(&line),
         Some(_) => draft(None),
         None if ["f5", "e6", "d3", "c4"].contains(&first_move.as_str()) => draft(Some(OTHELLO)),
-        None => Err(Error::input("expected one JSON object on each line, or --game for lines of moves")),
+        None => Err(Error::input("it is no record in JSON; if it is a game's moves, name the game with --game")),
     })
 }
 

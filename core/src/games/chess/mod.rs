@@ -1,28 +1,34 @@
 //! Chess, on `cozy-chess`, with the draws that it leaves to its caller.
 
 mod input;
+mod notation;
 
 use std::cmp::Reverse;
 
-use cozy_chess::util::{display_san_move, display_uci_move, parse_san_move};
+use cozy_chess::util::{display_san_move, display_uci_move};
 use cozy_chess::{BitBoard, Board, Color, File, Move, Piece, Rank, Square};
 
-use crate::game::{self, Action, Forced, Game, Grid, Options, Picture, Point, Shape, Side, Target, Turn};
+use crate::game::{self, Action, Forced, Game, Grid, Options, Picture, Point, Shape, Side, Target, Turn, names};
 use crate::{Error, Result, random};
 
 /// In plies.
 const FIFTY_MOVES: usize = 100;
+
+/// Far more plies than any recorded game has. A game in which nobody claims a draw is cut off there.
+const LONGEST_UNCLAIMED: usize = 3000;
 
 /// From the pawn to the king.
 const PAWNS_WORTH: [i32; Piece::NUM] = [1, 3, 3, 5, 9, 0];
 
 /// Chess from any position. White is the first side, whoever is to move there.
 ///
-/// The third repetition, the fiftieth quiet move and dead material draw at once. Moves are written in UCI, and also
-/// read in SAN.
+/// The third repetition, the fiftieth quiet move and dead material draw at once, unless the GAME string says
+/// `claim_draws=false`. Moves are written in UCI, and also read in SAN.
 #[derive(Debug, Default)]
 pub struct Chess {
     start: Board,
+    /// Whether only mate and stalemate end the game, as in a record of one in which nobody claimed a draw.
+    plays_on: bool,
 }
 
 /// A position of [`Chess`].
@@ -45,7 +51,7 @@ impl ChessState {
     pub(crate) fn afresh(&self) -> Chess {
         let mut start = self.board.clone();
         start.set_halfmove_clock(0);
-        Chess { start }
+        Chess { start, plays_on: false }
     }
 
     /// A move that the board allows, even if the game is drawn.
@@ -62,18 +68,20 @@ impl ChessState {
         usize::from(self.board.halfmove_clock())
     }
 
+    /// How often the position has been there before, up to twice.
     fn repetitions(&self) -> usize {
-        self.seen[..self.clock()].iter().filter(|&&earlier| earlier == self.seen[self.clock()]).count()
+        self.seen[..self.clock()].iter().filter(|&&earlier| earlier == self.seen[self.clock()]).take(2).count()
     }
 
     /// Takes note of the board as it now is.
-    fn settle(&mut self) {
+    fn settle(&mut self, plays_on: bool) {
         let board = &self.board;
         let capture = en_passant(board).map_or(0, |square| random::mix(square as u64));
         self.seen[usize::from(board.halfmove_clock())] = board.hash_without_ep() ^ capture;
         let mover = side(board.side_to_move());
         self.turn = match can_move(board) {
             false if !board.checkers().is_empty() => Turn::Won(!mover),
+            true if plays_on => Turn::Move(mover),
             true if self.clock() < FIFTY_MOVES && self.repetitions() < 2 && !is_dead(board) => Turn::Move(mover),
             _ => Turn::Drawn,
         };
@@ -81,6 +89,9 @@ impl ChessState {
 }
 
 impl Chess {
+    /// The option under which a game goes on past a draw that could be claimed.
+    pub(crate) const PLAYS_ON: &str = "claim_draws=false";
+
     pub(crate) const USUAL_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
     /// The game from the position that a FEN describes. Its two counts of moves may be left out.
@@ -109,15 +120,16 @@ impl Chess {
         let start = with_rights(if rights.is_empty() { "-" } else { &rights });
         let start =
             start.map_err(|error| Error::input(format!("`{fen}` is not the FEN of a legal position. {error}")))?;
-        Ok(Self { start })
+        Ok(Self { start, plays_on: false })
     }
 
-    /// The game with the option `fen` of a GAME string.
+    /// The game with the options `fen` and `claim_draws` of a GAME string.
     ///
     /// # Errors
     /// Unless that is a legal position.
     pub fn from_options(options: &mut Options) -> Result<Self> {
-        options.text("fen").map_or_else(|| Ok(Self::default()), |fen| Self::from_fen(&fen))
+        let game = options.text("fen").map_or_else(|| Ok(Self::default()), |fen| Self::from_fen(&fen))?;
+        Ok(Self { plays_on: !options.switch("claim_draws", true)?, ..game })
     }
 
     /// The FEN of the start, unless it is the usual one.
@@ -219,7 +231,8 @@ impl Game for Chess {
     type State = ChessState;
 
     fn name(&self) -> String {
-        self.start_fen().map_or("chess".to_owned(), |fen| format!("chess:fen={fen}"))
+        let name = self.start_fen().map_or("chess".to_owned(), |fen| format!("chess:fen={fen}"));
+        if self.plays_on { names::with_option(&name, Self::PLAYS_ON) } else { name }
     }
 
     fn title(&self) -> String {
@@ -227,9 +240,11 @@ impl Game for Chess {
     }
 
     fn about(&self) -> String {
-        "Checkmate the king. Click a piece and then its square; to castle, move the king two squares. The third \
-         repetition, fifty quiet moves and too little material draw at once."
-            .to_owned()
+        let draws = if self.plays_on { "do not end this game" } else { "draw at once" };
+        format!(
+            "Checkmate the king. Click a piece and then its square; to castle, move the king two squares. The third \
+             repetition, fifty quiet moves and too little material {draws}."
+        )
     }
 
     fn shape(&self) -> Shape {
@@ -238,7 +253,7 @@ impl Game for Chess {
 
     fn start(&self) -> ChessState {
         let mut state = ChessState { board: self.start.clone(), seen: [0; _], turn: Turn::Drawn, last: None };
-        state.settle();
+        state.settle(self.plays_on);
         state
     }
 
@@ -258,7 +273,7 @@ impl Game for Chess {
     fn play(&self, state: &mut ChessState, action: Action) {
         state.last = Some(input::uci_move(action, state.board.side_to_move()));
         state.board.play_unchecked(step(&state.board, action));
-        state.settle();
+        state.settle(self.plays_on);
     }
 
     fn encode(&self, state: &ChessState, planes: &mut [f32]) {
@@ -286,36 +301,15 @@ impl Game for Chess {
         picture
     }
 
-    /// SAN is read as it is written where that is a legal move, since only the case tells `Bxc4` from `bxc4`.
     fn parse_action(&self, state: &ChessState, text: &str) -> Result<Action> {
-        let (board, bare) = (&state.board, text.trim_end_matches(['!', '?', '+', '#']));
-        let is_free = |square| !board.colors(board.side_to_move()).has(square);
-        // The library would take a bare square for a pawn's capture, and the king's taking its rook for castling.
-        let means = |text: &str, step: &Move| match text.as_bytes() {
-            [b'O', ..] => true,
-            [file @ b'a'..=b'h', ..] => is_free(step.to) && step.from.file() as u8 == file - b'a',
-            _ => is_free(step.to),
-        };
-        let san = |text: &str| parse_san_move(board, text).ok().filter(|step| means(text, step));
-        let in_any_case = || {
-            let lower = bare.to_ascii_lowercase().replace(['0', 'o'], "O");
-            if let Some(uci) = lower.parse::<Move>().ok().filter(|step| step.to_string() == lower) {
-                return Some(from_uci(board, uci)).filter(|&step| board.is_legal(step) && is_free(uci.to));
-            }
-            let (first, rest) = lower.split_at_checked(1)?;
-            let (body, promotion) = lower.split_at_checked(lower.len() - 1)?;
-            san(&format!("{body}{}", promotion.to_ascii_uppercase()))
-                .or_else(|| san(&format!("{}{rest}", first.to_ascii_uppercase())))
-        };
-        let long_form = || Some(bare.replacen('-', "", 1)).filter(|_| bare.len() >= 5).and_then(|text| san(&text));
-        san(bare).or_else(in_any_case).or_else(long_form).map(|step| action(board, step)).ok_or_else(|| {
+        notation::parse(&state.board, text).map(|step| action(&state.board, step)).ok_or_else(|| {
             Error::input(format!("`{text}` is not a legal move; write one such as e2e4, e7e8q, Nf3 or O-O"))
         })
     }
 
-    /// The fifty-move rule ends every game.
+    /// The fifty-move rule ends every other game.
     fn max_moves(&self) -> usize {
-        usize::MAX
+        if self.plays_on { LONGEST_UNCLAIMED } else { usize::MAX }
     }
 
     fn score(&self, state: &ChessState) -> Option<(&'static str, [i32; 2])> {

@@ -6,6 +6,7 @@ mod fours;
 mod lines;
 mod renju;
 mod rule;
+mod start;
 #[cfg(test)]
 mod tests;
 mod threats;
@@ -47,6 +48,8 @@ pub struct Gomoku {
     row: usize,
     rule: GomokuRule,
     geometry: Geometry,
+    /// Unless that is the empty board with Black to move.
+    start: Option<GomokuState>,
 }
 
 /// A position of [`Gomoku`].
@@ -61,6 +64,9 @@ pub struct GomokuState {
 }
 
 impl GomokuState {
+    const EMPTY: Self =
+        Self { stones: [[0; MAX_LINES]; 2], count: 0, turn: Turn::Move(Side::First), last: None, hash: 0 };
+
     /// The side to move, or the one that would be if the game went on.
     fn next_side(&self) -> Side {
         match self.turn {
@@ -104,10 +110,10 @@ impl Gomoku {
         if rule == GomokuRule::Renju && row != DEFAULT_ROW {
             return Err(Error::input(format!("`row` is {row}, but renju is played to {DEFAULT_ROW}")));
         }
-        Ok(Self { rows, cols, row, rule, geometry: Geometry::new(rows, cols) })
+        Ok(Self { rows, cols, row, rule, geometry: Geometry::new(rows, cols), start: None })
     }
 
-    /// The game with the options `size`, `row`, `rule`, `rows` and `cols` of a GAME string.
+    /// The game with the options `size`, `row`, `rule`, `rows`, `cols` and `start` of a GAME string.
     ///
     /// # Errors
     /// If an option is out of range.
@@ -117,7 +123,11 @@ impl Gomoku {
         let rule = options.choice("rule", &GomokuRule::NAMED)?;
         let rows = options.optional("rows", SIZES)?.unwrap_or(size);
         let cols = options.optional("cols", SIZES)?.unwrap_or(size);
-        Self::oblong(rows, cols, row, rule)
+        let game = Self::oblong(rows, cols, row, rule)?;
+        match options.text("start") {
+            Some(text) => game.starting_from(&text).map_err(|error| error.at("`start`")),
+            None => Ok(game),
+        }
     }
 
     /// How many stones in a line win.
@@ -221,7 +231,7 @@ impl Game for Gomoku {
         let row = if self.row == DEFAULT_ROW { String::new() } else { format!(",row={}", self.row) };
         let rule =
             if self.rule == GomokuRule::Freestyle { String::new() } else { format!(",rule={}", self.rule.name()) };
-        format!("gomoku:{board}{row}{rule}")
+        format!("gomoku:{board}{row}{rule}{}", self.start_suffix())
     }
 
     fn title(&self) -> String {
@@ -241,7 +251,7 @@ impl Game for Gomoku {
     }
 
     fn start(&self) -> GomokuState {
-        GomokuState { stones: [[0; MAX_LINES]; 2], count: 0, turn: Turn::Move(Side::First), last: None, hash: 0 }
+        self.start.clone().unwrap_or(GomokuState::EMPTY)
     }
 
     fn turn(&self, state: &GomokuState) -> Turn {
@@ -318,6 +328,9 @@ impl Game for Gomoku {
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {
+        if self.start.is_some() {
+            return Vec::new();
+        }
         if self.rows == self.cols {
             return Symmetry::of_square(self.shape());
         }
@@ -325,7 +338,7 @@ impl Game for Gomoku {
     }
 
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action> {
-        self.geometry.step(action.index(), dx, dy).map(Action::new)
+        self.geometry.step(action.index(), dx, dy).map(Action::new).filter(|_| self.start.is_none())
     }
 
     fn forced(&self, state: &GomokuState, depth: usize, actions: &mut Vec<Action>) -> Forced {
@@ -379,11 +392,11 @@ impl Game for Gomoku {
     }
 
     fn benchmark_openings(&self) -> Vec<Vec<Action>> {
-        benchmark::openings(self)
+        if self.start.is_some() { Vec::new() } else { benchmark::openings(self) }
     }
 
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<GomokuState> {
-        let mut state = self.start();
+        let mut state = GomokuState::EMPTY;
         for &Piece { at, side, .. } in pieces {
             if at.x >= self.cols || at.y >= self.rows {
                 return Err(Error::input(format!("{},{} is not on the {}x{} board", at.x, at.y, self.cols, self.rows)));

@@ -1,6 +1,6 @@
 //! Games of Go in SGF.
 
-use super::main_line::{MainLine, point};
+use super::main_line::{MainLine, point, rectangle};
 use crate::formats::record::Draft;
 use crate::game::{Point, Rules};
 use crate::games::{Go, PASS};
@@ -48,9 +48,8 @@ pub fn read(line: &MainLine) -> Result<Draft> {
             _ => {}
         }
     }
-    let stated = line.value("PL").map(|player| usize::from(player.eq_ignore_ascii_case("W")));
     let is_handicap = !set_up[0].is_empty() && set_up[1].is_empty();
-    let mover = later.first().map(|&(side, _)| side).or(stated).unwrap_or(usize::from(is_handicap));
+    let mover = later.first().map(|&(side, _)| side).or(line.stated_mover()).unwrap_or(usize::from(is_handicap));
 
     let mut moves = Moves::default();
     moves.set_up(&set_up, mover);
@@ -66,13 +65,6 @@ fn komi(line: &MainLine) -> Option<f32> {
         points @ (550.0 | 650.0 | 750.0) => points / 100.0,
         komi => komi,
     })
-}
-
-/// The points of `aa`, or of `aa:cc`.
-fn rectangle(value: &str) -> Result<impl Iterator<Item = Point>> {
-    let (from, to) = value.split_once(':').unwrap_or((value, value));
-    let (from, to) = point(from).zip(point(to)).ok_or_else(|| Error::input(format!("`{value}` is not a point")))?;
-    Ok((from.y..=to.y).flat_map(move |y| (from.x..=to.x).map(move |x| Point { x, y })))
 }
 
 /// Moves that alternate, Black's first.

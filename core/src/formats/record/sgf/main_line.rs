@@ -3,32 +3,60 @@
 //! Real files repeat properties, write them in lower case and put all moves into one node, so only the order of the
 //! properties counts here, not the nodes that they are in.
 
-use crate::formats::record::{Draft, Text};
+use crate::formats::record::{Draft, Text, TextEncoding, encoding};
 use crate::game::{Point, Value};
 use crate::{Error, Result};
+
+/// A game has at least one of these.
+const TELLING_KEYS: [&str; 8] = ["GM", "FF", "SZ", "B", "W", "R", "AB", "AW"];
 
 /// The properties along a game's main line, each once for each of its values.
 pub struct MainLine(pub Vec<(String, String)>);
 
 impl MainLine {
     pub fn read(text: &mut Text<'_>) -> Option<Result<Self>> {
-        text.skip_while(|byte| byte != b'(');
+        let outside = text.bytes_while(|byte| byte != b'(');
+        if outside.windows(3).any(|bytes| matches!(bytes, [b';', _, b'['])) {
+            return Some(Err(Error::input("moves stand outside any brackets; is a `(` missing, or a `)` too many?")));
+        }
         text.next_byte()?;
-        let (mut properties, mut key, mut depth, mut is_main) = (Vec::new(), String::new(), 1_usize, true);
+        if let Some(encoding) = declared_encoding(text.ahead()) {
+            text.declare(encoding);
+        }
+        Some(Self::read_tree(text).and_then(Self::check))
+    }
+
+    /// Reads what follows the first `(`.
+    fn read_tree(text: &mut Text<'_>) -> Result<Self> {
+        let mut properties = Vec::new();
+        let mut key = String::new();
+        let mut depth = 1_usize;
+        let mut is_main = true;
         while depth > 0 {
             if text.peek().is_some_and(|byte| byte.is_ascii_alphabetic()) {
-                key = text.take_while(|byte| byte.is_ascii_alphabetic());
+                key = short_key(text.take_while(|byte| byte.is_ascii_alphabetic()));
             }
             match text.next_byte() {
-                Some(b'[') => properties.extend(Some((key.clone(), text.quoted(b']'))).filter(|_| is_main)),
+                Some(b'[') => properties.extend(Some((key.clone(), text.bracketed())).filter(|_| is_main)),
                 Some(b'(') => depth += 1,
-                // The first branch of every fork has been followed to its end.
-                Some(b')') => (depth, is_main) = (depth - 1, false),
+                Some(b')') => {
+                    depth -= 1;
+                    // The first branch of every fork has been followed to its end.
+                    is_main = false;
+                }
                 Some(_) => {}
-                None => return Some(Err(Error::input("the file ends before the game's closing `)`"))),
+                None => return Err(Error::input("the file ends before the game's closing `)`")),
             }
         }
-        Some(Ok(Self(properties)))
+        Ok(Self(properties))
+    }
+
+    /// Any text may have brackets.
+    fn check(self) -> Result<Self> {
+        if TELLING_KEYS.iter().all(|key| self.value(key).is_none()) {
+            return Err(Error::input("the text in brackets is not SGF, which begins such as `(;GM[4]SZ[15];B[hh]`"));
+        }
+        Ok(self)
     }
 
     pub fn values(&self, wanted: &str) -> impl Iterator<Item = &str> {
@@ -70,15 +98,38 @@ impl MainLine {
         self.0.iter().filter_map(move |(key, value)| Some((side(key)?, value.split('|').next()?.trim())))
     }
 
-    /// The moves, which the properties `sides` must make in turn after so many moves `before`. A pass is left out.
-    pub fn moves(&self, sides: [&str; 2], before: usize) -> Result<Vec<String>> {
-        let check = |((side, value), number): ((usize, &str), usize)| {
-            if side != number % 2 && !value.eq_ignore_ascii_case("resign") {
-                return Err(Error::input(format!("move {}: {}[{value}] is out of turn", number + 1, sides[side])));
+    /// The moves, which the properties `sides` must make in turn after so many moves `before`, the `first` of them
+    /// beginning. A pass that leaves the order as it is, such as one at the end, is left out.
+    pub fn moves(&self, sides: [&str; 2], first: usize, before: usize) -> Result<Vec<String>> {
+        let mut moves = Vec::new();
+        let mut last_pass = None;
+        for (side, value) in self.turns(sides) {
+            if self.is_pass(value) {
+                last_pass = Some(format!("{}[{value}] is a pass, which this game does not have", sides[side]));
+                continue;
             }
-            Ok(name(value))
-        };
-        self.turns(sides).filter(|(_, value)| !self.is_pass(value)).zip(before..).map(check).collect()
+            if side != (first + moves.len()) % 2 && !value.eq_ignore_ascii_case("resign") {
+                let fault = last_pass.unwrap_or_else(|| format!("{}[{value}] is out of turn", sides[side]));
+                return Err(Error::input(format!("move {}: {fault}", before + moves.len() + 1)));
+            }
+            last_pass = None;
+            moves.push(name(value));
+        }
+        Ok(moves)
+    }
+
+    /// The points that are set up for Black and for White.
+    pub fn set_up(&self) -> Result<[Vec<Point>; 2]> {
+        let mut points = [Vec::new(), Vec::new()];
+        for (side, value) in self.turns(["AB", "AW"]).filter(|(_, value)| !value.is_empty()) {
+            points[side].extend(rectangle(value)?);
+        }
+        Ok(points)
+    }
+
+    /// The side that `PL` says is to move.
+    pub fn stated_mover(&self) -> Option<usize> {
+        self.value("PL").map(|player| usize::from(player.eq_ignore_ascii_case("W") || player == "2"))
     }
 
     /// A `game` of these `moves`, with the players and the result that the file names.
@@ -92,6 +143,40 @@ impl MainLine {
             ..Draft::default()
         }
     }
+}
+
+/// What `CA` says in the root node with which a `text` begins. It may come after the names that need it.
+fn declared_encoding(text: &[u8]) -> Option<&'static TextEncoding> {
+    let mut pieces = text.split(|&byte| byte == b']');
+    let mut root = pieces.next().into_iter().chain(pieces.take_while(|piece| !ends_node(piece)));
+    let label = |piece: &[u8]| {
+        let (key, label) = str::from_utf8(piece).ok()?.split_once('[')?;
+        let key = key.trim_start_matches(|c: char| c == ';' || c.is_whitespace()).trim_end();
+        key.eq_ignore_ascii_case("CA").then(|| encoding(label).ok())?
+    };
+    root.find_map(label)
+}
+
+/// Whether the text after a value begins something else than a further property.
+fn ends_node(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start(), [b';' | b'(' | b')', ..])
+}
+
+/// Up to its version 3 the format allowed `AddBlack` for `AB`.
+fn short_key(mut key: String) -> String {
+    if key.len() > 2 && key.starts_with(|c: char| c.is_ascii_uppercase()) {
+        key.retain(|c| c.is_ascii_uppercase());
+    }
+    key
+}
+
+/// The points of `aa`, or of `aa:cc`.
+pub fn rectangle(value: &str) -> Result<impl Iterator<Item = Point>> {
+    let (from, to) = value.split_once(':').unwrap_or((value, value));
+    let (from, to) = point(from).zip(point(to)).ok_or_else(|| Error::input(format!("`{value}` is not a point")))?;
+    let columns = from.x.min(to.x)..=from.x.max(to.x);
+    let rows = from.y.min(to.y)..=from.y.max(to.y);
+    Ok(rows.flat_map(move |y| columns.clone().map(move |x| Point { x, y })))
 }
 
 /// The point that two letters stand for.

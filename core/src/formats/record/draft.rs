@@ -1,0 +1,108 @@
+//! A game as its file has it, and the check of its moves.
+
+use super::{Record, transcript};
+use crate::game::{Position, Rules, Turn, Value};
+use crate::games::PASS;
+use crate::{Error, Result};
+
+const RESIGN: &str = "resign";
+
+#[derive(Default)]
+pub struct Draft {
+    /// A GAME string. That of another program's file has only the options that the file states.
+    pub game: Option<String>,
+    /// The GAME option under which it is read if it goes on past a draw.
+    pub plays_on: Option<&'static str>,
+    pub moves: Vec<String>,
+    /// Whether the moves may be joined to each other, and lack their forced passes.
+    pub is_transcript: bool,
+    pub players: [String; 2],
+    pub declared: Option<Value>,
+    pub reason: Option<String>,
+    pub warnings: Vec<Error>,
+    /// The keys of a JSON record that have no field here.
+    pub others: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Draft {
+    /// Every move must be legal.
+    pub fn check(&self, rules: Rules) -> Result<Record> {
+        let actions = if self.is_transcript {
+            transcript::parse(&rules, self.moves.iter().map(String::as_str))?
+        } else {
+            rules.parse_moves(&self.moves)?
+        };
+        Ok(Record { actions, ..self.without_moves(rules) })
+    }
+
+    /// Other programs play on after the end, and some write a resignation as a move.
+    pub fn check_up_to_the_end(&self, rules: Rules) -> Result<Record> {
+        let mut position = rules.start();
+        let mut record = self.without_moves(rules);
+        let mut moves = self.moves.iter().zip(1..);
+        while let Some(mover) = position.turn().mover()
+            && let Some((text, number)) = moves.next()
+        {
+            match position.parse_action(text) {
+                Ok(action) => {
+                    position.play(action);
+                    continue;
+                }
+                Err(_) if text.eq_ignore_ascii_case(RESIGN) => {}
+                // Gomocup's managers record a move on a forbidden point, and score it as a loss.
+                Err(error) if is_foul(&position, text) => record.reason = Some(error.to_string()),
+                Err(error) => return Err(error.at(format!("move {number}"))),
+            }
+            record.declared = Some(Value::of(mover, -1.0));
+            break;
+        }
+        record.actions = position.moves().to_vec();
+
+        let is_move = |text: &str| ![PASS, RESIGN].iter().any(|word| word.eq_ignore_ascii_case(text));
+        if let Some((text, number)) = moves.find(|(text, _)| is_move(text)) {
+            let game = record.rules.name();
+            record.warn(format!("{game} is over before move {number}, `{text}`; it and all later moves are left out"));
+        }
+        if record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
+            settle_dispute(&mut record);
+        }
+        Ok(record)
+    }
+
+    /// Whether the file goes on, or names a winner, where its checked `record` ends in a draw.
+    pub fn ignores_draw(&self, record: &Record) -> bool {
+        let goes_on = record.actions.len() < self.moves.len();
+        let has_winner = self.declared.is_some_and(|result| result != Value::DRAW);
+        // Few games get a warning, and only those need to be played through again.
+        record.warnings.len() > self.warnings.len()
+            && (goes_on || has_winner)
+            && record.position().turn() == Turn::Drawn
+    }
+
+    fn without_moves(&self, rules: Rules) -> Record {
+        Record {
+            rules,
+            actions: Vec::new(),
+            players: self.players.clone(),
+            declared: self.declared,
+            reason: self.reason.clone(),
+            warnings: self.warnings.clone(),
+        }
+    }
+}
+
+fn is_foul(position: &Position, text: &str) -> bool {
+    let is_named = |at: &crate::game::Point| at.name().eq_ignore_ascii_case(text);
+    position.rules().family() == "gomoku" && position.picture().barred.iter().any(is_named)
+}
+
+/// For a record whose last position has another result than its file.
+fn settle_dispute(record: &mut Record) {
+    if record.rules.family() == "go" {
+        // Players agree on dead stones, which the board counts as alive. Without the last pass their result stands.
+        record.actions.pop();
+    } else {
+        let game = record.rules.name();
+        record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
+    }
+}

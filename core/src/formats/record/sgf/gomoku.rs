@@ -1,0 +1,63 @@
+//! Games of Gomoku in SGF.
+
+use super::main_line::MainLine;
+use crate::formats::record::{Draft, gomoku_name};
+use crate::game::names::with_option;
+use crate::game::{Point, Rules, Side};
+use crate::games::{Gomoku, GomokuRule};
+use crate::{Error, Result};
+
+/// Words in `RU` and the rule of Gomoku that they stand for. Renju's opening rules are played as renju.
+const RULES: [(GomokuRule, &[&str]); 5] = [
+    (GomokuRule::Renju, &["4", "renju", "rif", "soosyrv", "sakata", "taraguchi", "tarannikov", "yamaguchi", "连珠"]),
+    (GomokuRule::Caro6, &["8", "caro6"]),
+    (GomokuRule::Caro, &["9", "caro"]),
+    (GomokuRule::Freestyle, &["0", "freestyle", "free"]),
+    (GomokuRule::Standard, &["1", "standard", "exact"]),
+];
+
+const SIDES: [&str; 2] = ["B", "W"];
+
+/// Stones that are set up become the first moves if play could have put them there, and else the game's start.
+pub fn read(line: &MainLine) -> Result<Draft> {
+    if let Some(value) = line.value("AE") {
+        return Err(Error::input(format!("AE[{value}] takes a stone away, which no move can")));
+    }
+    let stones = line.set_up()?.map(|points| points.into_iter().map(Point::name).collect::<Vec<_>>());
+    let [black, white] = stones.each_ref().map(Vec::len);
+    let first_move = line.turns(SIDES).find(|(_, value)| !line.is_pass(value));
+    let mover = first_move.map(|(side, _)| side).or(line.stated_mover()).unwrap_or(usize::from(black > white));
+    let game = gomoku_name(line.board(15)?, rule(line));
+
+    if black != white + mover {
+        let start = Gomoku::start_option(&stones, Side::BOTH[mover]);
+        return Ok(line.draft(with_option(&game, &start), line.moves(SIDES, mover, 0)?));
+    }
+    let mut moves: Vec<_> = (0..black + white).map(|number| stones[number % 2][number / 2].clone()).collect();
+    moves.extend(line.moves(SIDES, mover, moves.len())?);
+    Ok(line.draft(game, moves))
+}
+
+pub fn rule(line: &MainLine) -> Option<GomokuRule> {
+    let stated = line.rules().replace("free handicap", "");
+    let is_stated = |word: &&str| if word.len() == 1 { stated == *word } else { stated.contains(word) };
+    RULES.iter().find(|(_, words)| words.iter().any(is_stated)).map(|&(rule, _)| rule)
+}
+
+/// The properties that describe an unusual start.
+pub fn start_properties(rules: &Rules) -> String {
+    let start = rules.start();
+    let mut text = String::new();
+    for (side, key) in Side::BOTH.into_iter().zip(["AB", "AW"]) {
+        let stones = start.picture().pieces.into_iter().filter(|piece| piece.side == side);
+        let values: String = stones.map(|stone| format!("[{}]", super::letters(stone.at))).collect();
+        if !values.is_empty() {
+            text.extend([key, &values]);
+        }
+    }
+    match start.turn().mover() {
+        Some(Side::Second) => text + "PL[W]",
+        Some(Side::First) if !text.is_empty() => text + "PL[B]",
+        _ => text,
+    }
+}
