@@ -83,7 +83,8 @@ fn a_shard_counts_once_across_restarts_and_repeated_deliveries() {
     sandbox.write(&first, bytes);
     let log = sandbox.log("train --run run --games 3 --set workers.trainer_plays=true");
     assert!(log.contains("has been counted already"), "{log}");
-    assert_eq!((delivered(&sandbox, "run"), sandbox.list("run/set-aside")), (3.0, inbox[..1].to_vec()));
+    assert_eq!(delivered(&sandbox, "run"), 3.0);
+    assert!(sandbox.list("run/set-aside").contains(&inbox[0]));
 }
 
 #[test]

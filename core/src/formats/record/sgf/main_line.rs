@@ -8,7 +8,7 @@ use crate::game::{Point, Value};
 use crate::{Error, Result};
 
 /// A game has at least one of these.
-const TELLING_KEYS: [&str; 8] = ["GM", "FF", "SZ", "B", "W", "R", "AB", "AW"];
+const TELLING_KEYS: [&str; 13] = ["GM", "FF", "SZ", "RU", "KM", "RE", "PB", "PW", "B", "W", "R", "AB", "AW"];
 
 /// The properties along a game's main line, each once for each of its values.
 pub struct MainLine(pub Vec<(String, String)>);
