@@ -197,6 +197,6 @@ fn outside(shards: &[ShardEntry], window: u64) -> usize {
     shards.iter().rposition(fills_window).unwrap_or(0)
 }
 
-fn positions(games: &[PlayedGame]) -> u64 {
+pub fn positions(games: &[PlayedGame]) -> u64 {
     games.iter().map(|game| game.samples().count() as u64).sum()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::inventory;
-use super::recovery::{ShardReader, Warn};
+use super::recovery::{self, ShardReader, Warn};
 use super::run::Run;
 use crate::config::{Setting, settings};
 use crate::formats::record::{Given, Reader, Record, STANDARD_INPUT};
@@ -116,9 +116,12 @@ impl<'a> Import<'a> {
 
     /// The fingerprints of those that the run has imported before.
     fn earlier_games(&self, rules: &Rules, warn: Warn<'_>) -> Result<HashSet<u64>> {
+        let reader = ShardReader::new(self.folder, rules, self.registry);
+        let mut last_good = recovery::last_good_checkpoint(self.folder, self.registry).unwrap_or_default();
+        inventory::sort_out(&reader, last_good.shards(), self.stop, warn)?;
         inventory::report_lost_imports(self.folder, warn);
         let mut seen = HashSet::new();
-        for shard in ShardReader::new(self.folder, rules, self.registry).imported_games(self.stop, warn)? {
+        for shard in reader.imported_games(self.stop, warn)? {
             seen.extend(shard?.1.iter().map(PlayedGame::fingerprint));
         }
         Ok(seen)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, ShardEntry};
 use crate::game::{Registry, Rules};
 use crate::nn::numbered_checkpoints;
 use crate::replay::PlayedGame;
@@ -29,6 +29,11 @@ pub struct Disorder {
 }
 
 impl LastGood {
+    /// Those that the checkpoint has counted.
+    pub fn shards(&mut self) -> &mut [ShardEntry] {
+        self.checkpoint.as_mut().map_or(&mut [], |(checkpoint, _)| &mut checkpoint.state.shards)
+    }
+
     /// The identity that the run has for its workers, if it has had any.
     pub fn run_id(&self) -> Option<String> {
         self.checkpoint.as_ref()?.0.state.id.clone()
@@ -91,9 +96,13 @@ impl ShardReader {
         Self { folder: folder.clone(), rules: rules.clone(), registry: registry.clone() }
     }
 
+    pub fn try_read(&self, path: &Path) -> Result<Shard> {
+        shard::read(path, &self.rules, &self.registry)
+    }
+
     /// `None` for a shard that has been set aside.
     pub fn read(&self, path: &Path, warn: Warn<'_>) -> Result<Option<Shard>> {
-        match shard::read(path, &self.rules, &self.registry) {
+        match self.try_read(path) {
             Err(error) if error.kind() == ErrorKind::Damaged => {
                 set_aside(&self.folder, path, &error, warn).map(|()| None)
             }

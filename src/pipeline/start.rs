@@ -163,7 +163,7 @@ impl Plan<'_> {
     }
 
     pub fn open(self, log: &mut Log<'_>) -> Result<Opened> {
-        let Self { request, model, mut judge, last_good, lock } = self;
+        let Self { request, model, mut judge, mut last_good, lock } = self;
         let Request { config, folder, registry, stop, .. } = request;
         let rules = model.rules();
         let continues = last_good.checkpoint.is_some();
@@ -176,10 +176,10 @@ impl Plan<'_> {
         let heartbeat = Heartbeat::first(folder, config, last_good.run_id());
         let mut counters = Counters::default();
         let mut learner = Learner::new(&train, &device, model.clone());
-        let mut archive = Archive::new(ShardReader::new(folder, rules, registry), &config.replay, &heartbeat.run);
+        let reader = ShardReader::new(folder, rules, registry);
+        inventory::sort_out(&reader, last_good.shards(), stop, warn)?;
         last_good.disorder.mend(folder, warn)?;
-        let counted = last_good.checkpoint.as_ref().map(|(checkpoint, _)| &checkpoint.state.shards[..]);
-        inventory::sort_out(folder, counted.unwrap_or_default(), stop, warn)?;
+        let mut archive = Archive::new(reader, &config.replay, &heartbeat.run);
         if let Some((Checkpoint { training, state, .. }, path)) = last_good.checkpoint {
             if let Some(from) = &request.from {
                 warn(Error::input(format!("the run continues with its own weights, not those of {}", from.display())));

@@ -32,6 +32,11 @@ pub struct Shard {
 pub struct Digest(u64, u32);
 
 impl Digest {
+    /// Whether a file has its length, which tells nearly all shards apart without reading them.
+    pub fn fits(self, path: &Path) -> bool {
+        path.metadata().is_ok_and(|file| file.len() == self.0)
+    }
+
     pub fn of_file(path: &Path) -> Result<Self> {
         store::read(path).map(|bytes| Self::of(&bytes))
     }

@@ -11,7 +11,7 @@ pub struct Variant(pub Rules);
 impl Variant {
     /// Whether a network of the `usual` rules can learn from its games.
     pub fn is_of(&self, usual: &Rules) -> bool {
-        usual_game(&self.0.name()) == usual.name() && self.0.shape() == usual.shape()
+        usual_game(&self.0.name()) == usual_game(&usual.name()) && self.0.shape() == usual.shape()
     }
 }
 

@@ -95,6 +95,25 @@ fn files_are_known_by_what_they_hold_and_not_by_their_names() {
 }
 
 #[test]
+fn a_shard_that_has_been_overwritten_by_another_is_missed() {
+    let sandbox = run_of_two_starts();
+    sandbox.write("run/replay/main-000001.h5", sandbox.read("run/replay/main-000000.h5"));
+    let log = sandbox.log("train --run run --games 61");
+    assert!(log.contains("main-000001.h5 is a copy of") && log.contains("main-000001.h5 is missing"), "{log}");
+}
+
+#[test]
+fn importing_more_does_not_make_a_copy_count() {
+    let sandbox = Sandbox::with_run(30);
+    sandbox.json("import run --run pupil");
+    sandbox.write("pupil/replay/import-000000 (1).h5", sandbox.read("pupil/replay/import-000000.h5"));
+    sandbox.write("pupil/replay/backup.h5", sandbox.read("pupil/replay/import-000000.h5"));
+    std::fs::remove_file(sandbox.path("pupil/replay/imports.json")).unwrap();
+    sandbox.json("import run --run pupil");
+    assert_eq!(sandbox.list("pupil/replay"), ["import-000000.h5", "imports.json"]);
+}
+
+#[test]
 fn an_imported_shard_counts_once_and_its_loss_is_told() {
     let sandbox = Sandbox::with_run(30);
     let games = sandbox.last_json("import run --run pupil")["games"].clone();

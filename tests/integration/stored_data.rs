@@ -30,9 +30,32 @@ fn format_version_3_plays_and_continues() {
     plays_and_continues("tests/data/version-3");
 }
 
-fn plays_and_continues(folder: &str) {
+#[test]
+fn format_version_4_plays_and_continues() {
+    plays_and_continues("tests/data/version-4");
+}
+
+#[test]
+fn a_copied_or_renamed_shard_of_an_older_run_counts_once() {
+    for keeps_original in [true, false] {
+        let sandbox = sandbox_with("tests/data/version-3");
+        sandbox.write("run/replay/backup.h5", sandbox.read("run/replay/main-000000.h5"));
+        if !keeps_original {
+            std::fs::remove_file(sandbox.path("run/replay/main-000000.h5")).unwrap();
+        }
+        assert_eq!(sandbox.last_json("train --run run")["games"], 20);
+        assert_eq!(sandbox.list("run/replay"), ["main-000000.h5"]);
+    }
+}
+
+fn sandbox_with(folder: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &sandbox.path(""));
+    sandbox
+}
+
+fn plays_and_continues(folder: &str) {
+    let sandbox = sandbox_with(folder);
     let then = &sandbox.read_json("analysis.jsonl")[0];
     for model in ["run", "export.safetensors"] {
         let now = sandbox.last_json(&format!("analyze {model}:sims=0 analysis.jsonl --device cpu"));

@@ -49,7 +49,7 @@ impl Format {
             [b'(', ..] if family.as_deref() == Some("twixt") => "tsgf",
             [b'(', ..] => "sgf",
             [b'[', letter, ..] if letter.is_ascii_alphabetic() => "pgn",
-            [b'1', b'.', ..] if family.is_none_or(|family| family == "chess") => "pgn",
+            [b'1', b'.', ..] | [b'%', ..] if family.as_deref().is_none_or(|family| family == "chess") => "pgn",
             [b'#', ..] if start.windows(b"# player 1".len()).any(|text| text.eq_ignore_ascii_case(b"# player 1")) => {
                 "T1"
             }

@@ -13,6 +13,9 @@ const UNKNOWN: &str = "?";
 /// What the tag `Variant` may say of ordinary chess.
 const ORDINARY: [&str; 5] = ["", "standard", "chess", "normal", "from position"];
 
+/// A game has each of these tags once, so a second one begins the next game.
+const SINGLE_TAGS: [&str; 8] = ["Event", "Site", "Date", "Round", "White", "Black", "Result", "FEN"];
+
 const OPEN_COMMENT: &str = "a comment has no closing `}`";
 
 const LINE_WIDTH: usize = 79;
@@ -26,8 +29,8 @@ struct GameText {
     ending: Option<&'static str>,
     open_variations: usize,
     has_open_comment: bool,
-    /// Whether the tags of a game with neither moves nor an ending came before.
-    follows_bare_tags: bool,
+    /// The move numbers, each with the plies that came before it.
+    numbers: Vec<(usize, usize)>,
 }
 
 pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
@@ -42,18 +45,24 @@ pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
 impl GameText {
     fn read(text: &mut Text<'_>) -> Self {
         let mut game = Self::default();
+        let mut begins_line = true;
         while game.ending.is_none()
-            && let Some(byte) = text.peek().filter(|&byte| byte != b'[' || game.moves.is_empty())
+            && let Some(byte) = text.peek()
         {
+            if byte == b'[' && game.ends_before_tag(text.ahead()) {
+                break;
+            }
+            let is_escape = byte == b'%' && begins_line;
+            begins_line = is_line_end(byte) || (begins_line && byte.is_ascii_whitespace());
             if is_in_word(byte) {
                 game.add_word(&text.take_while(is_in_word));
                 continue;
             }
             text.next_byte();
             match byte {
-                b'[' => game.add_tag(tag(text)),
+                b'[' => game.tags.push(tag(text)),
                 b'{' => game.has_open_comment = !skip_comment(text),
-                b';' | b'%' => text.skip_while(|byte| !b"\r\n".contains(&byte)),
+                _ if byte == b';' || is_escape => text.skip_while(|byte| !is_line_end(byte)),
                 b'(' => game.open_variations += 1,
                 b')' => game.open_variations = game.open_variations.saturating_sub(1),
                 _ => {}
@@ -71,18 +80,17 @@ impl GameText {
             return;
         }
         let word = word.replace('½', "1/2").replace('–', "-");
+        let word = if word == "1/2" { RESULTS[1] } else { &word };
+        let number = word.split_once('.').and_then(|(number, _)| number.parse().ok());
+        self.numbers.extend(number.map(|number| (number, self.moves.len())));
         self.ending = RESULTS.into_iter().chain([NO_RESULT]).find(|ending| word.ends_with(ending));
         let rest = &word[..word.len() - self.ending.map_or(0, str::len)];
         self.moves.extend(bare_move(rest).map(str::to_owned));
     }
 
-    fn add_tag(&mut self, (key, value): (String, String)) {
-        let begins_game = ["Event", "White"].contains(&key.as_str()) && self.tag(&key).is_some();
-        if begins_game {
-            self.tags.clear();
-            self.follows_bare_tags = true;
-        }
-        self.tags.push((key, value));
+    /// Whether the tag with which a `text` begins belongs to the next game.
+    fn ends_before_tag(&self, text: &[u8]) -> bool {
+        !self.moves.is_empty() || single_tag(text).is_some_and(|key| self.tag(key).is_some())
     }
 
     fn tag(&self, wanted: &str) -> Option<&str> {
@@ -96,8 +104,18 @@ impl GameText {
         } else if self.open_variations > 0 {
             Some("a variation has no closing `)`")
         } else {
-            (self.ending.is_none() && !self.tags.is_empty()).then_some("the game is cut off before its result or `*`")
+            // A position is often saved as nothing but its tags.
+            let is_position = self.moves.is_empty() && self.tag("FEN").is_some();
+            let needs_ending = !self.tags.is_empty() && !is_position;
+            (needs_ending && self.ending.is_none()).then_some("the game is cut off before its result or `*`")
         }
+    }
+
+    /// The first move number that is higher than the moves since the number before it allow.
+    fn skipping_number(&self) -> Option<usize> {
+        self.numbers.array_windows().find_map(|&[(earlier, plies_then), (number, plies)]| {
+            (number.saturating_sub(earlier) > (plies - plies_then).div_ceil(2)).then_some(number)
+        })
     }
 
     fn draft(self) -> Result<Draft> {
@@ -105,11 +123,15 @@ impl GameText {
             return Err(Error::input(format!("the variant `{variant}` is not supported")));
         }
         let mut warnings = Vec::new();
-        if self.follows_bare_tags {
-            warnings.push(Error::input("the tags of a game without moves come before it, and are left out"));
+        let results = [self.tag("Result"), self.ending].map(|word| Value::read(word?, RESULTS));
+        if results[0].zip(results[1]).is_some_and(|(in_tag, at_end)| in_tag != at_end) {
+            warnings.push(Error::input("the tag `Result` and the end of the moves disagree; the tag counts"));
+        }
+        if let Some(number) = self.skipping_number() {
+            warnings
+                .push(Error::input(format!("moves are missing before the number {number}; is a comment not closed?")));
         }
         if let Some(cause) = self.incompleteness() {
-            // A position is often saved as nothing but its tags.
             if self.moves.is_empty() && self.tag("FEN").is_none() {
                 return Err(Error::input(format!("{cause}, and it has no move")));
             }
@@ -123,7 +145,7 @@ impl GameText {
             game: Some(format!("chess:fen={}", self.tag("FEN").unwrap_or(Chess::USUAL_START))),
             plays_on: Some(Chess::PLAYS_ON),
             players: ["White", "Black"].map(name),
-            declared: self.tag("Result").into_iter().chain(self.ending).find_map(|word| Value::read(word, RESULTS)),
+            declared: results[0].or(results[1]),
             moves: self.moves,
             warnings,
             ..Draft::default()
@@ -134,12 +156,26 @@ impl GameText {
 /// Returns whether the comment is closed. One that is not ends where the next game begins, and does not swallow it.
 fn skip_comment(text: &mut Text<'_>) -> bool {
     loop {
-        text.skip_while(|byte| !b"}\n".contains(&byte));
+        text.skip_while(|byte| !b"}[".contains(&byte));
+        if single_tag(text.ahead()).is_some() {
+            return false;
+        }
         match text.next_byte() {
-            Some(b'\n') if !text.ahead().starts_with(b"[Event \"") => {}
-            end => return end == Some(b'}'),
+            Some(b'[') => {}
+            end => return end.is_some(),
         }
     }
+}
+
+/// The one of the [`SINGLE_TAGS`] with which a `text` begins.
+fn single_tag(text: &[u8]) -> Option<&'static str> {
+    let rest = text.strip_prefix(b"[")?;
+    let begins = |key: &&str| rest.strip_prefix(key.as_bytes()).is_some_and(|rest| rest.starts_with(b" \""));
+    SINGLE_TAGS.into_iter().find(begins)
+}
+
+fn is_line_end(byte: u8) -> bool {
+    b"\r\n".contains(&byte)
 }
 
 /// An annotation such as `$14` parts from its move at the `$`, and is then dropped like any bare number.
@@ -162,9 +198,13 @@ fn bare_move(word: &str) -> Option<&str> {
 
 /// Reads what follows a `[`. A name may hold quotes that nobody has escaped, so the value ends at a quote before `]`.
 fn tag(text: &mut Text<'_>) -> (String, String) {
-    let (key, mut value) = (text.take_while(|byte| !b"\"]\n".contains(&byte)), Vec::new());
-    text.next_if(|byte| byte == b'"');
-    while let Some(byte) = text.next_if(|byte| byte != b'\n') {
+    let key = text.take_while(|byte| !b"\"]".contains(&byte) && !is_line_end(byte));
+    if text.next_if(|byte| byte == b'"').is_none() {
+        let (key, unquoted) = key.trim().split_once(' ').unwrap_or((&key, ""));
+        return (key.to_owned(), unquoted.trim().to_owned());
+    }
+    let mut value = Vec::new();
+    while let Some(byte) = text.next_if(|byte| !is_line_end(byte)) {
         match byte {
             b'\\' => value.extend(text.next_if(|byte| b"\"\\".contains(&byte)).or(Some(byte))),
             b'"' => {

@@ -20,6 +20,12 @@ fn game(header: &str, lines: &[String]) -> Result<Draft> {
         [width, height, ..] if header.to_ascii_lowercase().starts_with("piskvorky") => [width, height],
         _ => return Err(Error::input("the first line must be such as `Piskvorky 15x15, 11:11, 0`")),
     };
+    let (lines, warnings) = match lines {
+        [whole @ .., last] if is_cut_off(last, whole) => {
+            (whole, vec![Error::input(format!("the file is cut off in the move `{last}`, which is left out"))])
+        }
+        _ => (lines, Vec::new()),
+    };
     let moves: Vec<_> = lines.iter().map_while(|line| stone(line)).collect();
     let rest = &lines[moves.len()..];
     if let Some(damaged) = rest.iter().find(|line| looks_like_move(line)) {
@@ -30,7 +36,7 @@ fn game(header: &str, lines: &[String]) -> Result<Draft> {
     let mut players = [(); 2].map(|()| names.next().filter(|&name| name != UNKNOWN).cloned().unwrap_or_default());
     players.rotate_left(usize::from(numbers.get(4) == Some(&1)));
     let game = Some(gomoku_name(board, rest.last().and_then(|line| rule_of(line))));
-    Ok(Draft { game, moves, players, ..Draft::default() })
+    Ok(Draft { game, moves, players, warnings, ..Draft::default() })
 }
 
 /// The move of a line `x,y,milliseconds`, which counts from 1. One that is off any board stays as it is written.
@@ -44,11 +50,22 @@ fn stone(line: &str) -> Option<String> {
     }
 }
 
-/// Unlike a name, an error code or a rule.
+/// Whether a file's `last` line is only the beginning of a move like those `before` it.
+fn is_cut_off(last: &str, before: &[String]) -> bool {
+    let fields = |line: &str| line.split(',').count();
+    let begins_move = last.split(',').next().is_some_and(|x| x.trim().parse::<u8>().is_ok_and(|x| x > 0));
+    let is_shorter = before.last().is_some_and(|line| stone(line).is_some() && fields(last) < fields(line));
+    begins_move && is_shorter && rule_of(last).is_none()
+}
+
+/// Unlike a name, an error code or a rule, it is two numbers or more and little else.
 fn looks_like_move(line: &str) -> bool {
-    let fields: Vec<_> = line.split(',').map(str::trim).collect();
-    let numbers = fields.iter().filter(|field| field.parse::<u64>().is_ok()).count();
-    numbers >= 2 || matches!(fields[..], [_, ""] if numbers == 1)
+    const MOST_LETTERS: usize = 1;
+    let numbers = line.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
+    let whole_fields = line.split(',').filter(|field| field.trim().parse::<u64>().is_ok()).count();
+    let is_mostly_numbers =
+        line.starts_with(char::is_numeric) && line.matches(char::is_alphabetic).count() <= MOST_LETTERS;
+    whole_fields >= 2 || (is_mostly_numbers && (numbers >= 2 || line.ends_with(',')))
 }
 
 /// The rule of a line such as `2,Freestyle1`.

@@ -186,6 +186,13 @@ fn a_fault_is_named_with_its_place() {
         ("a.txt", "f5d6c3\nf5d6a1b1", "a.txt, line 2: move 3: `a1` turns over no disc"),
         ("a.txt", "h8 i9", "a.txt, line 1: it is no record in JSON; if it is a game's moves, name"),
         ("a.sgf", "Dear Ann (see table[1]), hello", "a.sgf, game 1: the text in brackets is not SGF"),
+        ("a.sgf", "Notes (see re[1] for more)", "a.sgf, game 1: the text in brackets is not SGF"),
+        ("a.sgf", "(;GM[6];B[ab])", "a.sgf, game 1: GM[6] is none of"),
+        ("a.sgf", "(;GM[2]AB[aa][ab]AW[hh][hg])", "a.sgf, game 1: a position is set up"),
+        ("a.sgf", "(;GM[11]PL[W])", "a.sgf, game 1: a position is set up"),
+        ("a.sgf", "(;B[hh];AB[aa]AW[bb];W[ii])", "a.sgf, game 1: AB[aa] sets up a stone after"),
+        ("a.psq", "Piskvorky 15x15, 0:0, 0\n8;8;0\n9;9;0", "a.psq, game 1: move 1: `8;8;0`"),
+        ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\n1O,7\nAnn\nBo", "a.psq, game 1: move 2: `1O,7`"),
         ("a.tsgf", "for (;;) {}", "a.tsgf, game 1: the text in brackets is not SGF"),
         ("a.sgf", "(;RU[Renju];B[hh];W[];B[aa])", "a.sgf, game 1: move 2: W[] is a pass"),
         ("a.sgf", "(;B[hh];AE[hh])", "a.sgf, game 1: AE[hh] takes a stone away"),
@@ -228,6 +235,10 @@ fn each_game_of_sgf_is_decoded_as_it_says() {
     let chinese = encoding_rs::GBK.encode("(;CA[GB2312]PB[张三];B[aa])").0;
     let expected = ["gomoku:size=15 | h8 h7 i9 | 評/表 | None", "gomoku:size=15 | a1 | 张三/ | None"];
     assert_eq!(summary("a.sgf", [japanese, chinese].concat()), expected);
+    let mixed =
+        ["(;CA[latin1];B[aa])".as_bytes(), "(;PB[Jörg];B[aa])(;CA[CP932]PB[".as_bytes(), b"\x95\x5c])"].concat();
+    let names = parse("a.sgf", mixed, None).unwrap().into_iter().map(|record| record.players[0].clone());
+    assert!(names.eq(["", "Jörg", "表"]));
     assert_eq!(summary("a.sgf", "\u{feff}(;CA[GB2312]PB[张三];B[aa])"), expected[1..]);
 }
 
@@ -254,7 +265,13 @@ fn whatever_is_left_out_gets_a_warning() {
             "a.pgn, game 1: a comment has no closing",
         ),
         ("a.pgn", "1. e4 (1. d4 e5 *".to_owned(), 1, "a.pgn, game 1: a variation has no closing"),
-        ("a.pgn", "[Event \"a\"][Event \"b\"] 1. e4 *".to_owned(), 1, "a.pgn, game 1: the tags of a game without"),
+        ("a.pgn", "[Site \"a\"][Site \"b\"] 1. e4 *".to_owned(), 1, "a.pgn, game 1: the game is cut off"),
+        ("a.pgn", "1. e4 {oh\r[White \"b\"] 1. d4 {ah} d5 *".to_owned(), 2, "a.pgn, game 1: a comment has no closing"),
+        ("a.pgn", "1. e4 e5 {oh 2. Nf3 Nc6 {ah} 3. Bb5 *".to_owned(), 1, "a.pgn, game 1: moves are missing before"),
+        ("a.pgn", "[Result \"1-0\"] 1. e4 0-1".to_owned(), 1, "a.pgn, game 1: the tag `Result` and the end"),
+        ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\n10,1".to_owned(), 1, "a.psq, game 1: the file is cut off"),
+        ("a.sgf", "(;B[hh];W[hg];Bii];Wgg];B[jj])".to_owned(), 1, "a.sgf, game 1: a `[` or a `]` is missing"),
+        ("a.sgf", "(;B[hh];W[hg]C[oh;B[ii])".to_owned(), 1, "a.sgf, game 1: a `[` or a `]` is missing"),
         ("a.sgf", "(;B[aa]);W[bb])".to_owned(), 1, "a.sgf, game 2: moves stand outside any brackets"),
         ("a.sgf", format!("({five};W[eb])"), 1, "a.sgf, game 1: gomoku:size=15 is over before move 10, `e2`"),
         ("a.sgf", format!("(;RE[W+]{five})"), 1, "a.sgf, game 1: the file states another result"),
@@ -279,6 +296,15 @@ fn chess_is_read_in_long_notation_and_with_its_result_joined_on() {
         assert!(summary("a.pgn", text)[0].ends_with(expected), "{text}");
     }
     assert!(parse("a.pgn", "1. Bg1-f3", None).is_err());
+}
+
+#[test]
+fn pgn_may_hold_bare_positions_and_untidy_tags() {
+    let positions = "[FEN \"4k3/8/8/8/8/8/8/4K2R w - -\"]\n\n[FEN \"4k3/8/8/8/8/8/8/R3K3 b - -\"]";
+    assert_eq!(summary("a.pgn", positions).len(), 2);
+    assert_eq!(warnings("a.pgn", positions), [""; 0]);
+    assert_eq!(summary("a.pgn", "[White Ann] 1. e4 % e5 1/2"), ["chess | e2e4 e7e5 | Ann/ | Some(0.0)"]);
+    assert_eq!(summary("a.sgf", "(;GM[2]AB[de][ed]AW[dd][ee];B[f5])"), ["othello:size=8 | f5 | / | None"]);
 }
 
 #[test]

@@ -15,6 +15,10 @@ const CHUNK: usize = 1 << 15;
 
 /// The encoding that a label such as `latin1` or `Shift_JIS` names.
 pub fn encoding(label: &str) -> Result<&'static Encoding> {
+    /// Windows's names, which the web's list lacks.
+    const CODE_PAGES: [(&str, &str); 4] = [("cp932", "sjis"), ("cp936", "gbk"), ("cp949", "euc-kr"), ("cp950", "big5")];
+    let code_page = CODE_PAGES.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(label.trim()));
+    let label = code_page.map_or(label, |(_, usual)| usual);
     let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
     find(label).or_else(|| find(&label.replace(['-', '_'], ""))).ok_or_else(|| {
         Error::input(format!("unknown encoding `{label}`; give one such as utf-8, latin1, cp1251, gbk or shift_jis"))
@@ -63,10 +67,11 @@ impl<'a> Text<'a> {
 
     pub fn begin_game(&mut self) {
         self.allowance = LONGEST_GAME;
+        self.encoding = UTF_8;
         self.is_garbled = false;
     }
 
-    /// Takes note of the encoding that a game says it has. It holds for later games too, until one names another.
+    /// Takes note of the encoding that a game says it has.
     pub fn declare(&mut self, encoding: &'static Encoding) {
         if !self.is_transcoded {
             // A declaration that could be read as ASCII was not written in UTF-16.

@@ -32,10 +32,10 @@ pub fn read(line: &MainLine) -> Result<Draft> {
     let size = line.size(19)?;
     let name = |at: Point| Go::vertex(at, size).unwrap_or_else(|| at.name());
     let is_move = |key: &str| key.eq_ignore_ascii_case("B") || key.eq_ignore_ascii_case("W");
-    let first_move = line.0.iter().position(|(key, _)| is_move(key)).unwrap_or(line.0.len());
+    let first_move = line.properties.iter().position(|(key, _)| is_move(key)).unwrap_or(line.properties.len());
     let mut set_up = [Vec::new(), Vec::new()];
     let mut later = Vec::new();
-    for (index, (key, value)) in line.0.iter().enumerate() {
+    for (index, (key, value)) in line.properties.iter().enumerate() {
         let key = key.to_ascii_uppercase();
         let value = value.trim();
         let side = usize::from(key.ends_with('W'));

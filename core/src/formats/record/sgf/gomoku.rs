@@ -1,11 +1,11 @@
 //! Games of Gomoku in SGF.
 
 use super::main_line::MainLine;
+use crate::Result;
 use crate::formats::record::{Draft, gomoku_name};
 use crate::game::names::with_option;
 use crate::game::{Point, Rules, Side};
 use crate::games::{Gomoku, GomokuRule};
-use crate::{Error, Result};
 
 /// Words in `RU` and the rule of Gomoku that they stand for. Renju's opening rules are played as renju.
 const RULES: [(GomokuRule, &[&str]); 5] = [
@@ -20,9 +20,7 @@ const SIDES: [&str; 2] = ["B", "W"];
 
 /// Stones that are set up become the first moves if play could have put them there, and else the game's start.
 pub fn read(line: &MainLine) -> Result<Draft> {
-    if let Some(value) = line.value("AE") {
-        return Err(Error::input(format!("AE[{value}] takes a stone away, which no move can")));
-    }
+    line.check_set_up()?;
     let stones = line.set_up()?.map(|points| points.into_iter().map(Point::name).collect::<Vec<_>>());
     let [black, white] = stones.each_ref().map(Vec::len);
     let first_move = line.turns(SIDES).find(|(_, value)| !line.is_pass(value));

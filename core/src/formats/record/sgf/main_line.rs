@@ -10,8 +10,14 @@ use crate::{Error, Result};
 /// A game has at least one of these.
 const TELLING_KEYS: [&str; 13] = ["GM", "FF", "SZ", "RU", "KM", "RE", "PB", "PW", "B", "W", "R", "AB", "AW"];
 
-/// The properties along a game's main line, each once for each of its values.
-pub struct MainLine(pub Vec<(String, String)>);
+const NOT_SGF: &str = "the text in brackets is not SGF, which begins such as `(;GM[4]SZ[15];B[hh]`";
+
+pub struct MainLine {
+    /// Those along a game's main line, each once for each of its values.
+    pub properties: Vec<(String, String)>,
+    /// Whether a `[` or a `]` is missing, so that a move may have been taken for other text.
+    has_odd_bracket: bool,
+}
 
 impl MainLine {
     pub fn read(text: &mut Text<'_>) -> Option<Result<Self>> {
@@ -23,7 +29,11 @@ impl MainLine {
         if let Some(encoding) = declared_encoding(text.ahead()) {
             text.declare(encoding);
         }
-        Some(Self::read_tree(text).and_then(Self::check))
+        // A few old files leave out the first `;`.
+        let begins_node = matches!(text.ahead().trim_ascii_start(), [b';', ..] | [b'A'..=b'Z', b'A'..=b'Z', b'[', ..]);
+        // Any text may have brackets.
+        let is_game = |line: &Self| begins_node && TELLING_KEYS.iter().any(|key| line.value(key).is_some());
+        Some(Self::read_tree(text).and_then(|line| Some(line).filter(is_game).ok_or_else(|| Error::input(NOT_SGF))))
     }
 
     /// Reads what follows the first `(`.
@@ -32,12 +42,14 @@ impl MainLine {
         let mut key = String::new();
         let mut depth = 1_usize;
         let mut is_main = true;
+        let mut has_odd_bracket = false;
         while depth > 0 {
             if text.peek().is_some_and(|byte| byte.is_ascii_alphabetic()) {
                 key = short_key(text.take_while(|byte| byte.is_ascii_alphabetic()));
             }
             match text.next_byte() {
                 Some(b'[') => properties.extend(Some((key.clone(), text.bracketed())).filter(|_| is_main)),
+                Some(b']') => has_odd_bracket |= is_main,
                 Some(b'(') => depth += 1,
                 Some(b')') => {
                     depth -= 1;
@@ -48,19 +60,12 @@ impl MainLine {
                 None => return Err(Error::input("the file ends before the game's closing `)`")),
             }
         }
-        Ok(Self(properties))
-    }
-
-    /// Any text may have brackets.
-    fn check(self) -> Result<Self> {
-        if TELLING_KEYS.iter().all(|key| self.value(key).is_none()) {
-            return Err(Error::input("the text in brackets is not SGF, which begins such as `(;GM[4]SZ[15];B[hh]`"));
-        }
-        Ok(self)
+        has_odd_bracket |= properties.iter().any(|(_, value)| ends_in_move(value));
+        Ok(Self { properties, has_odd_bracket })
     }
 
     pub fn values(&self, wanted: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
+        self.properties.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
     }
 
     pub fn value(&self, wanted: &str) -> Option<&str> {
@@ -95,7 +100,7 @@ impl MainLine {
     /// Each value of the properties `sides`, with the index of its side.
     pub fn turns(&self, sides: [&str; 2]) -> impl Iterator<Item = (usize, &str)> {
         let side = move |key: &str| sides.iter().position(|side| side.eq_ignore_ascii_case(key));
-        self.0.iter().filter_map(move |(key, value)| Some((side(key)?, value.split('|').next()?.trim())))
+        self.properties.iter().filter_map(move |(key, value)| Some((side(key)?, value.split('|').next()?.trim())))
     }
 
     /// The moves, which the properties `sides` must make in turn after so many moves `before`, the `first` of them
@@ -127,6 +132,18 @@ impl MainLine {
         Ok(points)
     }
 
+    /// Refuses what takes stones off the board, or puts them there during a game whose moves must alternate.
+    pub fn check_set_up(&self) -> Result<()> {
+        if let Some(value) = self.value("AE") {
+            return Err(Error::input(format!("AE[{value}] takes a stone away, which no move can")));
+        }
+        let is_among = |key: &str, keys: [&str; 2]| keys.iter().any(|known| known.eq_ignore_ascii_case(key));
+        let mut later = self.properties.iter().skip_while(|(key, _)| !is_among(key, ["B", "W"]));
+        later.find(|(key, value)| is_among(key, ["AB", "AW"]) && !value.is_empty()).map_or(Ok(()), |(key, value)| {
+            Err(Error::input(format!("{key}[{value}] sets up a stone after the game has begun")))
+        })
+    }
+
     /// The side that `PL` says is to move.
     pub fn stated_mover(&self) -> Option<usize> {
         self.value("PL").map(|player| usize::from(player.eq_ignore_ascii_case("W") || player == "2"))
@@ -135,8 +152,10 @@ impl MainLine {
     /// A `game` of these `moves`, with the players and the result that the file names.
     pub fn draft(&self, game: String, moves: Vec<String>) -> Draft {
         let result = self.value("RE").unwrap_or_default().to_uppercase().replace("DRAW", "0").replace("JIGO", "0");
+        let odd_bracket = || Error::input("a `[` or a `]` is missing or not escaped, so moves may be left out");
         Draft {
             game: Some(game),
+            warnings: self.has_odd_bracket.then(odd_bracket).into_iter().collect(),
             moves,
             players: ["PB", "PW"].map(|key| self.value(key).unwrap_or_default().to_owned()),
             declared: Value::read(result.split('+').next().unwrap_or_default(), ["B", "0", "W"]),
@@ -155,6 +174,12 @@ fn declared_encoding(text: &[u8]) -> Option<&'static TextEncoding> {
         key.eq_ignore_ascii_case("CA").then(|| encoding(label).ok())?
     };
     root.find_map(label)
+}
+
+/// Whether a value that was not closed has run on to the `]` of a move.
+fn ends_in_move(value: &str) -> bool {
+    let node = value.rsplit_once(';').map(|(_, node)| node.trim().as_bytes());
+    matches!(node, Some([b'B' | b'W', b'[', place @ ..]) if !place.contains(&b']'))
 }
 
 /// Whether the text after a value begins something else than a further property.

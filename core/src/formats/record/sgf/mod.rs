@@ -19,13 +19,14 @@ pub fn read(text: &mut Text<'_>, default: Option<&Rules>) -> Option<Result<Draft
         Some("2") => read_othello(&line),
         Some("11") => read_hex(line),
         None | Some("1") if gomoku::rule(&line).is_none() && go::is_go(&line, default) => go::read(&line),
-        _ => gomoku::read(&line),
+        None | Some("" | "0" | "1" | "4") => gomoku::read(&line),
+        Some(number) => Err(Error::input(format!("GM[{number}] is none of Go, Othello, Gomoku and Hex"))),
     }))
 }
 
 pub fn read_twixt(text: &mut Text<'_>) -> Option<Result<Draft>> {
     Some(MainLine::read(text)?.and_then(|line| {
-        refuse_set_up(&line, 0)?;
+        refuse_set_up(&line, &[])?;
         let game = format!("twixt:size={},swap=true,cross=true", line.size(24)?);
         Ok(Draft { declared: None, ..line.draft(game, line.moves(["b", "r"], 0, 0)?) })
     }))
@@ -33,30 +34,39 @@ pub fn read_twixt(text: &mut Text<'_>) -> Option<Result<Draft>> {
 
 /// Some programs write the forced passes, and some do not.
 fn read_othello(line: &MainLine) -> Result<Draft> {
-    refuse_set_up(line, 4)?;
+    let middle = line.size(8)?.min(26) / 2;
+    let before = middle.saturating_sub(1);
+    let disc = |side, x, y| (side, Point { x, y }.name());
+    refuse_set_up(
+        line,
+        &[disc(0, before, middle), disc(0, middle, before), disc(1, before, before), disc(1, middle, middle)],
+    )?;
     let is_pass = |value: &str| line.is_pass(value) || value.eq_ignore_ascii_case("pa");
     let discs = line.turns(["B", "W"]).filter(|(_, value)| !is_pass(value)).map(|(_, value)| name(value));
     Ok(Draft { is_transcript: true, ..line.draft(format!("othello:size={}", line.size(8)?), discs.collect()) })
 }
 
 fn read_hex(mut line: MainLine) -> Result<Draft> {
-    refuse_set_up(&line, 0)?;
+    refuse_set_up(&line, &[])?;
     // The players exchange their colours, and the board stays as it is.
-    let swaps_sides = line.0.extract_if(.., |(_, value)| value.eq_ignore_ascii_case(SWAP_SIDES)).count() > 0;
+    let swaps_sides = line.properties.extract_if(.., |(_, value)| value.eq_ignore_ascii_case(SWAP_SIDES)).count() > 0;
     let mut moves = line.moves(["B", "W"], 0, 0)?;
     moves.iter_mut().filter(|text| text.eq_ignore_ascii_case(SWAP_PIECES)).for_each(|text| *text = SWAP.to_owned());
     let swap = if swaps_sides || line.rules() == NO_SWAP { ",swap=false" } else { "" };
     Ok(line.draft(format!("hex:size={}{swap}", line.size(11)?), moves))
 }
 
-/// Some programs list the `usual` stones with which every game begins.
-fn refuse_set_up(line: &MainLine, usual: usize) -> Result<()> {
-    match line.turns(["AB", "AW"]).count() {
-        stones if stones == 0 || stones == usual => Ok(()),
-        stones => {
-            Err(Error::input(format!("{stones} stones are set up, but this game can only be read from its start")))
-        }
+/// Some programs list the `usual` stones with which every game begins, each with the index of its side.
+fn refuse_set_up(line: &MainLine, usual: &[(usize, String)]) -> Result<()> {
+    line.check_set_up()?;
+    let stones: Vec<_> = line.turns(["AB", "AW"]).map(|(side, value)| (side, name(value).to_lowercase())).collect();
+    let is_usual =
+        stones.is_empty() || (stones.len() == usual.len() && usual.iter().all(|stone| stones.contains(stone)));
+    let white_begins = line.stated_mover() == Some(1) && line.turns(["B", "W"]).next().is_none();
+    if !is_usual || white_begins {
+        return Err(Error::input("a position is set up, but this game can only be read from its start"));
     }
+    Ok(())
 }
 
 pub fn write(record: &Record) -> Result<String> {
