@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plays a Gomoku move from an ONNX export. Needs only `pip install onnxruntime`.
+"""Plays a move from an ONNX export of any game. Needs the Python package and `pip install onnxruntime`.
 
 scripts/onnx_move.py model.onnx h8 h9 i8
 """
@@ -7,28 +7,22 @@ scripts/onnx_move.py model.onnx h8 h9 i8
 import json
 import sys
 
-import numpy as np
 import onnxruntime
+
+import zerokiln as zk
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
 session = onnxruntime.InferenceSession(sys.argv[1])
 metadata = session.get_modelmeta().custom_metadata_map
-names, network = json.loads(metadata["actions"]), json.loads(metadata["network"])
-moves = [move.lower() for move in sys.argv[2:]]
-if not metadata["game"].startswith("gomoku") or len(set(moves) & set(names)) < len(moves):
-    sys.exit(f"expected different moves of Gomoku from {names[0]} to {names[-1]}; the model plays {metadata['game']}")
+network = json.loads(metadata["network"])
+try:
+    state = zk.game(metadata["game"]).start().play(*sys.argv[2:])
+except ValueError as error:
+    sys.exit(f"{error}; the model plays {metadata['game']}")
+if state.result:
+    sys.exit("the game is over")
 
-cells = [names.index(move) for move in moves]
-_, channels, height, width = session.get_inputs()[0].shape
-planes = np.zeros((channels, height * width), np.float32)
-mover = len(cells) % 2
-first = 0 if network["colours"] == "absolute" else mover
-planes[0, cells[first::2]] = planes[1, cells[1 - first :: 2]] = 1
-planes[2] = 1 if first == mover else -1
-for plane, cell in zip(planes[3:], reversed(cells), strict=False):
-    plane[cell] = 1
-
-(logits,), (value,) = session.run(["policy", "value"], {"planes": planes.reshape(1, channels, height, width)})
-logits[cells] = -np.inf
-print(f"{names[logits.argmax()]} {value:+.4f}")
+planes = state.encode(network["colours"], network["history"])
+(logits,), (value,) = session.run(["policy", "value"], {"planes": planes[None]})
+print(f"{state.legal[logits[state.legal_actions].argmax()]} {value:+.4f}")

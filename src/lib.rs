@@ -8,9 +8,10 @@
 //! | Load and save a network | [`Model`] |
 //! | Get a move, or analyse a position | [`Bot`], with [`Position`] and [`SearchResult`] |
 //! | Compare two players | [`Match`] |
-//! | Read a run's games, and draw samples | [`Run`] and [`ReplayBuffer`] |
-//! | Search or self-play with a network of your own | [`Evaluator`] and [`SelfPlay`] |
+//! | Read a run's games, and draw samples | [`Run`], [`Dataset`] and [`ReplayBuffer`] |
+//! | Search or self-play with a network of your own | [`Evaluator`], [`SelfPlay`] and [`RunWriter`] |
 //! | Bring a game of your own | [`Game`], a [`Registry`] and [`cli::run`] |
+//! | Run any command, and get its results as JSON | [`cli::Program`] |
 //!
 //! ```
 //! use zerokiln::{Bot, Config, Match, Training, games};
@@ -71,11 +72,13 @@ pub mod fuzz;
 #[doc(inline)]
 pub use zerokiln_core::{
     Batch, Bot, Candidate, Error, ErrorKind, Evaluator, Game, Model, Position, Registry, Request, Result, Rules,
-    SearchResult, Stop, Wdl,
+    SearchResult, Stop, Tensor, Wdl,
 };
 
 pub use self::arena::{Match, MatchGame, MatchResult};
 pub use self::config::{Config, ConfigBuilder, Progress};
 pub use self::device::evaluator_on;
-pub use self::pipeline::{Ending, Event, Metrics, ReplayBuffer, Run, SelfPlay, Start, Summary, Training};
+pub use self::pipeline::{
+    Dataset, Ending, Event, Metrics, ReplayBuffer, Run, RunWriter, SelfPlay, Start, Summary, Training,
+};
 pub use self::replay::{PlayedGame, Samples, SearchTarget};

@@ -54,6 +54,17 @@ jobs:
           mkdir dist
           cp README.md LICENSE-APACHE LICENSE-MIT "$NAME"
           tar -czf "dist/$NAME.tar.gz" "$NAME"
+      - uses: actions/setup-python@v6
+        if: ${{ !matrix.container }}
+        with:
+          python-version: "3.11"
+      - name: Build the wheel, and try it
+        run: |
+          # The containers have many versions of Python, and none on the PATH that is new enough.
+          PATH=/opt/python/cp311-cp311/bin:$PATH
+          python -m pip install maturin
+          RUSTUP_TOOLCHAIN=stable python -m maturin build --release --out dist
+          PYTHON=python scripts/check-wheel dist/*.whl
       - name: Add the engine for Gomocup's managers
         if: runner.os == 'Windows'
         run: |
@@ -74,7 +85,7 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
-      - run: sha256sum -- *.tar.gz *.exe > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes -- *.tar.gz *.exe SHA256SUMS
+      - run: sha256sum -- *.tar.gz *.whl *.exe > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes -- *.tar.gz *.whl *.exe SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

@@ -84,6 +84,14 @@ impl Error {
         panic::resume_unwind(Box::new(self))
     }
 
+    /// Does `work`, and returns what a game [raises](Self::raise) in it. A panic becomes a failure.
+    ///
+    /// # Errors
+    /// Those, and the ones that `work` returns.
+    pub fn catch<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        catch_panic(work)
+    }
+
     fn caused_by(kind: ErrorKind, prefix: impl Display, source: impl Into<Box<Source>>) -> Self {
         let source = source.into();
         Self { kind, message: format!("{prefix}{source}"), source: Some(source.into()) }

@@ -45,7 +45,7 @@ pub use self::{
     error::{Error, ErrorKind, Result},
     eval::{Batch, Evaluator, Request, Wdl},
     game::{Game, Position, Registry, Rules},
-    nn::Model,
+    nn::{Model, Tensor},
     player::Bot,
     search::{Candidate, SearchResult},
     stop::Stop,

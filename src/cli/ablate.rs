@@ -6,7 +6,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 
 use super::output::{bar, detail, minutes_and_seconds, note, print, table};
-use super::{Context, slurm, watch_for_interruption};
+use super::{Context, slurm};
 use crate::pipeline::Clock;
 use crate::study::{self, Event, Findings, Outcome, Runner, Study, StudyFolder, Table};
 use crate::{Error, Result};
@@ -36,7 +36,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         if arguments.run.is_some() || arguments.cluster.slurm {
             return Err(Error::input("--run and --slurm need the study's file, not its folder"));
         }
-        let outcome = study::conclude(&given, &context.registry, &mut |event| Display::new(String::new()).show(event))?;
+        let outcome = study::conclude(&given, &context.registry, &context.stop(), &mut |event| {
+            Display::new(String::new()).show(event)
+        })?;
         return report(&given, outcome, context);
     }
     let device = context.common.device_setting();
@@ -46,7 +48,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if arguments.cluster.slurm {
         return arguments.cluster.submit_study(&study, &folder, context);
     }
-    let stop = watch_for_interruption()?;
+    let stop = context.watch_for_interruption()?;
     let Study { variants, seeds, budget, .. } = &study;
     let mut display = Display::new(format!(
         "{} variants × {seeds} seeds of {budget} each in {}",

@@ -13,7 +13,7 @@ use super::{Context, PLAYER_HELP, board};
 use crate::formats::record::{self, Record};
 use crate::game::{Action, Position, Rules};
 use crate::random::{self, Purpose};
-use crate::{Bot, Candidate, Result, SearchResult, Wdl, store};
+use crate::{Bot, Candidate, Result, SearchResult, Stop, Wdl, store};
 
 /// Moves that the text names for each position.
 const TOP_MOVES: usize = 3;
@@ -47,6 +47,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let spec = context.player(&arguments.player)?;
     let records = arguments.records.read(context, spec.rules())?;
+    let stop = context.stop();
     let mut numbers = 1_u64..;
     for records in records.chunk_by(|a, b| a.rules.name() == b.rules.name()) {
         let bot = super::bot(&spec, &records[0].rules)?;
@@ -57,7 +58,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             let progress = bar(records.iter().map(|record| plies(record).count() as u64).sum());
             let judge = |&(record, number): &(&Record, u64)| {
                 let judged =
-                    plies(record).into_par_iter().map(|ply| judge(&bot, record, ply, [context.seed(), number]));
+                    plies(record).into_par_iter().map(|ply| judge(&bot, record, ply, [context.seed(), number], &stop));
                 judged.inspect(|_| progress.inc(1)).collect()
             };
             let judged = games.par_iter().map(judge).collect::<Result<Vec<Vec<_>>>>();
@@ -71,10 +72,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 /// `None` if the game is over after `ply` moves.
-fn judge(bot: &Bot, record: &Record, ply: usize, [seed, game]: [u64; 2]) -> Result<Option<SearchResult>> {
+fn judge(bot: &Bot, record: &Record, ply: usize, [seed, game]: [u64; 2], stop: &Stop) -> Result<Option<SearchResult>> {
+    stop.check()?;
     let position = record.rules.after(&record.actions[..ply]);
     let mut rng = random::generator(seed, Purpose::Match, &[game, ply as u64]);
-    position.turn().mover().map(|_| bot.with_generator(&mut rng).analyze(&position)).transpose()
+    position.turn().mover().map(|_| bot.with_generator(&mut rng).analyze_until(&position, stop)).transpose()
 }
 
 /// The `results` are those in the game's last positions.

@@ -8,7 +8,7 @@ use clap::{Args, value_parser};
 use serde_json::{Value, json};
 
 use super::output::{bar, note, print, table, warn};
-use super::{Context, PLAYER_HELP, bot, no_game, refuse_to_overwrite, watch_for_interruption};
+use super::{Context, PLAYER_HELP, bot, no_game, refuse_to_overwrite};
 use crate::arena::{Match, MatchGame, MatchResult};
 use crate::formats::record::{self, Record};
 use crate::game::{Options, Rules, Side};
@@ -101,7 +101,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         )?;
         store::check_writable(path)?;
     }
-    let stop = watch_for_interruption()?;
+    let stop = context.watch_for_interruption()?;
     let progress = bar((pairings.len() * games) as u64);
     let advance = || progress.inc(1);
     let mut matches = Vec::new();

@@ -13,7 +13,7 @@ use crate::formats::record;
 use crate::game::{Action, Rules};
 use crate::player::PlayerSpec;
 use crate::stats::Tally;
-use crate::{Bot, Result, Stop};
+use crate::{Bot, Result};
 
 /// Play the benchmark's openings with either colour against depth-1 alpha-beta
 #[derive(Args)]
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let table = Table {
         rules: &rules,
         players: bots.each_ref().map(Bot::player),
-        stop: &Stop::new(),
+        stop: &context.stop(),
         advance: &|| progress.inc(1),
     };
     let result = arena::benchmark(table, &openings, context.seed());

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::Context;
-use super::interrupt::{die_of_signal, watch_for_interruption};
+use super::interrupt::die_of_signal;
 use super::output::{note, print, quoted, spinner, warn};
 use super::records::Decoding;
 use crate::pipeline::import::{Import, Reason, Tally};
@@ -34,7 +34,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let folder = RunFolder::new(&arguments.run);
     let progress = spinner();
-    let stop = watch_for_interruption()?;
+    let stop = context.watch_for_interruption()?;
     let given = arguments.decoding.given(context.game(arguments.game.as_deref(), None)?);
     let import =
         Import { sources: &arguments.sources, folder: &folder, given, registry: &context.registry, stop: &stop };
@@ -43,7 +43,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     progress.finish_and_clear();
     if tally.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
         note("Interrupted and saved. The same command imports the rest.".to_owned());
-        die_of_signal();
+        if !context.is_called() {
+            die_of_signal();
+        }
     }
     let Tally { games, positions, skipped: reasons, first_fault, first_break, warnings, warning_count, game } = tally?;
 

@@ -116,7 +116,12 @@ fn measure_each<T>(
     let choice = context.common.device.unwrap_or_default();
     let device = Device::open(choice, &subject.last().model, |error| note(format!("warning: {error}")))?;
     let progress = bar(subject.stages.len() as u64 * u64::from(sample.games));
-    let trial = Trial { device: &device, games: sample.games as usize, advance: &|games| progress.inc(games as u64) };
+    let trial = Trial {
+        device: &device,
+        games: sample.games as usize,
+        stop: &context.stop(),
+        advance: &|games| progress.inc(games as u64),
+    };
     let measure = |stage: &Stage| {
         progress.suspend(|| note(format!("The network after {} games plays {}", stage.games, sample.games)));
         measure(stage, trial)

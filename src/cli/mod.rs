@@ -11,10 +11,12 @@ mod export;
 mod import;
 mod inspect;
 mod interrupt;
+mod listener;
 mod output;
 mod perft;
 mod play;
 mod plot;
+mod program;
 mod progress;
 mod puzzles;
 mod records;
@@ -26,24 +28,22 @@ mod speed;
 mod train;
 mod worker;
 
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 
-use self::interrupt::watch_for_interruption;
-use self::output::{Verbosity, detail, note};
+pub use self::listener::Output;
+use self::output::{Verbosity, note};
+pub use self::program::{Program, run};
 use crate::config::{Config, MAX_THREADS, Setting};
 use crate::device::{Device, DeviceChoice};
-use crate::error::catch_panic;
-use crate::game::{Registry, Rules};
+use crate::game::{Position, Registry, Rules};
 use crate::nn::{Backend, Model};
 use crate::player::PlayerSpec;
-use crate::{Bot, Error, ErrorKind, Result, threads};
+use crate::{Bot, Error, Result, Stop, threads};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
@@ -53,10 +53,6 @@ const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:
                            default is 400. A MODEL also takes time, level, temperature, noise, cpuct, fpu, \
                            policy_temperature, rule_depth, cache, symmetry, smart_accept, smart_root, resign, memory \
                            and precision";
-
-/// What a tournament manager gets, which starts a program of such a name without arguments.
-const BRAIN_PREFIX: &str = "pbrain-";
-const BRAIN_COMMAND: [&str; 5] = ["zerokiln", "engine", "gomoku15", "--device", "cpu"];
 
 /// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
 #[derive(Parser)]
@@ -145,35 +141,15 @@ fn thread_count() -> RangedU64ValueParser<usize> {
 struct Context {
     registry: Arc<Registry>,
     common: Common,
+    /// See [`Program::launched_by`].
+    launcher: Option<Vec<String>>,
+    /// If the command is [called](Program::call), the handle that takes the place of Ctrl-C.
+    callers_stop: Option<Stop>,
 }
 
-/// Runs the `zerokiln` program on the process's arguments, for the games of a `registry`.
-///
-/// The exit code is 0 for success, 2 for bad usage or input and 1 for any other failure.
-pub fn run(registry: Registry) -> ExitCode {
-    let Cli { command, common } = if is_started_as_brain() { Cli::parse_from(BRAIN_COMMAND) } else { Cli::parse() };
-    output::set_verbosity(common.verbosity());
-    interrupt::survive_file_size_limit();
-    let (context, began) = (Context { registry: Arc::new(registry), common }, Instant::now());
-    detail(format!("zerokiln {VERSION} on {} {}", std::env::consts::OS, std::env::consts::ARCH));
-    let outcome = catch_panic(|| command.run(&context));
-    detail(format!("Ended after {:.2} s", began.elapsed().as_secs_f64()));
-    let Err(error) = outcome else {
-        return ExitCode::SUCCESS;
-    };
-    let status = match error.kind() {
-        ErrorKind::ClosedPipe => return ExitCode::SUCCESS,
-        ErrorKind::Input | ErrorKind::Damaged => 2,
-        _ => 1,
-    };
-    note(format!("error: {error}"));
-    ExitCode::from(status)
-}
-
-fn is_started_as_brain() -> bool {
-    let arguments: Vec<_> = std::env::args_os().map(PathBuf::from).collect();
-    let name = |program: &Path| program.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    matches!(&arguments[..], [program] if name(program).starts_with(BRAIN_PREFIX))
+/// A position as the terminal shows it, in colour if standard output has that.
+pub fn draw_board(position: &Position) -> String {
+    board::draw(&position.rules(), position)
 }
 
 impl Command {
@@ -206,12 +182,32 @@ impl Command {
         match self {
             // These set up their threads themselves.
             Self::Train(_) | Self::Speed(_) | Self::Serve(_) => run(),
-            _ => threads::in_pool(context.common.threads.unwrap_or(0), run),
+            _ => in_pool(context.common.threads.unwrap_or(0), run),
         }
     }
 }
 
+/// Does `work` in a new pool of `threads`, where it speaks to the same listener as here.
+fn in_pool(threads: usize, work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    let listener = listener::current();
+    threads::in_pool(threads, || listener::with(listener, work))
+}
+
 impl Context {
+    /// The stop of a command that has something to save.
+    fn watch_for_interruption(&self) -> Result<Stop> {
+        self.callers_stop.clone().map_or_else(interrupt::watch_for_interruption, Ok)
+    }
+
+    /// That of any other. As a program it simply ends on a signal.
+    fn stop(&self) -> Stop {
+        self.callers_stop.clone().unwrap_or_default()
+    }
+
+    fn is_called(&self) -> bool {
+        self.callers_stop.is_some()
+    }
+
     fn seed(&self) -> u64 {
         self.common.seed.map_or(Config::default().seed, i64::unsigned_abs)
     }

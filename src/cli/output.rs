@@ -1,17 +1,22 @@
-//! Results go to standard output, everything else to standard error.
+//! Results go to standard output and everything else to standard error, unless a [listener] takes both.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
+use super::listener::{self, Output};
 use crate::arena::Score;
 use crate::{Error, Result};
 
 pub fn print(text: impl Display) -> Result<()> {
+    if let Some(listener) = listener::current() {
+        listener(Output::Result(serde_json::from_str(&text.to_string()).map_err(Error::failure)?));
+        return Ok(());
+    }
     writeln!(io::stdout(), "{text}").map_err(Error::stream)
 }
 
@@ -45,8 +50,13 @@ pub fn set_verbosity(verbosity: Verbosity) {
 
 /// A line for the user. One that begins with `warning:` or `error:` is shown even under `--quiet`.
 pub fn note(text: String) {
-    let is_alarm = ["warning:", "error:"].iter().any(|label| text.starts_with(label));
-    say(if is_alarm { Verbosity::Quiet } else { Verbosity::Normal }, &text);
+    let alarm = ["warning: ", "error: "].iter().find_map(|label| text.strip_prefix(label));
+    match (listener::current(), alarm) {
+        (Some(listener), Some(alarm)) => listener(Output::Warning(alarm.to_owned())),
+        (Some(listener), None) => listener(Output::Note(text)),
+        (None, Some(_)) => say(Verbosity::Quiet, &text),
+        (None, None) => say(Verbosity::Normal, &text),
+    }
 }
 
 pub fn warn(warning: impl Display) {
@@ -72,11 +82,13 @@ fn is_at_least(verbosity: Verbosity) -> bool {
 /// A bar that is hidden unless a person is watching.
 pub fn bar(steps: u64) -> ProgressBar {
     const TEMPLATE: &str = "{bar:24.cyan/blue} {percent:>3}%  {wide_msg}";
-    if !is_watched() {
-        return ProgressBar::hidden();
-    }
+    let target = match listener::current() {
+        Some(listener) => listener::draw_target(listener),
+        None if is_watched() => ProgressDrawTarget::stderr(),
+        None => return ProgressBar::hidden(),
+    };
     let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid").progress_chars("━╸─");
-    ProgressBar::new(steps).with_style(style)
+    ProgressBar::with_draw_target(Some(steps), target).with_style(style)
 }
 
 /// The same for work whose end is not known.
@@ -85,7 +97,8 @@ pub fn spinner() -> ProgressBar {
 }
 
 fn is_watched() -> bool {
-    is_at_least(Verbosity::Normal)
+    listener::current().is_none()
+        && is_at_least(Verbosity::Normal)
         && io::stderr().is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::output::{bar, print};
 use super::{Context, no_game};
 use crate::Result;
-use crate::search::perft;
+use crate::search::perft_until;
 
 /// Count the sequences of so many moves, to test a game's rules against known figures
 #[derive(Args)]
@@ -28,10 +28,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let rules = context.game(arguments.game.as_deref(), None)?.ok_or_else(no_game)?;
     let (start, depth) = (rules.start(), usize::from(arguments.depth));
     let first_moves = if depth > 0 { start.legal_actions() } else { Vec::new() };
+    let stop = context.stop();
     let progress = bar(first_moves.len() as u64);
-    let counts = first_moves.par_iter().map(|&action| perft(&start.then(action), depth - 1));
+    let counts = first_moves.par_iter().map(|&action| perft_until(&start.then(action), depth - 1, &stop));
     let counts: Vec<_> = counts.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
+    stop.check()?;
     for (&action, nodes) in first_moves.iter().zip(&counts).filter(|_| arguments.divide) {
         let name = start.action_name(action);
         print(if context.common.json {

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::output::{bar, note, print, print_json_of_both, table};
 use super::{Context, PLAYER_HELP, board};
+use crate::Result;
 use crate::arena::puzzles::{self, Solved};
 use crate::formats::record::{self, Puzzle};
 use crate::game::Action;
-use crate::{Result, Stop};
 
 /// Count the puzzles that a player solves, and draw those that it fails
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let rules = context.game(arguments.game.as_deref(), spec.rules())?;
     let puzzles = record::read_puzzles(&arguments.file, &context.registry, rules.as_ref())?;
     let progress = bar(puzzles.len() as u64);
-    let answers = puzzles::answer(&puzzles, &spec, context.seed(), &Stop::new(), &|more| progress.inc(more as u64))?;
+    let answers = puzzles::answer(&puzzles, &spec, context.seed(), &context.stop(), &|more| progress.inc(more as u64))?;
     progress.finish_and_clear();
 
     let (total, kinds) = (Solved::of(puzzles.iter().zip(&answers)), Solved::by_kind(&puzzles, &answers));

@@ -39,5 +39,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let url = format!("http://{address}");
     note("Open this address in a browser. Ctrl-C stops the server.".to_owned());
     print(if context.common.json { json!({"url": url}).to_string() } else { url })?;
+    if context.is_called() {
+        return Ok(());
+    }
     server.join().map_err(Error::failure)
 }

@@ -68,7 +68,6 @@ pub fn legal(position: &Position) -> Value {
 
 fn planes(encoding: Encoding, position: &Position) -> Vec<Vec<Vec<f32>>> {
     let shape = encoding.shape();
-    let mut input = vec![0.0; shape.inputs()];
-    encoding.encode(position, &mut input);
+    let input = encoding.planes(position);
     input.chunks(shape.cells()).map(|plane| plane.chunks(shape.width).map(<[f32]>::to_vec).collect()).collect()
 }

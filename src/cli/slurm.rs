@@ -39,7 +39,8 @@ impl Arguments {
         let wanted = run.join(FOLDER).join(format!("config-{hash:08x}.toml"));
         let resources = config.slurm.for_trainer(config.threads, config.device.least_gpus());
         let threads = if config.threads == 0 { resources.cpus } else { config.threads };
-        let mut train = command(&["train", text(&wanted)?, "--run", text(&run)?, "--threads", &threads.to_string()])?;
+        let mut train =
+            command(context, &["train", text(&wanted)?, "--run", text(&run)?, "--threads", &threads.to_string()])?;
         if let Some(from) = &request.from {
             train.push(format!("--from={}", text(from)?));
         }
@@ -48,7 +49,7 @@ impl Arguments {
             let resources = config.slurm.for_worker();
             // A node may have GPUs that this job was not given.
             let (device, threads) = (if resources.gpus > 0 { "gpu" } else { "cpu" }, resources.cpus.to_string());
-            let command = command(&["worker", text(&run)?, "--threads", &threads, "--device", device])?;
+            let command = command(context, &["worker", text(&run)?, "--threads", &threads, "--device", device])?;
             jobs.push(Job {
                 role: "workers",
                 resources,
@@ -72,7 +73,8 @@ impl Arguments {
         let mut jobs = Vec::new();
         if let Some(threads) = unfinished.iter().map(|run| run.config.threads).max() {
             let folders = unfinished.iter().map(|run| text(run.folder.path()).map(str::to_owned));
-            let (command, tasks) = (command(&["train", "--run"])?, Tasks::Each(folders.collect::<Result<_>>()?));
+            let (command, tasks) =
+                (command(context, &["train", "--run"])?, Tasks::Each(folders.collect::<Result<_>>()?));
             let least_gpus = unfinished.iter().map(|run| run.config.device.least_gpus()).max().unwrap_or(0);
             jobs.push(Job {
                 role: "runs",
@@ -83,7 +85,7 @@ impl Arguments {
             });
         }
         let resources = Resources { gpus: 0, ..slurm.for_worker() };
-        let command = command(&["ablate", text(folder.path())?, "--threads", &resources.cpus.to_string()])?;
+        let command = command(context, &["ablate", text(folder.path())?, "--threads", &resources.cpus.to_string()])?;
         jobs.push(Job { role: "report", resources, command, tasks: Tasks::One, follows: Some("afterany") });
         self.submit(&Submission::new(slurm, folder.path().join(FOLDER), &jobs)?, folder.path(), context, || {
             let _lock = folder.begin(study)?;
@@ -131,10 +133,14 @@ impl Arguments {
 }
 
 /// This very program, which the cluster's nodes must see at the same path, with `arguments`.
-fn command(arguments: &[&str]) -> Result<Vec<String>> {
-    let program =
-        std::env::current_exe().map_err(|error| Error::failure(format!("cannot find this program: {error}")))?;
-    Ok([text(&program)?].iter().chain(arguments).map(|&word| word.to_owned()).collect())
+fn command(context: &Context, arguments: &[&str]) -> Result<Vec<String>> {
+    let executable = || {
+        let path = std::env::current_exe().map_err(|error| Error::other(error).at("cannot find this program"))?;
+        Ok(vec![text(&path)?.to_owned()])
+    };
+    let mut words = context.launcher.clone().map_or_else(executable, Ok::<_, Error>)?;
+    words.extend(arguments.iter().map(|&word| word.to_owned()));
+    Ok(words)
 }
 
 fn absolute(path: &Path) -> Result<PathBuf> {

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::Context;
 use super::output::{note, print, print_json_of_both};
+use super::{Context, in_pool};
 use crate::Result;
 use crate::config::{Config, ConfigBuilder, Setting};
 use crate::nn::Model;
 use crate::pipeline::placement::Placement;
 use crate::pipeline::speed;
-use crate::threads::in_pool;
 
 /// Measure how fast this machine infers, trains and plays
 #[derive(Args)]

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::output::{minutes_and_seconds, note, print, print_json_of_both, quoted, warn};
 use super::progress::Display;
-use super::{Context, slurm, watch_for_interruption};
+use super::{Context, slurm};
 use crate::config::{Config, Setting, presets, settings};
 use crate::pipeline::{Ending, Event, Summary, Training};
 use crate::store::RunFolder;
@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if arguments.cluster.slurm {
         return arguments.cluster.submit_run(&training, arguments.workers.unwrap_or(0).into(), context);
     }
-    let stop = watch_for_interruption()?;
+    let stop = context.watch_for_interruption()?;
     let mut display = Display::new(&config, &folder);
     let mut printed = Ok(());
     let summary = training.stop_on(&stop).run(|event| {
@@ -78,7 +78,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         ));
     }
     printed?;
-    conclude(&summary, &config, &folder, context.common.json)
+    conclude(&summary, &config, &folder, context.common.json)?;
+    if !context.is_called() {
+        advise(&summary, &config, &folder);
+    }
+    Ok(())
 }
 
 fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Config)> {
@@ -159,6 +163,12 @@ fn conclude(
             if config.train.replay_ratio > 0.0 { "give it a larger budget" } else { "`train.replay_ratio` is 0" };
         warn(format!("the run has taken no training step, so its network is as it began; {remedy}"));
     }
+    Ok(())
+}
+
+/// Names the commands that come next.
+fn advise(Summary { progress, ending, .. }: &Summary, config: &Config, folder: &RunFolder) {
+    let path = folder.path().display();
     let (run, raw) = (quoted(&path), quoted(format!("{path}:sims=0")));
     let (more, budget) = match (ending, config.budget.games) {
         (Ending::Interrupted, _) => ("Continue it", String::new()),
@@ -178,5 +188,4 @@ fn conclude(
          \x20 Play against it   zerokiln play {run}\n\
          \x20 Export it         zerokiln export {run} --format onnx --out model.onnx"
     ));
-    Ok(())
 }

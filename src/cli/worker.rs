@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::Context;
 use super::output::{detail, note, print};
-use super::{Context, watch_for_interruption};
 use crate::config::Setting;
 use crate::pipeline::workers::{ExitReason, News, Worker};
 use crate::store::RunFolder;
@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         return Err(Error::input("a worker can change only search.*, selfplay.* and workers.*").at(&other.origin));
     }
     let folder = RunFolder::new(&arguments.run);
-    let stop = watch_for_interruption()?;
+    let stop = context.watch_for_interruption()?;
     folder.check_vacant_or_run()?;
     let device = context.common.device.unwrap_or_default();
     let worker = Worker { folder: &folder, overrides, device, registry: &context.registry, stop: &stop };

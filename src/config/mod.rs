@@ -26,7 +26,7 @@ pub use self::workers::WorkersConfig;
 use crate::device::{Device, DeviceChoice};
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Registry, Rules, Side};
-use crate::nn::{Model, NetworkConfig};
+use crate::nn::{Heads, Model, NetworkConfig};
 use crate::replay::{AugmentConfig, RecordsConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
 use crate::selfplay::{Openings, SelfPlayConfig, Setup};
@@ -144,6 +144,12 @@ impl Config {
         }
         if self.network.score && rules.start().score().is_none() {
             return Err(BadValue::new("network.score", format!("is true, but {} keeps no score", self.game)));
+        }
+        if rules.shape().action_planes == 0 && self.network.heads != Heads::Dense {
+            return Err(BadValue::new(
+                "network.heads",
+                format!("must be dense, as no action of {} has a cell", self.game),
+            ));
         }
         if self.selfplay.openings == Openings::Benchmark && rules.benchmark_openings().is_empty() {
             return Err(BadValue::new("selfplay.openings", format!("is benchmark, but {} has none", self.game)));

@@ -75,20 +75,35 @@ pub fn for_variant(rules: &Rules) -> Vec<Setting> {
 /// For a game of which only the size is known. Without proofs from the rules, search needs more simulations before it
 /// teaches anything.
 fn derived(rules: &Rules) -> Vec<Setting> {
+    /// With fewer cells, the input is a list of numbers more than a board, and says nothing of a game's length.
+    const LEAST_BOARD: usize = 9;
     let shape = rules.shape();
+    let is_board = shape.cells() >= LEAST_BOARD;
+    // Trying moves and playouts both make many moves for each evaluation that they spare.
+    let is_slow = rules.start().is_slow();
+    let opponents = if is_slow { vec!["previous"] } else { vec!["mcts:rollouts=32", "previous"] };
     let number = |number: usize| toml::Value::from(number as i64);
-    let values = [
+    let mut values = vec![
         ("game", rules.name().into()),
         // Enough for the middle of the board to see all of it.
         ("network.blocks", number(shape.height.max(shape.width).div_ceil(2).clamp(2, 8))),
+        ("network.channels", number(if is_board { 32 } else { 64 })),
         ("network.first_kernel", number(3)),
-        ("search.try_moves", true.into()),
+        ("search.try_moves", (!is_slow).into()),
         ("search.simulations", number(32)),
         ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
-        ("selfplay.opening_moves", number((shape.cells() / 5).clamp(2, 12))),
-        ("selfplay.draw_after", number(8)),
+        ("selfplay.opening_moves", number(if is_board { (shape.cells() / 5).clamp(2, 12) } else { 6 })),
+        ("selfplay.draw_after", number(if is_board { 8 } else { 0 })),
         ("evaluation.every_games", number(1_000_000)),
-        ("evaluation.opponents", vec!["mcts:rollouts=32", "previous"].into()),
+        ("evaluation.opponents", opponents.into()),
     ];
-    values.map(|(key, value)| Setting::new(key, value, "the game's defaults")).into()
+    if shape.action_planes == 0 {
+        /// About how many numbers each dense head reads.
+        const HEAD_INPUTS: usize = 256;
+        let channels = number((HEAD_INPUTS / shape.cells()).clamp(2, 64));
+        values.push(("network.heads", "dense".into()));
+        values.push(("network.policy_channels", channels.clone()));
+        values.push(("network.value_channels", channels));
+    }
+    values.into_iter().map(|(key, value)| Setting::new(key, value, "the game's defaults")).collect()
 }

@@ -67,6 +67,7 @@ impl Subject {
 pub struct Trial<'a> {
     pub device: &'a Device,
     pub games: usize,
+    pub stop: &'a Stop,
     /// Hears how many more have been played.
     pub advance: &'a dyn Fn(usize),
 }
@@ -76,10 +77,8 @@ impl Trial<'_> {
     fn play(self, config: &Config, model: &Model) -> Result<Vec<PlayedGame>> {
         let config = Config { threads: rayon::current_num_threads(), ..config.clone() };
         let network = Network { evaluator: self.device.load(model), steps: 0 };
-        SelfPlay::start(&config, model.rules(), network, u64::MAX)?.play_reporting(
-            self.games,
-            &Stop::new(),
-            self.advance,
-        )
+        let mut self_play = SelfPlay::start(&config, model.rules(), network, u64::MAX)?;
+        let games = self_play.play_reporting(self.games, self.stop, self.advance)?;
+        self.stop.check().map(|()| games)
     }
 }

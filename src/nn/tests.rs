@@ -196,7 +196,7 @@ fn a_model_file_reads_back_and_damage_is_found() {
         );
     }
 
-    let extras = [("train.square".to_owned(), file::Array { shape: vec![1], numbers: vec![f32::INFINITY] })].into();
+    let extras = [("train.square".to_owned(), file::Tensor { shape: vec![1], numbers: vec![f32::INFINITY] })].into();
     let refusal = ModelFile { extras, ..ModelFile::read(&path, &registry).unwrap() }.write(&path).unwrap_err();
     assert!(refusal.to_string().contains("not finite") && std::fs::read(&path).unwrap() == bytes);
 }

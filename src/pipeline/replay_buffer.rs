@@ -59,9 +59,7 @@ impl ReplayBuffer {
     /// # Errors
     /// If its moves are not legal in the buffer's game.
     pub fn add(&mut self, game: PlayedGame) -> Result<()> {
-        if !catch_panic(|| Ok(game.is_legal(&self.rules)))? {
-            return Err(Error::input(format!("the game is not one of {}", self.rules.name())));
-        }
+        game.check_belongs_to(&self.rules)?;
         self.window.add(game);
         Ok(())
     }

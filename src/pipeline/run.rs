@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::ReplayBuffer;
-use crate::Result;
+use super::{Dataset, ReplayBuffer};
 use crate::config::{Budget, Config, settings};
 use crate::game::{Registry, Rules};
 use crate::nn::checkpoint_files;
 use crate::replay::{PlayedGame, shard};
 use crate::report::{self, Against};
 use crate::store::{self, RunFolder};
+use crate::{Result, Stop};
 
 /// A run's folder, for reading. It may be in training meanwhile. [`Model::load`](crate::Model::load) reads its network.
 ///
@@ -89,6 +89,14 @@ impl Run {
             Ok(shard) => shard.games.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
         }))
+    }
+
+    /// The positions of all its [games](Self::games), which it holds in memory as moves and targets.
+    ///
+    /// # Errors
+    /// If a shard cannot be read, or a stop is requested first.
+    pub fn dataset(&self, stop: &Stop) -> Result<Dataset> {
+        Dataset::read(self.games()?, &self.rules, &self.config, stop)
     }
 
     /// A buffer to which all its [games](Self::games) have been added, so that it holds the last window of them.

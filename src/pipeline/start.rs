@@ -20,7 +20,7 @@ use crate::config::{Config, Progress, presets, settings};
 use crate::device::{Device, DeviceChoice};
 use crate::game::{Registry, Rules, conformance};
 use crate::nn::{self, Backend, Model};
-use crate::replay::Dataset;
+use crate::replay::ImportedGames;
 use crate::scheduler::{Learning, Scheduler};
 use crate::selfplay::Network;
 use crate::store::{Lock, RunFolder};
@@ -121,12 +121,12 @@ impl Request<'_> {
         Model::load(self.folder.checkpoint(first_unevaluated.checked_sub(1)?), self.registry).ok()
     }
 
-    fn open_dataset(&self, rules: &Rules, warn: Warn<'_>) -> Result<Option<Dataset>> {
+    fn open_dataset(&self, rules: &Rules, warn: Warn<'_>) -> Result<Option<ImportedGames>> {
         let Self { config, folder, registry, stop, .. } = self;
         inventory::report_lost_imports(folder, warn);
         let reader = ShardReader::new(folder, rules, registry);
         let shards = reader.imported_games(stop, warn)?;
-        let dataset = Dataset::open(shards, rules, registry, &config.records, &config.replay, config.seed)?;
+        let dataset = ImportedGames::open(shards, rules, registry, &config.records, &config.replay, config.seed)?;
         inventory::list_imports(folder, &HashMap::new())?;
         Ok(dataset)
     }

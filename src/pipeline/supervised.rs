@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::pacing::UPDATE_STEPS;
 use crate::config::{Config, Progress};
-use crate::replay::Dataset;
+use crate::replay::ImportedGames;
 use crate::scheduler::TrainOrder;
 use crate::train::Stage;
 use crate::{Result, Stop};
 
 pub struct Supervised {
-    pub dataset: Dataset,
+    pub dataset: ImportedGames,
     epochs: f64,
     batch_size: u64,
     /// The positions of the last order. Its last batch may have been filled up with repeats, which do not count.
@@ -18,7 +18,7 @@ pub struct Supervised {
 }
 
 impl Supervised {
-    pub fn new(dataset: Dataset, config: &Config) -> Self {
+    pub fn new(dataset: ImportedGames, config: &Config) -> Self {
         Self { dataset, epochs: config.records.epochs, batch_size: config.train.batch_size as u64, ordered: 0 }
     }
 

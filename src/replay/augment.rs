@@ -32,6 +32,9 @@ impl Default for AugmentConfig {
 }
 
 impl AugmentConfig {
+    pub const NONE: Self =
+        Self { rotations: false, flip: false, shift_max: 0, translate: false, rotation_count: 0, swap_colours: false };
+
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("augment.shift_max", self.shift_max, 0..=64)
     }

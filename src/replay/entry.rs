@@ -10,6 +10,11 @@ use crate::random::Rng;
 /// Keeping all would take more memory than the games do.
 const SNAPSHOT_PLIES: usize = 16;
 
+/// The same for the game of a `position`. A slow one can afford the memory sooner than the moves.
+fn snapshot_plies(position: &Position) -> usize {
+    if position.is_slow() { 1 } else { SNAPSHOT_PLIES }
+}
+
 /// Where training gets its positions.
 pub trait Source: Send + Sync {
     /// The position for the learner's `sample` of that number.
@@ -17,6 +22,7 @@ pub trait Source: Send + Sync {
 }
 
 /// One position of a game.
+#[derive(Clone)]
 pub struct Drawn {
     pub entry: Arc<Entry>,
     /// Counted from the end of the opening.
@@ -39,7 +45,7 @@ impl Entry {
     /// Overwrites `position` with the one that has this `index` after the opening.
     pub fn load_position(&self, rules: &Rules, index: usize, position: &mut Position) {
         let snapshots = self.snapshots.get_or_init(|| self.take_snapshots(rules));
-        position.clone_from(&snapshots[index / SNAPSHOT_PLIES]);
+        position.clone_from(&snapshots[index / snapshot_plies(&snapshots[0])]);
         let since = &self.game.actions[position.moves().len()..self.game.opening_length() + index];
         since.iter().for_each(|&action| position.play(action));
     }
@@ -52,7 +58,7 @@ impl Entry {
         let (opening, searched) = self.game.actions.split_at(self.game.opening_length());
         let mut position = self.game.rules(rules).after(opening);
         let mut snapshots = Vec::new();
-        for stretch in searched.chunks(SNAPSHOT_PLIES) {
+        for stretch in searched.chunks(snapshot_plies(&position)) {
             snapshots.push(position.clone());
             stretch.iter().for_each(|&action| position.play(action));
         }

@@ -1,8 +1,9 @@
 //! Played games, on disk and in the window from which training draws its samples.
 
 mod augment;
-mod dataset;
 mod entry;
+mod epoch;
+mod imported;
 mod samples;
 pub mod shard;
 #[cfg(test)]
@@ -11,15 +12,17 @@ mod variant;
 mod window;
 
 pub use augment::{AugmentConfig, shift_randomly};
-pub use dataset::{Dataset, RecordsConfig};
 pub use entry::Source;
+pub use epoch::Epoch;
+pub use imported::{ImportedGames, RecordsConfig};
 pub use samples::{Sampler, Samples};
 pub use variant::Variant;
 pub use window::{ReplayConfig, SharedWindow, Window};
 
+use crate::error::catch_panic;
 use crate::formats::record::Record;
 use crate::game::{Action, Position, Rules, Side, Value};
-use crate::random;
+use crate::{Error, Result, random};
 
 /// A finished game with what search thought of its positions. Inputs and targets are made from it only when a batch
 /// is drawn, so that it stays small and suits any network.
@@ -119,6 +122,14 @@ impl PlayedGame {
         self.variant.as_ref().is_none_or(|variant| variant.is_of(rules))
             && targets.all(|(action, _)| action.index() < actions)
             && self.rules(rules).try_after(&self.actions).is_some()
+    }
+
+    /// The same for a game that comes from outside the program.
+    pub(crate) fn check_belongs_to(&self, rules: &Rules) -> Result<()> {
+        if catch_panic(|| Ok(self.is_legal(rules)))? {
+            return Ok(());
+        }
+        Err(Error::input(format!("the game is not one of {}", rules.name())))
     }
 
     /// The position before each move after the opening.

@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use super::augment::{AugmentConfig, Shifted, shift_randomly};
 use super::entry::{Drawn, Source};
 use crate::eval::Wdl;
-use crate::game::{Action, Encoding, Position, Rules, Side, Symmetry, Value};
+use crate::game::{Action, Encoding, Position, Rules, Shape, Side, Symmetry, Value};
 use crate::nn::NetworkConfig;
 use crate::random::{self, Purpose, Rng};
 
@@ -29,11 +29,35 @@ pub struct Samples {
     pub policy: Vec<f32>,
     /// `[sample, 3]`: the probabilities of the mover's win, draw and loss that the value head should learn.
     pub wdl: Vec<f32>,
+    /// `[sample]`: 1 if the mover won the game, 0 for a draw and −1 for a loss.
+    pub result: Vec<f32>,
+    /// `[sample]`: the search's value for the mover, or NaN for a move that was not searched.
+    pub search_value: Vec<f32>,
     /// `[sample, y, x]`: the [ownership](crate::Game::ownership) at the game's end. Empty unless `network.ownership`.
     pub ownership: Vec<f32>,
     /// `[sample]`: the mover's lead in the [score](crate::Game::score) at the game's end, as `tanh(lead / √cells)`.
     /// Empty unless `network.score`.
     pub score: Vec<f32>,
+}
+
+impl Samples {
+    /// Each field that is not empty, with its name and the lengths of its axes, for samples of a `shape`.
+    pub fn arrays(&self, shape: Shape) -> impl Iterator<Item = (&'static str, Vec<usize>, &[f32])> {
+        let Shape { input_planes, height, width, .. } = shape;
+        let count = self.result.len();
+        let arrays = [
+            ("planes", vec![count, input_planes, height, width], &self.planes),
+            ("legal", vec![count, shape.actions()], &self.legal),
+            ("policy", vec![count, shape.actions()], &self.policy),
+            ("wdl", vec![count, 3], &self.wdl),
+            ("result", vec![count], &self.result),
+            ("search_value", vec![count], &self.search_value),
+            ("ownership", vec![count, height, width], &self.ownership),
+            ("score", vec![count], &self.score),
+        ];
+        let filled = arrays.into_iter().filter(move |(_, _, numbers)| count == 0 || !numbers.is_empty());
+        filled.map(|(name, axes, numbers)| (name, axes, &numbers[..]))
+    }
 }
 
 /// Draws augmented batches. Any number of threads may use it at once.
@@ -80,8 +104,8 @@ impl Sampler {
 
     /// Overwrites `samples` with those of these `numbers`, from a source that is not empty.
     pub fn sample(&self, source: &dyn Source, numbers: Range<u64>, rng: &mut Rng, samples: &mut Samples) {
-        let Samples { planes, legal, policy, wdl, ownership, score } = samples;
-        [planes, legal, policy, wdl, ownership, score].into_iter().for_each(Vec::clear);
+        let Samples { planes, legal, policy, wdl, result, search_value, ownership, score } = samples;
+        [planes, legal, policy, wdl, result, search_value, ownership, score].into_iter().for_each(Vec::clear);
         let planes = vec![0.0; self.encoding.shape().inputs()];
         let mut scratch = Scratch { position: self.rules.start(), planes, legal: Vec::new() };
         for number in numbers {
@@ -123,6 +147,8 @@ impl Sampler {
 
         let mover = position.turn().mover().expect("a move was made in this position");
         samples.wdl.extend(wdl(entry.value_targets[*index].to(mover), game.result == Value::DRAW).to_array());
+        samples.result.push(game.result.to(mover));
+        samples.search_value.push(game.targets[*index].value(mover).unwrap_or(f32::NAN));
 
         // With absolute colours the auxiliary heads, like the value head, take the first colour's view.
         let side = if self.encoding.has_colours() { first } else { mover };

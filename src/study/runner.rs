@@ -145,9 +145,14 @@ impl Runner<'_> {
 }
 
 /// Does for a study whose runs have been trained elsewhere what [`Runner::run`] does after training.
-pub fn conclude(folder: &StudyFolder, registry: &Registry, report: &mut dyn FnMut(Event)) -> Result<Outcome> {
+pub fn conclude(
+    folder: &StudyFolder,
+    registry: &Registry,
+    stop: &Stop,
+    report: &mut dyn FnMut(Event),
+) -> Result<Outcome> {
     let _lock = folder.claim()?;
-    match_finals(folder, registry, &Stop::new(), report).map(Outcome::Finished)
+    match_finals(folder, registry, stop, report).map(Outcome::Finished)
 }
 
 /// Returns the number of matches that have failed.

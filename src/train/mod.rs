@@ -16,7 +16,7 @@ use self::on_cpu::OnCpu;
 use self::rule::{Rule, Step};
 use self::state::{Objective, ReadBack, Snapshot, State};
 use crate::device::Device;
-use crate::nn::file::{self, Array, Tensors};
+use crate::nn::file::{self, Tensor, Tensors};
 use crate::nn::graph::{FIRST_WEIGHTS, Parameter};
 use crate::nn::{Model, Weights};
 use crate::replay::Samples;
@@ -98,12 +98,12 @@ impl Learner {
         let mut tensors = Tensors::new();
         for (id, parameter) in self.model.graph().parameters.iter().enumerate() {
             for (prefix, weights) in self.prefixes(parameter).zip(snapshot.parts()) {
-                let array = Array { shape: parameter.shape.clone(), numbers: std::mem::take(&mut weights[id]) };
+                let array = Tensor { shape: parameter.shape.clone(), numbers: std::mem::take(&mut weights[id]) };
                 tensors.insert(format!("{prefix}{}", parameter.name), array);
             }
         }
         if self.config.balance_ratio > 0.0 {
-            tensors.insert(POLICY_WEIGHT.to_owned(), Array { shape: vec![1], numbers: vec![self.policy_weight] });
+            tensors.insert(POLICY_WEIGHT.to_owned(), Tensor { shape: vec![1], numbers: vec![self.policy_weight] });
         }
         Ok(tensors)
     }

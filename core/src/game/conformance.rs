@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 
 use super::{Action, Forced, Game, Images, Point, Position, Rules, Side, Turn};
 use crate::random::{self, Purpose, Rng};
-use crate::{Error, Result};
+use crate::{Error, Result, Stop};
 
 /// `Err` holds the law that is broken.
 type Law = Result<(), &'static str>;
@@ -27,13 +27,22 @@ pub fn check(game: impl Game, games: usize) -> Result<()> {
     check_rules(&Rules::new(game), games)
 }
 
-#[doc(hidden)]
-pub fn check_rules(rules: &Rules, games: usize) -> Result<()> {
+/// The same for [`Rules`], unless a stop is requested first.
+///
+/// # Errors
+/// As for [`check`], or [`Interrupted`](crate::ErrorKind::Interrupted).
+pub fn check_until(rules: &Rules, games: usize, stop: &Stop) -> Result<()> {
     let mut checker = Checker::new(rules.clone());
-    checker.check_all(games).map_err(|law| {
+    checker.check_all(games, stop).map_err(|law| {
         let moves = checker.rules.move_names(&checker.moves).join(" ");
         Error::input(format!("{} breaks the law that {law}, after the moves [{moves}]", checker.rules.name()))
-    })
+    })?;
+    stop.check()
+}
+
+#[doc(hidden)]
+pub fn check_rules(rules: &Rules, games: usize) -> Result<()> {
+    check_until(rules, games, &Stop::new())
 }
 
 fn law(holds: bool, statement: &'static str) -> Law {
@@ -64,9 +73,9 @@ impl Checker {
         Self { has_heuristic, rules, moves: Vec::new(), keys: HashMap::new(), rng }
     }
 
-    fn check_all(&mut self, games: usize) -> Law {
+    fn check_all(&mut self, games: usize, stop: &Stop) -> Law {
         let shape = self.rules.shape();
-        law(shape.inputs() > 0 && shape.action_planes > 0, "a shape has cells, input planes and action planes")?;
+        law(shape.inputs() > 0 && shape.actions() > 0, "a shape has cells, input planes and actions")?;
         law(shape.actions() <= 1 << 16, "there are at most 65,536 actions")?;
         law(self.rules.start().turn().mover().is_some(), "a game does not end before it begins")?;
         for symmetry in self.rules.symmetries() {
@@ -79,7 +88,7 @@ impl Checker {
             let unfinished = self.rules.try_after(&opening).is_some_and(|end| end.turn().mover().is_some());
             law(unfinished, "benchmark openings are legal and unfinished")?;
         }
-        (0..games).try_for_each(|_| self.check_game())
+        (0..games).take_while(|_| !stop.is_requested()).try_for_each(|_| self.check_game())
     }
 
     fn check_game(&mut self) -> Law {

@@ -11,6 +11,7 @@ pub const MAX_HISTORY: usize = 8;
 /// Whose pieces the first planes of the input show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Colours {
     /// The mover's: [`Game::encode`](super::Game::encode).
     Relative,
@@ -19,6 +20,15 @@ pub enum Colours {
 }
 
 /// A game's own input, followed by the latest moves, each as a 1 in planes that are shaped like the policy.
+///
+/// ```
+/// use zerokiln_core::game::{Colours, Encoding};
+///
+/// let rules = zerokiln_core::games::registry().rules("gomoku:size=9")?;
+/// let encoding = Encoding::new(rules.shape(), Colours::Relative, 1);
+/// assert_eq!(encoding.planes(&rules.position(&["e5"])?).len(), (3 + 1) * 81);
+/// # Ok::<(), zerokiln_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Encoding {
     game: Shape,
@@ -27,6 +37,7 @@ pub struct Encoding {
 }
 
 impl Encoding {
+    /// The input of a network with these values of `network.colours` and `network.history`.
     pub fn new(game: Shape, colours: Colours, history: usize) -> Self {
         Self { game, colours, history }
     }
@@ -36,6 +47,16 @@ impl Encoding {
         Shape { input_planes: self.game.input_planes + self.history * self.game.action_planes, ..self.game }
     }
 
+    /// The input for a position, as `[plane, y, x]`.
+    pub fn planes(self, position: &Position) -> Vec<f32> {
+        let mut planes = vec![0.0; self.shape().inputs()];
+        self.encode(position, &mut planes);
+        planes
+    }
+}
+
+#[doc(hidden)]
+impl Encoding {
     /// Whether the two are for games of one shape.
     pub fn has_same_game(self, other: Self) -> bool {
         self.game == other.game

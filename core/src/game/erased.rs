@@ -82,6 +82,7 @@ pub trait AnyState: Any + Send + Sync {
     /// Overwrites all of `cells`.
     fn ownership(&self, side: Side, cells: &mut [f32]) -> bool;
     fn key(&self) -> Option<u64>;
+    fn is_slow(&self) -> bool;
     fn suits_opening(&self, action: Action) -> bool;
     fn duplicate(&self) -> Position;
     /// Becomes a copy of `other` without allocating, if that belongs to the same game.
@@ -200,6 +201,16 @@ impl Position {
         let mut actions = Vec::new();
         self.legal(&mut actions);
         actions
+    }
+
+    /// What it looks like.
+    pub fn picture(&self) -> Picture {
+        self.0.picture()
+    }
+
+    /// What its game counts, and how much of that each side has; see [`Game::score`].
+    pub fn score(&self) -> Option<(&'static str, [i32; 2])> {
+        self.0.score()
     }
 
     /// Plays a move.
@@ -476,6 +487,10 @@ impl<G: Game> AnyState for Bound<G> {
 
     fn key(&self) -> Option<u64> {
         self.game.key(&self.state)
+    }
+
+    fn is_slow(&self) -> bool {
+        self.game.is_slow()
     }
 
     fn suits_opening(&self, action: Action) -> bool {

@@ -1,7 +1,6 @@
 //! The [`Game`] trait, which is all that the rest of the program knows about a game.
 
 pub mod conformance;
-#[doc(hidden)]
 mod encoding;
 mod erased;
 #[doc(hidden)]
@@ -19,7 +18,8 @@ pub mod toy;
 mod types;
 
 #[doc(hidden)]
-pub use encoding::{Colours, Encoding, MAX_HISTORY};
+pub use encoding::MAX_HISTORY;
+pub use encoding::{Colours, Encoding};
 pub use erased::{Position, Rules};
 #[doc(hidden)]
 pub use images::Images;
@@ -109,7 +109,7 @@ pub trait Game: Send + Sync + 'static {
     /// The number of moves after which an unfinished game is a draw, so that rules which let play go round in circles
     /// need not count repetitions.
     fn max_moves(&self) -> usize {
-        (20 * self.shape().cells()).max(500)
+        self.shape().usual_max_moves()
     }
 
     /// What the game counts, such as `boxes`, and how much of it each side has. It is shown under the board, and gives
@@ -169,6 +169,12 @@ pub trait Game: Send + Sync + 'static {
     /// A hash that is equal only for positions with equal input and equal legal actions.
     fn key(&self, _state: &Self::State) -> Option<u64> {
         None
+    }
+
+    /// Whether a move costs far more than a copy of a state, as in a game that another language plays. Search and replay
+    /// then keep every state that they have made, so a simulation takes one move.
+    fn is_slow(&self) -> bool {
+        false
     }
 
     /// Whether a random opening may go on with this legal action.

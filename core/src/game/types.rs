@@ -139,7 +139,7 @@ pub struct Shape {
     pub width: usize,
     /// Numbers in the input for each cell.
     pub input_planes: usize,
-    /// Actions for each cell.
+    /// Actions for each cell. With none, the network needs dense heads.
     pub action_planes: usize,
     /// Actions that belong to no cell, such as a pass or a swap.
     pub extra_actions: usize,
@@ -159,6 +159,11 @@ impl Shape {
     /// The length of the policy.
     pub const fn actions(&self) -> usize {
         self.action_planes * self.cells() + self.extra_actions
+    }
+
+    /// The default of [`Game::max_moves`](super::Game::max_moves): 20 for each cell, and at least 500.
+    pub fn usual_max_moves(&self) -> usize {
+        (20 * self.cells()).max(500)
     }
 }
 

@@ -21,11 +21,14 @@ const HEADER_KEY: &str = "zerokiln";
 const SEAL: &str = r#","header_checksum":"#;
 
 /// Tensors by name.
-pub type Tensors = BTreeMap<String, Array>;
+pub type Tensors = BTreeMap<String, Tensor>;
 
+/// One of the [tensors](Model::tensors) of a model.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Array {
+pub struct Tensor {
+    /// The length of each axis.
     pub shape: Vec<usize>,
+    /// The last axis runs fastest.
     pub numbers: Vec<f32>,
 }
 
@@ -63,9 +66,7 @@ impl Model {
 impl ModelFile {
     pub fn write(&self, path: &Path) -> Result<()> {
         let mut tensors = self.extras.clone();
-        for (parameter, numbers) in self.model.graph().parameters.iter().zip(self.model.weights()) {
-            tensors.insert(parameter.name.clone(), Array { shape: parameter.shape.clone(), numbers: numbers.clone() });
-        }
+        tensors.extend(self.model.tensors());
         check_finite(&tensors).map_err(|error| Error::unwritable(path, error))?;
         let header = Header {
             format_version: VERSION,
@@ -77,7 +78,7 @@ impl ModelFile {
         };
         let encode = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
             let mut views = Vec::new();
-            for (name, Array { shape, numbers }) in &tensors {
+            for (name, Tensor { shape, numbers }) in &tensors {
                 views.push((name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(numbers))?));
             }
             let fields = serde_json::to_string(&header)?;
@@ -113,7 +114,7 @@ impl ModelFile {
             if view.dtype() != Dtype::F32 {
                 return Err(Error::damaged(format!("the tensor `{name}` holds {}, but must hold F32", view.dtype())));
             }
-            let array = Array { shape: view.shape().to_vec(), numbers: bytemuck::pod_collect_to_vec(view.data()) };
+            let array = Tensor { shape: view.shape().to_vec(), numbers: bytemuck::pod_collect_to_vec(view.data()) };
             tensors.insert(name.to_owned(), array);
         }
         if checksum(&tensors) != header.checksum {
@@ -134,7 +135,8 @@ impl ModelFile {
 /// Removes the tensor that is named and shaped like `parameter`, with a `prefix` to its name.
 pub fn take(tensors: &mut Tensors, prefix: &str, parameter: &Parameter) -> Result<Vec<f32>> {
     let name = format!("{prefix}{}", parameter.name);
-    let array = tensors.remove(&name).filter(|array| array.shape == parameter.shape);
+    let array =
+        tensors.remove(&name).filter(|array| array.shape == parameter.shape && array.numbers.len() == parameter.len());
     array
         .map(|array| array.numbers)
         .ok_or_else(|| Error::damaged(format!("there is no tensor `{name}` of shape {:?}", parameter.shape)))
@@ -159,7 +161,7 @@ fn checksum(tensors: &Tensors) -> u32 {
 fn sealed(fields: &str, tensors: &Tensors) -> String {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(fields.as_bytes());
-    for (name, Array { shape, .. }) in tensors {
+    for (name, Tensor { shape, .. }) in tensors {
         hasher.update(name.as_bytes());
         shape.iter().for_each(|&len| hasher.update(&(len as u64).to_le_bytes()));
     }

@@ -10,6 +10,9 @@ use crate::game::{Action, Forced, Position, Side, Turn, Value};
 pub type NodeId = usize;
 pub const ROOT: NodeId = 0;
 
+/// A guess at the memory behind a position of a slow game, which only that game knows.
+const KEPT_POSITION_BYTES: usize = 1024;
+
 /// A result that is certain, and how many moves away it is at most.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Proof {
@@ -99,6 +102,8 @@ pub struct Tree {
     tactics: Tactics,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
+    /// One for each node if the game [is slow](crate::Game::is_slow), and else none.
+    positions: Vec<Position>,
     actions: Vec<Action>,
     priors: Vec<f32>,
 }
@@ -111,19 +116,19 @@ impl Tree {
             tactics: Tactics::default(),
             nodes: Vec::new(),
             edges: Vec::new(),
+            positions: Vec::new(),
             actions: Vec::new(),
             priors: Vec::new(),
         }
     }
 
     pub fn reset(&mut self, position: &Position) {
-        self.nodes.clear();
-        self.edges.clear();
+        self.clear();
         self.add(ROOT, position);
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.nodes[..]) + size_of_val(&self.edges[..])
+        size_of_val(&self.nodes[..]) + size_of_val(&self.edges[..]) + self.positions.len() * KEPT_POSITION_BYTES
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
@@ -173,7 +178,10 @@ impl Tree {
     /// Plays a node's move number `index` in its `position`, and returns the node that this leads to.
     pub fn descend(&mut self, id: NodeId, index: usize, position: &mut Position) -> NodeId {
         let edge = self.edges(id)[index];
-        position.play(edge.action);
+        match child_id(&edge).and_then(|child| self.positions.get(child)) {
+            Some(kept) => position.clone_from(kept),
+            None => position.play(edge.action),
+        }
         child_id(&edge).unwrap_or_else(|| {
             let child = self.add(id, position);
             self.edges_mut(id)[index].child = child as u32;
@@ -246,9 +254,9 @@ impl Tree {
         if matches!(other.nodes[root].breadth, Breadth::Exhausted | Breadth::Widened) {
             return false;
         }
-        self.nodes.clear();
-        self.edges.clear();
+        self.clear();
         self.nodes.push(Node { parent: ROOT, ..other.nodes[root].clone() });
+        self.positions.extend(other.positions.get(root).cloned());
         // Breadth first: a node's edges are copied when its turn comes, and append its children to the queue.
         let mut id = ROOT;
         while id < self.nodes.len() {
@@ -256,9 +264,10 @@ impl Tree {
             self.edges.extend_from_slice(&other.edges[self.nodes[id].edges.clone()]);
             self.nodes[id].edges = first..self.edges.len();
             for edge in &mut self.edges[first..] {
-                if let Some(child) = other.child(edge) {
+                if let Some(child) = child_id(edge) {
                     edge.child = self.nodes.len() as u32;
-                    self.nodes.push(Node { parent: id, ..child.clone() });
+                    self.nodes.push(Node { parent: id, ..other.nodes[child].clone() });
+                    self.positions.extend(other.positions.get(child).cloned());
                 }
             }
             id += 1;
@@ -266,7 +275,16 @@ impl Tree {
         true
     }
 
+    fn clear(&mut self) {
+        self.nodes.clear();
+        self.edges.clear();
+        self.positions.clear();
+    }
+
     fn add(&mut self, parent: NodeId, position: &Position) -> NodeId {
+        if position.is_slow() {
+            self.positions.push(position.clone());
+        }
         let turn = position.turn();
         let (mover, forced) = match turn {
             Turn::Move(mover) => (mover, self.forced(position)),

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
@@ -15,7 +15,12 @@ const UNFINISHED: &str = ".tmp";
 
 /// Writes, syncs, closes and renames, so that a reader on any machine finds the old file or the whole new one.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let attempt = || check_in_place(path).map(|()| replace(path, bytes));
+    write_atomically_with(path, &|file| file.write_all(bytes))
+}
+
+/// The same for contents that are too large to hold in memory.
+pub fn write_atomically_with(path: &Path, write: &dyn Fn(&mut File) -> io::Result<()>) -> Result<()> {
+    let attempt = || check_in_place(path).map(|()| replace(path, write));
     // A trainer that starts clears away the unfinished files of its folder, and so may take a worker's from under it.
     let was_cleared =
         |error: &io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::StaleNetworkFileHandle);
@@ -31,7 +36,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
     let folder = folder_of(path);
     let as_input = |error: Error| Error::input(error);
     create_folder(folder).map_err(as_input)?;
-    let probe = path.try_exists().and_then(|_| unfinished_in(folder));
+    let probe = path.try_exists().and_then(|_| unfinished_in(folder_of(&destination(path)?)));
     probe.map(drop).map_err(|error| as_input(Error::unwritable(path, error)))
 }
 
@@ -58,11 +63,11 @@ pub(super) fn rename_patiently(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = &if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+fn replace(path: &Path, write: &dyn Fn(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let path = &destination(path)?;
     let folder = folder_of(path);
     let mut file = unfinished_in(folder)?;
-    file.write_all(bytes)?;
+    write(file.as_file_mut())?;
     #[cfg(any(test, feature = "testing"))]
     faults::strike(path)?;
     file.as_file().sync_all()?;
@@ -72,6 +77,14 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // After a power cut, a checkpoint must not be there without its shards. Not every system can sync a folder.
     File::open(folder).and_then(|folder| folder.sync_all()).ok();
     Ok(())
+}
+
+/// The file that a `path` stands for. A link stays, and what it points to is replaced.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    if path.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    if path.is_symlink() { path.canonicalize() } else { Ok(path.to_owned()) }
 }
 
 /// A new file that is deleted when it is dropped.

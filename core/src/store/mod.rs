@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 #[cfg(any(test, feature = "testing"))]
 pub use atomic::faults;
-pub use atomic::{check_writable, remove_unfinished, write_atomically};
+pub use atomic::{check_writable, remove_unfinished, write_atomically, write_atomically_with};
 pub use lock::{Lock, check_in_place, has_been_locked};
 pub use run_folder::RunFolder;
 

@@ -50,7 +50,7 @@ impl RecordsConfig {
 }
 
 /// The order of the positions follows from the seed, so a count of those learned is all that resuming needs.
-pub struct Dataset {
+pub struct ImportedGames {
     rules: Rules,
     registry: Registry,
     config: RecordsConfig,
@@ -100,7 +100,7 @@ pub struct Stretch {
     first_sample: u64,
 }
 
-impl Dataset {
+impl ImportedGames {
     /// `None` if the shards that were `found` hold no position to train on.
     pub fn open(
         found: impl Iterator<Item = Result<(PathBuf, Vec<PlayedGame>)>>,
@@ -222,9 +222,9 @@ mod tests {
         };
         let config = RecordsConfig { validation_share: 0.2, shuffle_positions: 80, ..RecordsConfig::default() };
         let registry = crate::games::registry();
-        let open = || Dataset::open((0..7).map(write), &rules, &registry, &config, &ReplayConfig::default(), 1);
+        let open = || ImportedGames::open((0..7).map(write), &rules, &registry, &config, &ReplayConfig::default(), 1);
         let (mut dataset, mut rng) = (open().unwrap().unwrap(), random::generator(0, Purpose::Check, &[]));
-        let mut position = |dataset: &mut Dataset, number| {
+        let mut position = |dataset: &mut ImportedGames, number| {
             let stretch = dataset.next(number, 5, &Stop::new()).unwrap();
             let drawn = stretch.draw(5, &mut rng);
             (drawn.entry.game.actions.clone(), drawn.index)

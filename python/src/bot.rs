@@ -1,0 +1,162 @@
+//! Players, their analyses and their matches.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::{IntoPyDict, PyDict};
+use zerokiln::game::Action;
+use zerokiln::{Match, SearchResult};
+
+use crate::error::{guarded, to_python};
+use crate::network::Network;
+use crate::position::{Position, side_number};
+use crate::rules::{Rules, registry};
+use crate::threads::interruptible;
+
+#[pyclass(frozen, module = "zerokiln._native")]
+pub struct Bot {
+    /// It never searches, so matches and copies need not wait for an analysis.
+    player: zerokiln::Bot,
+    searcher: Mutex<zerokiln::Bot>,
+}
+
+/// The fields of the data classes in `_bots.py`.
+#[derive(IntoPyObject)]
+struct Analysis<'py> {
+    #[pyo3(item("move"))]
+    chosen: String,
+    value: Option<f32>,
+    wdl: Option<(f32, f32, f32)>,
+    mate: Option<i32>,
+    line: Vec<String>,
+    simulations: usize,
+    policy: Bound<'py, PyDict>,
+    candidates: Vec<Candidate>,
+}
+
+#[derive(IntoPyObject)]
+struct Candidate {
+    #[pyo3(item("move"))]
+    name: String,
+    visits: u32,
+    prior: f32,
+    value: f32,
+    mate: Option<i32>,
+    line: Vec<String>,
+}
+
+#[derive(IntoPyObject)]
+struct MatchResult {
+    wins: usize,
+    draws: usize,
+    losses: usize,
+    elo: f64,
+    elo_low: Option<f64>,
+    elo_high: Option<f64>,
+    games: Vec<MatchGame>,
+}
+
+#[derive(IntoPyObject)]
+struct MatchGame {
+    moves: Vec<String>,
+    side: usize,
+    outcome: i32,
+}
+
+impl Bot {
+    fn new(player: &zerokiln::Bot, seed: u64) -> Self {
+        Self { player: player.with_seed(seed), searcher: Mutex::new(player.with_seed(seed)) }
+    }
+}
+
+#[pymethods]
+impl Bot {
+    #[staticmethod]
+    fn load(py: Python<'_>, player: &str, rules: Option<&Rules>) -> PyResult<Self> {
+        let game = rules.map(|rules| rules.rules.name());
+        interruptible(py, |_| Ok(Self::new(&zerokiln::Bot::load(player, game.as_deref(), &registry(rules))?, 0)))
+    }
+
+    #[staticmethod]
+    fn of_network(rules: &Rules, network: &Network, options: &str) -> PyResult<Self> {
+        let player = zerokiln::Bot::with_evaluator(&rules.rules, Arc::clone(&network.0), options).map_err(to_python)?;
+        Ok(Self::new(&player, 0))
+    }
+
+    fn rules(&self) -> Rules {
+        Rules::found(self.player.rules(), None)
+    }
+
+    fn with_seed(&self, seed: u64) -> Self {
+        Self::new(&self.player, seed)
+    }
+
+    fn analyze<'py>(&self, py: Python<'py>, position: &Position) -> PyResult<Analysis<'py>> {
+        let position = &position.0;
+        let mut guard = self.searcher.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+        let searcher = &mut *guard;
+        let result = interruptible(py, |stop| searcher.analyze_until(position, stop))?;
+        guarded(|| Ok(describe(py, position, &result)))?
+    }
+
+    fn play_match(
+        &self,
+        py: Python<'_>,
+        opponent: &Self,
+        games: usize,
+        seed: u64,
+        opening_moves: Option<usize>,
+        openings: Vec<Py<Position>>,
+    ) -> PyResult<MatchResult> {
+        let openings: Vec<_> = openings.iter().map(|position| position.get().0.moves().to_vec()).collect();
+        interruptible(py, |stop| {
+            let terms = Match::new(&self.player, &opponent.player).games(games).seed(seed);
+            let terms = opening_moves.into_iter().fold(terms, Match::opening_moves);
+            let result = terms.openings(&openings).stop_on(stop).play()?;
+            stop.check()?;
+
+            let start = self.player.rules().start();
+            let describe = |game: &zerokiln::MatchGame| MatchGame {
+                moves: start.line_names(game.actions()),
+                side: side_number(game.side()),
+                outcome: game.outcome() as i32,
+            };
+            let (elo_low, elo_high) = result.elo_interval().unzip();
+            Ok(MatchResult {
+                wins: result.wins(),
+                draws: result.draws(),
+                losses: result.losses(),
+                elo: result.elo(),
+                elo_low,
+                elo_high,
+                games: result.games().iter().map(describe).collect(),
+            })
+        })
+    }
+}
+
+fn describe<'py>(py: Python<'py>, position: &zerokiln::Position, result: &SearchResult) -> PyResult<Analysis<'py>> {
+    let probability = |action: Action| {
+        let found = result.policy.iter().find(|(searched, _)| *searched == action);
+        (position.action_name(action), found.map_or(0.0, |&(_, probability)| probability))
+    };
+    let candidate = |candidate: &zerokiln::Candidate| Candidate {
+        name: position.action_name(candidate.action),
+        visits: candidate.visits,
+        prior: candidate.prior,
+        value: candidate.value,
+        mate: candidate.mate,
+        line: position.line_names(&candidate.line),
+    };
+    Ok(Analysis {
+        chosen: position.action_name(result.action),
+        value: result.value,
+        wdl: result.wdl.map(|wdl| (wdl.win, wdl.draw, wdl.loss)),
+        mate: result.mate,
+        line: position.line_names(&result.line),
+        simulations: result.simulations,
+        policy: position.legal_actions().into_iter().map(probability).into_py_dict(py)?,
+        candidates: result.candidates.iter().map(candidate).collect(),
+    })
+}

@@ -1,0 +1,33 @@
+//! `zerokiln._native`, which hands zerokiln's public API to the Python package. `_native.pyi` has its types.
+
+mod arrays;
+mod bot;
+mod commands;
+mod error;
+mod model;
+mod network;
+mod position;
+mod python_game;
+mod rules;
+mod run;
+mod self_play;
+mod threads;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        bot::Bot,
+        commands::{call, main},
+        model::{load_model, save_model},
+        network::Network,
+        position::Position,
+        rules::Rules,
+        run::{Dataset, Run},
+        self_play::SelfPlay,
+    };
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's name for it")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

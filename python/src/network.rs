@@ -1,0 +1,55 @@
+//! A Python callable as an [`Evaluator`].
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use zerokiln::{Batch, Evaluator, Wdl};
+
+use crate::arrays;
+use crate::threads::in_python;
+
+#[pyclass(frozen, module = "zerokiln._native")]
+pub struct Network(pub Arc<dyn Evaluator>);
+
+#[pymethods]
+impl Network {
+    #[new]
+    fn new(evaluate: Py<PyAny>, batch_size: Option<usize>) -> Self {
+        Self(Arc::new(PythonEvaluator { evaluate: Mutex::new(evaluate), batch_size }))
+    }
+}
+
+struct PythonEvaluator {
+    /// The function of `_network.py`, which has checked the shapes that it returns. A framework gives up the GIL while
+    /// it computes, so the lock is what keeps the calls apart.
+    evaluate: Mutex<Py<PyAny>>,
+    batch_size: Option<usize>,
+}
+
+impl Evaluator for PythonEvaluator {
+    fn evaluate(&self, batch: &mut Batch) -> zerokiln::Result<()> {
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let shape = batch.shape();
+        let evaluate = self.evaluate.lock().unwrap_or_else(PoisonError::into_inner);
+        let (policies, outcomes) = in_python(|py| {
+            let planes = arrays::bytes(py, batch.planes());
+            let sizes = (batch.len(), shape.input_planes, shape.height, shape.width);
+            let (policy, wdl) = evaluate.bind(py).call1((planes, sizes, shape.actions()))?.extract()?;
+            Ok((arrays::numbers(&policy)?, arrays::numbers(&wdl)?))
+        })?;
+        drop(evaluate);
+
+        let answers = policies.chunks(shape.actions()).zip(outcomes.as_chunks().0);
+        for (mut request, (policy, &outcome)) in batch.requests().zip(answers) {
+            request.set_policy(policy);
+            *request.wdl = Wdl::from_logits(outcome);
+        }
+        Ok(())
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        self.batch_size
+    }
+}

@@ -1,0 +1,94 @@
+//! Long work beside the interpreter, and calls into it from that work.
+
+use std::cell::Cell;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use zerokiln::{Error, Stop};
+
+use crate::error::{from_python, to_python};
+
+/// How often the waiting thread looks for Ctrl-C.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// What the working thread tells the waiting one.
+pub enum Message<N, T> {
+    News(N),
+    Done(zerokiln::Result<T>),
+}
+
+/// Does `work` on another thread, without the GIL. This one waits, and passes the work's news to a `listener`.
+///
+/// An exception from the listener or from a signal, such as Ctrl-C, stops the work and is raised once that has ended.
+pub fn attended<N: Send, T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&Stop, Sender<Message<N, T>>) -> zerokiln::Result<T> + Send,
+    listener: impl Fn(Python<'_>, N) -> PyResult<()> + Sync,
+) -> PyResult<T> {
+    let stop = &Stop::new();
+    let (sender, receiver) = mpsc::channel();
+    let listener = &listener;
+    let wait = move || {
+        let mut interruption = None;
+        loop {
+            let news = match receiver.recv_timeout(SIGNAL_INTERVAL) {
+                Ok(Message::Done(outcome)) => return interruption.map_or_else(|| outcome.map_err(to_python), Err),
+                Ok(Message::News(news)) => Some(news),
+                Err(RecvTimeoutError::Timeout) => None,
+                Err(RecvTimeoutError::Disconnected) => unreachable!("the work sends its outcome before it ends"),
+            };
+            let listen = |py: Python<'_>| news.map_or(Ok(()), |news| listener(py, news)).and(py.check_signals());
+            if let Err(exception) = Python::attach(listen) {
+                stop.request();
+                interruption.get_or_insert(exception);
+            }
+        }
+    };
+    py.detach(move || {
+        thread::scope(move |scope| {
+            scope.spawn(move || sender.send(Message::Done(Error::catch(|| work(stop, sender.clone())))).ok());
+            wait()
+        })
+    })
+}
+
+/// The same for work that has no news, and runs on all cores.
+pub fn interruptible<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send) -> PyResult<T> {
+    attended(py, |stop, _| pool()?.install(|| work(stop)), |_, ()| Ok(()))
+}
+
+/// A child of `fork`, as `multiprocessing` makes them, lacks its parent's threads. So each process has a pool of its own.
+fn pool() -> zerokiln::Result<Arc<ThreadPool>> {
+    static POOLS: Mutex<Vec<(u32, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let process = std::process::id();
+    if let Some((_, pool)) = pools.iter().find(|(owner, _)| *owner == process) {
+        return Ok(Arc::clone(pool));
+    }
+    let pool = Arc::new(ThreadPoolBuilder::new().build().map_err(Error::other)?);
+    pools.push((process, Arc::clone(&pool)));
+    Ok(pool)
+}
+
+/// Runs Python code on any thread.
+pub fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> zerokiln::Result<T> {
+    Python::attach(|py| {
+        keep_thread_state(py);
+        work(py).map_err(|exception| from_python(py, exception))
+    })
+}
+
+/// Python would make and free its state for a foreign thread around every call, which costs more than a game's move.
+/// One reference that is never released keeps it, at a few kilobytes for each thread that has ever called.
+#[expect(unsafe_code, reason = "PyO3 has no way to keep a thread's state")]
+fn keep_thread_state(_attached: Python<'_>) {
+    thread_local!(static IS_KEPT: Cell<bool> = const { Cell::new(false) });
+    if !IS_KEPT.replace(true) {
+        // SAFETY: the thread is attached, so the call only counts one more reference to its state.
+        unsafe { pyo3::ffi::PyGILState_Ensure() };
+    }
+}

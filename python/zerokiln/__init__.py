@@ -1,0 +1,55 @@
+"""AlphaZero for board games, with self-play, search and training in Rust.
+
+>>> import zerokiln as zk
+>>> run = zk.train("connect4", run="runs/c4", minutes=1)
+>>> bot = zk.Bot(run, sims=200)
+>>> bot.analyze(["4", "4"]).move
+>>> zk.arena(bot, "mcts:rollouts=400", games=100).elo
+
+`zerokiln.torch` turns models into PyTorch modules and back.
+"""
+
+from ._bots import Analysis, Bot, Candidate, MatchGame, MatchResult, arena
+from ._commands import ablate, benchmark, command, export, import_records, main, puzzles, read_records, serve
+from ._data import Dataset, Samples, dataset
+from ._game import Game, mirror_symmetries, square_symmetries
+from ._native import __version__
+from ._openspiel import openspiel
+from ._rules import Rules, State, game
+from ._runs import PlayedGame, Run, train
+from ._selfplay import SelfPlay
+from ._types import Result
+
+__all__ = [
+    "Analysis",
+    "Bot",
+    "Candidate",
+    "Dataset",
+    "Game",
+    "MatchGame",
+    "MatchResult",
+    "PlayedGame",
+    "Result",
+    "Rules",
+    "Run",
+    "Samples",
+    "SelfPlay",
+    "State",
+    "__version__",
+    "ablate",
+    "arena",
+    "benchmark",
+    "command",
+    "dataset",
+    "export",
+    "game",
+    "import_records",
+    "main",
+    "mirror_symmetries",
+    "openspiel",
+    "puzzles",
+    "read_records",
+    "serve",
+    "square_symmetries",
+    "train",
+]

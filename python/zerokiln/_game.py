@@ -1,0 +1,108 @@
+"""Games that are written in Python."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._types import Result
+
+S = TypeVar("S")
+
+Image: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
+
+
+class Game(ABC, Generic[S]):
+    """The rules of a game for two players, with no chance and nothing hidden. Write its six abstract methods.
+
+    A state is any object. The two sides are 1, which begins, and 2, and they need not alternate. An action is a number:
+    `(plane * height + y) * width + x` for those that belong to a cell, and then the extra ones.
+    """
+
+    action_planes: int = 1
+    """The actions for each cell. It is 0 if no action belongs to a cell."""
+
+    extra_actions: int = 0
+    """The actions that belong to no cell, such as a pass."""
+
+    max_moves: int | None = None
+    """An unfinished game is drawn after so many moves: by default 20 for each cell, and at least 500."""
+
+    @property
+    def name(self) -> str:
+        """What runs and models know the game by. Options follow a colon, as in `isola:size=5`."""
+        return type(self).__name__.lower()
+
+    @abstractmethod
+    def start(self) -> S:
+        """The state in which every game begins."""
+
+    @abstractmethod
+    def turn(self, state: S) -> int:
+        """Whose turn it is: 1 or 2."""
+
+    @abstractmethod
+    def result(self, state: S) -> Result | None:
+        """The winner, as `"first"` or `"second"`, or `"draw"`. It is None while the game goes on."""
+
+    @abstractmethod
+    def legal(self, state: S) -> Iterable[int]:
+        """The legal actions of an unfinished game, of which there is at least one."""
+
+    @abstractmethod
+    def play(self, state: S, action: int) -> S:
+        """A new state after a legal action. The old one must stay as it is."""
+
+    @abstractmethod
+    def encode(self, state: S) -> ArrayLike:
+        """The network's input `[plane, y, x]`, from the view of the side whose turn it is."""
+
+    def action_name(self, state: S, action: int) -> str:
+        """How people write a legal action, as one word. By default it is the action's number."""
+        return str(action)
+
+    def pieces(self, state: S) -> ArrayLike:
+        """The board `[y, x]` that people see: 1 or 2 for a side's piece, and 0 for an empty cell.
+
+        By default the first plane of the input is taken for the mover's pieces, and the second for the opponent's.
+        """
+        planes = np.asarray(self.encode(state))
+        board = np.zeros(planes.shape[1:], int)
+        mover = self.turn(state)
+        for side, plane in zip([mover, 3 - mover], planes, strict=False):
+            board[plane > 0] = side
+        return board
+
+    def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterable[Image]:
+        """The images of an input and of a policy `[action]` under the transformations that change no result.
+
+        They multiply the samples of each game. Most games can return `square_symmetries` or `mirror_symmetries`.
+        """
+        return []
+
+
+def square_symmetries(planes: NDArray[Any], policy: NDArray[Any]) -> Iterator[Image]:
+    """The eight turns and mirror images of a square board, for a game with one action for each cell."""
+    for image in [(planes, policy), *mirror_symmetries(planes, policy)]:
+        for quarter_turns in range(4):
+            yield turned(image, quarter_turns)
+
+
+def mirror_symmetries(planes: NDArray[Any], policy: NDArray[Any]) -> Iterator[Image]:
+    """The left-right mirror image, for a game with one action for each cell."""
+    board, extras = split_policy((planes, policy))
+    yield planes[..., ::-1], np.append(board[:, ::-1], extras)
+
+
+def turned(image: Image, quarter_turns: int) -> Image:
+    board, extras = split_policy(image)
+    return np.rot90(image[0], quarter_turns, axes=(1, 2)), np.append(np.rot90(board, quarter_turns), extras)
+
+
+def split_policy(image: Image) -> Image:
+    """The policy's cells as a board, and its extra actions."""
+    planes, policy = image
+    cells = planes[0].size
+    return policy[:cells].reshape(planes[0].shape), policy[cells:]

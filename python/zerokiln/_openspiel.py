@@ -1,0 +1,229 @@
+"""The games of OpenSpiel (https://github.com/google-deepmind/open_spiel).
+
+A network learns faster if it knows which cell an action belongs to and which symmetries a game has. OpenSpiel tells
+neither, so both are found out from seeded random games. Stored models rely on the outcome, which must never change.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import random
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._adapter import Adapter
+from ._game import Game, Image, mirror_symmetries, turned
+from ._rules import Rules
+from ._types import Floats, Result
+
+MAX_ACTIONS = 2**16
+
+RANDOM_GAMES = 20
+RANDOM_MOVES = 100
+
+# The actions belong to cells if at least this share of them changes the cell that their number points to.
+LEAST_AGREEMENT = 0.7
+
+
+def openspiel(name: str) -> Rules:
+    """A game of OpenSpiel, such as `"breakthrough(rows=6,columns=6)"`. It needs `pip install open_spiel`.
+
+    Its moves are written as OpenSpiel's action numbers. A game with chance, with hidden information or with other than
+    two players raises a ValueError that says so.
+    """
+    return Rules(_native.Rules.of_python(adapter(name)))
+
+
+@functools.cache
+def adapter(name: str) -> Adapter:
+    """In a GAME string, where commas part the options, the game's parameters are parted by semicolons."""
+    game = OpenSpielGame(load(name.replace(";", ",")))
+    return Adapter(game, "openspiel:game=" + str(game.rules).removesuffix("()").replace(",", ";"))
+
+
+def load(name: str) -> Any:
+    try:
+        import pyspiel
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("OpenSpiel's games need `pip install open_spiel`") from error
+
+    family = name.partition("(")[0]
+    if family not in pyspiel.registered_names():
+        raise ValueError(f"OpenSpiel has no game `{family}`; `pyspiel.registered_names()` lists its games")
+    try:
+        rules = pyspiel.load_game(name)
+    except pyspiel.SpielError as error:
+        raise ValueError(f"OpenSpiel cannot load `{name}`: {error}") from None
+
+    kind = rules.get_type()
+    obstacles = {
+        f"it has {rules.num_players()} players and not two": rules.num_players() != 2,
+        "its players do not take turns": kind.dynamics.name != "SEQUENTIAL",
+        "it has chance": kind.chance_mode.name != "DETERMINISTIC",
+        "it has hidden information": kind.information.name != "PERFECT_INFORMATION",
+        "one side's gain is not the other's loss": kind.utility.name not in ["ZERO_SUM", "CONSTANT_SUM"],
+        "it has no observation tensor for a network to read": not kind.provides_observation_tensor,
+        f"it has more than {MAX_ACTIONS} actions": rules.num_distinct_actions() > MAX_ACTIONS,
+    }
+    if reasons := [reason for reason, applies in obstacles.items() if applies]:
+        raise ValueError(f"zerokiln cannot play `{name}`: {', and '.join(reasons)}")
+    return rules
+
+
+class Move(NamedTuple):
+    """A move of a random game, between two of OpenSpiel's states."""
+
+    before: Any
+    action: int
+    after: Any
+
+
+class OpenSpielGame(Game[Any]):
+    """A game of OpenSpiel."""
+
+    def __init__(self, rules: Any) -> None:
+        from open_spiel.python.observation import make_observation
+
+        self.rules = rules
+        self.first = rules.new_initial_state().current_player()
+        self.new_observation = functools.partial(make_observation, rules)
+        self.observations: list[Any] = []
+        self.board_shape = as_planes(rules.observation_tensor_shape())
+
+        self.random_games = [list(self.random_game(seed)) for seed in range(RANDOM_GAMES)]
+        moves = list(itertools.chain(*self.random_games))
+        self.action_planes, self.to_own = self.find_layout(moves)
+        self.extra_actions = len(self.to_own) - self.action_planes * self.board_shape[1] * self.board_shape[2]
+        self.to_theirs: list[int] = np.argsort(self.to_own).tolist()
+        self.piece_planes = self.find_piece_planes(moves)
+
+    @property
+    def name(self) -> str:
+        return str(self.rules.get_type().short_name)
+
+    def start(self) -> Any:
+        return self.rules.new_initial_state()
+
+    def turn(self, state: Any) -> int:
+        return 2 if state.current_player() == 1 - self.first else 1
+
+    def result(self, state: Any) -> Result | None:
+        if not state.is_terminal():
+            return None
+        returns = state.returns()
+        lead = returns[self.first] - returns[1 - self.first]
+        return "first" if lead > 0 else "second" if lead < 0 else "draw"
+
+    def legal(self, state: Any) -> Iterable[int]:
+        return map(self.to_own.__getitem__, state.legal_actions())
+
+    def play(self, state: Any, action: int) -> Any:
+        return state.child(self.to_theirs[action])
+
+    def encode(self, state: Any) -> Floats:
+        """Most observations show fixed colours and not who moves. So each mover gets a set of planes of its own."""
+        mover = self.turn(state) - 1
+        count, height, width = self.board_shape
+        planes = np.zeros((2, count + 1, height, width), np.float32)
+        planes[mover, :count] = self.observe(state, mover ^ self.first)
+        planes[mover, count] = 1
+        return planes.reshape(-1, height, width)
+
+    def action_name(self, state: Any, action: int) -> str:
+        return str(self.to_theirs[action])
+
+    def pieces(self, state: Any) -> NDArray[Any]:
+        first, second = self.observe(state, self.first)[self.piece_planes] > 0
+        return np.where(first, 1, 2 * second)
+
+    def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterator[Image]:
+        if self.action_planes != 1:
+            return
+        views = [(planes, policy), *mirror_symmetries(planes, policy)]
+        for view, quarter_turns in itertools.product(views, range(4)):
+            image = turned(view, quarter_turns)
+            if image[0].shape == planes.shape and all(self.keeps(image, game) for game in self.random_games):
+                yield image
+
+    def observe(self, state: Any, player: int) -> Floats:
+        # Another thread may be using an observation meanwhile, so each call takes one for itself.
+        try:
+            observation = self.observations.pop()
+        except IndexError:
+            observation = self.new_observation()
+        observation.set_from(state, player)
+        planes: Floats = observation.tensor.reshape(self.board_shape).copy()
+        self.observations.append(observation)
+        return planes
+
+    def random_game(self, seed: int) -> Iterator[Move]:
+        generator = random.Random(seed)
+        state = self.start()
+        while not state.is_terminal() and state.move_number() < RANDOM_MOVES:
+            legal = state.legal_actions()
+            # Python promises the same numbers in every version only for `random`.
+            action = legal[int(generator.random() * len(legal))]
+            move = Move(state, action, state.child(action))
+            yield move
+            state = move.after
+
+    def change(self, move: Move, player: int) -> Floats:
+        """What a move adds to an observation, without the planes that say the same of every cell."""
+        change = self.observe(move.after, player) - self.observe(move.before, player)
+        change[np.ptp(change, axis=(1, 2)) == 0] = 0
+        return change
+
+    def find_layout(self, moves: list[Move]) -> tuple[int, list[int]]:
+        """The actions for each cell, and the place of each of OpenSpiel's actions in the policy."""
+        actions = np.arange(self.rules.num_distinct_actions())
+        cells = self.board_shape[1] * self.board_shape[2]
+        planes = len(actions) // cells
+        if planes > 0:
+            on_board = planes * cells
+            by_cell = np.where(actions < on_board, actions % planes * cells + actions // planes, actions)
+            changes = [self.change(move, move.before.current_player()).any(axis=0).ravel() for move in moves]
+            for places in [actions, by_cell]:
+                agreement = [changed[places[move.action] % cells] for move, changed in zip(moves, changes, strict=True)]
+                if np.mean(agreement) >= LEAST_AGREEMENT:
+                    return planes, places.tolist()
+        return 0, actions.tolist()
+
+    def find_piece_planes(self, moves: list[Move]) -> list[int]:
+        """For each side, the plane in which its moves add more than its opponent's do."""
+        lead = np.zeros(self.board_shape[0])
+        for move in moves:
+            added = (self.change(move, self.first) > 0).any(axis=(1, 2))
+            lead += added * (1 if self.turn(move.before) == 1 else -1)
+        return [int(lead.argmax()), int(lead.argmin())]
+
+    def keeps(self, image: Image, game: list[Move]) -> bool:
+        """Whether the `image` of a game is a legal game with the same course."""
+        sources, places = image[0], image[1].argsort()
+        state = self.start()
+        for move in game:
+            legal = places[list(self.legal(move.before))]
+            if sorted(legal) != sorted(self.legal(state)):
+                return False
+            state = self.play(state, places[self.to_own[move.action]])
+            is_alike = np.array_equal(self.encode(state), self.encode(move.after).ravel()[sources])
+            if not is_alike or self.result(state) != self.result(move.after):
+                return False
+        return True
+
+
+def as_planes(shape: list[int]) -> tuple[int, int, int]:
+    """An observation's shape as planes, height and width. A plain vector is one cell."""
+    match shape:
+        case [planes]:
+            return planes, 1, 1
+        case [planes, cells] if math.isqrt(cells) ** 2 == cells:
+            return planes, math.isqrt(cells), math.isqrt(cells)
+        case [planes, width]:
+            return planes, 1, width
+    return math.prod(shape[:-2]), shape[-2], shape[-1]

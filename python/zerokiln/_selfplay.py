@@ -1,0 +1,86 @@
+"""Self-play and replay around a network of your own."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import _native
+from ._commands import settings
+from ._data import Samples, samples_of
+from ._game import Game
+from ._network import native_network
+from ._rules import AnyGame, Rules, rules_from
+from ._rules import game as rules_of
+from ._types import Json, Location, Network
+
+
+class SelfPlay:
+    """Plays games with your `network`, and draws training samples from them.
+
+    The network is any callable that takes a NumPy array of planes `[batch, plane, y, x]`. It returns the logits of the
+    policy `[batch, action]` and those of the mover's win, draw and loss `[batch, 3]`. It is called on another thread,
+    one call at a time, with up to `batch_size` positions.
+
+    `config` is a preset, a TOML file or a game, and `set` changes its keys. With a `run`, the games and what `record`
+    measures are written into that new folder, as those of an ordinary run.
+    """
+
+    def __init__(
+        self,
+        config: Location | AnyGame,
+        network: Network,
+        *,
+        run: Location | None = None,
+        batch_size: int = 256,
+        seed: int = 1,
+        set: Mapping[str, object] | None = None,
+    ) -> None:
+        given = None
+        if isinstance(config, Game | Rules):
+            given = rules_of(config)
+            config = given.name
+        self._native = _native.SelfPlay(
+            os.fspath(config),
+            list(settings({"seed": seed, **(set or {})})),
+            None if given is None else given._native,
+            native_network(network, batch_size),
+            None if run is None else Path(run),
+        )
+        self._rules = rules_from(self._native.rules(), given)
+
+    @property
+    def game(self) -> Rules:
+        """The game that it plays."""
+        return self._rules
+
+    def play(self, games: int) -> int:
+        """Plays so many games with the network as it is now, and returns how many positions they add to the replay.
+
+        Games that are under way when it returns go on in the next call.
+        """
+        return self._native.play(games)
+
+    def sample(self, batch_size: int) -> Samples:
+        """Draws an augmented batch from the replay window. Each call counts as a training step."""
+        return samples_of(self._native.sample(batch_size))
+
+    def record(self, **numbers: float) -> Json:
+        """Saves the games so far, benchmarks the raw policy, and adds and returns a line of the run's metrics.
+
+        The keywords go into that line too. `policy_loss` and `value_loss` are drawn in the run's charts.
+        """
+        line: Json = json.loads(self._native.record({key: float(number) for key, number in numbers.items()}))
+        return line
+
+    def close(self) -> None:
+        """Saves the games that are left, ends its threads, and unlocks the run's folder."""
+        self._native.close()
+
+    def __enter__(self) -> SelfPlay:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

@@ -1,0 +1,175 @@
+"""Models as PyTorch modules, and back. It needs `pip install torch`.
+
+>>> network = zerokiln.torch.load("gomoku9")
+>>> policy_logits, wdl_logits = network(planes)
+>>> zerokiln.torch.save(network, "mine.safetensors")
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from . import _native
+from ._rules import AnyGame, Rules, State, native_of, rules_from
+from ._runs import Run
+from ._types import Floats, Json, Location
+from ._types import Network as Evaluator
+
+__all__ = ["Layer", "Network", "evaluator", "load", "save"]
+
+# A file keeps a convolution's weights as [y, x, input, output], and PyTorch as [output, input, y, x].
+FILE_AXES = (2, 3, 1, 0)
+
+
+class Layer(nn.Module):
+    """A convolution that keeps the board's size, then batch norm or a bias, a skip connection and a ReLU."""
+
+    def __init__(self, node: Json, inputs: int) -> None:
+        super().__init__()
+        size = node["size"]
+        # An even kernel has one more row of zeros below the board than above it, and likewise to the right.
+        self.pad = nn.Identity() if size % 2 else nn.ZeroPad2d((0, 1, 0, 1))
+        self.conv = nn.Conv2d(inputs, node["channels"], size, padding=(size - 1) // 2, bias=not node["norm"])
+        self.norm = nn.BatchNorm2d(node["channels"]) if node["norm"] else nn.Identity()
+        self.activation = nn.ReLU() if node["relu"] else nn.Identity()
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        x = self.norm(self.conv(self.pad(x)))
+        x = self.activation(x if skip is None else x + skip)
+        return x
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Views of its numbers, named and laid out as in a model's file."""
+        weight = self.conv.weight.permute(FILE_AXES)
+        if not isinstance(self.norm, nn.BatchNorm2d):
+            return {"weight": weight, "bias": self.conv.get_parameter("bias")}
+        mean, variance = self.norm.get_buffer("running_mean"), self.norm.get_buffer("running_var")
+        return {"weight": weight, "bias": self.norm.bias, "scale": self.norm.weight, "mean": mean, "variance": variance}
+
+
+class Network(nn.Module):
+    """A model: planes `[batch, plane, y, x]` in, and the logits of the policy and of win, draw and loss out.
+
+    Illegal moves are not masked. `layers` has the names of the model's file, with underscores for its dots.
+    """
+
+    def __init__(self, game: Rules, graph: Json) -> None:
+        super().__init__()
+        self.game = game
+        self.graph = graph
+        nodes = graph["nodes"]
+        self.layers = nn.ModuleDict()
+        for node in nodes:
+            if node["op"] == "conv":
+                self.layers[key_of(node)] = Layer(node, inputs=nodes[node["input"]]["channels"])
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        heads = self.heads(planes)
+        return heads["policy"], heads["wdl"]
+
+    def heads(self, planes: Tensor) -> dict[str, Tensor]:
+        """`policy` and `wdl`, and also `ownership` `[batch, y, x]` and `score` `[batch]` if the model has them."""
+        outputs = [planes]
+        for node in self.graph["nodes"][1:]:
+            outputs.append(self.compute(node, outputs))
+        found = {name: outputs[number] for name, number in self.graph["heads"].items()}
+        policy = [found[name].flatten(1) for name in ["policy", "extra_policy"] if name in found]
+        heads = {"policy": torch.cat(policy, dim=1), "wdl": found["value"].flatten(1)}
+        if "ownership" in found:
+            heads["ownership"] = found["ownership"].squeeze(1)
+        if "score" in found:
+            heads["score"] = found["score"].flatten()
+        return heads
+
+    def compute(self, node: Json, outputs: list[Tensor]) -> Tensor:
+        x = outputs[node["input"]]
+        match node["op"]:
+            case "conv":
+                x = self.layers[key_of(node)](x, None if node["skip"] is None else outputs[node["skip"]])
+                return x
+            case "pool":
+                return torch.cat([x.mean((2, 3), keepdim=True), x.amax((2, 3), keepdim=True)], dim=1)
+            case "add_bias":
+                return x + outputs[node["bias"]]
+            case "max_pool":
+                return functional.max_pool2d(x, 2)
+            case "flatten":
+                return x.permute(0, 2, 3, 1).flatten(1)[:, :, None, None]
+            case "orient":
+                is_first_to_move = outputs[0][:, node["plane"], None, :1, :1] > 0
+                return torch.where(is_first_to_move, x, x.flip(1))
+        raise ValueError(f"unknown operation `{node['op']}`")
+
+    def encode(self, *states: State) -> Tensor:
+        """The planes that this network expects for some positions, as a batch on its device."""
+        options = self.graph["network"]
+        planes = np.stack([state.encode(options["colours"], options["history"]) for state in states])
+        return torch.from_numpy(planes).to(next(self.parameters()))
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Views of all its numbers, named and laid out as in a model's file."""
+        tensors = {}
+        for node in self.graph["nodes"]:
+            if node["op"] == "conv":
+                layer = self.layers[key_of(node)]
+                if not isinstance(layer, Layer):
+                    raise TypeError(f"the layer `{key_of(node)}` has been replaced by one that a model cannot hold")
+                tensors |= {f"{node['name']}.{part}": tensor for part, tensor in layer.tensors().items()}
+        return tensors
+
+
+def key_of(node: Json) -> str:
+    return str(node["name"]).replace(".", "_")
+
+
+def load(model: Location, game: AnyGame | None = None) -> Network:
+    """A built-in model, a model's file or a run's latest checkpoint, on the CPU and in evaluation mode.
+
+    With a `game`, it is for another size of board, or for a game of your own.
+    """
+    if game is None and isinstance(model, Run):
+        game = model.game
+    rules, graph, arrays = _native.load_model(os.fspath(model), native_of(game))
+    network = Network(rules_from(rules, game), json.loads(graph))
+    with torch.no_grad():
+        for name, tensor in network.tensors().items():
+            shape, numbers = arrays[name]
+            tensor.copy_(torch.frombuffer(numbers, dtype=torch.float32).reshape(shape))
+    return network.eval()
+
+
+def save(network: Network, path: Location) -> None:
+    """Writes a network that came from `load` as a `.safetensors` file, which every command takes as a MODEL.
+
+    A file of that name is replaced.
+    """
+    if not isinstance(network, Network):
+        raise TypeError("only a network from `load` can be saved; any other plays through `evaluator`")
+    arrays = {name: tensor.detach().float().cpu().numpy() for name, tensor in network.tensors().items()}
+    _native.save_model(Path(path), network.game._native, json.dumps(network.graph["network"]), arrays)
+
+
+def evaluator(module: nn.Module) -> Evaluator:
+    """Wraps a module that returns both kinds of logits, so that `SelfPlay` and `Bot` can call it.
+
+    It runs on the module's device, in evaluation mode and without gradients.
+    """
+
+    @torch.no_grad()
+    def evaluate(planes: Floats) -> tuple[Floats, Floats]:
+        was_training = module.training
+        module.eval()
+        try:
+            policy, wdl = module(torch.from_numpy(planes).to(next(module.parameters())))
+        finally:
+            module.train(was_training)
+        return policy.float().cpu().numpy(), wdl.float().cpu().numpy()
+
+    return evaluate

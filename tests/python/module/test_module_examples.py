@@ -1,0 +1,42 @@
+"""The examples in Python and the notebook, in shortened form."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+
+import zerokiln as zk
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+def example(name, *arguments, folder, typed=""):
+    command = [sys.executable, EXAMPLES / name, *arguments]
+    return subprocess.run(command, cwd=folder, input=typed, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def test_a_game_in_python_gets_the_command_line(tmp_path):
+    example("domineering.py", "train", "--games=20", "--set=evaluation.every_share=1", "--device=cpu", folder=tmp_path)
+    assert "after 2 moves" in example("domineering.py", "play", "runs/py-domineering", typed="a1\n", folder=tmp_path)
+    assert json.loads(example("domineering.py", "perft", "--depth=1", "--json", folder=tmp_path))["nodes"] == 30
+    assert "domineering.py train" in example("domineering.py", "train", "--slurm", "--dry-run", folder=tmp_path)
+
+
+def test_the_transformer_writes_an_ordinary_run(tmp_path):
+    example("transformer.py", "tictactoe", "2", folder=tmp_path)
+    metrics = zk.Run(tmp_path / "runs/transformer").metrics
+    assert [line["games"] for line in metrics] == [0, 100, 200]
+    assert metrics[-1]["policy_loss"] > 0
+
+
+def test_the_tutorial_runs_and_shows_its_progress_and_its_boards(tmp_path):
+    notebook = nbformat.read(EXAMPLES / "tutorial.ipynb", as_version=4)
+    (parameters,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
+    parameters.source = "MINUTES = 0.05\nSTUDY_GAMES = 10"
+    nbclient.execute(notebook, cwd=tmp_path, timeout=600)
+    shown = [output.data for cell in notebook.cells for output in cell.get("outputs", []) if "data" in output]
+    assert sum("image/svg+xml" in data for data in shown) == 2
+    assert sum("win rate (95%)" in data["text/plain"] for data in shown) == 2

@@ -1,0 +1,191 @@
+"""Games that are written in Python, and OpenSpiel's."""
+
+import random
+import traceback
+
+import numpy as np
+import pyspiel
+import pytest
+
+import zerokiln as zk
+
+LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+OPTIONS = {"device": "cpu", "quiet": True, "set": {"evaluation.every_share": 1}}
+
+
+class TicTacToe(zk.Game):
+    """It has the name of a built-in game, as users' games will."""
+
+    plays = 0
+
+    def start(self):
+        return (0,) * 9
+
+    def turn(self, state):
+        return 1 if state.count(0) % 2 else 2
+
+    def result(self, state):
+        for a, b, c in LINES:
+            if state[a] == state[b] == state[c] != 0:
+                return ["first", "second"][state[a] - 1]
+        return None if 0 in state else "draw"
+
+    def legal(self, state):
+        return [cell for cell in range(9) if not state[cell]]
+
+    def play(self, state, action):
+        self.plays += 1
+        return (*state[:action], self.turn(state), *state[action + 1 :])
+
+    def encode(self, state):
+        board = np.reshape(state, (3, 3))
+        return [board == self.turn(state), board == 3 - self.turn(state), np.ones((3, 3))]
+
+    def symmetries(self, planes, policy):
+        return zk.square_symmetries(planes, policy)
+
+
+class Nim(zk.Game):
+    """Take one to three of eleven stones; the last one wins. No action belongs to a cell."""
+
+    name = "nim:stones=11"
+    action_planes = 0
+    extra_actions = 3
+
+    def start(self):
+        return 11, 1
+
+    def turn(self, state):
+        return state[1]
+
+    def result(self, state):
+        return None if state[0] else ["second", "first"][state[1] - 1]
+
+    def legal(self, state):
+        return range(min(3, state[0]))
+
+    def play(self, state, action):
+        return state[0] - action - 1, 3 - state[1]
+
+    def encode(self, state):
+        return np.eye(12)[state[0]].reshape(12, 1, 1)
+
+
+def test_a_game_in_python_is_learned_rated_and_played(tmp_path):
+    game = TicTacToe()
+    zk.game(game).check()
+    run = zk.train(game, tmp_path, games=400, **OPTIONS)
+    assert run.metrics[-1]["win_rate"] > run.metrics[0]["win_rate"] + 0.1
+    assert "elo" in run.metrics[-1]
+    assert zk.arena(zk.Bot(f"{run}:sims=50", game=game), "random", games=20, opening_moves=0).losses == 0
+    assert zk.dataset(run).positions == run.metrics[-1]["positions"]
+    with pytest.raises(ValueError, match="py-tictactoe"):
+        zk.Run(tmp_path)
+
+
+def test_a_game_without_a_board_is_learned_too(tmp_path):
+    run = zk.train(Nim(), tmp_path, games=1000, **OPTIONS)
+    assert zk.Bot(run, sims=0).analyze().move == "2"
+    other = type("Nim", (Nim,), {"name": "nim:stones=12"})()
+    with pytest.raises(ValueError, match="the game that was given is py-nim:stones=12"):
+        zk.Run(tmp_path, other)
+
+
+def test_a_simulation_costs_one_move():
+    game = TicTacToe()
+    bot = zk.Bot(lambda planes: (np.zeros((len(planes), 9)), np.zeros((len(planes), 3))), game, sims=500)
+    game.plays = 0
+    analysis = bot.analyze()
+    naming_the_lines = len(analysis.line) + sum(len(candidate.line) for candidate in analysis.candidates)
+    assert 400 < game.plays - naming_the_lines <= 500
+
+
+def test_an_exception_ends_a_run_with_its_traceback_and_the_run_continues(tmp_path):
+    class Fragile(TicTacToe):
+        limit = 5000
+
+        def play(self, state, action):
+            if self.plays > self.limit:
+                raise KeyError("worn out")
+            return super().play(state, action)
+
+    game = Fragile()
+    with pytest.raises(KeyError, match="worn out") as caught:
+        zk.train(game, tmp_path, games=200, **OPTIONS)
+    assert traceback.extract_tb(caught.tb)[-1].name == "play"
+    game.limit = float("inf")
+    assert zk.train(game, tmp_path, games=200, **OPTIONS).metrics[-1]["games"] == 200
+
+
+def play_in_place(self, state, action):
+    state[action] = 1
+    return state
+
+
+@pytest.mark.parametrize(
+    ("methods", "words"),
+    [
+        ({"turn": lambda self, state: 0}, "`turn` must return 1 or 2"),
+        ({"result": lambda self, state: 1}, "`result` must return"),
+        ({"legal": lambda self, state: [9]}, "make 9 actions"),
+        ({"legal": lambda self, state: []}, "no action"),
+        ({"encode": lambda self, state: state}, "plane, y, x"),
+        ({"action_name": lambda self, state, action: "same"}, "reads back"),
+        ({"symmetries": lambda self, planes, policy: [(planes[..., ::-1], policy)]}, "symmetric moves"),
+        ({"start": lambda self: [0] * 9, "play": play_in_place}, "new state"),
+        ({"name": "two words"}, "a game's name"),
+    ],
+)
+def test_a_wrong_game_is_told_what_is_wrong(methods, words):
+    if "legal" in methods:
+        methods = methods | {"play": lambda self, state, action: state}
+    with pytest.raises(ValueError, match=words):
+        zk.game(type("Wrong", (TicTacToe,), methods)()).check()
+
+
+# Stored models rely on these numbers.
+@pytest.mark.parametrize(
+    ("name", "shape", "first_actions"),
+    [
+        ("breakthrough(rows=6,columns=6)", (8, 6, 6), []),
+        ("oware", (30, 1, 1), []),
+        ("chess", (42, 8, 8), []),
+        ("y(board_size=5)", (8, 5, 5), []),
+    ],
+)
+def test_openspiels_games_are_played_by_its_rules(name, shape, first_actions):
+    game = zk.openspiel(name)
+    assert (game.shape, game.start().legal_actions[:3]) == (shape, first_actions)
+    generator = random.Random(1)
+    ours, theirs = zk.game(game.name).start(), pyspiel.load_game(name).new_initial_state()
+    first = theirs.current_player()
+    while ours.result is None:
+        assert ours.legal == [str(action) for action in theirs.legal_actions()]
+        assert (ours.turn == 1) == (theirs.current_player() == first)
+        action = generator.choice(theirs.legal_actions())
+        ours, theirs = ours.play(action), theirs.child(action)
+    assert ours.result == ["draw", "first", "second"][int(np.sign(theirs.returns()[first]))]
+
+
+def test_a_run_of_openspiel_needs_no_game_to_be_read(tmp_path):
+    zk.train(zk.openspiel("mnk(m=4,n=4,k=3)"), tmp_path, games=150, **OPTIONS)
+    assert zk.arena(f"{tmp_path}:sims=30", "random", games=20, opening_moves=0).score > 0.8
+    (samples,) = zk.dataset(tmp_path, 10**6, shuffle=False)
+    (plain,) = zk.dataset(tmp_path, 10**6, shuffle=False, augment=False)
+    assert 0.7 < (samples.planes != plain.planes).any((1, 2, 3)).mean() < 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("backgammon", "it has chance"),
+        ("phantom_ttt", "hidden information"),
+        ("oshi_zumo", "do not take turns"),
+        ("chinese_checkers(players=3)", "3 players"),
+        ("brakethrough", "has no game"),
+        ("breakthrough(sides=3)", "cannot load"),
+    ],
+)
+def test_other_games_of_openspiel_are_refused_with_the_reason(name, words):
+    with pytest.raises(ValueError, match=words):
+        zk.openspiel(name)
