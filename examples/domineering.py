@@ -60,7 +60,7 @@ class Domineering(zk.Game[Position]):
 def places(state: Position) -> NDArray[np.bool_]:
     """The cells at which the mover can lay a domino."""
     empty = state.board == 0
-    found = np.zeros_like(empty)
+    found = np.zeros((SIZE, SIZE), np.bool_)
     if state.mover == 1:
         found[:-1] = empty[:-1] & empty[1:]
     else:

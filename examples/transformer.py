@@ -52,7 +52,7 @@ def main(name: str = "connect4", generations: str = "20") -> None:
                 policy_loss = cross_entropy(policy_logits.masked_fill(~legal, -1e9), policy)
                 value_loss = cross_entropy(wdl_logits, wdl)
                 optimiser.zero_grad()
-                torch.autograd.backward(policy_loss + value_loss)
+                (policy_loss + value_loss).backward()
                 optimiser.step()
             line = self_play.record(policy_loss=policy_loss.item(), value_loss=value_loss.item())
             print(f"After {line['games']} games the raw policy wins {line['win_rate']:.0%} against {line['opponent']}")

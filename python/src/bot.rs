@@ -12,7 +12,7 @@ use crate::error::{guarded, to_python};
 use crate::network::Network;
 use crate::position::{Position, side_number};
 use crate::rules::{Rules, registry};
-use crate::threads::interruptible;
+use crate::threads::{interruptible, on_all_cores};
 
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct Bot {
@@ -96,7 +96,7 @@ impl Bot {
         let position = &position.0;
         let mut guard = self.searcher.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         let searcher = &mut *guard;
-        let result = interruptible(py, |stop| searcher.analyze_until(position, stop))?;
+        let result = on_all_cores(py, |stop| searcher.analyze_until(position, stop))?;
         guarded(|| Ok(describe(py, position, &result)))?
     }
 
@@ -110,7 +110,7 @@ impl Bot {
         openings: Vec<Py<Position>>,
     ) -> PyResult<MatchResult> {
         let openings: Vec<_> = openings.iter().map(|position| position.get().0.moves().to_vec()).collect();
-        interruptible(py, |stop| {
+        on_all_cores(py, |stop| {
             let terms = Match::new(&self.player, &opponent.player).games(games).seed(seed);
             let terms = opening_moves.into_iter().fold(terms, Match::opening_moves);
             let result = terms.openings(&openings).stop_on(stop).play()?;

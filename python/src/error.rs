@@ -33,7 +33,10 @@ pub fn to_python(error: Error) -> PyErr {
     if let Some(Raised { exception, .. }) = error.source().and_then(|source| source.downcast_ref()) {
         return Python::attach(|py| exception.clone_ref(py));
     }
-    let message = error.to_string();
+    let mut message = error.to_string();
+    if message.contains("unknown game `py-") {
+        message += "\nThat game is written in Python, so pass it as `game`.";
+    }
     if let Some(cause) = error.source().and_then(|source| source.downcast_ref::<io::Error>()) {
         return io::Error::new(cause.kind(), message).into();
     }

@@ -3,9 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
+use zerokiln::game::{Colours, Encoding};
 use zerokiln::{Batch, Evaluator, Wdl};
 
 use crate::arrays;
+use crate::position::parse_colours;
 use crate::threads::in_python;
 
 #[pyclass(frozen, module = "zerokiln._native")]
@@ -14,8 +16,9 @@ pub struct Network(pub Arc<dyn Evaluator>);
 #[pymethods]
 impl Network {
     #[new]
-    fn new(evaluate: Py<PyAny>, batch_size: Option<usize>) -> Self {
-        Self(Arc::new(PythonEvaluator { evaluate: Mutex::new(evaluate), batch_size }))
+    fn new(evaluate: Py<PyAny>, batch_size: Option<usize>, colours: &str, history: u8) -> PyResult<Self> {
+        let colours = parse_colours(colours)?;
+        Ok(Self(Arc::new(PythonEvaluator { evaluate: Mutex::new(evaluate), batch_size, colours, history })))
     }
 }
 
@@ -24,13 +27,14 @@ struct PythonEvaluator {
     /// it computes, so the lock is what keeps the calls apart.
     evaluate: Mutex<Py<PyAny>>,
     batch_size: Option<usize>,
+    colours: Colours,
+    history: u8,
 }
 
 impl Evaluator for PythonEvaluator {
     fn evaluate(&self, batch: &mut Batch) -> zerokiln::Result<()> {
-        if batch.is_empty() {
-            return Ok(());
-        }
+        let Some(game) = batch.requests().next().map(|request| request.position.rules().shape()) else { return Ok(()) };
+        batch.encode_as(Encoding::new(game, self.colours, self.history.into()))?;
         let shape = batch.shape();
         let evaluate = self.evaluate.lock().unwrap_or_else(PoisonError::into_inner);
         let (policies, outcomes) = in_python(|py| {

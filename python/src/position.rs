@@ -1,9 +1,10 @@
 //! Positions.
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
+use zerokiln::cli;
 use zerokiln::game::{Colours, Encoding, Line, Point, Side, Turn};
-use zerokiln::{Error, cli};
 
 use crate::arrays;
 use crate::error::guarded;
@@ -59,12 +60,8 @@ impl Position {
     }
 
     fn planes<'py>(&self, py: Python<'py>, colours: &str, history: u8) -> PyResult<Bound<'py, PyByteArray>> {
-        guarded(|| {
-            let unknown = |_| Error::input(format!("`colours` is `{colours}`, but must be relative or absolute"));
-            let colours: Colours = serde_json::from_value(colours.into()).map_err(unknown)?;
-            let encoding = Encoding::new(self.0.rules().shape(), colours, history.into());
-            Ok(arrays::bytes(py, &encoding.planes(&self.0)))
-        })
+        let encoding = Encoding::new(self.0.rules().shape(), parse_colours(colours)?, history.into());
+        guarded(|| Ok(arrays::bytes(py, &encoding.planes(&self.0))))
     }
 
     fn play(&self, moves: Vec<String>) -> PyResult<Self> {
@@ -102,4 +99,9 @@ impl Position {
 /// 1 or 2, as in the command line's JSON.
 pub fn side_number(side: Side) -> usize {
     side.index() + 1
+}
+
+pub fn parse_colours(name: &str) -> PyResult<Colours> {
+    let unknown = |_| PyValueError::new_err(format!("`colours` is `{name}`, but must be relative or absolute"));
+    serde_json::from_value(name.into()).map_err(unknown)
 }

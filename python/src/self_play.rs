@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use zerokiln::{Config, Error, Evaluator, ReplayBuffer, RunWriter, Stop};
+use zerokiln::{Config, ConfigBuilder, Evaluator, Registry, ReplayBuffer, RunWriter, Stop};
 
 use crate::arrays::{self, Arrays};
 use crate::error::to_python;
 use crate::network::Network;
 use crate::rules::{Rules, registry};
-use crate::threads::interruptible;
+use crate::threads::{interruptible, on_all_cores};
 
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct SelfPlay {
@@ -23,23 +23,48 @@ pub struct SelfPlay {
 }
 
 struct Parts {
+    builder: ConfigBuilder,
+    registry: Registry,
     self_play: zerokiln::SelfPlay,
     buffer: ReplayBuffer,
     writer: Option<RunWriter>,
     evaluator: Arc<dyn Evaluator>,
     /// The batches that have been drawn.
     steps: u64,
+    /// Those of the actors that have been replaced.
+    earlier_evaluations: u64,
+}
+
+impl Parts {
+    fn play(&mut self, games: usize, stop: &Stop) -> zerokiln::Result<usize> {
+        self.self_play.set_evaluator(Arc::clone(&self.evaluator), self.steps)?;
+        let games = self.self_play.play(games, stop).or_else(|error| self.replace_actors().and(Err(error)))?;
+        let mut positions = 0;
+        for game in games {
+            positions += game.targets().iter().filter(|target| !target.policy().is_empty()).count();
+            self.writer.iter_mut().try_for_each(|writer| writer.add(game.clone()))?;
+            self.buffer.add(game)?;
+        }
+        Ok(positions)
+    }
+
+    /// Actors that have met an exception play no more. The new ones get another seed, so as not to repeat their games.
+    fn replace_actors(&mut self) -> zerokiln::Result<()> {
+        self.earlier_evaluations = self.evaluations();
+        let config = self.builder.clone().set("seed", self.earlier_evaluations).build(&self.registry)?;
+        self.self_play = zerokiln::SelfPlay::new(&config, Arc::clone(&self.evaluator), &self.registry)?;
+        Ok(())
+    }
+
+    fn evaluations(&self) -> u64 {
+        self.earlier_evaluations + self.self_play.evaluations()
+    }
 }
 
 impl SelfPlay {
-    fn with_parts<T: Send>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(&mut Parts, &Stop) -> zerokiln::Result<T> + Send,
-    ) -> PyResult<T> {
+    fn with_parts<T>(&self, py: Python<'_>, work: impl FnOnce(&mut Parts) -> PyResult<T>) -> PyResult<T> {
         let mut parts = self.parts.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
-        let parts = parts.as_mut().ok_or_else(|| PyValueError::new_err("this self-play has been closed"))?;
-        interruptible(py, |stop| work(parts, stop))
+        work(parts.as_mut().ok_or_else(|| PyValueError::new_err("this self-play has been closed"))?)
     }
 }
 
@@ -57,18 +82,21 @@ impl SelfPlay {
         let evaluator = &network.0;
         interruptible(py, |_| {
             let registry = registry(rules);
-            // A bot shows such a network the game's own planes, so it learns from those unless it is told otherwise.
-            let builder = Config::builder().load(config).set("network.colours", "relative");
-            let config = settings.iter().fold(builder, |builder, (key, value)| builder.set(key, value));
-            let config = config.build(&registry)?;
+            let builder = Config::builder().load(config);
+            let builder = settings.iter().fold(builder, |builder, (key, value)| builder.set(key, value));
+            let config = builder.build(&registry)?;
+            let rules = Rules::found(&registry.rules(config.game())?, rules);
             let parts = Parts {
                 self_play: zerokiln::SelfPlay::new(&config, Arc::clone(evaluator), &registry)?,
                 buffer: ReplayBuffer::new(&config, &registry)?,
                 writer: folder.map(|folder| RunWriter::create(&config, folder, &registry)).transpose()?,
                 evaluator: Arc::clone(evaluator),
                 steps: 0,
+                earlier_evaluations: 0,
+                builder,
+                registry,
             };
-            Ok(Self { parts: Mutex::new(Some(parts)), rules: Rules::found(&registry.rules(config.game())?, rules) })
+            Ok(Self { parts: Mutex::new(Some(parts)), rules })
         })
     }
 
@@ -77,33 +105,25 @@ impl SelfPlay {
     }
 
     fn play(&self, py: Python<'_>, games: usize) -> PyResult<usize> {
-        self.with_parts(py, |parts, stop| {
-            parts.self_play.set_evaluator(Arc::clone(&parts.evaluator), parts.steps)?;
-            let mut positions = 0;
-            for game in parts.self_play.play(games, stop)? {
-                positions += game.targets().iter().filter(|target| !target.policy().is_empty()).count();
-                parts.writer.iter_mut().try_for_each(|writer| writer.add(game.clone()))?;
-                parts.buffer.add(game)?;
-            }
-            Ok(positions)
-        })
+        self.with_parts(py, |parts| interruptible(py, |stop| parts.play(games, stop)))
     }
 
     fn sample<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Arrays<'py>> {
-        let (samples, shape) = self.with_parts(py, |parts, _| {
-            let samples = parts.buffer.sample(count)?;
+        self.with_parts(py, |parts| {
+            let samples = py.detach(|| parts.buffer.sample(count)).map_err(to_python)?;
             parts.steps += 1;
-            Ok((samples, parts.buffer.shape()))
-        })?;
-        Ok(arrays::of_samples(py, &samples, shape))
+            Ok(arrays::of_samples(py, &samples, parts.buffer.shape()))
+        })
     }
 
     fn record(&self, py: Python<'_>, numbers: BTreeMap<String, f64>) -> PyResult<String> {
-        self.with_parts(py, |parts, stop| {
+        self.with_parts(py, |parts| {
+            let evaluations = parts.evaluations();
             let writer =
-                parts.writer.as_mut().ok_or_else(|| Error::input("there is no `run` to record anything in"))?;
-            writer.set_work(parts.steps, parts.self_play.evaluations());
-            Ok(writer.record(Arc::clone(&parts.evaluator), &numbers, stop)?.to_string())
+                parts.writer.as_mut().ok_or_else(|| PyValueError::new_err("there is no `run` to record in"))?;
+            writer.set_work(parts.steps, evaluations);
+            let evaluator = Arc::clone(&parts.evaluator);
+            on_all_cores(py, |stop| Ok(writer.record(evaluator, &numbers, stop)?.to_string()))
         })
     }
 
@@ -111,11 +131,5 @@ impl SelfPlay {
         let parts = self.parts.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner).take();
         // Its threads may need the GIL before they can end.
         py.detach(|| parts.and_then(|parts| parts.writer).map_or(Ok(()), |mut writer| writer.save())).map_err(to_python)
-    }
-}
-
-impl Drop for SelfPlay {
-    fn drop(&mut self) {
-        Python::try_attach(|py| self.close(py).unwrap_or_else(|error| error.write_unraisable(py, None)));
     }
 }

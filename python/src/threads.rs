@@ -15,6 +15,11 @@ use crate::error::{from_python, to_python};
 /// How often the waiting thread looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
+thread_local! {
+    /// Whether Rust has called the Python code that this thread is running.
+    static IS_CALLED_BACK: Cell<bool> = const { Cell::new(false) };
+}
+
 /// What the working thread tells the waiting one.
 pub enum Message<N, T> {
     News(N),
@@ -56,20 +61,31 @@ pub fn attended<N: Send, T: Send>(
     })
 }
 
-/// The same for work that has no news, and runs on all cores.
+/// The same for work that has no news.
 pub fn interruptible<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send) -> PyResult<T> {
-    attended(py, |stop, _| pool()?.install(|| work(stop)), |_, ()| Ok(()))
+    attended(py, |stop, _| work(stop), |_, ()| Ok(()))
+}
+
+/// The same for work that can use all cores.
+pub fn on_all_cores<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send) -> PyResult<T> {
+    // A game or a network that calls this module may have all of the shared pool waiting for it.
+    let pool = if IS_CALLED_BACK.get() { new_pool(1) } else { shared_pool() }.map_err(to_python)?;
+    interruptible(py, |stop| pool.install(|| work(stop)))
+}
+
+fn new_pool(threads: usize) -> zerokiln::Result<Arc<ThreadPool>> {
+    ThreadPoolBuilder::new().num_threads(threads).build().map(Arc::new).map_err(Error::other)
 }
 
 /// A child of `fork`, as `multiprocessing` makes them, lacks its parent's threads. So each process has a pool of its own.
-fn pool() -> zerokiln::Result<Arc<ThreadPool>> {
+fn shared_pool() -> zerokiln::Result<Arc<ThreadPool>> {
     static POOLS: Mutex<Vec<(u32, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
     let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
     let process = std::process::id();
     if let Some((_, pool)) = pools.iter().find(|(owner, _)| *owner == process) {
         return Ok(Arc::clone(pool));
     }
-    let pool = Arc::new(ThreadPoolBuilder::new().build().map_err(Error::other)?);
+    let pool = new_pool(0)?;
     pools.push((process, Arc::clone(&pool)));
     Ok(pool)
 }
@@ -78,7 +94,10 @@ fn pool() -> zerokiln::Result<Arc<ThreadPool>> {
 pub fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> zerokiln::Result<T> {
     Python::attach(|py| {
         keep_thread_state(py);
-        work(py).map_err(|exception| from_python(py, exception))
+        let was_called_back = IS_CALLED_BACK.replace(true);
+        let outcome = work(py);
+        IS_CALLED_BACK.set(was_called_back);
+        outcome.map_err(|exception| from_python(py, exception))
     })
 }
 

@@ -3,6 +3,7 @@
 import inspect
 import random
 import re
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ class Adapter:
         for _ in range(WATCHED_MOVES):
             if game.result(state) is not None or not (legal := list(game.legal(state))):
                 return
+            if not all(isinstance(action, Integral) and not isinstance(action, bool) for action in legal):
+                raise ValueError(f"`legal` must return the numbers of the legal actions, but returned {legal[0]!r}")
             before = np.array(game.encode(state))
             later = game.play(state, generator.choice(legal))
             if later is None or not np.array_equal(before, game.encode(state), equal_nan=True):

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from . import _native
+from ._commands import text_of
 from ._network import native_network
 from ._rules import AnyGame, Rules, State, native_of, rules_from
 from ._rules import game as rules_of
@@ -69,7 +70,7 @@ class Bot:
         if game is None and isinstance(player, Run):
             game = player.game
         rules = None if game is None else rules_of(game)
-        text = ",".join(f"{key}={value}" for key, value in options.items())
+        text = ",".join(f"{key}={text_of(value)}" for key, value in options.items() if value is not None)
         if isinstance(player, str | os.PathLike):
             self._name = with_options(os.fspath(player), text)
             native = _native.Bot.load(self._name, native_of(rules))
@@ -163,6 +164,8 @@ def arena(
         raise ValueError(f"a match needs at least one game, not {games}")
     rules = game_of([player, opponent]) if game is None else rules_of(game)
     first, second = (bot if isinstance(bot, Bot) else Bot(bot, rules) for bot in [player, opponent])
+    if rules and rules != first.game:
+        raise ValueError(f"{first!r} does not play {rules}")
     positions = [first.game.start().play(*moves_in(moves))._native for moves in openings]
     fields = first._native.play_match(second._native, games, seed, opening_moves, positions)
     fields["games"] = [MatchGame(**played) for played in fields["games"]]

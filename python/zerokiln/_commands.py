@@ -8,11 +8,16 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
+
 from . import _native
 from ._display import open_display
-from ._rules import AnyGame, State, native_of
+from ._rules import AnyGame, Rules, State, native_of
 from ._rules import game as rules_of
 from ._types import Json, Location
+
+# The commands that take no `--game`, because their files name it.
+WITHOUT_GAME = ["ablate", "doctor", "inspect", "plot", "serve", "train", "worker"]
 
 
 def command(
@@ -28,8 +33,9 @@ def command(
     Keywords are its options, so `command("inspect openings", "runs/c4", moves=3)` is
     `zerokiln inspect openings runs/c4 --moves 3`. Ctrl-C lets it save its work, and then raises KeyboardInterrupt.
     """
+    game = game or own_game_among([*arguments, *options.values()])
     rules = native_of(game)
-    if rules and not rules.is_python:
+    if rules and not rules.is_python and name.split()[0] not in WITHOUT_GAME:
         options["game"] = rules.name
     results = []
     display = open_display(quiet)
@@ -40,7 +46,7 @@ def command(
             on_result(results[-1])
 
     listeners = {"result": take_result, "note": display.note, "warning": display.warning, "progress": display.progress}
-    words = [*name.split(), *flags(options), "--", *map(os.fspath, arguments)]
+    words = [*name.split(), *flags(options), "--", *(os.fspath(argument) for argument in arguments)]
     try:
         _native.call(words, rules, launcher(game), lambda kind, text: listeners[kind](text))
     finally:
@@ -48,15 +54,21 @@ def command(
     return results
 
 
+def own_game_among(arguments: list[object]) -> Rules | None:
+    """The game of a `Run`, if it is one that files cannot name."""
+    games = (getattr(argument, "game", None) for argument in arguments)
+    return next((game for game in games if isinstance(game, Rules) and game._native.is_python), None)
+
+
 def flags(options: Mapping[str, object]) -> Iterator[str]:
     for key, value in options.items():
         flag = "--" + key.rstrip("_").replace("_", "-")
         if isinstance(value, Mapping):
             yield from (f"{flag}={name}={text}" for name, text in settings(value))
-        elif value is True:
-            yield flag
-        elif value is not None and value is not False:
-            yield f"{flag}={value}"
+        elif isinstance(value, bool | np.bool_):
+            yield from [flag] if value else []
+        elif value is not None:
+            yield f"{flag}={text_of(value)}"
 
 
 def settings(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
@@ -65,7 +77,14 @@ def settings(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
         if isinstance(value, Mapping):
             yield from ((f"{key}.{name}", text) for name, text in settings(value))
         else:
-            yield key, json.dumps(value, ensure_ascii=False) if isinstance(value, list | tuple) else str(value)
+            yield key, text_of(value)
+
+
+def text_of(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return json.dumps([str(item) for item in value], ensure_ascii=False)
+    # A count may be written as 1e4.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def launcher(game: AnyGame | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Games that are written in Python."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -30,7 +31,7 @@ class Game(ABC, Generic[S]):
     max_moves: int | None = None
     """An unfinished game is drawn after so many moves: by default 20 for each cell, and at least 500."""
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         """What runs and models know the game by. Options follow a colon, as in `isola:size=5`."""
         return type(self).__name__.lower()

@@ -60,6 +60,8 @@ class Network:
         cls,
         evaluate: Callable[[bytearray, tuple[int, int, int, int], int], tuple[Floats, Floats]],
         batch_size: int | None,
+        colours: str,
+        history: int,
     ) -> Network: ...
 
 @final

@@ -6,6 +6,11 @@ from . import _native
 from ._types import Floats, Network
 
 
+def input_of(network: Network) -> tuple[str, int]:
+    """The `network.colours` and the `network.history` of the planes that it wants."""
+    return getattr(network, "colours", "relative"), getattr(network, "history", 0)
+
+
 def native_network(network: Network, batch_size: int | None) -> _native.Network:
     def evaluate(numbers: bytearray, shape: tuple[int, int, int, int], actions: int) -> tuple[Floats, Floats]:
         policy, wdl = network(np.frombuffer(numbers, np.float32).reshape(shape))
@@ -16,6 +21,8 @@ def native_network(network: Network, batch_size: int | None) -> _native.Network:
             raise ValueError(f"the network must return logits of the shapes {wanted}, but returned {found}")
         return logits
 
+    if hasattr(network, "named_parameters"):
+        raise TypeError("a network gets NumPy arrays; wrap a module of PyTorch in `zerokiln.torch.evaluator`")
     if batch_size is not None and batch_size < 1:
         raise ValueError(f"`batch_size` is {batch_size}, but must be at least 1")
-    return _native.Network(evaluate, batch_size)
+    return _native.Network(evaluate, batch_size, *input_of(network))

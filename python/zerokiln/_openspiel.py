@@ -10,6 +10,7 @@ import functools
 import itertools
 import math
 import random
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -43,7 +44,7 @@ def openspiel(name: str) -> Rules:
 @functools.cache
 def adapter(name: str) -> Adapter:
     """In a GAME string, where commas part the options, the game's parameters are parted by semicolons."""
-    game = OpenSpielGame(load(name.replace(";", ",")))
+    game = OpenSpielGame(load(re.sub(r";(?=\w+=)", ",", name)))
     return Adapter(game, "openspiel:game=" + str(game.rules).removesuffix("()").replace(",", ";"))
 
 
@@ -103,7 +104,7 @@ class OpenSpielGame(Game[Any]):
         self.to_theirs: list[int] = np.argsort(self.to_own).tolist()
         self.piece_planes = self.find_piece_planes(moves)
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         return str(self.rules.get_type().short_name)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from html import escape
 from pathlib import Path
 
 from . import _native
-from ._commands import command
+from ._commands import command, own_game_among
 from ._game import Game
 from ._rules import AnyGame, Rules, rules_from
 from ._rules import game as rules_of
@@ -40,10 +39,13 @@ class Run:
     """
 
     def __init__(self, path: Location, game: AnyGame | None = None) -> None:
+        game = game or own_game_among([path])
         given = None if game is None else rules_of(game)
-        self.path = Path(path)
+        self.path = Path(path).absolute()
         self._native = _native.Run(self.path, None if given is None else given._native)
         self._rules = rules_from(self._native.rules(), given)
+        if given and given != self.game:
+            raise ValueError(f"{path} is a run of {self.game}, not of {given}")
 
     @property
     def game(self) -> Rules:
@@ -70,11 +72,13 @@ class Run:
         return (PlayedGame(**fields) for fields in self._native.games())
 
     def __fspath__(self) -> str:
-        # A folder with the name of a built-in model must not be taken for that model.
-        return str(self.path) if len(self.path.parts) > 1 else os.path.join(".", self.path)
+        return str(self.path)
 
     def __str__(self) -> str:
-        return os.fspath(self)
+        return str(self.path)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Run, (self.path, self.game)
 
     def __repr__(self) -> str:
         totals = [f", {line['games']} games, wins {line['win_rate']:.0%}" for line in self.metrics[-1:]]
@@ -108,8 +112,10 @@ def train(
     `zerokiln train`, such as `threads` and `device`. Ctrl-C saves the run, and then raises KeyboardInterrupt.
     """
     if isinstance(config, Run):
-        config, run, game = None, config, config.game
-    if isinstance(config, Game | Rules):
+        run = config
+        config = None
+    game = game or own_game_among([run, start_from])
+    if isinstance(config, Game | Rules | type):
         game = rules_of(config)
         config = game.name
     rules = None if game is None else rules_of(game)
@@ -126,4 +132,4 @@ def train(
     options |= {"run": run, "minutes": minutes, "games": games, "seed": seed, "set": set, "from": start_from}
     arguments = [] if config is None else [config]
     summary = command("train", *arguments, game=rules, quiet=quiet, on_result=take_result, **options)[-1]
-    return Run(summary["run"], rules)
+    return Run(run or summary["run"], rules)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from . import _native
 from ._commands import settings
 from ._data import Samples, samples_of
 from ._game import Game
-from ._network import native_network
+from ._network import input_of, native_network
 from ._rules import AnyGame, Rules, rules_from
 from ._rules import game as rules_of
 from ._types import Json, Location, Network
@@ -22,10 +23,11 @@ class SelfPlay:
 
     The network is any callable that takes a NumPy array of planes `[batch, plane, y, x]`. It returns the logits of the
     policy `[batch, action]` and those of the mover's win, draw and loss `[batch, 3]`. It is called on another thread,
-    one call at a time, with up to `batch_size` positions.
+    one call at a time, with up to `batch_size` positions. If it has the attributes `colours` or `history`, they choose
+    its planes as the keys of those names in `[network]` do.
 
-    `config` is a preset, a TOML file or a game, and `set` changes its keys. With a `run`, the games and what `record`
-    measures are written into that new folder, as those of an ordinary run.
+    `config` is a preset, a TOML file or a game, and `set` changes its keys. `game` is for a TOML file of your own game.
+    With a `run`, the games and what `record` measures are written into that new folder, as those of an ordinary run.
     """
 
     def __init__(
@@ -37,19 +39,24 @@ class SelfPlay:
         batch_size: int = 256,
         seed: int = 1,
         set: Mapping[str, object] | None = None,
+        game: AnyGame | None = None,
     ) -> None:
-        given = None
+        given = None if game is None else rules_of(game)
         if isinstance(config, Game | Rules):
             given = rules_of(config)
             config = given.name
+        colours, history = input_of(network)
+        values = {"seed": seed, **(set or {}), "network.colours": colours, "network.history": history}
         self._native = _native.SelfPlay(
             os.fspath(config),
-            list(settings({"seed": seed, **(set or {})})),
+            list(settings(values)),
             None if given is None else given._native,
             native_network(network, batch_size),
             None if run is None else Path(run),
         )
         self._rules = rules_from(self._native.rules(), given)
+        # It also runs when Python exits, so no game is lost by not closing.
+        weakref.finalize(self, self._native.close)
 
     @property
     def game(self) -> Rules:
@@ -59,7 +66,8 @@ class SelfPlay:
     def play(self, games: int) -> int:
         """Plays so many games with the network as it is now, and returns how many positions they add to the replay.
 
-        Games that are under way when it returns go on in the next call.
+        Games that are under way when it returns go on in the next call. An exception of the network
+        drops the games of this call.
         """
         return self._native.play(games)
 

@@ -20,9 +20,8 @@ from . import _native
 from ._rules import AnyGame, Rules, State, native_of, rules_from
 from ._runs import Run
 from ._types import Floats, Json, Location
-from ._types import Network as Evaluator
 
-__all__ = ["Layer", "Network", "evaluator", "load", "save"]
+__all__ = ["Evaluator", "Layer", "Network", "evaluator", "load", "save"]
 
 # A file keeps a convolution's weights as [y, x, input, output], and PyTorch as [output, input, y, x].
 FILE_AXES = (2, 3, 1, 0)
@@ -38,12 +37,13 @@ class Layer(nn.Module):
         self.pad = nn.Identity() if size % 2 else nn.ZeroPad2d((0, 1, 0, 1))
         self.conv = nn.Conv2d(inputs, node["channels"], size, padding=(size - 1) // 2, bias=not node["norm"])
         self.norm = nn.BatchNorm2d(node["channels"]) if node["norm"] else nn.Identity()
-        self.activation = nn.ReLU() if node["relu"] else nn.Identity()
+        self.has_relu: bool = node["relu"]
 
     def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        x = self.norm(self.conv(self.pad(x)))
-        x = self.activation(x if skip is None else x + skip)
-        return x
+        output: Tensor = self.norm(self.conv(self.pad(x)))
+        if skip is not None:
+            output = output + skip
+        return output.relu() if self.has_relu else output
 
     def tensors(self) -> dict[str, Tensor]:
         """Views of its numbers, named and laid out as in a model's file."""
@@ -92,8 +92,9 @@ class Network(nn.Module):
         x = outputs[node["input"]]
         match node["op"]:
             case "conv":
-                x = self.layers[key_of(node)](x, None if node["skip"] is None else outputs[node["skip"]])
-                return x
+                skip = None if node["skip"] is None else outputs[node["skip"]]
+                output: Tensor = self.layers[key_of(node)](x, skip)
+                return output
             case "pool":
                 return torch.cat([x.mean((2, 3), keepdim=True), x.amax((2, 3), keepdim=True)], dim=1)
             case "add_bias":
@@ -115,7 +116,7 @@ class Network(nn.Module):
 
     def tensors(self) -> dict[str, Tensor]:
         """Views of all its numbers, named and laid out as in a model's file."""
-        tensors = {}
+        tensors: dict[str, Tensor] = {}
         for node in self.graph["nodes"]:
             if node["op"] == "conv":
                 layer = self.layers[key_of(node)]
@@ -152,8 +153,32 @@ def save(network: Network, path: Location) -> None:
     """
     if not isinstance(network, Network):
         raise TypeError("only a network from `load` can be saved; any other plays through `evaluator`")
+    if Path(path).suffix.lower() in [".onnx", ".pt", ".pth"]:
+        raise ValueError(f"a model is saved as .safetensors, not as {Path(path).suffix}; `zerokiln.export` writes ONNX")
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     arrays = {name: tensor.detach().float().cpu().numpy() for name, tensor in network.tensors().items()}
     _native.save_model(Path(path), network.game._native, json.dumps(network.graph["network"]), arrays)
+
+
+class Evaluator:
+    """What `evaluator` returns."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.module = module
+        options = module.graph["network"] if isinstance(module, Network) else {}
+        self.colours: str = options.get("colours", "relative")
+        self.history: int = options.get("history", 0)
+
+    @torch.no_grad()
+    def __call__(self, planes: Floats) -> tuple[Floats, Floats]:
+        modes = {part: part.training for part in self.module.modules()}
+        self.module.eval()
+        try:
+            policy, wdl = self.module(torch.from_numpy(planes).to(next(self.module.parameters())))
+        finally:
+            for part, is_training in modes.items():
+                part.training = is_training
+        return policy.float().cpu().numpy(), wdl.float().cpu().numpy()
 
 
 def evaluator(module: nn.Module) -> Evaluator:
@@ -161,15 +186,4 @@ def evaluator(module: nn.Module) -> Evaluator:
 
     It runs on the module's device, in evaluation mode and without gradients.
     """
-
-    @torch.no_grad()
-    def evaluate(planes: Floats) -> tuple[Floats, Floats]:
-        was_training = module.training
-        module.eval()
-        try:
-            policy, wdl = module(torch.from_numpy(planes).to(next(module.parameters())))
-        finally:
-            module.train(was_training)
-        return policy.float().cpu().numpy(), wdl.float().cpu().numpy()
-
-    return evaluate
+    return Evaluator(module)

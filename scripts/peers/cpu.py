@@ -19,7 +19,8 @@ TRAINING_BATCH = 128
 def onnx_runtime_inference(shape: Shape, count: int) -> float:
     planes = boards(shape, count)
     file = io.BytesIO()
-    torch.onnx.export(Tower(shape, batch_norm=False).eval(), (planes,), file, input_names=["planes"], dynamo=False)
+    tower = Tower(shape, batch_norm=False).eval()
+    torch.onnx.export(tower, (planes,), file, input_names=["planes"], dynamo=False)  # type: ignore[arg-type]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(file.getvalue(), options, providers=["CPUExecutionProvider"])

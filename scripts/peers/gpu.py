@@ -37,7 +37,7 @@ class Peer:
     half: bool
 
     def tower(self, batch_norm: bool) -> Tower:
-        tower: Tower = Tower(self.shape, batch_norm).to(self.device, memory_format=torch.channels_last)
+        tower = Tower(self.shape, batch_norm).to(self.device).to(memory_format=torch.channels_last)
         if self.half:
             # All blocks share one compilation, so depth costs no time.
             torch.compiler.reset()

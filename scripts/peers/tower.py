@@ -31,7 +31,8 @@ class Block(nn.Module):
         self.second = layer(channels, channels, batch_norm)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x).relu_()).add_(x).relu_()
+        change: Tensor = self.second(self.first(x).relu_())
+        return change.add_(x).relu_()
 
 
 class Tower(nn.Module):

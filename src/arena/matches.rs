@@ -126,6 +126,9 @@ impl<'a> Match<'a> {
         if game != other {
             return Err(Error::input(format!("one bot plays {game}, and the other {other}")));
         }
+        if self.bots[0].rules().shape() != self.bots[1].rules().shape() {
+            return Err(Error::input(format!("the bots play two different games that are both called {game}")));
+        }
         let rules = self.bots[0].rules();
         let table = Table { rules, players: self.bots.map(Bot::player), stop: &self.stop, advance: self.advance };
         let pairs_per_thread = match self.sprt {

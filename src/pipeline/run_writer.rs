@@ -102,7 +102,7 @@ impl RunWriter {
     /// Sets the totals of training steps and of network evaluations that the next line of metrics reports.
     pub fn set_work(&mut self, steps: u64, evaluations: u64) {
         self.progress.steps = steps;
-        self.progress.evaluations = evaluations.max(self.progress.evaluations);
+        self.progress.evaluations = evaluations.max(self.interval.start.evaluations);
     }
 
     /// Writes the games that are in no shard yet.

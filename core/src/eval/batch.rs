@@ -114,6 +114,26 @@ impl Batch {
         &self.planes
     }
 
+    /// Encodes the positions again if a network needs another input than the one that they were pushed with.
+    ///
+    /// # Errors
+    /// If that input is of another game or board.
+    pub fn encode_as(&mut self, encoding: Encoding) -> Result<()> {
+        if encoding == self.encoding {
+            return Ok(());
+        }
+        if !encoding.has_same_game(self.encoding) {
+            return Err(Error::input("the network is for another game or board than these positions"));
+        }
+        let inputs = encoding.shape().inputs();
+        self.encoding = encoding;
+        self.planes.resize(self.len() * inputs, 0.0);
+        for (position, planes) in self.positions.iter().zip(self.planes.chunks_exact_mut(inputs)) {
+            encoding.encode(position, planes);
+        }
+        Ok(())
+    }
+
     /// Each position, with the places for its outputs.
     pub fn requests(&mut self) -> impl ExactSizeIterator<Item = Request<'_>> {
         let planes = self.planes.chunks_exact(self.encoding.shape().inputs());
@@ -151,23 +171,6 @@ impl Batch {
 
     pub fn encoding(&self) -> Encoding {
         self.encoding
-    }
-
-    /// Encodes the positions again if a network needs another input than the one that they were pushed with.
-    pub fn encode_as(&mut self, encoding: Encoding) -> Result<()> {
-        if encoding == self.encoding {
-            return Ok(());
-        }
-        if !encoding.has_same_game(self.encoding) {
-            return Err(Error::input("the network is for another game or board than these positions"));
-        }
-        let inputs = encoding.shape().inputs();
-        self.encoding = encoding;
-        self.planes.resize(self.len() * inputs, 0.0);
-        for (position, planes) in self.positions.iter().zip(self.planes.chunks_exact_mut(inputs)) {
-            encoding.encode(position, planes);
-        }
-        Ok(())
     }
 
     /// Adds a position of which only some legal `actions` need a logit.

@@ -79,14 +79,16 @@ def test_a_game_in_python_is_learned_rated_and_played(tmp_path):
     assert "elo" in run.metrics[-1]
     assert zk.arena(zk.Bot(f"{run}:sims=50", game=game), "random", games=20, opening_moves=0).losses == 0
     assert zk.dataset(run).positions == run.metrics[-1]["positions"]
-    with pytest.raises(ValueError, match="py-tictactoe"):
+    assert zk.benchmark(run, device="cpu")["game"] == "py-tictactoe"
+    with pytest.raises(ValueError, match="pass it as `game`"):
         zk.Run(tmp_path)
 
 
 def test_a_game_without_a_board_is_learned_too(tmp_path):
     run = zk.train(Nim(), tmp_path, games=1000, **OPTIONS)
     assert zk.Bot(run, sims=0).analyze().move == "2"
-    other = type("Nim", (Nim,), {"name": "nim:stones=12"})()
+    other = Nim()
+    other.name = "nim:stones=12"
     with pytest.raises(ValueError, match="the game that was given is py-nim:stones=12"):
         zk.Run(tmp_path, other)
 
@@ -128,6 +130,7 @@ def play_in_place(self, state, action):
         ({"turn": lambda self, state: 0}, "`turn` must return 1 or 2"),
         ({"result": lambda self, state: 1}, "`result` must return"),
         ({"legal": lambda self, state: [9]}, "make 9 actions"),
+        ({"legal": lambda self, state: np.equal(state, 0)}, "numbers of the legal actions"),
         ({"legal": lambda self, state: []}, "no action"),
         ({"encode": lambda self, state: state}, "plane, y, x"),
         ({"action_name": lambda self, state, action: "same"}, "reads back"),
@@ -147,10 +150,11 @@ def test_a_wrong_game_is_told_what_is_wrong(methods, words):
 @pytest.mark.parametrize(
     ("name", "shape", "first_actions"),
     [
-        ("breakthrough(rows=6,columns=6)", (8, 6, 6), []),
-        ("oware", (30, 1, 1), []),
-        ("chess", (42, 8, 8), []),
-        ("y(board_size=5)", (8, 5, 5), []),
+        ("breakthrough(rows=6,columns=6)", (8, 6, 6), [78, 150, 7]),
+        ("nim(is_misere=False,pile_sizes=2;3)", (28, 1, 1), [0, 1, 2]),
+        ("oware", (30, 1, 1), [0, 1, 2]),
+        ("chess", (42, 8, 8), [89, 90, 652]),
+        ("y(board_size=5)", (8, 5, 5), [0, 1, 2]),
     ],
 )
 def test_openspiels_games_are_played_by_its_rules(name, shape, first_actions):

@@ -35,6 +35,8 @@ def assert_plays_like(network, model):
         analysis = zk.Bot(model, network.game, sims=0).analyze(state)
         np.testing.assert_allclose(policy[state.legal_actions].softmax(0), list(analysis.policy.values()), atol=1e-4)
         np.testing.assert_allclose(wdl.softmax(0), analysis.wdl, atol=1e-4)
+    through_bot = zk.Bot(zerokiln.torch.evaluator(network), network.game, sims=0).analyze(state)
+    np.testing.assert_allclose(through_bot.wdl, analysis.wdl, atol=1e-4)
 
 
 @pytest.mark.parametrize(("game", "options"), NETWORKS)

@@ -140,3 +140,23 @@ def test_a_failing_network_raises_in_its_caller(network, error, words):
         zk.SelfPlay("connect4", network).play(4)
     with pytest.raises(error, match=words):
         zk.Bot(network, "connect4").analyze()
+
+
+def test_self_play_goes_on_after_an_exception_and_is_saved_at_exit(tmp_path):
+    script = """
+import numpy as np, zerokiln as zk
+errors = [MemoryError()]
+def network(planes):
+    if errors:
+        raise errors.pop()
+    zk.Bot("connect4", sims=2).analyze()
+    return np.zeros((len(planes), 9)), np.zeros((len(planes), 3))
+self_play = zk.SelfPlay("tictactoe", network, run="run", set={"search.simulations": 2})
+try:
+    self_play.play(3)
+except MemoryError:
+    self_play.play(4)
+zk.arena(zk.Bot(network, "tictactoe", sims=2), "random", games=8)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)
+    assert len(list(zk.Run(tmp_path / "run").games())) == 4
