@@ -187,7 +187,6 @@ fn a_fault_is_named_with_its_place() {
         ("a.txt", "h8 i9", "a.txt, line 1: it is no record in JSON; if it is a game's moves, name"),
         ("a.sgf", "Dear Ann (see table[1]), hello", "a.sgf, game 1: the text in brackets is not SGF"),
         ("a.sgf", "Notes (see re[1] for more)", "a.sgf, game 1: the text in brackets is not SGF"),
-        ("a.sgf", "(;GM[6];B[ab])", "a.sgf, game 1: GM[6] is none of"),
         ("a.sgf", "(;GM[2]AB[aa][ab]AW[hh][hg])", "a.sgf, game 1: a position is set up"),
         ("a.sgf", "(;GM[11]PL[W])", "a.sgf, game 1: a position is set up"),
         ("a.sgf", "(;B[hh];AB[aa]AW[bb];W[ii])", "a.sgf, game 1: AB[aa] sets up a stone after"),
@@ -235,10 +234,8 @@ fn each_game_of_sgf_is_decoded_as_it_says() {
     let chinese = encoding_rs::GBK.encode("(;CA[GB2312]PB[张三];B[aa])").0;
     let expected = ["gomoku:size=15 | h8 h7 i9 | 評/表 | None", "gomoku:size=15 | a1 | 张三/ | None"];
     assert_eq!(summary("a.sgf", [japanese, chinese].concat()), expected);
-    let mixed =
-        ["(;CA[latin1];B[aa])".as_bytes(), "(;PB[Jörg];B[aa])(;CA[CP932]PB[".as_bytes(), b"\x95\x5c])"].concat();
-    let names = parse("a.sgf", mixed, None).unwrap().into_iter().map(|record| record.players[0].clone());
-    assert!(names.eq(["", "Jörg", "表"]));
+    assert_eq!(summary("a.sgf", b"(;CA[CP932];B[aa])(;PB[\x95\x5c])")[1], "gomoku:size=15 |  | 表/ | None");
+    assert!(warnings("a.sgf", "(;CA[latin1];B[aa])(;PB[Jörg];B[aa])")[0].contains("--encoding"));
     assert_eq!(summary("a.sgf", "\u{feff}(;CA[GB2312]PB[张三];B[aa])"), expected[1..]);
 }
 
@@ -272,6 +269,7 @@ fn whatever_is_left_out_gets_a_warning() {
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\n10,1".to_owned(), 1, "a.psq, game 1: the file is cut off"),
         ("a.sgf", "(;B[hh];W[hg];Bii];Wgg];B[jj])".to_owned(), 1, "a.sgf, game 1: a `[` or a `]` is missing"),
         ("a.sgf", "(;B[hh];W[hg]C[oh;B[ii])".to_owned(), 1, "a.sgf, game 1: a `[` or a `]` is missing"),
+        ("a.sgf", "(;GM[6];B[ab])".to_owned(), 1, "a.sgf, game 1: GM[6] names another game"),
         ("a.sgf", "(;B[aa]);W[bb])".to_owned(), 1, "a.sgf, game 2: moves stand outside any brackets"),
         ("a.sgf", format!("({five};W[eb])"), 1, "a.sgf, game 1: gomoku:size=15 is over before move 10, `e2`"),
         ("a.sgf", format!("(;RE[W+]{five})"), 1, "a.sgf, game 1: the file states another result"),
@@ -296,6 +294,7 @@ fn chess_is_read_in_long_notation_and_with_its_result_joined_on() {
         assert!(summary("a.pgn", text)[0].ends_with(expected), "{text}");
     }
     assert!(parse("a.pgn", "1. Bg1-f3", None).is_err());
+    assert!(parse("a.pgn", "[FEN \"8/1PB5/8/8/8/5k2/8/3K4 w - -\"] 1. b7b8 *", None).is_err());
 }
 
 #[test]

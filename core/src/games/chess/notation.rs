@@ -25,6 +25,10 @@ fn san(board: &Board, text: &str) -> Option<Move> {
 }
 
 fn san_in_any_case(board: &Board, lower: &str) -> Option<Move> {
+    // Two squares mean a move between them: `b7b8` is not `B7b8`.
+    if lower.parse::<Move>().is_ok() {
+        return None;
+    }
     let text = lower.replace(['0', 'o'], "O");
     let (piece, rest) = text.split_at_checked(1)?;
     let (body, promotion) = text.split_at_checked(text.len() - 1)?;

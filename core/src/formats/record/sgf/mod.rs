@@ -20,7 +20,11 @@ pub fn read(text: &mut Text<'_>, default: Option<&Rules>) -> Option<Result<Draft
         Some("11") => read_hex(line),
         None | Some("1") if gomoku::rule(&line).is_none() && go::is_go(&line, default) => go::read(&line),
         None | Some("" | "0" | "1" | "4") => gomoku::read(&line),
-        Some(number) => Err(Error::input(format!("GM[{number}] is none of Go, Othello, Gomoku and Hex"))),
+        // Some programs for Gomoku write another game's number.
+        Some(number) => gomoku::read(&line).map(|mut draft| {
+            draft.warnings.push(Error::input(format!("GM[{number}] names another game, but it is read as Gomoku")));
+            draft
+        }),
     }))
 }
 
