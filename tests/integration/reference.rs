@@ -60,6 +60,13 @@ fn other_programs_records_agree() {
         let answers = Sandbox::new().json(&format!("show {path:?}"));
         assert_eq!(answers.len(), games.len(), "{path:?}");
         for (case, answer) in games.iter().zip(answers) {
+            // The cases stop at a draw that could have been claimed, and the program reads on.
+            if case["game"] == "chess" && !case["moves_after_end"].is_null() {
+                let (moves, until_draw) = (strings(&answer["moves"]), strings(&case["moves"]));
+                assert!(moves.starts_with(&until_draw), "{path:?}");
+                assert_eq!((moves.len() - until_draw.len()) as f64, number(&case["moves_after_end"]), "{path:?}");
+                continue;
+            }
             for key in ["game", "moves", "result", "declared"] {
                 assert_eq!(answer[key], case[key], "{key} in {path:?}");
             }

@@ -234,8 +234,8 @@ fn each_game_of_sgf_is_decoded_as_it_says() {
     let chinese = encoding_rs::GBK.encode("(;CA[GB2312]PB[张三];B[aa])").0;
     let expected = ["gomoku:size=15 | h8 h7 i9 | 評/表 | None", "gomoku:size=15 | a1 | 张三/ | None"];
     assert_eq!(summary("a.sgf", [japanese, chinese].concat()), expected);
-    assert_eq!(summary("a.sgf", b"(;CA[CP932];B[aa])(;PB[\x95\x5c])")[1], "gomoku:size=15 |  | 表/ | None");
-    assert!(warnings("a.sgf", "(;CA[latin1];B[aa])(;PB[Jörg];B[aa])")[0].contains("--encoding"));
+    let joined = [&b"(;CA[CP932]PB[\x95\x5c])"[..], "(;PB[日];B[aa])".as_bytes()].concat();
+    assert_eq!(summary("a.sgf", joined), ["gomoku:size=15 |  | 表/ | None", "gomoku:size=15 | a1 | 日/ | None"]);
     assert_eq!(summary("a.sgf", "\u{feff}(;CA[GB2312]PB[张三];B[aa])"), expected[1..]);
 }
 

@@ -37,8 +37,6 @@ pub struct Text<'a> {
     is_transcoded: bool,
     /// That of the buffer.
     encoding: &'static Encoding,
-    /// Whether an earlier game has named it, and the present one has not.
-    is_inherited: bool,
     /// Counted from 1.
     pub line: usize,
     failure: Option<io::Error>,
@@ -61,7 +59,6 @@ impl<'a> Text<'a> {
             allowance: LONGEST_GAME,
             is_transcoded,
             encoding: UTF_8,
-            is_inherited: false,
             line: 1,
             failure,
             is_garbled: false,
@@ -70,16 +67,15 @@ impl<'a> Text<'a> {
 
     pub fn begin_game(&mut self) {
         self.allowance = LONGEST_GAME;
-        self.is_inherited = self.encoding != UTF_8;
+        self.encoding = UTF_8;
         self.is_garbled = false;
     }
 
-    /// Takes note of the encoding that a game says it has. It holds for later games too, until one names another.
+    /// Takes note of the encoding that a game says it has.
     pub fn declare(&mut self, encoding: &'static Encoding) {
         if !self.is_transcoded {
             // A declaration that could be read as ASCII was not written in UTF-16.
             self.encoding = encoding.output_encoding();
-            self.is_inherited = false;
         }
     }
 
@@ -160,9 +156,7 @@ impl<'a> Text<'a> {
 
     pub fn decode(&mut self, bytes: &[u8]) -> String {
         let (text, has_errors) = self.encoding.decode_without_bom_handling(bytes);
-        // Files that have been joined may go back to UTF-8 without saying so.
-        let may_be_utf8 = self.is_inherited && !bytes.is_ascii() && str::from_utf8(bytes).is_ok();
-        self.is_garbled |= has_errors || may_be_utf8;
+        self.is_garbled |= has_errors;
         text.into_owned()
     }
 }
