@@ -33,7 +33,7 @@ def command(
     Keywords are its options, so `command("inspect openings", "runs/c4", moves=3)` is
     `zerokiln inspect openings runs/c4 --moves 3`. Ctrl-C lets it save its work, and then raises KeyboardInterrupt.
     """
-    game = game or own_game_among([*arguments, *options.values()])
+    game = rules_of(game) if game else own_game_among([*arguments, *options.values()])
     rules = native_of(game)
     if rules and not rules.is_python and name.split()[0] not in WITHOUT_GAME:
         options["game"] = rules.name
@@ -87,9 +87,9 @@ def text_of(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def launcher(game: AnyGame | None) -> list[str]:
+def launcher(game: Rules | None) -> list[str]:
     """How a job on a cluster starts the program. Only the running script knows a game that it has defined."""
-    is_own = game is not None and rules_of(game)._own is not None
+    is_own = game is not None and game._own is not None
     return [sys.executable, os.path.abspath(sys.argv[0])] if is_own else [sys.executable, "-m", "zerokiln"]
 
 
@@ -97,7 +97,8 @@ def main(game: AnyGame | None = None) -> NoReturn:
     """Runs the command line on this process's arguments, and exits. With a game of your own, it is for that game."""
     # Python's own handler would only take note of Ctrl-C until the command has ended.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.exit(_native.main(sys.argv[1:], native_of(game), launcher(game)))
+    rules = None if game is None else rules_of(game)
+    sys.exit(_native.main(sys.argv[1:], native_of(rules), launcher(rules)))
 
 
 def ablate(study: Location, run: Location | None = None, *, quiet: bool = False, **options: Any) -> list[Json]:

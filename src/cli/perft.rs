@@ -7,7 +7,7 @@ use serde_json::json;
 use super::output::{bar, print};
 use super::{Context, no_game};
 use crate::Result;
-use crate::search::perft_until;
+use crate::search::perft;
 
 /// Count the sequences of so many moves, to test a game's rules against known figures
 #[derive(Args)]
@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let first_moves = if depth > 0 { start.legal_actions() } else { Vec::new() };
     let stop = context.stop();
     let progress = bar(first_moves.len() as u64);
-    let counts = first_moves.par_iter().map(|&action| perft_until(&start.then(action), depth - 1, &stop));
+    let counts = first_moves.par_iter().map(|&action| perft(&start.then(action), depth - 1, &stop));
     let counts: Vec<_> = counts.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
     stop.check()?;

@@ -18,7 +18,7 @@ mod ucb;
 pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};
 pub use limits::{Limits, Watcher};
 pub use mcts::TreeSearch;
-pub use perft::{perft, perft_until};
+pub use perft::perft;
 pub use result::{Candidate, SearchResult};
 
 use self::lookahead::Lookahead;

@@ -3,13 +3,8 @@
 use crate::Stop;
 use crate::game::{Action, Position};
 
-/// The sequences of exactly `depth` legal moves from a position.
-pub fn perft(position: &Position, depth: usize) -> u64 {
-    perft_until(position, depth, &Stop::new())
-}
-
-/// The same, but too few once a stop has been requested.
-pub fn perft_until(position: &Position, depth: usize, stop: &Stop) -> u64 {
+/// The sequences of exactly `depth` legal moves from a position. It counts too few once a stop has been requested.
+pub fn perft(position: &Position, depth: usize, stop: &Stop) -> u64 {
     count(position, &mut vec![(position.clone(), Vec::new()); depth], stop)
 }
 
