@@ -1,16 +1,81 @@
-// Asking the server.
+// Asking the server, and telling the user while it does not answer.
+
+import { html } from "./dom.js";
+
+const SLOW_MS = 2500;
+const GIVE_UP_MS = 60_000;
+export const RETRY_MS = 1000;
+
+const SILENT = "The server does not answer. Is zerokiln serve still running?";
+
+/** The server has understood a request and will not do it, so asking again is of no use. */
+export class Refusal extends Error {}
+
+/** Shown for as long as the server is gone or slow. */
+export const serverNotice = html("p", { class: "notice", role: "alert", hidden: true });
+
+let slowRequests = 0;
+let isGone = false;
+
+function updateNotice() {
+  serverNotice.hidden = !isGone && slowRequests === 0;
+  serverNotice.textContent = serverNotice.hidden ? "" : isGone ? SILENT : "Waiting for the server. Is it suspended?";
+}
+
+async function waitForReturn() {
+  if (isGone) return;
+  isGone = true;
+  updateNotice();
+  do await pause(RETRY_MS);
+  while (!(await fetch("icon.svg").catch(() => null)));
+  isGone = false;
+  updateNotice();
+}
+
+/** @param {number} milliseconds */
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
 
 /** @param {string} route @param {object} body Sent as it is if it is a file, and else as JSON. */
 export async function request(route, body = {}) {
-  const options = { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) };
-  const response = await fetch(`api/${route}`, options).catch(() => {
-    throw new Error("The server does not answer. Is zerokiln serve still running?");
-  });
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
+  let isSlow = false;
+  const timer = setTimeout(() => {
+    isSlow = true;
+    slowRequests++;
+    updateNotice();
+  }, SLOW_MS);
+  const response = await fetch(`api/${route}`, {
+    method: "POST",
+    body: body instanceof Blob ? body : JSON.stringify(body),
+    signal: AbortSignal.timeout(GIVE_UP_MS),
+  }).catch(() => null);
+  clearTimeout(timer);
+  if (isSlow) slowRequests--;
+  updateNotice();
+
+  if (!response) {
+    waitForReturn();
+    throw new Error(SILENT);
+  }
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({ error: `The server answers with ${response.status}.` }));
+  throw response.status < 500 ? new Refusal(error) : new Error(error);
 }
 
 /** @param {string} route @param {object} [body] */
 export async function ask(route, body) {
   return (await request(route, body)).json();
+}
+
+/** Asks until the server answers or refuses. @param {string} route @param {object} [body] */
+export async function insist(route, body) {
+  for (;;) {
+    try {
+      return await ask(route, body);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      await pause(RETRY_MS);
+    }
+  }
 }

@@ -57,7 +57,9 @@ export class Board {
 
   /** A point of the picture as it is shown, or back. @param {Point} point @returns {Point} */
   turned([x, y]) {
-    return this.look.flipped ? [this.width - 1 - x, this.height - 1 - y] : [x, y];
+    if (!this.look.flipped) return [x, y];
+    // An upright frame is seen from behind, so its discs still lie at the bottom.
+    return [this.width - 1 - x, this.picture.grid === "slots" ? y : this.height - 1 - y];
   }
 
   /** @param {Point} point */

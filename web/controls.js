@@ -8,21 +8,24 @@ import { html } from "./dom.js";
  */
 
 /** @param {HTMLElement} element @param {string} label @param {string} key @param {(shift: boolean) => void} act */
-function withKey(element, label, key, act) {
+export function withKey(element, label, key, act) {
   Object.assign(element.dataset, { key, label });
-  element.title = `${label} (${keyName(key)})`;
+  element.title = key ? `${label} (${keyName(key)})` : label;
   element.addEventListener("shortcut", (event) => act(/** @type {CustomEvent<boolean>} */ (event).detail));
 }
 
 /** @param {string} key */
 export function keyName(key) {
-  return { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" }[key] ?? (key.length === 1 ? key.toUpperCase() : key);
+  return (
+    { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc", PageUp: "PgUp", Backspace: "⌫", Delete: "Del" }[key] ??
+    (key.length === 1 ? key.toUpperCase() : key)
+  );
 }
 
-/** @param {string} label @param {string} key @param {() => void} act @param {{ face?: string, kind?: string }} look */
+/** @param {string} label @param {string} key @param {() => unknown} act @param {{ face?: string, kind?: string }} look */
 export function button(label, key, act, { face = label, kind = "" } = {}) {
   const element = html("button", { type: "button", class: kind, "aria-label": label }, face);
-  element.addEventListener("click", act);
+  element.addEventListener("click", () => act());
   withKey(element, label, key, () => element.click());
   return element;
 }
@@ -45,27 +48,32 @@ export function toggle(label, key, change, face = label) {
  * @param {number[]} values
  * @param {(value: number) => void} change
  * @param {(value: number) => string} format
- * @returns {Control<number>}
+ * @returns {Control<number> & { offer: (values: number[]) => void }}
  */
 export function slider(label, key, values, change, format = String) {
-  const [input, output] = [
-    html("input", { type: "range", max: values.length - 1, "aria-label": label }),
-    html("output"),
-  ];
+  const input = html("input", { type: "range", max: values.length - 1, "aria-label": label });
+  const output = html("output");
+  let offered = values;
+  const offer = (/** @type {number[]} */ others) => {
+    offered = others;
+    input.max = String(others.length - 1);
+  };
   const show = (/** @type {number} */ value) => {
-    input.valueAsNumber = Math.max(0, values.indexOf(value));
+    const distances = offered.map((other) => Math.abs(other - value));
+    input.valueAsNumber = Math.max(0, distances.indexOf(Math.min(...distances)));
     output.value = input.ariaValueText = format(value);
   };
   const moved = () => {
-    show(values[input.valueAsNumber]);
-    change(values[input.valueAsNumber]);
+    const value = offered[input.valueAsNumber];
+    show(value);
+    change(value);
   };
   input.addEventListener("input", moved);
   withKey(input, label, key, (shift) => {
     input.stepUp(shift ? -1 : 1);
     moved();
   });
-  return { element: html("label", { class: "field slider" }, html("span", {}, label), input, output), show };
+  return { element: html("label", { class: "field slider" }, html("span", {}, label), input, output), show, offer };
 }
 
 /**

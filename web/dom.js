@@ -22,6 +22,33 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.filter((child) => child !== false && child != null));
 }
 
+/** Gives an element these children. Those that it has already stay in place, and so keep their focus and their scroll. @param {Element} element @param {Element[]} children */
+export function arrange(element, children) {
+  for (const child of [...element.children]) if (!children.includes(child)) child.remove();
+  for (const [index, child] of children.entries()) {
+    if (element.children[index] !== child) element.insertBefore(child, element.children[index] ?? null);
+  }
+}
+
+/**
+ * Makes a thing for each key, and keeps it for as long as its key is asked for.
+ * @template T
+ * @param {(key: string) => T} make
+ */
+export function keyed(make) {
+  /** @type {Map<string, T>} */
+  let things = new Map();
+  return (/** @type {string[]} */ keys) => {
+    things = new Map(keys.map((key) => [key, things.get(key) ?? make(key)]));
+    return [...things.values()];
+  };
+}
+
+/** A screen reader announces every text that is set, so one that has not changed is left alone. @param {Element} element @param {string} text */
+export function say(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag
@@ -54,15 +81,14 @@ export function swatch(colour) {
   return dot;
 }
 
-/** @param {Table} table */
-export function table({ headings, rows }) {
-  const row = (/** @type {"th" | "td"} */ tag, /** @type {string[]} */ cells) =>
+/** A table whose frame stays, and keeps its scroll, while its content changes. */
+export function table() {
+  const element = html("div", { class: "table" });
+  const row = (/** @type {"th" | "td"} */ tag, /** @type {Child[]} */ cells) =>
     html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
-  return html(
-    "div",
-    { class: "table" },
-    html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells))),
-  );
+  const show = (/** @type {{ headings: string[], rows: Child[][] }} */ { headings, rows }) =>
+    fill(element, html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells))));
+  return { element, show };
 }
 
 /** Shows a dialog until it is closed. @param {string} title @param {Child[]} children */
@@ -76,15 +102,21 @@ export function showDialog(title, ...children) {
   return dialog;
 }
 
+/** @param {unknown} what An error or a text. */
+export function messageOf(what) {
+  return what instanceof Error ? what.message : String(what);
+}
+
 /** Tells the user briefly. @param {unknown} what An error or a text. */
 export function toast(what) {
   document.querySelector(".toast")?.remove();
-  const note = html(
-    "p",
-    { class: "toast", role: "alert", popover: "manual" },
-    what instanceof Error ? what.message : String(what),
-  );
+  const note = html("p", { class: "toast", role: "alert", popover: "manual" }, messageOf(what));
   document.body.append(note);
   note.showPopover();
   setTimeout(() => note.remove(), 7000);
+}
+
+/** @param {number} share */
+export function percent(share) {
+  return `${Math.round(100 * share)}%`;
 }

@@ -1,15 +1,16 @@
 // The page: a bar on top, and one of three screens, which the address chooses.
 
-import { ask } from "./api.js";
+import { insist, serverNotice } from "./api.js";
 import { button } from "./controls.js";
-import { dashboard } from "./dashboard.js";
 import { html, toast } from "./dom.js";
-import { Match } from "./match.js";
+import { Match } from "./game/match.js";
+import { knownModels, PLAIN_PLAYERS } from "./game/sides.js";
 import { definitions } from "./pieces.js";
-import { playScreen } from "./play.js";
+import { playScreen } from "./play/screen.js";
 import { acceptDroppedFiles } from "./records.js";
+import { dashboard } from "./runs/dashboard.js";
+import { screenEvents, showScreen } from "./screens.js";
 import { listenForShortcuts, showShortcuts } from "./shortcuts.js";
-import { PLAIN_PLAYERS } from "./sides.js";
 import { startScreen } from "./start.js";
 import { changeView, view, viewEvents } from "./storage.js";
 
@@ -23,24 +24,25 @@ function applyTheme() {
 async function main() {
   applyTheme();
   for (const source of [viewEvents, systemIsDark]) source.addEventListener("change", applyTheme);
+  document.body.append(serverNotice);
   /** @type {Setup} */
-  const setup = await ask("setup");
+  const setup = await insist("setup");
+  for (const model of setup.models) knownModels.add(model);
   const match = new Match();
-  const screens = { new: startScreen(match, setup), play: playScreen(match, setup), runs: dashboard(match) };
+  const screens = { new: startScreen(match, setup), play: playScreen(match, setup), runs: dashboard(match, setup) };
   const tabs = [
-    button("Play", "p", () => location.assign("#play"), { kind: "tab" }),
-    button("Runs", "d", () => location.assign("#runs"), { kind: "tab" }),
+    button("Play", "p", () => showScreen("play"), { kind: "tab" }),
+    button("Runs", "d", () => showScreen("runs"), { kind: "tab" }),
   ];
   const route = () => {
-    const shown =
-      location.hash === "#runs"
-        ? screens.runs
-        : match.position && location.hash !== "#new"
-          ? screens.play
-          : screens.new;
+    let shown = match.position && location.hash !== "#new" ? screens.play : screens.new;
+    if (location.hash === "#runs") shown = screens.runs;
     for (const screen of Object.values(screens)) screen.hidden = screen !== shown;
     for (const [index, tab] of tabs.entries())
       tab.ariaCurrent = (shown === screens.runs) === (index === 1) ? "page" : null;
+    // Tab goes on from here, which in a game is just before the board.
+    shown.tabIndex = -1;
+    shown.focus({ preventScroll: true });
     scrollTo(0, 0);
   };
   const top = html(
@@ -64,7 +66,7 @@ async function main() {
   await match.resume();
   document.body.append(top, ...Object.values(screens), players, definitions());
   route();
-  addEventListener("hashchange", route);
+  screenEvents.addEventListener("change", route);
   listenForShortcuts();
   acceptDroppedFiles(match);
 }

@@ -1,50 +1,68 @@
 // Opening and saving games.
 
 import { ask } from "./api.js";
-import { button } from "./controls.js";
-import { html, showDialog, toast } from "./dom.js";
+import { button, field } from "./controls.js";
+import { fill, html, messageOf, say, showDialog, toast } from "./dom.js";
+import { recordOf } from "./game/state.js";
+import { showScreen } from "./screens.js";
 
-/** @typedef {import("./match.js").Match} Match */
+/** @typedef {import("./game/match.js").Match} Match */
 
-/** Opens a file's game for both sides to be moved by hand, after asking which if it has several. @param {File} file @param {Match} match */
-export async function openFile(file, match) {
+const RESULTS = { first: "1–0", draw: "½–½", second: "0–1" };
+
+/** Opens a file's game, after asking which if it has several. @param {File} file @param {Match} match */
+async function openFile(file, match) {
   const extension = /\.(\w+(\.gz|\.zst)?)$/i.exec(file.name)?.[1] ?? "jsonl";
-  const named = (/** @type {string} */ text) => text.replace(`the file.${extension}`, () => file.name);
+  const named = (/** @type {string} */ text) => text.replaceAll(`the file.${extension}`, () => file.name);
   try {
     /** @type {{ games: GameRecord[], fault: string | null }} */
     const { games, fault } = await ask(`open/${extension}`, file);
-    const open = async (/** @type {GameRecord} */ game) => {
-      await match.begin(game, [
-        { auto: false, player: "" },
-        { auto: false, player: "" },
-      ]);
-      location.hash = "#play";
-      if (game.warnings?.length) toast(game.warnings.map(named).join(" "));
-    };
-    if (fault) toast(`Some games were left out. ${named(fault)}`);
-    if (games.length === 1) return await open(games[0]);
-    const describe = (/** @type {GameRecord} */ { players, moves }, /** @type {number} */ index) =>
-      html(
-        "option",
-        {},
-        `${index + 1}. ${players?.map((name) => name || "?").join(" – ") ?? ""} (${moves.length} moves)`,
-      );
-    const list = html("select", { size: 10, autofocus: true, "aria-label": "The games" }, ...games.map(describe));
-    list.selectedIndex = 0;
-    const pick = button(
-      "Open this game",
-      "Enter",
-      () => {
-        dialog.close();
-        open(games[list.selectedIndex]);
-      },
-      { kind: "primary" },
-    );
-    list.addEventListener("dblclick", () => pick.click());
-    const dialog = showDialog(file.name, list, pick);
+    const loss = fault ? `Some games were left out. ${named(fault)}` : "";
+    const game = games.length === 1 ? games[0] : await chooseGame(file.name, games, loss);
+    if (!game || !(await match.open(game))) return;
+    showScreen("play");
+    const warnings = [games.length === 1 && loss, ...(game.warnings ?? []).map(named)].filter(Boolean);
+    if (warnings.length) toast(warnings.join(" "));
   } catch (error) {
-    toast(named(error instanceof Error ? error.message : String(error)));
+    toast(named(messageOf(error)));
   }
+}
+
+/** @param {string} title @param {GameRecord[]} games @param {string} loss @returns {Promise<GameRecord | undefined>} */
+function chooseGame(title, games, loss) {
+  const options = games.map(({ players, moves, date, result, declared }, index) => {
+    const outcome = result ?? declared;
+    const names = players?.map((name) => name || "?").join(" – ");
+    const facts = [
+      names,
+      date,
+      outcome && RESULTS[outcome],
+      `${moves.length} ${moves.length === 1 ? "move" : "moves"}`,
+    ].filter(Boolean);
+    return html("option", { value: index }, `${index + 1}. ${facts.join(" · ")}`);
+  });
+  const list = html("select", { size: 12, autofocus: true, "aria-label": "The games" });
+  const count = html("p", { class: "faint" });
+  const filter = field("Find", "/", () => {}, { placeholder: "A name, a year or a result" });
+  const narrow = () => {
+    const words = filter.input.value.toLowerCase().replaceAll("-", "–").split(" ");
+    const text = (/** @type {HTMLOptionElement} */ option) => option.text.toLowerCase().replaceAll("-", "–");
+    const found = options.filter((option) => words.every((word) => text(option).includes(word)));
+    fill(list, ...found);
+    list.selectedIndex = 0;
+    say(count, `${found.length.toLocaleString("en")} of ${games.length.toLocaleString("en")} games`);
+  };
+  filter.input.addEventListener("input", narrow);
+  narrow();
+
+  const pick = button("Open this game", "Enter", () => list.value && dialog.close(list.value), { kind: "primary" });
+  list.addEventListener("dblclick", () => pick.click());
+  const warning = loss && html("p", { class: "wrong", role: "alert" }, loss);
+  const dialog = showDialog(title, warning, filter.element, list, count, pick);
+  dialog.classList.add("wide");
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue ? games[Number(dialog.returnValue)] : undefined)),
+  );
 }
 
 /** @param {Match} match */
@@ -63,10 +81,17 @@ export function acceptDroppedFiles(match) {
   });
 }
 
-/** Downloads the whole game in its own format. @param {Match} match */
+/** Downloads the whole game, with its variations, in its own format. @param {Match} match */
 export async function save(match) {
-  const { name, text } = await ask("save", { ...match.state, players: [0, 1].map((side) => match.nameOf(side)) });
-  const href = URL.createObjectURL(new Blob([text]));
-  html("a", { href, download: name }).click();
-  URL.revokeObjectURL(href);
+  const saved = match.state;
+  if (!saved) return;
+  try {
+    const { name, text } = await ask("save", recordOf(saved));
+    const href = URL.createObjectURL(new Blob([text]));
+    html("a", { href, download: name }).click();
+    URL.revokeObjectURL(href);
+    match.apply((state) => (state.tree === saved.tree ? { ...state, isSaved: true } : state));
+  } catch (error) {
+    toast(error);
+  }
 }

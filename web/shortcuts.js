@@ -33,7 +33,9 @@ export function listenForShortcuts() {
 export function showShortcuts() {
   if (document.querySelector(".shortcuts")) return;
   const entry = (/** @type {string} */ key, /** @type {string} */ what) => html("li", {}, html("kbd", {}, key), what);
-  const listed = controls().filter((control) => !control.closest("main[hidden]"));
+  const listed = controls().filter(
+    (control) => control.dataset.key && control.dataset.label && !control.closest("main[hidden]"),
+  );
   showDialog(
     "Shortcuts",
     html(
@@ -45,6 +47,7 @@ export function showShortcuts() {
       "p",
       { class: "faint" },
       "With Shift, a slider or a choice goes back. On the board, the arrows move a cursor and Enter plays. ",
+      "In Connect Four, a column's number plays there. ",
       "Every screen and dialog has a list of its own under ?.",
     ),
   ).classList.add("wide");

@@ -1,11 +1,12 @@
 // The screen on which a game is chosen.
 
-import { ask } from "./api.js";
+import { ask, insist } from "./api.js";
 import { Board } from "./board.js";
 import { button, choice, field, slider, steps, toggle } from "./controls.js";
-import { fill, html } from "./dom.js";
+import { fill, html, toast } from "./dom.js";
+import { modelOf, playerString, USUAL_SIDE, usualColours } from "./game/sides.js";
 import { pickFile } from "./records.js";
-import { modelOf, usualColours } from "./sides.js";
+import { showScreen } from "./screens.js";
 import { recall, remember } from "./storage.js";
 
 const OPTION_KEYS = "asfghjkl";
@@ -21,7 +22,7 @@ const OPPONENTS = [
   ["human", "Human"],
 ];
 
-/** @param {import("./match.js").Match} match @param {Setup} setup */
+/** @param {import("./game/match.js").Match} match @param {Setup} setup */
 export function startScreen(match, setup) {
   /** @type {Record<string, Record<string, string>>} */
   const options = {};
@@ -42,6 +43,9 @@ export function startScreen(match, setup) {
     placeholder: "mcts:rollouts=2000, or a model",
   });
   const opponent = choice("Opponent", "v", OPPONENTS, (opponent) => change({ opponent }));
+  /** Those of the chosen game's options, by their keys. @type {Map<string, ReturnType<typeof slider>>} */
+  const sliders = new Map();
+  let isStarting = false;
   const go = button("Start", "Enter", start, { kind: "primary" });
   const cards = setup.games.map(({ name, title, sample }, index) => {
     const card = button(title, String(index + 1), () => choose(name), { kind: "game" });
@@ -53,17 +57,44 @@ export function startScreen(match, setup) {
   async function change(changes) {
     remember(localStorage, "start", Object.assign(wishes, changes));
     player.element.hidden = wishes.opponent !== "player";
-    const [asked, place] = [JSON.stringify(wishes), { game: game(), moves: [] }];
+    // Until the server has refused these wishes, nothing speaks against them.
+    go.disabled = false;
+    const asked = JSON.stringify(wishes);
+    await fitRanges();
+    if (asked !== JSON.stringify(wishes)) return;
+    const place = { game: game(), moves: [] };
     const check = async () => {
-      const position = await ask("position", place);
+      const position = await insist("position", place);
       // Evaluating no position shows whether the player can play this game.
-      if (wishes.opponent === "player" && wishes.player) await ask("evaluate", { ...place, player: wishes.player });
+      if (wishes.opponent === "player" && wishes.player) {
+        await insist("evaluate", { ...place, player: playerString({ ...USUAL_SIDE, player: wishes.player }, "") });
+      }
       return position;
     };
     const answer = await check().catch((error) => error);
     if (asked !== JSON.stringify(wishes)) return;
     go.disabled = about.classList.toggle("wrong", answer instanceof Error);
     about.textContent = answer.message ?? answer.about;
+  }
+
+  /** One option may limit another, as the size does the row. A number that no longer fits is changed to one that does. */
+  async function fitRanges() {
+    const asked = game();
+    /** @type {GameOption[]} */
+    const limited = await insist("options", { game: asked, moves: [] }).catch(() => []);
+    if (asked !== game()) return;
+    const given = wishes.options[offer().name];
+    for (const option of limited) {
+      const control = sliders.get(option.key);
+      if (!control || option.kind !== "number") continue;
+      const value = Number(given[option.key] || option.default);
+      const fitted = Math.min(Math.max(value, Number(option.min)), Number(option.max));
+      control.offer(steps(Number(option.min), Number(option.max)));
+      control.show(fitted);
+      if (fitted === value) continue;
+      given[option.key] = String(fitted);
+      change({});
+    }
   }
 
   /** @param {string} name */
@@ -90,23 +121,29 @@ export function startScreen(match, setup) {
       given[key] = String(value);
       change({});
     };
-    fill(
-      form,
-      ...chosen.options.map((option, index) =>
-        optionControl(option, OPTION_KEYS[index] ?? "", given[option.key], set(option.key)),
-      ),
-    );
+    sliders.clear();
+    // Those that have to be typed are the rare ones.
+    const ordered = [...chosen.options].sort((a, b) => Number(a.kind === "text") - Number(b.kind === "text"));
+    const controls = ordered.map((option, index) => {
+      const control = optionControl(option, OPTION_KEYS[index] ?? "", given[option.key], set(option.key));
+      if ("offer" in control) sliders.set(option.key, control);
+      return control.element;
+    });
+    fill(form, ...controls);
   }
 
   async function start() {
-    /** @type {Position} */
-    const { easy } = await ask("position", { game: game(), moves: [] });
+    if (isStarting) return;
+    isStarting = true;
+    /** @type {Position | void} */
+    const position = await ask("position", { game: game(), moves: [] }).catch(toast);
+    const player = { easy: position?.easy, player: wishes.player }[wishes.opponent] ?? "";
     const sides = [
       { auto: false, player: "" },
-      { auto: wishes.opponent !== "human", player: { easy, player: wishes.player }[wishes.opponent] ?? "" },
+      { auto: wishes.opponent !== "human", player },
     ];
-    await match.begin({ game: game(), moves: [] }, wishes.side === "0" ? sides : sides.reverse());
-    location.hash = "#play";
+    if (position && (await match.begin(game(), wishes.side === "0" ? sides : sides.reverse()))) showScreen("play");
+    isStarting = false;
   }
 
   match.addEventListener("player", (event) => {
@@ -140,10 +177,10 @@ export function startScreen(match, setup) {
 function optionControl(option, key, value, change) {
   const capital = (/** @type {string} */ word) => word[0].toUpperCase() + word.slice(1);
   const label = capital(option.key);
-  /** @template T @param {import("./controls.js").Control<T>} control @param {T} value */
+  /** @template T @template {import("./controls.js").Control<T>} C @param {C} control @param {T} value */
   const showing = (control, value) => {
     control.show(value);
-    return control.element;
+    return control;
   };
   if (option.kind === "switch") return showing(toggle(label, key, change), value ? value === "true" : option.default);
   if (option.kind === "choice") {

@@ -1,5 +1,7 @@
 // What is remembered: the game for each tab, and the settings for all tabs.
 
+import { toast } from "./dom.js";
+
 /**
  * @template T
  * @param {Storage} storage
@@ -13,7 +15,11 @@ export function recall(storage, key, otherwise) {
 
 /** @param {Storage} storage @param {string} key @param {unknown} value */
 export function remember(storage, key, value) {
-  storage.setItem(`zerokiln.${key}`, JSON.stringify(value));
+  try {
+    storage.setItem(`zerokiln.${key}`, JSON.stringify(value));
+  } catch {
+    toast("The browser has no room to remember this, so save the game before you reload the page.");
+  }
 }
 
 const USUAL_VIEW = {

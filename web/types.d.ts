@@ -16,9 +16,24 @@ type Picture = {
   guides: Line[];
   marks: Point[];
   barred: Point[];
+  remark: string | null;
 };
 
-type GameRecord = { game: string; moves: string[]; players?: string[]; declared?: Outcome; warnings?: string[] };
+type GameRecord = {
+  game: string;
+  moves: string[];
+  players?: string[];
+  result?: Outcome | null;
+  declared?: Outcome;
+  date?: string;
+  variations?: { moves: string[]; declared?: Outcome }[];
+  warnings?: string[];
+};
+type GameLine = { moves: string[]; movers: number[]; declared: Outcome | null };
+
+/** A side's move; or a declared result, with the side that has resigned if that is known. The root is neither. */
+type Turn = { move?: string; declared?: Outcome; side?: number };
+type Tree = (Turn & { parent: number; children: number[] })[];
 
 type Position = GameRecord & {
   turn: 1 | 2 | null;
@@ -35,8 +50,34 @@ type Position = GameRecord & {
 };
 
 type Step = { move: string; side: number; visits: number; at: Point | null; from: Point | null };
-type Opinion = { value: number | null; policy: [string, number][] };
-type Thought = Opinion & { move: string; line: Step[]; visits: number; resigns: boolean };
+type Opinion = { move?: string; value: number | null; policy: [string, number][] };
+type Mistake = { move: string; side: number; loss: number; better: string };
+type Candidate = { move: string; visits: number; prior: number; value: number; mate: number | null; line: string[] };
+type Thought = Opinion & {
+  move: string;
+  mate: number | null;
+  line: Step[];
+  candidates: Candidate[];
+  visits: number;
+  resigns: boolean;
+  is_memory_full: boolean;
+};
+type TracedNode = {
+  path: string[];
+  side: number | null;
+  prior: number;
+  visits: number;
+  value: number;
+  is_proven: boolean;
+};
+type Snapshot = {
+  path: string[];
+  line: Step[];
+  found: number;
+  nodes: TracedNode[];
+  priors: [string, number][];
+  target: [string, number][];
+};
 type SearchReport = { id: number; done: boolean; goal: number; thought: Thought | null };
 
 type GameOption = { key: string } & (
@@ -46,18 +87,32 @@ type GameOption = { key: string } & (
   | { kind: "switch"; default: boolean }
 );
 type GameOffer = { name: string; title: string; options: GameOption[]; sample: Picture };
-type Setup = { games: GameOffer[]; models: string[]; max_visits: number };
+type Setup = { games: GameOffer[]; models: string[]; max_visits: number; train: string | null };
 
 type WorkerReport = { name: string; device: string; games: number; games_per_s: number | null; staleness: number };
 type Metrics = Record<string, number | null | undefined> & { workers?: WorkerReport[] };
-type Listed = { name: string; kind: "run" | "study"; changed: number | null; last: Metrics | null };
-type Run = { name: string; game: string; config: Record<string, string>; metrics: Metrics[]; checkpoints: string[] };
+type Listed = {
+  name: string;
+  kind: "run" | "study";
+  game: string | null;
+  born: number | null;
+  changed: number | null;
+  last: Metrics | null;
+};
+type Run = {
+  name: string;
+  game: string;
+  config: Record<string, string>;
+  metrics: Metrics[];
+  checkpoints: string[];
+  warnings: string[];
+};
 type Table = { headings: string[]; rows: string[][] };
 type Study = {
   title: string;
-  unit?: string;
+  keys: string[];
   warnings: string[];
-  variants: { name: string; curve: Reading[] }[];
+  variants: { name: string; metrics: Metrics[] }[];
   tables: Table[];
 };
 

@@ -21,7 +21,7 @@ pub struct Decoding {
 
 impl Decoding {
     pub fn given(&self, game: Option<Rules>) -> Given {
-        Given { game, encoding: self.encoding }
+        Given { game, encoding: self.encoding, ..Given::default() }
     }
 }
 

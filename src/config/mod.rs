@@ -21,7 +21,7 @@ pub use self::builder::ConfigBuilder;
 use self::evaluation::EvaluationConfig;
 pub use self::growth::GrowthConfig;
 use self::retention::RetentionConfig;
-pub use self::setting::Setting;
+pub use self::setting::{Setting, game_in};
 pub use self::workers::WorkersConfig;
 use crate::device::{Device, DeviceChoice};
 use crate::error::{BadValue, in_range};

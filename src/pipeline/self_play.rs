@@ -250,6 +250,21 @@ mod tests {
     }
 
     #[test]
+    fn reanalysis_gives_an_earlier_game_new_targets() {
+        let settings = ["selfplay.reanalysis_share=0.5", "threads=1", "selfplay.games_per_thread=1"];
+        let games = start(&rules("hex:size=5"), &settings, Arbitrary::default(), 0).play(30, &Stop::new()).unwrap();
+        let mut repeated = 0;
+        for (number, game) in games.iter().enumerate() {
+            let Some(first) = games[..number].iter().find(|first| first.actions == game.actions) else { continue };
+            assert_eq!(game.result, first.result);
+            assert_eq!(game.targets.len(), first.targets.len());
+            assert_ne!(game.targets, first.targets);
+            repeated += 1;
+        }
+        assert!((8..=22).contains(&repeated), "{repeated}");
+    }
+
+    #[test]
     fn a_move_is_not_trained_on_if_its_search_was_fast_or_no_move_mattered() {
         let settings = ["selfplay.fast_share=1", "selfplay.fast_simulations=2"];
         for game in start(&rules("hex:size=4"), &settings, Ignorant, 0).play(5, &Stop::new()).unwrap() {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::episode::{Episode, Pause};
+use super::past::PastGames;
 use super::{DrawChecks, Network, Setup};
 use crate::eval::{Batch, Cache, CacheKey};
-use crate::game::Action;
 use crate::random::{self, Purpose, Rng};
 use crate::replay::PlayedGame;
 
@@ -23,8 +23,7 @@ pub struct Actor {
     /// The games that it has ever begun.
     begun: u64,
     episodes: Vec<Episode>,
-    /// The moves of the game that it has finished last.
-    last_game: Vec<Action>,
+    past: PastGames,
     /// Those of the positions in the batch: one for each of the first episodes.
     keys: Vec<Option<CacheKey>>,
     /// Whoever advances the actor has this evaluated before the next advance.
@@ -70,7 +69,7 @@ impl Actor {
             size,
             begun: 0,
             episodes: Vec::new(),
-            last_game: Vec::new(),
+            past: PastGames::default(),
             keys: Vec::new(),
             batch: Batch::with_encoding(setup.encoding),
             cache: Cache::new(cache_bytes),
@@ -132,8 +131,9 @@ impl Actor {
                 Pause::Waiting { position, actions } => (position, actions),
                 Pause::Moved => continue,
                 Pause::Over(game, check) => {
-                    self.episodes.swap_remove(index);
-                    self.last_game.clone_from(&game.actions);
+                    if !self.episodes.swap_remove(index).is_reanalysis() {
+                        self.past.remember(&game);
+                    }
                     played.games.push(game);
                     played.draw_checks += check;
                     continue;
@@ -156,7 +156,7 @@ impl Actor {
     fn begin_game(&mut self) {
         let place = [self.setup.games_before, self.number as u64, self.begun];
         let rng = random::generator(self.setup.seed, Purpose::SelfPlay, &place);
-        self.episodes.push(Episode::new(&self.setup, &self.last_game, rng));
+        self.episodes.push(Episode::new(&self.setup, &self.past, rng));
         self.begun += 1;
     }
 }

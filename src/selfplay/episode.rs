@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use super::Setup;
 use super::draws::{Adjudicator, DrawChecks};
 use super::opening::OpeningSampler;
+use super::past::{PastGame, PastGames};
 use crate::eval::{Evaluation, Wdl};
 use crate::game::{Action, Forced, Position, Value};
 use crate::random::Rng;
@@ -34,6 +35,8 @@ struct Playing {
     is_fast: bool,
     /// The one that waits for the network.
     leaf: Option<Leaf>,
+    /// Under reanalysis, the game whose moves are played whatever search finds.
+    followed: Option<PastGame>,
 }
 
 /// How far the search of the present move is.
@@ -56,9 +59,22 @@ pub enum Pause<'a> {
 }
 
 impl Episode {
-    /// It may start from a position of an `earlier` game.
-    pub fn new(setup: &Setup, earlier: &[Action], mut rng: Rng) -> Self {
-        Self { phase: Phase::Opening(OpeningSampler::new(setup, earlier, &mut rng)), rng }
+    /// It may start from a position of a `past` game, or follow one.
+    pub fn new(setup: &Setup, past: &PastGames, mut rng: Rng) -> Self {
+        let share = setup.config.reanalysis_share;
+        let reanalyses = share > 0.0 && rng.random_bool(share);
+        let phase = match reanalyses.then(|| past.draw(&mut rng)).flatten() {
+            Some(game) => {
+                let opening = setup.rules.after(&game.actions[..game.opening_length]);
+                Phase::Playing(Playing { followed: Some(game.clone()), ..Playing::new(setup, &opening, &mut rng) })
+            }
+            None => Phase::Opening(OpeningSampler::new(setup, past.last_moves(), &mut rng)),
+        };
+        Self { phase, rng }
+    }
+
+    pub fn is_reanalysis(&self) -> bool {
+        matches!(self.phase, Phase::Playing(Playing { followed: Some(_), .. }))
     }
 
     /// Searches or moves, with a network that has had so many `steps` of training.
@@ -92,6 +108,7 @@ impl Playing {
             thinking: Thinking::NotBegun,
             is_fast: false,
             leaf: None,
+            followed: None,
         }
     }
 
@@ -145,7 +162,8 @@ impl Playing {
         let is_proven_lost = value.is_some_and(|value| value <= -1.0);
         let makes_threat = setup.config.last_threat && is_proven_lost;
         let threat = makes_threat.then(|| position.last_threat()).flatten();
-        self.search.play(threat.unwrap_or(action));
+        let followed = self.followed.as_ref().map(|game| game.actions[position.moves().len()]);
+        self.search.play(followed.or(threat).unwrap_or(action));
         self.thinking = Thinking::NotBegun;
     }
 
@@ -157,6 +175,9 @@ impl Playing {
 
     /// By the rules, or a draw that has been adjudicated.
     fn result(&self) -> Option<Value> {
+        if let Some(game) = &self.followed {
+            return (self.search.position().moves().len() == game.actions.len()).then_some(game.result);
+        }
         let is_drawn = self.search.forced() == Forced::Draw || self.adjudicator.declares_draw();
         self.search.position().turn().result().or(is_drawn.then_some(Value::DRAW))
     }

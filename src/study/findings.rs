@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::manifest::{Manifest, StudyFolder, VariantEntry};
 use crate::config::Budget;
@@ -138,6 +138,20 @@ impl VariantFindings {
         };
         (0..=CURVE_STEPS).filter_map(point).collect()
     }
+
+    /// Lines like those of a run's metrics, with the means of the totals and of some `keys`, and their intervals.
+    pub fn mean_metrics(&self, keys: &[&str], budget: Budget) -> Vec<Value> {
+        let mut lines = vec![json!({}); CURVE_STEPS + 1];
+        for &key in ["games", "evaluations", "steps", "seconds", "epochs"].iter().chain(keys) {
+            for (spent, estimate) in self.curve(key, budget) {
+                let line = &mut lines[(spent / budget.first_limit().1 * CURVE_STEPS as f64).round() as usize];
+                line[key] = json!(estimate.mean);
+                line[format!("{key}_low")] = json!(estimate.low);
+                line[format!("{key}_high")] = json!(estimate.high);
+            }
+        }
+        lines
+    }
 }
 
 impl Run {
@@ -233,8 +247,6 @@ fn mixture(starts: &[Value], how: &str, keys: &[&str]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -22,9 +22,14 @@ macro_rules! files {
 
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = files![
-    "index.html", "icon.svg", "style.css", "board.css", "api.js", "board.js", "chart.js", "controls.js", "dashboard.js",
-    "dom.js", "evaluation.js", "gauges.js", "hexagons.js", "main.js", "match.js", "pieces.js", "play.js", "pointer.js",
-    "records.js", "run.js", "settings.js", "shortcuts.js", "sides.js", "start.js", "storage.js"
+    "index.html", "icon.svg", "style.css", "board.css", "play.css", "runs.css",
+    "api.js", "board.js", "controls.js", "dom.js", "hexagons.js", "main.js", "pieces.js", "records.js", "screens.js",
+    "shortcuts.js", "start.js", "storage.js",
+    "game/evaluation.js", "game/match.js", "game/searcher.js", "game/sides.js", "game/state.js", "game/thinking.js",
+    "game/tree.js",
+    "play/actions.js", "play/board.js", "play/evaluation.js", "play/gauges.js", "play/lesson.js", "play/moves.js",
+    "play/players.js", "play/pointer.js", "play/screen.js", "play/search.js", "play/settings.js",
+    "runs/chart.js", "runs/checkpoints.js", "runs/dashboard.js", "runs/figures.js", "runs/games.js", "runs/list.js"
 ];
 
 pub enum Reply {

@@ -1,7 +1,7 @@
 //! What the server may read. A name from a request is only ever compared with the names that were found here, and
 //! never made into a path.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
@@ -35,13 +35,17 @@ pub struct Entry {
     pub path: PathBuf,
 }
 
-/// A file and the time at which it was written.
-type Edition = (PathBuf, Option<SystemTime>);
+struct Loaded {
+    file: PathBuf,
+    written: Option<SystemTime>,
+    opened: Opened,
+}
 
 pub struct Library {
     roots: Vec<PathBuf>,
     device: DeviceChoice,
-    loaded: Mutex<HashMap<Edition, Opened>>,
+    /// The one that was used last comes last.
+    loaded: Mutex<Vec<Loaded>>,
 }
 
 /// The name under which the page knows a path. One that is also a built-in model's begins with `./`.
@@ -51,7 +55,21 @@ pub fn name_of(path: &Path) -> String {
 
 impl Library {
     pub fn new(roots: Vec<PathBuf>, device: DeviceChoice) -> Self {
+        // Without a trailing slash.
+        let roots = roots.iter().map(|root| root.components().collect()).collect();
         Self { roots, device, loaded: Mutex::default() }
+    }
+
+    /// A command whose run would appear here, if there is one.
+    pub fn train_command(&self) -> Option<String> {
+        let holds_runs = |root: &&PathBuf| {
+            !root.is_file() && !RunFolder::new(root).holds_run() && !StudyFolder::new(root).holds_study()
+        };
+        let home = self.roots.iter().find(holds_runs)?;
+        if home == Path::new("runs") {
+            return Some("zerokiln train".to_owned());
+        }
+        Some(format!("zerokiln train --run {}", shell_words::quote(&home.join("first").to_string_lossy())))
     }
 
     /// What is there now. Links are not followed, as they might lead anywhere.
@@ -74,6 +92,9 @@ impl Library {
                 }
             }
         }
+        // One root may lie in another.
+        let mut seen = HashSet::new();
+        entries.retain(|entry| seen.insert(entry.path.canonicalize().unwrap_or_else(|_| entry.path.clone())));
         entries
     }
 
@@ -106,19 +127,36 @@ impl Library {
         }
     }
 
+    /// A checkpoint that is in use stays so when its run deletes it.
     pub fn model(&self, name: &str, registry: &Registry) -> Result<Opened> {
-        let path = if player::is_built_in(name.as_ref()) { name.into() } else { self.confine(self.model_file(name)?)? };
-        let written = Some(&path).filter(|path| !player::is_built_in(path)).and_then(|path| store::written(path));
-        let (edition, mut loaded) = ((path, written), self.loaded.lock().unwrap_or_else(PoisonError::into_inner));
-        if !loaded.contains_key(&edition) {
-            let model = Model::load(&edition.0, registry)?;
-            let device = Device::open(self.device, &model, drop)?;
-            if loaded.len() == LOADED {
-                loaded.clear();
+        let file = self.locate(name);
+        let written =
+            file.as_ref().ok().filter(|file| !player::is_built_in(file)).and_then(|file| store::written(file));
+        let is_wanted = |model: &Loaded| match &file {
+            Ok(file) => model.file == *file && model.written == written,
+            Err(_) => name_of(&model.file) == name,
+        };
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let model = match loaded.iter().rposition(is_wanted) {
+            Some(place) => loaded.remove(place),
+            None => {
+                let file = file?;
+                let model = Model::load(&file, registry)?;
+                let device = Device::open(self.device, &model, drop)?;
+                Loaded { file, written, opened: (model, Arc::new(device)) }
             }
-            loaded.insert(edition.clone(), (model, Arc::new(device)));
+        };
+        let opened = model.opened.clone();
+        loaded.push(model);
+        if loaded.len() > LOADED {
+            loaded.remove(0);
         }
-        Ok(loaded[&edition].clone())
+        Ok(opened)
+    }
+
+    /// What [`Model::load`] takes for a model's name.
+    pub fn locate(&self, name: &str) -> Result<PathBuf> {
+        if player::is_built_in(name.as_ref()) { Ok(name.into()) } else { self.confine(self.model_file(name)?) }
     }
 
     /// A model's file, a run's latest checkpoint, or any of its checkpoints.
@@ -130,7 +168,8 @@ impl Library {
         } else {
             vec![path.clone()]
         };
-        files.into_iter().rfind(|file| name_of(file) == name || name_of(&path) == name).ok_or_else(|| unknown(name))
+        let gone = || Error::input(format!("`{name}` is no checkpoint that {} has now", name_of(&path)));
+        files.into_iter().rfind(|file| name_of(file) == name || name_of(&path) == name).ok_or_else(gone)
     }
 }
 

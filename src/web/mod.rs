@@ -3,8 +3,11 @@
 mod board;
 mod http;
 mod library;
+mod records;
 mod runs;
 mod searches;
+mod thought;
+mod trace;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -56,12 +59,15 @@ impl Site {
         Ok(Reply::Json(match route.split_once('/').unwrap_or((route, "")) {
             ("setup", "") => self.setup(),
             ("position", "") => self.position(&parse(body)?)?,
+            ("options", "") => self.options(&parse(body)?)?,
+            ("lines", "") => self.lines(&String::from_utf8_lossy(body))?,
             ("open", extension) => self.open(extension, body)?,
             ("save", "") => self.save(&String::from_utf8_lossy(body))?,
             ("evaluate", "") => self.evaluate(&parse(body)?)?,
             ("search", "") => self.search(&parse(body)?)?,
             ("search", "poll") => self.searches.poll(&parse(body)?)?,
             ("search", "stop") => self.searches.stop(&parse(body)?),
+            ("search", "trace") => self.trace(&parse(body)?)?,
             ("runs", "") => self.runs(),
             ("run", "") => self.run(&parse(body)?)?,
             ("run", "games") => self.recent_games(&parse(body)?)?,

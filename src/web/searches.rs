@@ -9,8 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Site;
-use super::board::{Place, point};
-use crate::game::{self, Action, Position, Side};
+use super::board::Place;
+use super::thought::describe;
+use crate::game::{Position, Side};
 use crate::random::{self, Purpose, Rng};
 use crate::search::{Limits, SearchResult, Watcher};
 use crate::{Bot, Error, Result};
@@ -30,11 +31,6 @@ const POLL: Duration = Duration::from_millis(100);
 
 /// A search that nobody has asked about for this long has lost its page.
 const ABANDONED: Duration = Duration::from_secs(5);
-
-const LINE_MOVES: usize = 8;
-
-/// Moves with less of the policy than this are not sent.
-const NEGLIGIBLE: f32 = 0.001;
 
 #[derive(Deserialize)]
 pub struct Question {
@@ -139,7 +135,7 @@ impl Searches {
     }
 
     /// A number, a permit to hold while at work, and a generator.
-    fn admit(&self) -> Result<(u64, Arc<()>, Rng)> {
+    pub fn admit(&self) -> Result<(u64, Arc<()>, Rng)> {
         let permit = lock(&self.permit);
         if Arc::strong_count(&permit) > MAX_SEARCHES {
             return Err(Error::failure(format!("{MAX_SEARCHES} searches are running already; stop one, or wait")));
@@ -185,27 +181,4 @@ impl Watcher for Job {
     fn hear(&self, so_far: &SearchResult) {
         lock(&self.state).so_far = Some(so_far.clone());
     }
-}
-
-fn describe(position: &Position, result: &SearchResult) -> Value {
-    let mut policy = result.policy.clone();
-    policy.retain(|&(_, share)| share >= NEGLIGIBLE);
-    policy.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let policy = policy.into_iter().map(|(action, share)| json!([position.action_name(action), share]));
-    let step = |later: &mut Position, (&action, visits): (&Action, &u32)| {
-        let (target, side) =
-            (later.picture().targets.into_iter().find(|target| target.action == action), later.turn().mover()?);
-        let (at, from) = (target.map(|target| point(target.at)), target.and_then(|target| target.from).map(point));
-        let step =
-            json!({"move": later.action_name(action), "side": side.index(), "visits": visits, "at": at, "from": from});
-        later.play(action);
-        Some(step)
-    };
-    let line = result.line.iter().zip(&result.line_visits).take(LINE_MOVES).scan(position.clone(), step);
-    let value = position.turn().mover().zip(result.value).map(|(mover, value)| game::Value::of(mover, value));
-    json!({
-        "move": position.action_name(result.action), "value": value.map(|value| value.to(Side::First)),
-        "policy": policy.collect::<Value>(), "line": line.collect::<Value>(),
-        "visits": result.simulations, "resigns": result.resigns,
-    })
 }

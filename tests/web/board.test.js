@@ -2,7 +2,21 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import test from "node:test";
-import { begin, click, count, moves, play, press, program, serve, status, visit } from "./harness.js";
+import {
+  alert,
+  begin,
+  click,
+  count,
+  drop,
+  moves,
+  play,
+  press,
+  program,
+  serve,
+  startServer,
+  status,
+  visit,
+} from "./harness.js";
 
 const url = await serve();
 
@@ -110,7 +124,7 @@ test("chess offers a promotion, and is saved as PGN", async (t) => {
 });
 
 test("a user's own game appears, with its two-part moves and its pass", async (t) => {
-  const page = await visit(t, await serve(join(dirname(program), "examples/isola")));
+  const page = await visit(t, (await startServer(["--port", "0"], join(dirname(program), "examples/isola"))).url);
   await begin(page, "isola", "Easy");
   await play(page, [2, 4, 2, 3]);
   await press(page, "Play pass");
@@ -141,7 +155,7 @@ test("a search shows its progress and its line, and can be accepted and cancelle
 test("two bots play a game out, and settings are remembered until they are reset", async (t) => {
   const page = await visit(t, url);
   await begin(page, "Dots and Boxes", "Hard", { Rows: "0", Cols: "0" });
-  await page.keyboard.press("1");
+  await page.keyboard.press("q");
   await status(page, "Red wins");
   await page.keyboard.press(",");
   await page.keyboard.press("Shift+S");
@@ -163,43 +177,24 @@ test("a record is picked or dropped, gets its value history, and its names stay 
   await press(page, "Open this game");
   await page.locator('.history[data-points="4"]').waitFor();
   assert.equal(await page.locator(".name").first().textContent(), name);
-  const dataTransfer = await page.evaluateHandle(() => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File(["1. f3 e5 2. g4 Qh4#"], "fool.pgn"));
-    return transfer;
-  });
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await drop(page, "fool.pgn", "1. f3 e5 2. g4 Qh4#");
   await status(page, "Black wins");
 });
 
 test("a record that is easily misread opens right, and what it has lost is told", async (t) => {
   const page = await visit(t, url);
-  const open = async (name, text) => {
-    const dataTransfer = await page.evaluateHandle(
-      ([name, bytes]) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([new Uint8Array(bytes)], name));
-        return transfer;
-      },
-      [name, [...Buffer.from(text, "latin1")]],
-    );
-    await page.dispatchEvent("body", "drop", { dataTransfer });
-  };
-  const alert = (text) => page.getByRole("alert").filter({ hasText: text }).waitFor();
-  await page.getByRole("button", { name: "Open a record" }).waitFor();
-
-  await open("on.pgn", "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 5. f3 e5 6. g4 Qh40-1");
+  await drop(page, "on.pgn", "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 5. f3 e5 6. g4 Qh40-1");
   await status(page, "Black wins");
   await count(page, ".moves li", 12);
-  await open("set up.sgf", "(;GM[4]CA[GB2312]PB[\xd5\xc5\xc8\xfd]AB[hh][ih]AW[aa][ba]PL[W])");
+  await drop(page, "set up.sgf", "(;GM[4]CA[GB2312]PB[\xd5\xc5\xc8\xfd]AB[hh][ih]AW[aa][ba]PL[W])");
   await status(page, "White");
   await page.locator(".name", { hasText: "张三" }).waitFor();
-  await open("names.pgn", '[White "M\xfcller"] 1. e4 1-0');
-  await alert("--encoding");
-  await open("cut.pgn", '[Result "1-0"] 1. e4 e5 2.');
-  await alert("cut.pgn, game 1: the game is cut off");
-  await open("two.pgn", "1. e5 * 1. d4 *");
-  await alert("Some games were left out");
+  await drop(page, "names.pgn", '[White "M\xfcller"] 1. e4 1-0');
+  await alert(page, "--encoding");
+  await drop(page, "cut.pgn", '[Result "1-0"] 1. e4 e5 2.');
+  await alert(page, "cut.pgn, game 1: the game is cut off");
+  await drop(page, "two.pgn", "1. e5 * 1. d4 *");
+  await alert(page, "Some games were left out");
 });
 
 test("tabs play their own games, a reload keeps each, and the keyboard alone can play", async (t) => {

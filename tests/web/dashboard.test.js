@@ -23,7 +23,7 @@ test("a live run's chart gains a point, and runs are compared, stepped through a
   await page.getByLabel("Show runs/other").check();
   await page.getByRole("row", { name: "seed 1 2" }).waitFor();
   await page.locator(".chart svg").first().hover();
-  assert.match(await page.locator(".tip").first().textContent(), /% at .* runs\/<b>live.*% at .* runs\/other/);
+  assert.match(await page.locator(".tip").first().textContent(), /%\) at .* runs\/<b>live.*%\) at .* runs\/other/);
   await page.getByRole("heading", { name: "Recent self-play runs/other" }).waitFor();
   await page.waitForFunction(() => document.querySelector(".kernels").naturalWidth > 0);
   await press(page, "To the start");
@@ -37,13 +37,20 @@ test("a live run's chart gains a point, and runs are compared, stepped through a
   assert.match(await page.locator(".name").last().textContent(), /^runs\/other\/checkpoints/);
 });
 
-test("a study shows a band for each variant", async (t) => {
+test("a study shows a band for each variant and metric along any axis, and opens as a whole", async (t) => {
   writeFileSync(
     join(folder, "flip.toml"),
-    'base = "tiny.toml"\nseeds = 2\ngames = 20\n[vary]\n"augment.flip" = [true, false]',
+    'base = "tiny.toml"\nseeds = 2\ngames = 20\nmetrics = ["game_length"]\n[vary]\n"augment.flip" = [true, false]',
   );
   await once(launch(program, "ablate", "flip.toml"), "exit");
   const page = await visit(t, `${url}/#runs`);
   await page.getByLabel("Show runs/flip", { exact: true }).check();
-  await count(page, ".study .band", 2);
+  await count(page, ".study .band", 4);
+  await page.locator(".study").getByRole("heading", { name: "Game length" }).waitFor();
+  await page.getByRole("radio", { name: "Steps" }).check();
+  await page.locator(".study .along", { hasText: "Training steps" }).first().waitFor();
+
+  const alone = await visit(t, `${await serve("runs/flip/", "runs/flip/variants")}/#runs`);
+  await alone.locator(".study .band").first().waitFor();
+  assert.equal(await alone.locator(".list input").count(), 5);
 });

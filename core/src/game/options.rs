@@ -79,9 +79,9 @@ impl Options {
     {
         let form =
             Form::Number { default: default.to_string(), min: range.start().to_string(), max: range.end().to_string() };
-        let number = self.optional(key, range)?.unwrap_or(default);
+        let number = self.optional(key, range);
         self.describe_last(form);
-        Ok(number)
+        Ok(number?.unwrap_or(default))
     }
 
     pub(crate) fn optional<T>(&mut self, key: &'static str, range: RangeInclusive<T>) -> Result<Option<T>>

@@ -150,6 +150,8 @@ pub struct Picture {
     pub marks: Vec<Point>,
     /// Where to click for the legal actions.
     pub targets: Vec<Target>,
+    /// A few words on what the board does not make plain, such as `check`, or why the game is over.
+    pub remark: Option<&'static str>,
 }
 
 impl Picture {
@@ -166,6 +168,7 @@ impl Picture {
             barred: Vec::new(),
             marks: Vec::new(),
             targets: Vec::new(),
+            remark: None,
         }
     }
 }

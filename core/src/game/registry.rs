@@ -48,11 +48,12 @@ impl Registry {
         self.names().next().unwrap_or_default()
     }
 
-    /// A game without options, and those that it would take.
+    /// The options that a game takes beside those of its GAME string, as far as it reads them before one is wrong.
     #[doc(hidden)]
-    pub fn describe(&self, name: &str) -> Result<(Rules, Vec<Asked>)> {
-        let (name, mut options) = Options::split(name)?;
-        Ok((self.maker(name)?(&mut options)?, options.into_asked()))
+    pub fn options(&self, game: &str) -> Result<Vec<Asked>> {
+        let (name, mut options) = Options::split(game)?;
+        self.maker(name)?(&mut options).ok();
+        Ok(options.into_asked())
     }
 
     fn maker(&self, name: &str) -> Result<&Maker> {

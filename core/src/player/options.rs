@@ -93,6 +93,11 @@ impl PlayerOptions {
         })
     }
 
+    /// Whether it searches for as long as a clock or the default allows, so that nobody counts on its exact numbers.
+    pub fn has_usual_search(&self) -> bool {
+        self.has_usual_simulations && self.search.simulations > 0
+    }
+
     /// The player for an `evaluator` that reads this `encoding`.
     pub fn player(self, evaluator: Arc<dyn Evaluator>, encoding: Encoding) -> Arc<dyn Player> {
         let Self { search, bytes, time, inverse_temperature, resign_threshold, .. } = self;

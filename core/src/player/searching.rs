@@ -62,7 +62,7 @@ impl Player for SearchingPlayer {
         let mut searches: Vec<_> =
             games.iter_mut().map(|(position, memory)| self.resume(position, memory, limits)).collect();
         self.run(&mut searches, limits)?;
-        Ok(searches.iter_mut().map(|ongoing| self.result(ongoing.search)).collect())
+        Ok(searches.iter_mut().map(|ongoing| self.result(ongoing.search, limits)).collect())
     }
 
     fn games_at_once(&self) -> Option<usize> {
@@ -121,7 +121,7 @@ impl SearchingPlayer {
                 break;
             }
             if let Some(watcher) = limits.watcher.filter(|_| reported.elapsed() >= REPORT_EVERY) {
-                searches.iter_mut().for_each(|ongoing| watcher.hear(&self.result(ongoing.search)));
+                searches.iter_mut().for_each(|ongoing| watcher.hear(&self.result(ongoing.search, limits)));
                 reported = Instant::now();
             }
         }
@@ -176,7 +176,7 @@ impl SearchingPlayer {
     fn goes_on(&self, ongoing: &mut Ongoing<'_>, limits: Limits<'_>, began: Instant) -> bool {
         let Ongoing { search, leaves, .. } = ongoing;
         let has_visits = limits.visits.is_some_and(|most| search.visits() >= most);
-        if has_visits || search.bytes() >= limits.bytes.unwrap_or(Limits::USUAL_BYTES) {
+        if has_visits || is_memory_full(*search, limits) {
             return false;
         }
         let Some(deadline) = limits.overtime.or(limits.deadline) else { return true };
@@ -205,7 +205,7 @@ impl SearchingPlayer {
         self.width(expected).min(left).max(1)
     }
 
-    fn result(&self, search: &mut dyn Search) -> SearchResult {
+    fn result(&self, search: &mut dyn Search, limits: Limits<'_>) -> SearchResult {
         let result = search.result();
         let (mut line, line_visits) = search.line_after(result.action).into_iter().unzip();
         self.play_out_proof(search.position(), &mut line, result.mate);
@@ -218,6 +218,7 @@ impl SearchingPlayer {
             line_visits,
             candidates,
             simulations: search.visits(),
+            is_memory_full: is_memory_full(search, limits),
             resigns: result.value.is_some_and(|value| value < self.resign_threshold),
             ..result
         }
@@ -236,6 +237,10 @@ impl SearchingPlayer {
             line.push(action);
         }
     }
+}
+
+fn is_memory_full(search: &dyn Search, limits: Limits<'_>) -> bool {
+    search.bytes() >= limits.bytes.unwrap_or(Limits::USUAL_BYTES)
 }
 
 fn threads(limits: Limits<'_>) -> usize {

@@ -16,7 +16,7 @@ pub struct TreeSearch {
     config: SearchConfig,
     root: Position,
     /// The position at the end of the current simulation.
-    cursor: Position,
+    pub(super) cursor: Position,
     pub(super) tree: Tree,
     spare: Tree,
     halving: Halving,
@@ -51,6 +51,24 @@ impl TreeSearch {
         left.is_some_and(|left| {
             left == 0 || (self.config.smart_accept && puct::leader(&self.tree).1 as usize > left.min(self.expected))
         })
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.tree.node(ROOT).proof.is_some() || self.has_enough()
+    }
+
+    /// Returns its leaf. If that is proven the simulation is complete, and else it waits for the network.
+    pub(super) fn begin_simulation(&mut self) -> Option<NodeId> {
+        let leaf = self.simulate()?;
+        if self.tree.node(leaf).proof.is_none() {
+            self.tree.reserve(leaf);
+            return Some(leaf);
+        }
+        self.tree.visit_proven(leaf);
+        if self.tree.widen_if_exhausted(ROOT, &self.root) && self.config.algorithm == Algorithm::Gumbel {
+            self.halving.begin(&self.tree, &self.config, &mut self.rng);
+        }
+        Some(leaf)
     }
 
     /// Walks down to a node that is proven or new. `None` if the way leads to a leaf that is already pending.
@@ -256,18 +274,12 @@ impl Search for TreeSearch {
     /// Runs simulations until one needs the network. Those that end in a proven position need none.
     fn next_leaf(&mut self) -> Step<'_> {
         for _ in 0..BUSY_SIMULATIONS {
-            let root = self.tree.node(ROOT);
-            if root.proof.is_some() || self.has_enough() {
-                return if root.pending > 0 { Step::Wait } else { Step::Done };
+            if self.is_finished() {
+                return if self.tree.node(ROOT).pending > 0 { Step::Wait } else { Step::Done };
             }
-            let Some(leaf) = self.simulate() else { return Step::Wait };
+            let Some(leaf) = self.begin_simulation() else { return Step::Wait };
             if self.tree.node(leaf).proof.is_none() {
-                self.tree.reserve(leaf);
                 return Step::Evaluate { leaf: Leaf(leaf), position: &self.cursor, actions: self.tree.actions(leaf) };
-            }
-            self.tree.visit_proven(leaf);
-            if self.tree.widen_if_exhausted(ROOT, &self.root) && self.config.algorithm == Algorithm::Gumbel {
-                self.halving.begin(&self.tree, &self.config, &mut self.rng);
             }
         }
         Step::Busy

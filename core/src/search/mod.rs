@@ -12,6 +12,7 @@ mod result;
 mod tactics;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod tree;
 mod ucb;
 
@@ -20,6 +21,7 @@ pub use limits::{Limits, Watcher};
 pub use mcts::TreeSearch;
 pub use perft::perft;
 pub use result::{Candidate, SearchResult};
+pub use trace::{Snapshot, TracedNode, trace};
 
 use self::lookahead::Lookahead;
 use crate::eval::Evaluation;

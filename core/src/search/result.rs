@@ -47,6 +47,9 @@ pub struct SearchResult {
     /// The Kullback–Leibler divergence of `policy` from the network's own, in nats, if the search knows it.
     #[doc(hidden)]
     pub surprise: Option<f32>,
+    /// Whether the tree has reached the limit of its memory.
+    #[doc(hidden)]
+    pub is_memory_full: bool,
 }
 
 /// A move that a tree search has tried; see [`SearchResult`].
@@ -89,6 +92,7 @@ impl SearchResult {
             resigns: false,
             line_visits: Vec::new(),
             surprise: None,
+            is_memory_full: false,
         }
     }
 

@@ -281,3 +281,18 @@ fn search_tells_a_likely_draw_from_an_even_fight() {
         assert_eq!(search.result().wdl, Some(wdl));
     }
 }
+
+#[test]
+fn a_trace_adds_one_visit_at_a_time_and_ends_as_the_search_itself_does() {
+    let (rules, position) = gomoku("e5 e6 f5 d4 g5");
+    for algorithm in ALGORITHMS {
+        let config = SearchConfig { algorithm, simulations: 24, ..SearchConfig::default() };
+        let snapshots = trace(config, &position, &Arbitrary::default(), rules.shape().into(), rng(1)).unwrap();
+        assert!(snapshots.iter().map(|snapshot| snapshot.nodes[0].visits).eq(1..=25));
+        assert!(snapshots.iter().all(|snapshot| snapshot.nodes.iter().any(|node| node.path == snapshot.path)));
+
+        let mut search = begin(config, &position, rng(1));
+        run(&mut *search, &rules, 1, &Arbitrary::default());
+        assert_eq!(snapshots[24].target, search.result().policy);
+    }
+}

@@ -373,6 +373,6 @@ impl Tree {
     }
 }
 
-fn child_id(edge: &Edge) -> Option<NodeId> {
+pub fn child_id(edge: &Edge) -> Option<NodeId> {
     Some(edge.child as NodeId).filter(|&id| id != ROOT)
 }

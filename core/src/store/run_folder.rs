@@ -208,6 +208,13 @@ impl RunFolder {
         read_json_lines(&self.metrics())
     }
 
+    /// The lines that can be read, and what is wrong with each of the others.
+    pub fn read_sound_metrics(&self) -> Result<(Vec<serde_json::Value>, Vec<Error>)> {
+        let lines = parse_lines(&self.metrics())?;
+        let faults = lines.iter().filter_map(|line| line.as_ref().err().cloned()).collect();
+        Ok((lines.into_iter().flatten().collect(), faults))
+    }
+
     pub fn read_starts(&self) -> Result<Vec<serde_json::Value>> {
         read_json_lines(&self.starts())
     }
@@ -247,7 +254,7 @@ impl RunFolder {
         self.path.join("workers")
     }
 
-    fn replay(&self) -> PathBuf {
+    pub fn replay(&self) -> PathBuf {
         self.path.join("replay")
     }
 }
@@ -262,10 +269,14 @@ fn read_lines(path: &Path) -> Result<Vec<String>> {
 }
 
 fn read_json_lines(path: &Path) -> Result<Vec<serde_json::Value>> {
+    parse_lines(path)?.into_iter().collect()
+}
+
+fn parse_lines(path: &Path) -> Result<Vec<Result<serde_json::Value>>> {
     let parse = |(line, number): (&String, usize)| {
         serde_json::from_str(line).map_err(|error| Error::input(format!("{}, line {number}: {error}", path.display())))
     };
-    read_lines(path)?.iter().zip(1..).map(parse).collect()
+    Ok(read_lines(path)?.iter().zip(1..).map(parse).collect())
 }
 
 fn write_lines(path: &Path, lines: &[String]) -> Result<()> {

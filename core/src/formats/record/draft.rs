@@ -1,5 +1,6 @@
 //! A game as its file has it, and the check of its moves.
 
+use super::variations::{Variation, Variations};
 use super::{Record, transcript};
 use crate::game::{Position, Rules, Turn, Value};
 use crate::games::PASS;
@@ -19,6 +20,8 @@ pub struct Draft {
     pub players: [String; 2],
     pub declared: Option<Value>,
     pub reason: Option<String>,
+    pub date: Option<String>,
+    pub variations: Variations<String>,
     pub warnings: Vec<Error>,
     /// The keys of a JSON record that have no field here.
     pub others: serde_json::Map<String, serde_json::Value>,
@@ -69,6 +72,23 @@ impl Draft {
         Ok(record)
     }
 
+    /// Gives its checked `record` those of its variations that are legal.
+    pub fn add_variations(&self, record: &mut Record) {
+        let mut left_out = self.variations.left_out;
+        for Variation { moves, declared } in &self.variations.lines {
+            let is_transcript = self.is_transcript;
+            let line = Self { moves: moves.clone(), declared: *declared, is_transcript, ..Self::default() };
+            let check = if is_transcript { Self::check } else { Self::check_up_to_the_end };
+            match check(&line, record.rules.clone()) {
+                Ok(Record { actions, declared, .. }) => record.variations.push(Variation { moves: actions, declared }),
+                Err(_) => left_out += 1,
+            }
+        }
+        if left_out > 0 {
+            record.warn(format!("{left_out} of its variations are illegal or too many, and are left out"));
+        }
+    }
+
     /// Whether the file goes on, or names a winner, where its checked `record` ends in a draw.
     pub fn ignores_draw(&self, record: &Record) -> bool {
         let goes_on = record.actions.len() < self.moves.len();
@@ -86,6 +106,8 @@ impl Draft {
             players: self.players.clone(),
             declared: self.declared,
             reason: self.reason.clone(),
+            date: self.date.clone(),
+            variations: Vec::new(),
             warnings: self.warnings.clone(),
         }
     }

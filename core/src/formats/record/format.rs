@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::compression::is_compressed;
-use super::{Draft, Record, Text, json, pgn, psq, sgf, t1, transcript};
+use super::{Draft, Given, Record, Text, json, pgn, psq, sgf, t1, transcript};
 use crate::Result;
 use crate::game::Rules;
 
-/// Reads the next game of a text, or `None` at its end. It is told the game that the user has named, if any.
-type ReadGame = fn(&mut Text<'_>, Option<&Rules>) -> Option<Result<Draft>>;
+/// Reads the next game of a text, or `None` at its end.
+type ReadGame = fn(&mut Text<'_>, &Given) -> Option<Result<Draft>>;
 
 pub struct Format {
     pub extension: &'static str,
@@ -22,7 +22,12 @@ pub const JSON_LINES: Format =
     Format { extension: "jsonl", families: &[], read: |text, _| json::read(text), write: Some(json::write) };
 
 /// For a file with none of the other extensions.
-const ANY_LINES: Format = Format { extension: "", families: &[], read: transcript::read, write: Some(json::write) };
+const ANY_LINES: Format = Format {
+    extension: "",
+    families: &[],
+    read: |text, given| transcript::read(text, given.game.as_ref()),
+    write: Some(json::write),
+};
 
 /// The first of a game is that game's own.
 #[rustfmt::skip]
@@ -33,7 +38,7 @@ const FORMATS: [Format; 7] = [
     Format { extension: "psq", families: &["gomoku"], read: |text, _| psq::read(text), write: Some(psq::write) },
     Format { extension: "T1", families: &["twixt"], read: |text, _| t1::read(text), write: Some(t1::write) },
     Format { extension: "tsgf", families: &["twixt"], read: |text, _| sgf::read_twixt(text), write: None },
-    Format { extension: "pgn", families: &["chess"], read: |text, _| pgn::read(text), write: Some(pgn::write) },
+    Format { extension: "pgn", families: &["chess"], read: pgn::read, write: Some(pgn::write) },
 ];
 
 impl Format {

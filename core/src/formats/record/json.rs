@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, json};
 
+use super::variations::{Variation, Variations};
 use super::{Draft, Record, Text};
 use crate::game::{Position, Rules, Value};
 use crate::{Error, Result};
@@ -34,10 +35,25 @@ pub fn parse(line: &str) -> Result<Draft> {
         let cause = error.to_string().replace("line 1 column", "column");
         Error::input(format!("expected one JSON object on each line: {cause}"))
     })?;
-    let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str);
-    let declared = text("declared").and_then(|word| Value::read(&word.trim().to_ascii_lowercase(), RESULTS));
+    let text = |key: &str| others.get(key).and_then(serde_json::Value::as_str).map(str::to_owned);
     let players = others.get("players").and_then(|names| Deserialize::deserialize(names).ok()).unwrap_or_default();
-    Ok(Draft { game, moves, players, declared, reason: text("reason").map(str::to_owned), others, ..Draft::default() })
+    let mut variations = Variations::default();
+    // The key may mean something else in a user's own file.
+    let side_lines = others.get("variations").and_then(|lines| Vec::<Line>::deserialize(lines).ok());
+    variations.lines.extend(
+        side_lines
+            .into_iter()
+            .flatten()
+            .map(|Line { moves, others, .. }| Variation { moves, declared: declared(&others) }),
+    );
+    let declared = declared(&others);
+    let reason = text("reason");
+    let date = text("date");
+    Ok(Draft { game, moves, players, declared, reason, date, variations, others, ..Draft::default() })
+}
+
+fn declared(fields: &Map<String, serde_json::Value>) -> Option<Value> {
+    Value::read(fields.get("declared")?.as_str()?.trim(), RESULTS)
 }
 
 pub fn write(record: &Record) -> Result<String> {
@@ -62,6 +78,16 @@ impl Record {
         }
         self.declared.into_iter().for_each(|result| line["declared"] = json!(result.word(RESULTS)));
         self.reason.iter().for_each(|reason| line["reason"] = json!(reason));
+        self.date.iter().for_each(|date| line["date"] = json!(date));
+        if !self.variations.is_empty() {
+            line["variations"] = self.variations.iter().map(|variation| self.variation_to_json(variation)).collect();
+        }
+        line
+    }
+
+    fn variation_to_json(&self, Variation { moves, declared }: &Variation) -> serde_json::Value {
+        let mut line = json!({"moves": self.rules.move_names(moves)});
+        declared.iter().for_each(|result| line["declared"] = json!(result.word(RESULTS)));
         line
     }
 }

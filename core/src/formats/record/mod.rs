@@ -15,17 +15,19 @@ mod t1;
 mod tests;
 mod text;
 mod transcript;
+mod variations;
 mod writer;
 
 use std::fmt::Display;
 
 pub use encoding_rs::Encoding as TextEncoding;
 pub use format::is_own_format;
-pub use json::describe;
+pub use json::{RESULTS, describe};
 pub use openings::read_openings;
 pub use puzzle::{Puzzle, read_puzzles};
 pub use reader::{Given, Reader, STANDARD_INPUT};
 pub use text::encoding;
+pub use variations::Variation;
 pub use writer::{encode, encode_natively, write};
 
 use self::draft::Draft;
@@ -45,6 +47,10 @@ pub struct Record {
     pub declared: Option<Value>,
     /// Why it was declared.
     pub reason: Option<String>,
+    /// When it was played, in the words of its file.
+    pub date: Option<String>,
+    /// Only a reader that is [asked to](Given::variations) finds them.
+    pub variations: Vec<Variation>,
     /// What reading its file has left out, or may have got wrong.
     pub warnings: Vec<Error>,
 }
@@ -57,6 +63,8 @@ impl Record {
             players: Default::default(),
             declared: None,
             reason: None,
+            date: None,
+            variations: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -64,7 +72,12 @@ impl Record {
     /// Reads one line of JSON, which is a game of `default` if it names none.
     pub fn parse(line: &str, registry: &Registry, default: Option<&Rules>) -> Result<Self> {
         let draft = json::parse(line)?;
-        draft.check(reader::named_rules(draft.game.as_deref(), registry, default)?)
+        let mut record = draft.check(reader::named_rules(draft.game.as_deref(), registry, default)?)?;
+        for Variation { moves, declared } in draft.variations.lines {
+            let moves = record.rules.parse_moves(&moves).map_err(|error| error.at("a variation"))?;
+            record.variations.push(Variation { moves, declared });
+        }
+        Ok(record)
     }
 
     /// Reads moves that are separated by spaces, commas or nothing.

@@ -29,11 +29,13 @@ pub struct Given {
     pub game: Option<Rules>,
     /// It overrides what the file says. Without either, text is UTF-8.
     pub encoding: Option<&'static Encoding>,
+    /// Whether the variations are read too.
+    pub variations: bool,
 }
 
 impl Given {
     pub fn of_game(game: Option<&Rules>) -> Self {
-        Self { game: game.cloned(), encoding: None }
+        Self { game: game.cloned(), ..Self::default() }
     }
 }
 
@@ -44,7 +46,7 @@ pub struct Reader<'a> {
     format: &'static Format,
     text: Text<'a>,
     registry: &'a Registry,
-    default: Option<Rules>,
+    given: Given,
     /// The latest GAME string with its game, which most records share.
     known: Option<(Option<String>, Rules)>,
     games: usize,
@@ -76,7 +78,7 @@ impl<'a> Reader<'a> {
             format,
             text,
             registry,
-            default: given.game,
+            given,
             known: None,
             games: 0,
             has_named_encoding: false,
@@ -134,13 +136,16 @@ impl<'a> Reader<'a> {
 
     fn next_as<T>(&mut self, make: impl Fn(Record, Others, usize) -> Result<T>) -> Option<Result<Result<T>>> {
         self.text.begin_game();
-        let draft = (self.format.read)(&mut self.text, self.default.as_ref());
+        let draft = (self.format.read)(&mut self.text, &self.given);
         if let Some(error) = self.text.take_failure() {
             return Some(Err(Error::unreadable(Path::new(&self.name), error)));
         }
         self.games += 1;
         let made = draft?.and_then(|mut draft| {
             let mut record = self.check(&draft)?;
+            if self.given.variations {
+                draft.add_variations(&mut record);
+            }
             if self.text.is_garbled && !std::mem::replace(&mut self.has_named_encoding, true) {
                 record.warn(GARBLED);
             }
@@ -168,13 +173,13 @@ impl<'a> Reader<'a> {
         if let Some((_, rules)) = self.known.as_ref().filter(|(known, _)| *known == game) {
             return Ok(rules.clone());
         }
-        let completed = match (&game, &self.default) {
+        let completed = match (&game, &self.given.game) {
             (Some(stated), Some(default)) if self.format.is_foreign() && family(stated) == default.family() => {
                 Some(complete(stated, &usual_game(&default.name())))
             }
             _ => game.clone(),
         };
-        let rules = named_rules(completed.as_deref(), self.registry, self.default.as_ref())?;
+        let rules = named_rules(completed.as_deref(), self.registry, self.given.game.as_ref())?;
         Ok(self.known.insert((game, rules)).1.clone())
     }
 
@@ -189,7 +194,7 @@ impl<'a> Reader<'a> {
     fn explain(&self, error: Error) -> Error {
         let is_unknown = !self.format.is_known() && self.games == 1;
         if is_unknown && !self.begins_as_json {
-            let as_moves = self.default.as_ref().filter(|_| !self.text.is_garbled).map(|rules| {
+            let as_moves = self.given.game.as_ref().filter(|_| !self.text.is_garbled).map(|rules| {
                 format!(", nor does it hold a game of {} on each line ({})", rules.name(), error.abridged())
             });
             let fault = format!("{} is of no known format{}", self.name, as_moves.unwrap_or_default());

@@ -9,7 +9,7 @@ use crate::games::registry;
 use crate::random::{self, Purpose};
 
 fn parse(name: &str, text: impl AsRef<[u8]>, default: Option<&str>) -> Result<Vec<Record>> {
-    let given = Given { game: default.map(|game| registry().rules(game).unwrap()), encoding: None };
+    let given = Given { game: default.map(|game| registry().rules(game).unwrap()), ..Given::default() };
     Reader::new(Path::new(name), text.as_ref(), &registry(), given).all(&mut drop)
 }
 
@@ -243,7 +243,7 @@ fn each_game_of_sgf_is_decoded_as_it_says() {
 fn an_encoding_is_not_guessed_but_can_be_given() {
     let text = b"[White \"M\xfcller\"] 1. e4 1-0 [White \"Pe\xf1a\"] 1. d4 1-0";
     assert!(matches!(&warnings("a.pgn", text)[..], [only] if only.contains("--encoding")));
-    let given = Given { game: None, encoding: Some(encoding("Latin-1").unwrap()) };
+    let given = Given { encoding: Some(encoding("Latin-1").unwrap()), ..Given::default() };
     let records =
         Reader::new(Path::new("a.pgn"), &text[..], &registry(), given).all(&mut |warning| panic!("{warning}"));
     assert_eq!(records.unwrap()[0].players[0], "Müller");
@@ -351,4 +351,68 @@ fn a_text_without_an_extension_shows_its_format_and_an_unknown_one_gets_the_list
         let message = parse("a.cbh", "[Event \"x\"]", default).err().unwrap().to_string();
         assert!(message.contains(".sgf, .psq, .T1, .tsgf, .pgn") && !message.contains("JSON"), "{message}");
     }
+}
+
+fn with_variations(name: &str, text: &str) -> Record {
+    let given = Given { variations: true, ..Given::default() };
+    Reader::new(Path::new(name), text.as_bytes(), &registry(), given).next().unwrap().unwrap().unwrap()
+}
+
+fn side_lines(record: &Record) -> Vec<String> {
+    record.variations.iter().map(|line| record.rules.move_names(&line.moves).join(" ")).collect()
+}
+
+#[test]
+fn variations_are_read_as_whole_games_and_an_illegal_one_is_left_out() {
+    let chess =
+        with_variations("a.pgn", "1. e4 (1. d4 d5 (1... Nf6 {a (joke)} 2. c4) 2. c4) (1. e5) 1... e5 (1... c5) *");
+    assert_eq!(chess.rules.move_names(&chess.actions), ["e2e4", "e7e5"]);
+    assert_eq!(side_lines(&chess), ["d2d4 d7d5 c2c4", "d2d4 g8f6 c2c4", "e2e4 c7c5"]);
+    assert!(chess.warnings[0].to_string().contains("1 of its variations"));
+
+    let gomoku = with_variations("a.sgf", "(;GM[4];B[hh](;W[ih](;B[aa])(;B[bb]C[(;)]))(;W[ii](;B[cc])(;B[dd])))");
+    assert_eq!(gomoku.rules.move_names(&gomoku.actions), ["h8", "i8", "a1"]);
+    assert_eq!(side_lines(&gomoku), ["h8 i8 b2", "h8 i9 c3", "h8 i9 d4"]);
+}
+
+#[test]
+fn any_tree_of_variations_survives_its_games_own_format() {
+    let mut rng = random::generator(0, Purpose::Check, &[]);
+    for game in ["chess", "gomoku:size=7", "go:size=5", "hex:size=5", "othello:size=6"] {
+        let rules = registry().rules(game).unwrap();
+        for _ in 0..30 {
+            let mut lines: Vec<Variation> = Vec::new();
+            for _ in 0..8 {
+                let stem = lines.choose(&mut rng).map_or(&[][..], |line| &line.moves[..]);
+                let mut position = rules.after(&stem[..rng.random_range(0..=stem.len())]);
+                for _ in 0..rng.random_range(usize::from(lines.is_empty())..4) {
+                    position.legal_actions().choose(&mut rng).into_iter().for_each(|&action| position.play(action));
+                }
+                let resigns = position.turn().mover().filter(|_| rng.random_bool(0.4));
+                lines.push(Variation {
+                    moves: position.moves().to_vec(),
+                    declared: resigns.map(|side| Value::of(side, -1.0)),
+                });
+            }
+            let Variation { moves, declared } = lines.remove(0);
+            let record = Record { declared, variations: lines, ..Record::new(&rules, moves) };
+            let (name, text) = encode_natively(&record, &registry()).unwrap();
+            assert!(!name.ends_with("jsonl"), "{text}");
+
+            let copy = with_variations(&name, &text);
+            assert_eq!(copy.actions, record.actions);
+            assert_eq!(copy.result(), record.result());
+            assert!(record.variations.iter().all(|line| copy.holds(line)), "{text}");
+            assert!(copy.variations.iter().all(|line| record.holds(line)), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_game_whose_format_has_no_variations_is_saved_as_json() {
+    let line = r#"{"game": "twixt:size=8", "moves": ["c3"], "variations": [{"moves": ["d4"], "declared": "first"}]}"#;
+    let record = Record::parse(line, &registry(), None).unwrap();
+    let (name, text) = encode_natively(&record, &registry()).unwrap();
+    assert_eq!(name, "twixt.jsonl");
+    assert_eq!(with_variations(&name, &text).variations, record.variations);
 }

@@ -46,7 +46,8 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<En
     }
     let text = records.iter().map(write).collect::<Result<String>>()?;
 
-    let mut copies = Reader::new(path, text.as_bytes(), registry, Given::default());
+    let given = Given { variations: true, ..Given::default() };
+    let mut copies = Reader::new(path, text.as_bytes(), registry, given);
     let mut lost_results = 0;
     for record in records {
         let copy = copies.next().and_then(|copy| copy.ok()?.ok());
@@ -66,5 +67,5 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<En
 /// A file shows only by its moves that nobody claimed a draw.
 fn is_same_game(copy: &Record, record: &Record) -> bool {
     let [copied, original] = [copy, record].map(|record| without_options(&record.rules.name(), &["claim_draws"]));
-    copied == original && copy.actions == record.actions
+    copied == original && copy.actions == record.actions && record.variations.iter().all(|line| copy.holds(line))
 }

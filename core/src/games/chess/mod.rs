@@ -73,6 +73,19 @@ impl ChessState {
         self.seen[..self.clock()].iter().filter(|&&earlier| earlier == self.seen[self.clock()]).take(2).count()
     }
 
+    /// What a player would call out.
+    fn remark(&self) -> Option<&'static str> {
+        match self.turn {
+            Turn::Move(_) => (!self.board.checkers().is_empty()).then_some("check"),
+            Turn::Won(_) => Some("checkmate"),
+            Turn::Drawn if !can_move(&self.board) => Some("stalemate"),
+            Turn::Drawn if is_dead(&self.board) => Some("too little material to mate"),
+            Turn::Drawn if self.repetitions() >= 2 => Some("threefold repetition"),
+            Turn::Drawn if self.clock() >= FIFTY_MOVES => Some("the fifty-move rule"),
+            Turn::Drawn => None,
+        }
+    }
+
     /// Takes note of the board as it now is.
     fn settle(&mut self, plays_on: bool) {
         let board = &self.board;
@@ -137,21 +150,27 @@ impl Chess {
         (self.start != Board::startpos()).then(|| self.start.to_string())
     }
 
-    /// The legal `actions` of a game in SAN, with their numbers.
-    pub(crate) fn movetext(&self, actions: &[Action]) -> Vec<String> {
-        let (mut board, mut words) = (self.start.clone(), Vec::new());
-        for &action in actions {
-            match board.side_to_move() {
-                Color::White => words.push(format!("{}.", board.fullmove_number())),
-                Color::Black if words.is_empty() => words.push(format!("{}...", board.fullmove_number())),
-                Color::Black => {}
-            }
+    /// The legal `actions` of a game as a score sheet has them.
+    pub(crate) fn written_moves(&self, actions: &[Action]) -> Vec<WrittenMove> {
+        let mut board = self.start.clone();
+        let write = |&action: &Action| {
             let step = step(&board, action);
-            words.push(display_san_move(&board, step).to_string());
+            let written = WrittenMove {
+                number: board.fullmove_number(),
+                is_white: board.side_to_move() == Color::White,
+                san: display_san_move(&board, step).to_string(),
+            };
             board.play_unchecked(step);
-        }
-        words
+            written
+        };
+        actions.iter().map(write).collect()
     }
+}
+
+pub(crate) struct WrittenMove {
+    pub number: u16,
+    pub is_white: bool,
+    pub san: String,
 }
 
 fn side(colour: Color) -> Side {
@@ -288,6 +307,7 @@ impl Game for Chess {
         let (board, mut picture, mut legal) = (&state.board, Picture::new(Grid::Chequered, 8, 8), Vec::new());
         picture.rows.reverse();
         picture.sides = ["White", "Black"];
+        picture.remark = state.remark();
         for (colour, piece) in Color::ALL.into_iter().flat_map(|colour| Piece::ALL.map(|piece| (colour, piece))) {
             let (squares, kind) = (board.colored_pieces(colour, piece), char::from(piece).to_ascii_uppercase());
             picture.pieces.extend(squares.into_iter().map(|at| game::Piece::of_kind(point(at), side(colour), kind)));

@@ -119,10 +119,10 @@ impl Gomoku {
     /// If an option is out of range.
     pub fn from_options(options: &mut Options) -> Result<Self> {
         let size = options.number("size", 15, SIZES)?;
-        let row = options.number("row", DEFAULT_ROW, 2..=MAX_SIZE)?;
-        let rule = options.choice("rule", &GomokuRule::NAMED)?;
         let rows = options.optional("rows", SIZES)?.unwrap_or(size);
         let cols = options.optional("cols", SIZES)?.unwrap_or(size);
+        let row = options.number("row", DEFAULT_ROW, 2..=rows.max(cols))?;
+        let rule = options.choice("rule", &GomokuRule::NAMED)?;
         let game = Self::oblong(rows, cols, row, rule)?;
         match options.text("start") {
             Some(text) => game.starting_from(&text).map_err(|error| error.at("`start`")),

@@ -3,6 +3,7 @@
 //! Real files repeat properties, write them in lower case and put all moves into one node, so only the order of the
 //! properties counts here, not the nodes that they are in.
 
+use crate::formats::record::variations::{Variations, results_in};
 use crate::formats::record::{Draft, Text, TextEncoding, encoding};
 use crate::game::{Point, Value};
 use crate::{Error, Result};
@@ -12,15 +13,26 @@ const TELLING_KEYS: [&str; 13] = ["GM", "FF", "SZ", "RU", "KM", "RE", "PB", "PW"
 
 const NOT_SGF: &str = "the text in brackets is not SGF, which begins such as `(;GM[4]SZ[15];B[hh]`";
 
+pub const RESULTS: [&str; 3] = ["B+", "0", "W+"];
+
+/// A key with one of its values.
+type Property = (String, String);
+
 pub struct MainLine {
     /// Those along a game's main line, each once for each of its values.
-    pub properties: Vec<(String, String)>,
+    pub properties: Vec<Property>,
+    /// The same for each variation, without comments.
+    pub side_lines: Variations<Property>,
     /// Whether a `[` or a `]` is missing, so that a move may have been taken for other text.
     has_odd_bracket: bool,
 }
 
 impl MainLine {
-    pub fn read(text: &mut Text<'_>) -> Option<Result<Self>> {
+    pub fn of(properties: Vec<Property>) -> Self {
+        Self { properties, side_lines: Variations::default(), has_odd_bracket: false }
+    }
+
+    pub fn read(text: &mut Text<'_>, with_variations: bool) -> Option<Result<Self>> {
         let outside = text.bytes_while(|byte| byte != b'(');
         if outside.windows(3).any(|bytes| matches!(bytes, [b';', _, b'['])) {
             return Some(Err(Error::input("moves stand outside any brackets; is a `(` missing, or a `)` too many?")));
@@ -33,11 +45,14 @@ impl MainLine {
         let begins_node = matches!(text.ahead().trim_ascii_start(), [b';', ..] | [b'A'..=b'Z', b'A'..=b'Z', b'[', ..]);
         // Any text may have brackets.
         let is_game = |line: &Self| begins_node && TELLING_KEYS.iter().any(|key| line.value(key).is_some());
-        Some(Self::read_tree(text).and_then(|line| Some(line).filter(is_game).ok_or_else(|| Error::input(NOT_SGF))))
+        Some(
+            Self::read_tree(text, with_variations.then(SideLines::default))
+                .and_then(|line| Some(line).filter(is_game).ok_or_else(|| Error::input(NOT_SGF))),
+        )
     }
 
     /// Reads what follows the first `(`.
-    fn read_tree(text: &mut Text<'_>) -> Result<Self> {
+    fn read_tree(text: &mut Text<'_>, mut side_lines: Option<SideLines>) -> Result<Self> {
         let mut properties = Vec::new();
         let mut key = String::new();
         let mut depth = 1_usize;
@@ -48,10 +63,18 @@ impl MainLine {
                 key = short_key(text.take_while(|byte| byte.is_ascii_alphabetic()));
             }
             match text.next_byte() {
-                Some(b'[') => properties.extend(Some((key.clone(), text.bracketed())).filter(|_| is_main)),
+                Some(b'[') => {
+                    let property = (key.clone(), text.bracketed());
+                    side_lines.iter_mut().for_each(|lines| lines.add(&property));
+                    properties.extend(is_main.then_some(property));
+                }
                 Some(b']') => has_odd_bracket |= is_main,
-                Some(b'(') => depth += 1,
+                Some(b'(') => {
+                    side_lines.iter_mut().for_each(SideLines::open);
+                    depth += 1;
+                }
                 Some(b')') => {
+                    side_lines.iter_mut().for_each(SideLines::close);
                     depth -= 1;
                     // The first branch of every fork has been followed to its end.
                     is_main = false;
@@ -61,7 +84,8 @@ impl MainLine {
             }
         }
         has_odd_bracket |= properties.iter().any(|(_, value)| ends_in_move(value));
-        Ok(Self { properties, has_odd_bracket })
+        let side_lines = side_lines.map(|lines| lines.found).unwrap_or_default();
+        Ok(Self { properties, side_lines, has_odd_bracket })
     }
 
     pub fn values(&self, wanted: &str) -> impl Iterator<Item = &str> {
@@ -158,9 +182,49 @@ impl MainLine {
             warnings: self.has_odd_bracket.then(odd_bracket).into_iter().collect(),
             moves,
             players: ["PB", "PW"].map(|key| self.value(key).unwrap_or_default().to_owned()),
+            date: self.value("DT").filter(|date| !date.is_empty()).map(str::to_owned),
             declared: Value::read(result.split('+').next().unwrap_or_default(), ["B", "0", "W"]),
             ..Draft::default()
         }
+    }
+}
+
+/// Gathers the variations while the text of a game is read.
+#[derive(Default)]
+struct SideLines {
+    found: Variations<Property>,
+    /// From the root to here.
+    path: Vec<Property>,
+    /// Its length at each `(` that has yet to be closed.
+    forks: Vec<usize>,
+    /// Whether the next `)` ends a variation. The first one ends the main line, and one after another ends nothing new.
+    is_in_variation: bool,
+    has_left_main_line: bool,
+}
+
+impl SideLines {
+    fn add(&mut self, property: &Property) {
+        match property {
+            (key, comment) if key == "C" => {
+                for result in results_in(comment, RESULTS) {
+                    self.found.add(&self.path, Some(result));
+                }
+            }
+            _ => self.path.push(property.clone()),
+        }
+    }
+
+    fn open(&mut self) {
+        self.forks.push(self.path.len());
+        self.is_in_variation = self.has_left_main_line;
+    }
+
+    fn close(&mut self) {
+        if std::mem::take(&mut self.is_in_variation) {
+            self.found.add(&self.path, None);
+        }
+        self.has_left_main_line = true;
+        self.path.truncate(self.forks.pop().unwrap_or_default());
     }
 }
 

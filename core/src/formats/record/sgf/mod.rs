@@ -4,8 +4,9 @@ mod go;
 mod gomoku;
 mod main_line;
 
-use self::main_line::{MainLine, name};
-use super::{Draft, Record, Text};
+use self::main_line::{MainLine, RESULTS, name};
+use super::variations::{Branch, Variation};
+use super::{Draft, Given, Record, Text};
 use crate::formats::{SWAP_PIECES, SWAP_SIDES, game_of};
 use crate::game::{Action, Point, Rules, Side};
 use crate::games::{Go, Gomoku, Hex, SWAP};
@@ -14,8 +15,25 @@ use crate::{Error, Result};
 /// What `RU` says of a game of Hex without the swap rule.
 const NO_SWAP: &str = "no swap";
 
-pub fn read(text: &mut Text<'_>, default: Option<&Rules>) -> Option<Result<Draft>> {
-    Some(MainLine::read(text)?.and_then(|line| match line.value("GM") {
+pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
+    Some(MainLine::read(text, given.variations)?.and_then(|mut line| {
+        let side_lines = std::mem::take(&mut line.side_lines);
+        let mut draft = read_line(line, given.game.as_ref())?;
+        draft.variations.left_out = side_lines.left_out;
+        for Variation { moves: properties, declared } in side_lines.lines {
+            match read_line(MainLine::of(properties), given.game.as_ref()) {
+                Ok(Draft { game, moves, .. }) if game == draft.game => {
+                    draft.variations.lines.push(Variation { moves, declared })
+                }
+                _ => draft.variations.left_out += 1,
+            }
+        }
+        Ok(draft)
+    }))
+}
+
+fn read_line(line: MainLine, default: Option<&Rules>) -> Result<Draft> {
+    match line.value("GM") {
         Some("2") => read_othello(&line),
         Some("11") => read_hex(line),
         None | Some("1") if gomoku::rule(&line).is_none() && go::is_go(&line, default) => go::read(&line),
@@ -25,11 +43,11 @@ pub fn read(text: &mut Text<'_>, default: Option<&Rules>) -> Option<Result<Draft
             draft.warnings.push(Error::input(format!("GM[{number}] names another game, but it is read as Gomoku")));
             draft
         }),
-    }))
+    }
 }
 
 pub fn read_twixt(text: &mut Text<'_>) -> Option<Result<Draft>> {
-    Some(MainLine::read(text)?.and_then(|line| {
+    Some(MainLine::read(text, false)?.and_then(|line| {
         refuse_set_up(&line, &[])?;
         let game = format!("twixt:size={},swap=true,cross=true", line.size(24)?);
         Ok(Draft { declared: None, ..line.draft(game, line.moves(["b", "r"], 0, 0)?) })
@@ -88,16 +106,45 @@ pub fn write(record: &Record) -> Result<String> {
     };
     let size =
         if shape.width == shape.height { shape.width.to_string() } else { format!("{}:{}", shape.width, shape.height) };
-    let [black, white] = record.names_or("").map(|name| name.replace('\\', "\\\\").replace(']', "\\]"));
-    let result = record.result().map(|result| format!("RE[{}]", result.word(["B+", "0", "W+"]))).unwrap_or_default();
-    let node = |(value, side): (String, char)| format!(";{side}[{value}]");
+    let [black, white] = record.names_or("").map(|name| escaped(&name));
+    let date = record.date.as_ref().map(|date| format!("DT[{}]", escaped(date))).unwrap_or_default();
+    let result = record.result().map(|result| format!("RE[{}]", result.word(RESULTS))).unwrap_or_default();
+    let main = Branch::of(record);
+    let comment = comment(&main, 0);
+    let moves = nodes(rules, &main);
+    Ok(format!(
+        "(;GM[{number}]FF[4]CA[UTF-8]SZ[{size}]{terms}PB[{black}]PW[{white}]{date}{result}{comment}\n{moves})\n"
+    ))
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace(']', "\\]")
+}
+
+/// Where there are alternatives, the rest of the line and then each of them stands in brackets.
+fn nodes(rules: &Rules, branch: &Branch<'_>) -> String {
     let sides = if rules.start().turn().mover() == Some(Side::Second) { "WB" } else { "BW" };
-    let moves: String = move_values(record).into_iter().zip(sides.chars().cycle()).map(node).collect();
-    Ok(format!("(;GM[{number}]FF[4]CA[UTF-8]SZ[{size}]{terms}PB[{black}]PW[{white}]{result}\n{moves})\n"))
+    let moves = move_values(rules, branch.actions).into_iter().zip(sides.chars().cycle());
+    let mut text = String::new();
+    let mut endings = Vec::new();
+    for (plies, (value, side)) in moves.enumerate().skip(branch.shared) {
+        let alternatives: String = branch.forks_at(plies).map(|fork| format!("\n({})", nodes(rules, fork))).collect();
+        if !alternatives.is_empty() {
+            text.push('(');
+            endings.push(format!("){alternatives}"));
+        }
+        text += &format!(";{side}[{value}]{}", comment(branch, plies + 1));
+    }
+    text.extend(endings.into_iter().rev());
+    text
+}
+
+fn comment(branch: &Branch<'_>, plies: usize) -> String {
+    branch.comment_at(plies, RESULTS).map(|comment| format!("C[{comment}]")).unwrap_or_default()
 }
 
 /// Hex and Othello have their moves as people write them. The others have two letters, and nothing for a pass.
-fn move_values(Record { rules, actions, .. }: &Record) -> Vec<String> {
+fn move_values(rules: &Rules, actions: &[Action]) -> Vec<String> {
     let shape = rules.shape();
     let value = |action: &Action| match action.index() {
         cell if cell < shape.cells() => letters(Point { x: cell % shape.width, y: cell / shape.width }),

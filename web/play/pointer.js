@@ -1,15 +1,15 @@
 // Choosing a move on the board, by pointer or by cursor keys.
 
-import { edgeAt, isSame } from "./board.js";
-import { button } from "./controls.js";
-import { fill, html, pointerIn, showDialog, svg } from "./dom.js";
-import { drawPiece, STEP } from "./pieces.js";
+import { edgeAt, isSame } from "../board.js";
+import { button } from "../controls.js";
+import { fill, html, pointerIn, showDialog, svg } from "../dom.js";
+import { drawPiece, STEP } from "../pieces.js";
 
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Pointer {
-  /** @type {import("./board.js").Board | null} */
+  /** @type {import("../board.js").Board | null} */
   board = null;
   /** The side that may move by hand now. @type {number | null} */
   mover = null;
@@ -28,22 +28,29 @@ export class Pointer {
     this.tell = tell;
     frame.addEventListener("pointermove", (event) => this.moveTo(this.nearest(event)));
     frame.addEventListener("pointerleave", () => this.moveTo(null));
-    frame.addEventListener("pointerdown", (event) => {
+    let isMouse = true;
+    frame.addEventListener("pointerdown", ({ pointerType }) => {
+      isMouse = pointerType === "mouse";
+    });
+    // The second click of a double click is no move, wherever the first one has gone.
+    const isSingle = (/** @type {MouseEvent} */ event) => event.button === 0 && event.detail <= 1;
+    frame.addEventListener("mousedown", (event) => {
       // A click does not focus the board, so the arrows still step through the game.
       event.preventDefault();
-      if (event.button === 0 && event.pointerType === "mouse") this.choose(this.nearest(event));
+      if (isMouse && isSingle(event)) this.choose(this.nearest(event));
     });
-    frame.addEventListener("pointerup", (event) => {
+    frame.addEventListener("mouseup", (event) => {
       const at = this.nearest(event);
-      if (event.pointerType !== "mouse" || (this.held && !isSame(this.held, at))) this.choose(at);
+      if (isMouse && this.held && !isSame(this.held, at)) this.choose(at);
     });
-    frame.addEventListener("mousedown", (event) => event.preventDefault());
+    // This is the last event of a tap, so no other can land on a dialog that it opens.
+    frame.addEventListener("click", (event) => !isMouse && isSingle(event) && this.choose(this.nearest(event)));
     frame.addEventListener("keydown", (event) => this.press(event));
     frame.addEventListener("focus", () => this.moveTo(this.cursor ?? this.middle()));
     frame.addEventListener("blur", () => this.moveTo(null));
   }
 
-  /** @param {import("./board.js").Board} board @param {number | null} mover */
+  /** @param {import("../board.js").Board} board @param {number | null} mover */
   attach(board, mover) {
     if (board.picture !== this.board?.picture) this.held = null;
     Object.assign(this, { board, mover });

@@ -1,10 +1,15 @@
 // The small pictures of the side panel.
 
-import { html, pointerIn, svg } from "./dom.js";
+import { html, percent, pointerIn, svg } from "../dom.js";
 
-/** @param {number} share */
-export function percent(share) {
-  return `${Math.round(100 * share)}%`;
+/** A side's expected score. @param {number} value @param {number} side */
+export function scoreOf(value, side) {
+  return percent((1 + (side === 0 ? value : -value)) / 2);
+}
+
+/** A proof in words, which count the mover's own moves. @param {number} plies Negative if the mover loses. */
+export function mateText(plies) {
+  return `${plies > 0 ? "win" : "loss"} in ${Math.ceil(Math.abs(plies) / 2)}`;
 }
 
 /** @param {number} share @param {string} [colour] @param {string} [rest] */
@@ -23,10 +28,10 @@ export function valueBar(value, colours) {
   return html("div", { class: "value" }, first, bar(share, colours[0], colours[1]), second);
 }
 
-/** Always three rows, so that nothing below them jumps. @param {[string, number][]} policy @param {(share: number) => string} format */
-export function topMoves(policy, format = percent) {
+/** Always three rows, so that nothing below them jumps. @param {[string, number][]} policy */
+export function topMoves(policy) {
   const row = (/** @type {[string, number] | undefined} */ entry) =>
-    html("li", {}, ...(entry ? [html("b", {}, entry[0]), bar(entry[1]), html("span", {}, format(entry[1]))] : []));
+    html("li", {}, ...(entry ? [html("b", {}, entry[0]), bar(entry[1]), html("span", {}, percent(entry[1]))] : []));
   return html("ol", { class: "top" }, ...[0, 1, 2].map((index) => row(policy[index])));
 }
 
@@ -34,11 +39,12 @@ export function topMoves(policy, format = percent) {
  * The value after each move: the first side's share lies below the curve.
  * @param {(number | null | undefined)[]} values
  * @param {number} ply The one that is marked.
+ * @param {number[]} mistakes The plies after them.
  * @param {string[]} colours
  * @param {(ply: number) => void} jump
  */
-export function history(values, ply, colours, jump) {
-  const [width, height] = [300, 56];
+export function history(values, ply, mistakes, colours, jump) {
+  const [width, height] = [300, 72];
   const pitch = width / Math.max(values.length - 1, 20);
   const known = values.flatMap((value, index) => (value == null ? [] : [[index * pitch, ((1 - value) / 2) * height]]));
   const area = (/** @type {number} */ edge, /** @type {string} */ fill) =>
@@ -57,9 +63,12 @@ export function history(values, ply, colours, jump) {
     area(0, colours[1]),
     svg("path", { class: "level", d: `M0 ${height / 2}H${width}` }),
     svg("path", { class: "now", d: `M${ply * pitch} 0V${height}` }),
+    ...mistakes.map((after) =>
+      svg("circle", { class: "mistake", cx: after * pitch, cy: ((1 - (values[after] ?? 0)) / 2) * height, r: 3.5 }),
+    ),
   );
   chart.addEventListener("pointerdown", (event) =>
-    jump(Math.min(Math.round(pointerIn(chart, event).x / pitch), values.length - 1)),
+    jump(Math.min(Math.max(Math.round(pointerIn(chart, event).x / pitch), 0), values.length - 1)),
   );
   return chart;
 }

@@ -1,7 +1,11 @@
 //! Chess games in Portable Game Notation.
 
-use super::{Draft, Record, Text};
-use crate::formats::game_of;
+mod side_lines;
+mod write;
+
+use self::side_lines::SideLines;
+pub use self::write::write;
+use super::{Draft, Given, Text};
 use crate::game::Value;
 use crate::games::Chess;
 use crate::{Error, Result};
@@ -18,9 +22,7 @@ const SINGLE_TAGS: [&str; 8] = ["Event", "Site", "Date", "Round", "White", "Blac
 
 const OPEN_COMMENT: &str = "a comment has no closing `}`";
 
-const LINE_WIDTH: usize = 79;
-
-/// The text of one game, without its comments and variations.
+/// The text of one game, without its comments.
 #[derive(Default)]
 struct GameText {
     tags: Vec<(String, String)>,
@@ -28,13 +30,15 @@ struct GameText {
     /// The result or the `*` after the moves.
     ending: Option<&'static str>,
     open_variations: usize,
+    /// If they are wanted.
+    side_lines: Option<SideLines>,
     has_open_comment: bool,
     /// The move numbers, each with the plies that came before it.
     numbers: Vec<(usize, usize)>,
 }
 
-pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
-    let game = GameText::read(text);
+pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
+    let game = GameText::read(text, given.variations.then(SideLines::default));
     let is_empty = game.tags.is_empty() && game.moves.is_empty() && game.ending.is_none();
     if is_empty {
         return game.has_open_comment.then(|| Err(Error::input(OPEN_COMMENT)));
@@ -43,8 +47,8 @@ pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
 }
 
 impl GameText {
-    fn read(text: &mut Text<'_>) -> Self {
-        let mut game = Self::default();
+    fn read(text: &mut Text<'_>, side_lines: Option<SideLines>) -> Self {
+        let mut game = Self { side_lines, ..Self::default() };
         let mut begins_line = true;
         while game.ending.is_none()
             && let Some(byte) = text.peek()
@@ -59,6 +63,9 @@ impl GameText {
                 continue;
             }
             text.next_byte();
+            if let Some(side_lines) = &mut game.side_lines {
+                side_lines.notice(byte, text.ahead(), &game.moves);
+            }
             match byte {
                 b'[' => game.tags.push(tag(text)),
                 b'{' => game.has_open_comment = !skip_comment(text),
@@ -77,6 +84,7 @@ impl GameText {
     /// The result may be joined to the last move.
     fn add_word(&mut self, word: &str) {
         if self.open_variations > 0 {
+            self.side_lines.as_mut().zip(bare_move(word)).into_iter().for_each(|(lines, name)| lines.play(name));
             return;
         }
         let word = word.replace('½', "1/2").replace('–', "-");
@@ -146,6 +154,8 @@ impl GameText {
             plays_on: Some(Chess::PLAYS_ON),
             players: ["White", "Black"].map(name),
             declared: results[0].or(results[1]),
+            date: self.tag("Date").filter(|date| !date.is_empty() && !date.starts_with(UNKNOWN)).map(str::to_owned),
+            variations: self.side_lines.map(|lines| lines.found).unwrap_or_default(),
             moves: self.moves,
             warnings,
             ..Draft::default()
@@ -218,32 +228,4 @@ fn tag(text: &mut Text<'_>) -> (String, String) {
         }
     }
     (key.trim().to_owned(), text.decode(&value))
-}
-
-pub fn write(record: &Record) -> Result<String> {
-    let chess = game_of(&record.rules, Chess::from_options)?;
-    let ([white, black], result) =
-        (record.names_or(UNKNOWN), record.result().map_or(NO_RESULT, |value| value.word(RESULTS)));
-    let fen = chess.start_fen();
-    let roster = [
-        ("Event", UNKNOWN),
-        ("Site", UNKNOWN),
-        ("Date", "????.??.??"),
-        ("Round", UNKNOWN),
-        ("White", &white),
-        ("Black", &black),
-        ("Result", result),
-    ];
-    let tags = roster.into_iter().chain(fen.iter().flat_map(|fen| [("SetUp", "1"), ("FEN", fen)]));
-    let mut lines: Vec<_> =
-        tags.map(|(key, value)| format!("[{key} \"{}\"]", value.replace('\\', "\\\\").replace('"', "\\\""))).collect();
-    lines.push(String::new());
-    let mut line = String::new();
-    for word in chess.movetext(&record.actions).iter().map(String::as_str).chain([result]) {
-        if line.len() + word.len() >= LINE_WIDTH {
-            lines.push(std::mem::take(&mut line));
-        }
-        line.extend([if line.is_empty() { "" } else { " " }, word]);
-    }
-    Ok(format!("{}\n{line}\n\n", lines.join("\n")))
 }

@@ -1,0 +1,61 @@
+//! Opening and saving games for the page.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Site;
+use super::board::movers;
+use crate::formats::record::{self, Given, RESULTS, Reader, Record, Variation};
+use crate::{Error, Result};
+
+/// The most games of one file that are offered. A file has to be compressed to hold so many.
+const GAMES_OF_A_FILE: usize = 20_000;
+
+impl Site {
+    /// The games of an uploaded file, each with its warnings, and why the first that is left out is.
+    pub(super) fn open(&self, extension: &str, bytes: &[u8]) -> Result<Value> {
+        let name = format!("the file.{extension}");
+        let given = Given { variations: true, ..Given::default() };
+        let mut reader = Reader::new(Path::new(&name), bytes, &self.registry, given);
+        let mut games = Vec::new();
+        let mut fault = None;
+        for read in reader.by_ref().take(GAMES_OF_A_FILE) {
+            match read? {
+                Ok(record) => {
+                    let mut game = record.to_json();
+                    game["warnings"] = record.warnings.iter().map(Error::to_string).collect();
+                    games.push(game);
+                }
+                Err(error) => fault = fault.or(Some(error)),
+            }
+        }
+        if games.is_empty() {
+            return Err(fault.unwrap_or_else(|| Error::input(format!("{name} holds no game"))));
+        }
+        if reader.next().is_some() {
+            fault = Some(Error::input(format!("Only the first {GAMES_OF_A_FILE} games of a file are offered.")));
+        }
+        Ok(json!({"games": games, "fault": fault.map(|error| error.to_string())}))
+    }
+
+    /// A record's main line and then its variations, each with the side that makes each move.
+    pub(super) fn lines(&self, line: &str) -> Result<Value> {
+        let Record { rules, actions, declared, variations, .. } = Record::parse(line, &self.registry, None)?;
+        let describe = |Variation { moves, declared }: Variation| {
+            // The board's own verdict needs no declaration.
+            let declared = declared.filter(|_| rules.after(&moves).turn().mover().is_some());
+            let declared = declared.map(|result| result.word(RESULTS));
+            json!({"moves": rules.move_names(&moves), "movers": movers(&rules, &moves), "declared": declared})
+        };
+        let lines: Vec<_> =
+            [Variation { moves: actions, declared }].into_iter().chain(variations).map(describe).collect();
+        Ok(json!({"game": rules.name(), "lines": lines}))
+    }
+
+    /// A record as a file in its game's own format.
+    pub(super) fn save(&self, line: &str) -> Result<Value> {
+        let (name, text) = record::encode_natively(&Record::parse(line, &self.registry, None)?, &self.registry)?;
+        Ok(json!({"name": name, "text": text}))
+    }
+}

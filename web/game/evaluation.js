@@ -1,0 +1,90 @@
+// What a player thinks of each position of the line that is shown. Fires `change` when it knows more.
+
+import { insist } from "../api.js";
+import { toast } from "../dom.js";
+import { analystOf } from "./sides.js";
+import { movesTo } from "./tree.js";
+
+const MOST_KEPT = 5000;
+
+/** A move that costs its player this much value is a mistake, as in `zerokiln analyze`. */
+const LEAST_LOSS = 0.2;
+
+export class Evaluations extends EventTarget {
+  /** @type {Map<string, Opinion>} */
+  #known = new Map();
+  /** The games and players that the server has refused. */
+  #refused = new Set();
+  #isBusy = false;
+
+  /** @param {import("./match.js").Match} match @param {number} simulations With 0, each side's own model is asked. */
+  constructor(match, simulations) {
+    super();
+    this.match = match;
+    this.simulations = simulations;
+  }
+
+  /** One for each position from the start to the end of the line, where it is known. */
+  opinions() {
+    return this.#questions().map(({ key }) => this.#known.get(key));
+  }
+
+  /** The mistakes of the line, by the number of the move. @returns {Map<number, Mistake>} */
+  mistakes() {
+    const opinions = this.opinions();
+    const mistakes = new Map();
+    for (const [ply, { mover, move }] of this.#questions().entries()) {
+      const before = opinions[ply];
+      const after = opinions[ply + 1];
+      if (before?.value == null || after?.value == null || before.move === move) continue;
+      const loss = (before.value - after.value) * (mover === 0 ? 1 : -1);
+      if (loss >= LEAST_LOSS) mistakes.set(ply + 1, { move, side: mover, loss, better: before.move });
+    }
+    return mistakes;
+  }
+
+  /** Asks for some of what is missing, the position on the board first. */
+  async complete() {
+    const { state, position } = this.match;
+    if (this.#isBusy || !state || !position) return;
+    const { game, tree, end } = state;
+    const questions = this.#questions();
+    if (this.#known.size > MOST_KEPT + questions.length) this.#known.clear();
+    const missing = questions.filter(({ key, player }) => !this.#known.has(key) && !this.#refused.has(game + player));
+    if (!missing.length) return;
+    const shown = missing.find(({ ply }) => ply === position.moves.length);
+    const { player } = shown ?? missing[0];
+    // The server gives a request two seconds.
+    const atOnce = this.simulations ? 2 : 16;
+    const asked = shown ? [shown] : missing.filter((other) => other.player === player).slice(0, atOnce);
+    this.#isBusy = true;
+    try {
+      const plies = asked.map(({ ply }) => ply);
+      /** @type {Opinion[]} */
+      const opinions = await insist("evaluate", { game, moves: movesTo(tree, end), player, plies });
+      for (const [index, opinion] of opinions.entries()) this.#known.set(asked[index].key, opinion);
+    } catch (error) {
+      this.#refused.add(game + player);
+      setTimeout(() => this.#refused.delete(game + player), 30_000);
+      toast(error);
+    }
+    this.#isBusy = false;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** One for each position of the line, with the move that is made there. */
+  #questions() {
+    const { state, position } = this.match;
+    if (!state || !position) return [];
+    const turns = this.match.line.filter(({ move }) => move !== undefined);
+    let moves = "";
+    return [...turns, null].map((turn, ply) => {
+      const mover = turn?.side ?? (position.turn ?? 1) - 1;
+      // Values can only be compared from move to move if one player gives them all.
+      const player = analystOf(state.sides, this.simulations ? 0 : mover, position.hard, this.simulations);
+      const key = `${state.game} ${player}${moves}`;
+      moves += ` ${turn?.move}`;
+      return { ply, mover, move: turn?.move, player, key };
+    });
+  }
+}

@@ -1,0 +1,209 @@
+// The owner of this tab's game. Only `commit` changes it, and only together with the server's view of its position.
+// Fires `change` after each commit.
+
+import { ask, insist } from "../api.js";
+import { toast } from "../dom.js";
+import { recall, remember } from "../storage.js";
+import { botName, rememberSides, sidesForGame, sidesForRecord, usualColours } from "./sides.js";
+import { configured, hasUnsavedMoves, placeOf, played, showing, wantsBotMove, withoutVariation } from "./state.js";
+import { endOf, fromLines, pathTo, ROOT } from "./tree.js";
+
+/** @typedef {import("./sides.js").Side} Side */
+/** @typedef {import("./state.js").State} State */
+
+const MOST_REPLACED = 10;
+
+export class Match extends EventTarget {
+  /** @type {State | null} */
+  #state = null;
+  /** @type {Position | null} */
+  #position = null;
+  /** The unsaved games that have given way to others, the latest last. @type {State[]} */
+  #replaced = [];
+  /** Commands run one after the other, so that each starts from what the one before has left. @type {Promise<unknown>} */
+  #queue = Promise.resolve();
+
+  get state() {
+    return this.#state;
+  }
+
+  get position() {
+    return this.#position;
+  }
+
+  get canRestore() {
+    return this.#replaced.length > 0;
+  }
+
+  /** The result on the board, or else the one that is declared there. */
+  get result() {
+    return this.#position?.result ?? this.#state?.tree[this.#state.at].declared ?? null;
+  }
+
+  get mover() {
+    return this.#position?.turn && !this.result ? this.#position.turn - 1 : null;
+  }
+
+  /** The mover, if a person may move for that side now. */
+  get person() {
+    const { state, mover } = this;
+    return state && mover !== null && !state.sides[mover].auto && !wantsBotMove(state, mover) ? mover : null;
+  }
+
+  /** The nodes of the line that Redo follows, from the root. */
+  get line() {
+    const { state } = this;
+    return state ? pathTo(state.tree, state.end).map((id) => ({ ...state.tree[id], id })) : [];
+  }
+
+  get colours() {
+    const usual = this.#position ? usualColours(this.#position.picture) : [];
+    return usual.map((colour, side) => this.#state?.sides[side].colour || colour);
+  }
+
+  /** @param {number} side */
+  playerOf(side) {
+    return this.#state?.sides[side].player || this.#position?.hard || "";
+  }
+
+  /** Takes up the game that the tab had before it was reloaded. */
+  resume() {
+    /** @type {State | null} */
+    const state = recall(sessionStorage, "game", null);
+    this.#replaced = recall(sessionStorage, "replaced", []);
+    return this.#run(async () => {
+      if (!state) return;
+      // Even if this server does not know it, a new game must not be its end.
+      this.#state = state;
+      await this.#commit(state, await insist("position", placeOf(state)));
+    });
+  }
+
+  /** @param {string} game @param {Partial<Side>[]} changes To the settings with which that game was last played. */
+  begin(game, changes) {
+    return this.#run(async () => {
+      /** @type {Position} */
+      const position = await ask("position", { game, moves: [] });
+      const sides = sidesForGame(position.game, changes);
+      const flipped = position.picture.grid === "chequered" && sides[0].auto && !sides[1].auto;
+      await this.#replace({ ...freshState(position.game, [], sides), flipped }, position);
+    });
+  }
+
+  /** Shows the end of a file's game, for both sides to be moved by hand. @param {GameRecord} record */
+  open(record) {
+    return this.#run(async () => {
+      const { game, lines } = await ask("lines", record);
+      const state = freshState(game, lines, sidesForRecord(game, record.players ?? []));
+      await this.#replace({ ...state, date: record.date, isRecord: true });
+    });
+  }
+
+  /** Brings back the game that was replaced last. If the present one is unsaved, it can be brought back in its turn. */
+  restore() {
+    return this.#run(async () => {
+      const state = this.#replaced.at(-1);
+      if (!state) return;
+      const position = await ask("position", placeOf(state));
+      this.#replaced = [...this.#unsaved(), ...this.#replaced.slice(0, -1)];
+      await this.#commit(state, position);
+    });
+  }
+
+  /** Goes on to whatever a function makes of the state by then. @param {(state: State) => State} change */
+  apply(change) {
+    return this.#run(() => this.#state && this.#commit(change(this.#state)));
+  }
+
+  deleteVariation() {
+    return this.#run(() => this.#state && this.#replace(withoutVariation(this.#state)));
+  }
+
+  /** Plays in the position that is shown now, unless that has gone by its turn. @param {string} move */
+  play(move) {
+    return this.#runHere(async (state) => {
+      const { game, moves } = placeOf(state);
+      /** @type {Position} */
+      const position = await ask("position", { game, moves: [...moves, move] });
+      const side = position.movers[moves.length];
+      const bot = state.sides[side].auto ? botName(state.sides[side], position) : "";
+      await this.#commit(played(state, { move: position.moves[moves.length], side }, bot), position);
+    });
+  }
+
+  /** @param {number} [loser] A person who plays a bot, or else the side to move. */
+  resign(loser) {
+    return this.#runHere((state, mover) => {
+      const side = loser ?? (state.sides[mover].auto && !state.sides[1 - mover].auto ? 1 - mover : mover);
+      return this.#commit(played(state, { declared: side ? "first" : "second", side }));
+    });
+  }
+
+  /** Lets the mover's player move once. */
+  askBot() {
+    return this.#runHere((state) => this.#commit({ ...state, asksBot: true }));
+  }
+
+  /** Takes effect at once, also on a search that is running. @param {number} side @param {Partial<Side>} changes */
+  configure(side, changes) {
+    return this.apply((before) => {
+      const state = configured(before, side, changes);
+      if (!state.isRecord) rememberSides(state.game, state.sides);
+      const { auto } = changes;
+      return side === this.mover && auto !== undefined ? { ...state, isLive: auto, asksBot: false } : state;
+    });
+  }
+
+  /** Says whether the command has succeeded. If not, nothing has changed. @param {() => unknown} command */
+  #run(command) {
+    const outcome = this.#queue.then(command).then(
+      () => true,
+      (error) => {
+        toast(error);
+        // A switch that has been clicked has to show the truth again.
+        this.dispatchEvent(new Event("change"));
+        return false;
+      },
+    );
+    this.#queue = outcome;
+    return outcome;
+  }
+
+  /** The same for a command that is only meant for the unfinished position that is shown now. @param {(state: State, mover: number) => unknown} command */
+  #runHere(command) {
+    const meant = this.#position;
+    return this.#run(() => {
+      const { state, mover } = this;
+      return state && mover !== null && this.#position === meant && command(state, mover);
+    });
+  }
+
+  #unsaved() {
+    return this.#state && hasUnsavedMoves(this.#state) ? [this.#state] : [];
+  }
+
+  /** A commit that `restore` can undo. @param {State} state @param {Position} [known] */
+  async #replace(state, known) {
+    const position = known ?? (await ask("position", placeOf(state)));
+    this.#replaced = [...this.#replaced, ...this.#unsaved()].slice(-MOST_REPLACED);
+    await this.#commit(state, position);
+  }
+
+  /** @param {State} state @param {Position} [known] Its position, if the server has been asked already. */
+  async #commit(state, known) {
+    const place = placeOf(state);
+    const isShown = this.#state && JSON.stringify(placeOf(this.#state)) === JSON.stringify(place);
+    this.#position = known ?? ((isShown && this.#position) || (await ask("position", place)));
+    this.#state = state;
+    remember(sessionStorage, "game", state);
+    remember(sessionStorage, "replaced", this.#replaced);
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+/** At the end of its main line. @param {string} game @param {GameLine[]} lines @param {Side[]} sides */
+function freshState(game, lines, sides) {
+  const tree = fromLines(lines);
+  const flags = { isRecord: false, isSaved: true, isLive: false, asksBot: false, flipped: false };
+  return showing({ game, tree, at: ROOT, end: ROOT, sides, bots: ["", ""], ...flags }, endOf(tree, ROOT));
+}

@@ -1,0 +1,109 @@
+// All that there is to know about a tab's game, and what each action makes of it. No function here changes its argument.
+
+import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withChild, without } from "./tree.js";
+
+/**
+ * @typedef {object} State
+ * @property {string} game
+ * @property {Tree} tree
+ * @property {number} at The node that the board shows.
+ * @property {number} end The last node of the line that Redo follows, which passes through `at`.
+ * @property {import("./sides.js").Side[]} sides
+ * @property {string[]} bots For each side, the bot that has played it in the main line, if any.
+ * @property {string} [date]
+ * @property {boolean} isRecord Whether it comes from a file.
+ * @property {boolean} isSaved Whether a file has all its moves.
+ * @property {boolean} isLive Whether `at` has been reached by playing, and not by looking through the game.
+ * @property {boolean} asksBot Whether the mover's player has been asked for a move here.
+ * @property {boolean} flipped
+ */
+
+/** The position on the board, as the server is told it. @param {State} state */
+export function placeOf({ game, tree, at }) {
+  return { game, moves: movesTo(tree, at) };
+}
+
+/** @param {State} state @returns {GameRecord} */
+export function recordOf({ game, tree, sides, bots, date }) {
+  const [main, ...variations] = toLines(tree);
+  return { game, ...main, variations, date, players: sides.map(({ name }, side) => name || bots[side]) };
+}
+
+/** Whether replacing it would lose something. @param {State} state */
+export function hasUnsavedMoves({ tree, isSaved }) {
+  return !isSaved && tree[ROOT].children.length > 0;
+}
+
+/** Whether the player of a side that is to move should do so. @param {State} state @param {number} mover */
+export function wantsBotMove({ tree, at, sides, isLive, asksBot }, mover) {
+  return asksBot || (sides[mover].auto && (isLive || !tree[at].children.length));
+}
+
+/** Shows a node, from which Redo follows its own line. @param {State} state @param {number} id @returns {State} */
+export function showing(state, id) {
+  return { ...state, at: id, end: endOf(state.tree, id), isLive: false, asksBot: false };
+}
+
+/** Goes so many nodes along the present line, as far as that has any. @param {State} state @param {number} nodes @returns {State} */
+export function stepped(state, nodes) {
+  const line = pathTo(state.tree, state.end);
+  const at = line[Math.min(Math.max(line.indexOf(state.at) + nodes, 0), line.length - 1)];
+  return at === state.at ? state : { ...state, at, isLive: false, asksBot: false };
+}
+
+/** Goes to the nearest node in a direction at which a person is to move, or to the end. @param {State} state @param {1 | -1} direction */
+export function steppedByTurn(state, direction) {
+  const { tree, sides } = state;
+  const line = pathTo(tree, state.end);
+  const here = line.indexOf(state.at);
+  const isWatched = sides.every(({ auto }) => auto);
+  for (let index = here + direction; index >= 0 && index < line.length; index += direction) {
+    const next = tree[line[index + 1]];
+    // A record's result is nobody's turn.
+    const isPersons = next?.side === undefined || !sides[next.side].auto;
+    if (isPersons || isWatched) return stepped(state, index - here);
+  }
+  return state;
+}
+
+/** A move or a resignation on the board, by a person or else by the `bot` of this name. @param {State} state @param {Turn} turn @returns {State} */
+export function played(state, turn, bot = "") {
+  const { tree, id } = withChild(state.tree, state.at, turn);
+  const isNew = tree !== state.tree;
+  const extendsMainLine = isNew && variationOf(tree, id) === undefined;
+  const bots = state.bots.map((name, side) => (extendsMainLine && side === turn.side && bot) || name);
+  return { ...showing({ ...state, tree }, id), bots, isLive: true, isSaved: state.isSaved && !isNew };
+}
+
+/** The next alternative at the nearest fork, the one just ahead first. @param {State} state */
+export function inNextVariation(state) {
+  const { tree, at, end } = state;
+  const line = pathTo(tree, end);
+  const choice = line.slice(1, line.indexOf(at) + 2).findLast((id) => tree[tree[id].parent].children.length > 1);
+  if (choice === undefined) return state;
+  const siblings = tree[tree[choice].parent].children;
+  return showing(state, siblings[(siblings.indexOf(choice) + 1) % siblings.length]);
+}
+
+/** Where the board's variation has left the main line. @param {State} state */
+export function onMainLine(state) {
+  const main = new Set(pathTo(state.tree, endOf(state.tree, ROOT)));
+  return showing(state, pathTo(state.tree, state.at).findLast((id) => main.has(id)) ?? ROOT);
+}
+
+/** @param {State} state @returns {State} */
+export function withVariationPromoted(state) {
+  return { ...state, tree: promoted(state.tree, state.end), isSaved: false };
+}
+
+/** Without the variation that the board is in. The main line cannot be deleted. @param {State} state @returns {State} */
+export function withoutVariation(state) {
+  const first = variationOf(state.tree, state.at);
+  if (first === undefined) return state;
+  return showing({ ...state, tree: without(state.tree, first), isSaved: false }, state.tree[first].parent);
+}
+
+/** @param {State} state @param {number} side @param {Partial<import("./sides.js").Side>} changes @returns {State} */
+export function configured(state, side, changes) {
+  return { ...state, sides: state.sides.with(side, { ...state.sides[side], ...changes }) };
+}

@@ -1,0 +1,73 @@
+// The two searches that follow from the state of the game: a bot's, which moves, and the analysis, which does not.
+// Fires `change` when there is news of either.
+
+import { Searcher } from "./searcher.js";
+import { analystOf, playerString } from "./sides.js";
+import { placeOf, wantsBotMove } from "./state.js";
+
+/** So that the eye can follow two bots. */
+const PAUSE_MS = 300;
+
+export class Thinking extends EventTarget {
+  bot = new Searcher((search, thought) => this.#move(search, thought));
+  analysis = new Searcher();
+  analyses = false;
+  /** The thought behind the bot's latest move, and the position that the move has led to. @type {{ thought: Thought, before: Position, after: Position | null } | null} */
+  #latest = null;
+
+  /** @param {import("./match.js").Match} match @param {number} mostVisits */
+  constructor(match, mostVisits) {
+    super();
+    this.match = match;
+    this.mostVisits = mostVisits;
+    match.addEventListener("change", () => this.#follow());
+    for (const searcher of [this.bot, this.analysis]) searcher.addEventListener("change", () => this.#tell());
+  }
+
+  /** The search of the position on the board, if there is one. */
+  get search() {
+    return this.bot.search ?? this.analysis.search;
+  }
+
+  /** What a bot has thought about the move that has just been made, while the board shows it. */
+  get lastMove() {
+    return this.#latest?.after === this.match.position ? this.#latest : null;
+  }
+
+  /** @param {boolean} on */
+  analyse(on) {
+    this.analyses = on;
+    this.#follow();
+  }
+
+  #follow() {
+    const { state, position, mover } = this.match;
+    let forBot = null;
+    let forAnalysis = null;
+    if (state && position && mover !== null) {
+      const question = (/** @type {string} */ player) => ({ ...placeOf(state), player });
+      if (wantsBotMove(state, mover)) forBot = question(playerString(state.sides[mover], position.hard));
+      else if (this.analyses) forAnalysis = question(analystOf(state.sides, mover, position.hard, this.mostVisits));
+    }
+    this.bot.want(forBot, state?.sides.every(({ auto }) => auto) ? PAUSE_MS : 0);
+    this.analysis.want(forAnalysis);
+    this.#tell();
+  }
+
+  /** @param {import("./searcher.js").Search} search @param {Thought} thought */
+  async #move({ isAccepted }, thought) {
+    const { match } = this;
+    const { position: before, mover } = match;
+    if (!before || mover === null) return;
+    // Accept means the move that is seen to lead, whatever the temperature would draw.
+    const move = isAccepted ? (thought.policy[0]?.[0] ?? thought.move) : thought.move;
+    await (thought.resigns && !isAccepted ? match.resign(mover) : match.play(move));
+    const after = match.position;
+    if (String(after?.moves) === String([...before.moves, move])) this.#latest = { thought, before, after };
+    this.#tell();
+  }
+
+  #tell() {
+    this.dispatchEvent(new Event("change"));
+  }
+}

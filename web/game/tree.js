@@ -1,0 +1,85 @@
+// A game with its variations. A tree is never changed: each function that edits one returns another.
+//
+// A node is known by its place in the array, which stays the same for good. Its first child continues its line.
+
+export const ROOT = 0;
+
+/** @param {GameLine[]} lines Each from the start, the main line first. @returns {Tree} */
+export function fromLines(lines) {
+  /** @type {Tree} */
+  const tree = [{ parent: ROOT, children: [] }];
+  for (const { moves, movers, declared } of lines) {
+    let id = ROOT;
+    for (const [index, move] of moves.entries()) id = attach(tree, id, { move, side: movers[index] });
+    if (declared) attach(tree, id, { declared });
+  }
+  return tree;
+}
+
+/** The inverse of `fromLines`. @param {Tree} tree @returns {{ moves: string[], declared?: Outcome }[]} */
+export function toLines(tree) {
+  const lines = [];
+  const waiting = [ROOT];
+  for (let id = waiting.pop(); id !== undefined; id = waiting.pop()) {
+    const { children, declared } = tree[id];
+    if (!children.length) lines.push({ moves: movesTo(tree, id), declared });
+    waiting.push(...[...children].reverse());
+  }
+  return lines;
+}
+
+/** Changes the tree, unless the node has such a child already. Returns that child. @param {Tree} tree @param {number} parent @param {Turn} turn */
+function attach(tree, parent, turn) {
+  const isSame = (/** @type {number} */ id) => tree[id].move === turn.move && tree[id].declared === turn.declared;
+  const known = tree[parent].children.find(isSame);
+  if (known !== undefined) return known;
+  tree[parent] = { ...tree[parent], children: [...tree[parent].children, tree.length] };
+  return tree.push({ ...turn, parent, children: [] }) - 1;
+}
+
+/** It continues a line that has ended there, and else begins a variation. @param {Tree} tree @param {number} parent @param {Turn} turn */
+export function withChild(tree, parent, turn) {
+  const grown = [...tree];
+  const id = attach(grown, parent, turn);
+  return { tree: grown.length > tree.length ? grown : tree, id };
+}
+
+/** The nodes from the root to this one. @param {Tree} tree @param {number} id */
+export function pathTo(tree, id) {
+  const path = [id];
+  for (let above = id; above !== ROOT; above = tree[above].parent) path.push(tree[above].parent);
+  return path.reverse();
+}
+
+/** @param {Tree} tree @param {number} id */
+export function movesTo(tree, id) {
+  return pathTo(tree, id).flatMap((node) => tree[node].move ?? []);
+}
+
+/** The last node of the line through this one. @param {Tree} tree @param {number} id */
+export function endOf(tree, id) {
+  let end = id;
+  while (tree[end].children.length) end = tree[end].children[0];
+  return end;
+}
+
+/** The first node of the innermost variation that holds this one; none on the main line. @param {Tree} tree @param {number} id */
+export function variationOf(tree, id) {
+  return pathTo(tree, id).findLast((node) => node !== ROOT && tree[tree[node].parent].children[0] !== node);
+}
+
+/** With the line through this node as the main line. @param {Tree} tree @param {number} id */
+export function promoted(tree, id) {
+  const changed = [...tree];
+  for (const node of pathTo(tree, id).slice(1)) {
+    const { parent } = tree[node];
+    changed[parent] = { ...tree[parent], children: [node, ...tree[parent].children.filter((child) => child !== node)] };
+  }
+  return changed;
+}
+
+/** Without this node and all that follows it. @param {Tree} tree @param {number} id */
+export function without(tree, id) {
+  const { parent } = tree[id];
+  return tree.with(parent, { ...tree[parent], children: tree[parent].children.filter((child) => child !== id) });
+}

@@ -1,0 +1,62 @@
+// The value of the position and of the whole line, the raw policy, and the review of the moves.
+
+import { toggle } from "../controls.js";
+import { fill, html, say } from "../dom.js";
+import { stepped } from "../game/state.js";
+import { view } from "../storage.js";
+import { history, topMoves, valueBar } from "./gauges.js";
+
+/** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
+export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
+  const value = html("div");
+  const source = html("p", { class: "faint note source" });
+  const chart = html("div");
+  const verdict = html("p", { class: "note verdict" });
+  const policy = html("div");
+  let reviews = false;
+  const reviewSwitch = toggle("Review the whole game", ".", (on) => {
+    reviews = on;
+    review.dispatchEvent(new Event("change"));
+  });
+  const body = html("div", { class: "stack evaluation" }, value, source, chart, reviewSwitch.element, verdict, policy);
+
+  /** @param {number} ply */
+  const jump = (ply) => match.apply((state) => stepped(stepped(state, -Infinity), ply));
+
+  /** @type {import("./screen.js").Part["update"]} */
+  const update = (_, { moves, picture }) => {
+    body.hidden = !view.evaluation;
+    if (body.hidden) return;
+    if (reviews) review.complete();
+    const { colours } = match;
+    const ply = moves.length;
+    const unsearched = raw.opinions();
+    const reviewed = review.opinions();
+    const values = unsearched.map((opinion, index) => reviewed[index]?.value ?? opinion?.value);
+    const searched = thinking.search?.report?.thought?.value;
+    const mistakes = review.mistakes();
+
+    fill(value, valueBar(searched ?? values[ply] ?? values[ply - 1], colours));
+    const by = searched != null ? "the search" : reviewed[ply] ? "the review" : "a quick look";
+    say(source, `Each side's expected score, by ${by}`);
+    fill(chart, history(values, ply, [...mistakes.keys()], colours, jump));
+    const done = reviewed.filter(Boolean).length;
+    let summary = `${mistakes.size} ${mistakes.size === 1 ? "mistake" : "mistakes"} in this line.`;
+    if (done < reviewed.length) summary = `Reviewed ${done} of ${reviewed.length} positions.`;
+    const mistake = mistakes.get(ply);
+    say(verdict, mistake ? mistakeText(mistake, picture.sides) : reviews ? summary : "");
+    fill(policy, html("p", { class: "faint note" }, "The raw policy"), topMoves(unsearched[ply]?.policy ?? []));
+  };
+  const switches = html(
+    "div",
+    { class: "row spread" },
+    viewSwitch("evaluation", "Evaluation", "e"),
+    viewSwitch("heat", "Heat map", "h"),
+  );
+  return { element: html("section", { class: "card" }, switches, body), update };
+}
+
+/** @param {Mistake} mistake @param {string[]} sides */
+function mistakeText({ move, side, loss, better }, sides) {
+  return `${sides[side]}'s ${move} cost ${Math.round(50 * loss)} points of score; ${better} was better.`;
+}

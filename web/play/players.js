@@ -1,0 +1,69 @@
+// Who plays, whose turn it is, and how the game has ended.
+
+import { toggle } from "../controls.js";
+import { fill, html, say, swatch } from "../dom.js";
+import { botName, tweaks } from "../game/sides.js";
+
+/** @typedef {import("../game/state.js").State} State */
+
+const AUTO_KEYS = ["q", "j"];
+
+/** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
+export function playersPart({ match, thinking }) {
+  const status = html("p", { class: "status", role: "status" });
+  const seats = AUTO_KEYS.map((key, side) => {
+    const who = html("div", { class: "who" });
+    const auto = toggle(`Auto move, side ${side + 1}`, key, (auto) => match.configure(side, { auto }), "Auto");
+    return { who, auto, element: html("div", { class: "seat" }, who, auto.element) };
+  });
+
+  /** @param {State} state @param {Position} position */
+  function statusText(state, { picture: { sides, remark } }) {
+    const { mover, result } = match;
+    if (mover !== null) {
+      const { search } = thinking.bot;
+      const doing = !search ? "to move" : search.fault ? "cannot move" : "is thinking";
+      const whose = !search && isYours(state, mover) ? " (you)" : "";
+      return `${sides[mover]} ${doing}${whose}${remark ? `: ${remark}` : ""}`;
+    }
+    const verdict = result === "draw" ? "A draw" : `${sides[result === "first" ? 0 : 1]} wins`;
+    const { declared, side } = state.tree[state.at];
+    if (!declared) return remark ? `${verdict}: ${remark}` : verdict;
+    return side === undefined ? `${verdict}, says the record` : `${verdict}: ${sides[side]} gave up`;
+  }
+
+  /** @type {import("./screen.js").Part["update"]} */
+  const update = (state, position) => {
+    const { picture, score, counts, title } = position;
+    for (const [side, { who, auto, element }] of seats.entries()) {
+      const name = seatName(state, position, side);
+      fill(
+        who,
+        swatch(match.colours[side]),
+        html("b", {}, picture.sides[side]),
+        html("span", { class: "name", title: name }, name),
+        score && html("b", { class: "score", title: counts }, String(score[side])),
+      );
+      auto.show(state.sides[side].auto);
+      element.classList.toggle("moving", side === match.mover);
+    }
+    say(status, statusText(state, position));
+    status.classList.toggle("over", match.mover === null);
+    document.title = `${title} · zerokiln`;
+  };
+  return { element: html("section", { class: "card" }, status, ...seats.map(({ element }) => element)), update };
+}
+
+/** Whether a person plays this side against a bot. @param {State} state @param {number} side */
+function isYours({ sides }, side) {
+  return !sides[side].auto && sides[1 - side].auto;
+}
+
+/** @param {State} state @param {Position} position @param {number} side */
+function seatName(state, position, side) {
+  const settings = state.sides[side];
+  const parts = settings.auto
+    ? [settings.name, botName(settings, position), tweaks(settings, position.hard)]
+    : [settings.name, isYours(state, side) ? "You" : !settings.name && state.bots[side]];
+  return parts.filter(Boolean).join(" · ");
+}
