@@ -17,8 +17,9 @@ export function withKey(element, label, key, act) {
 /** @param {string} key */
 export function keyName(key) {
   return (
-    { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc", PageUp: "PgUp", Backspace: "⌫", Delete: "Del" }[key] ??
-    (key.length === 1 ? key.toUpperCase() : key)
+    { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc", PageUp: "PgUp", Backspace: "⌫", Delete: "Del", Insert: "Ins" }[
+      key
+    ] ?? (key.length === 1 ? key.toUpperCase() : key)
   );
 }
 

@@ -30,15 +30,15 @@ async function openFile(file, match) {
 
 /** @param {string} title @param {GameRecord[]} games @param {string} loss @returns {Promise<GameRecord | undefined>} */
 function chooseGame(title, games, loss) {
-  const options = games.map(({ players, moves, date, result, declared }, index) => {
+  const options = games.map(({ game, players, moves, date, result, declared }, index) => {
     const outcome = result ?? declared;
     const names = players?.map((name) => name || "?").join(" – ");
-    const facts = [
-      names,
-      date,
-      outcome && RESULTS[outcome],
-      `${moves.length} ${moves.length === 1 ? "move" : "moves"}`,
-    ].filter(Boolean);
+    // In chess, a move is one of each side.
+    const length = game.startsWith("chess") ? Math.ceil(moves.length / 2) : moves.length;
+    // A narrow screen cuts off the end.
+    const facts = [outcome && RESULTS[outcome], date, names, `${length} ${length === 1 ? "move" : "moves"}`].filter(
+      Boolean,
+    );
     return html("option", { value: index }, `${index + 1}. ${facts.join(" · ")}`);
   });
   const list = html("select", { size: 12, autofocus: true, "aria-label": "The games" });
@@ -56,6 +56,12 @@ function chooseGame(title, games, loss) {
   narrow();
 
   const pick = button("Open this game", "Enter", () => list.value && dialog.close(list.value), { kind: "primary" });
+  filter.input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    // Or the key would press whichever button gets the focus back.
+    event.preventDefault();
+    pick.click();
+  });
   list.addEventListener("dblclick", () => pick.click());
   const warning = loss && html("p", { class: "wrong", role: "alert" }, loss);
   const dialog = showDialog(title, warning, filter.element, list, count, pick);

@@ -31,8 +31,8 @@ type GameRecord = {
 };
 type GameLine = { moves: string[]; movers: number[]; declared: Outcome | null };
 
-/** A side's move; or a declared result, with the side that has resigned if that is known. The root is neither. */
-type Turn = { move?: string; declared?: Outcome; side?: number };
+/** A side's move, with the name of the bot that has made it; or a declared result, with the side that has resigned if that is known. The root is neither. */
+type Turn = { move?: string; declared?: Outcome; side?: number; bot?: string };
 type Tree = (Turn & { parent: number; children: number[] })[];
 
 type Position = GameRecord & {

@@ -102,6 +102,6 @@ pub fn side_number(side: Side) -> usize {
 }
 
 pub fn parse_colours(name: &str) -> PyResult<Colours> {
-    let unknown = |_| PyValueError::new_err(format!("`colours` is `{name}`, but must be relative or absolute"));
+    let unknown = |_| PyValueError::new_err(format!("`colours` is `{name}`, but must be relative, absolute or sided"));
     serde_json::from_value(name.into()).map_err(unknown)
 }

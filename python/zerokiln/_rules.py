@@ -129,7 +129,7 @@ class State:
         """A network's input `[plane, y, x]`."""
         return self.encode()
 
-    def encode(self, colours: Literal["relative", "absolute"] = "relative", history: int = 0) -> Floats:
+    def encode(self, colours: Literal["relative", "absolute", "sided"] = "relative", history: int = 0) -> Floats:
         """The input of a network with these values of `network.colours` and `network.history`."""
         _, height, width = self._rules.shape
         return np.frombuffer(self._native.planes(colours, history), np.float32).reshape(-1, height, width)

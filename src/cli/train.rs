@@ -113,15 +113,37 @@ fn configure(arguments: &Arguments, context: &Context) -> Result<(RunFolder, Con
             Setting::new("selfplay.openings", Path::new(".").join(file).display().to_string(), "--openings")
         }),
     ];
-    // The colours that a GAME string calls for give way to those of weights that are there already.
     let weights = if folder.holds_run() { Some(folder.path()) } else { arguments.from.as_deref() };
-    let weights = weights.filter(|_| is_game);
-    let colours = weights.and_then(|path| Model::load(path, &context.registry).ok()).map(|model| {
-        let colours = if model.encoding().has_colours() { "absolute" } else { "relative" };
-        Setting::new("network.colours", colours, "the weights")
-    });
-    let builder = builder.layer(colours).assign(&arguments.set)?.layer(flags.into_iter().flatten());
+    let model = weights.and_then(|path| Model::load(path, &context.registry).ok());
+    // The colours that a GAME string calls for give way to those of weights that are there already.
+    let colours =
+        model.as_ref().filter(|_| is_game).and_then(|model| toml::Value::try_from(model.config().colours).ok());
+    let colours = colours.map(|colours| Setting::new("network.colours", colours, "the weights"));
+    let is_preset =
+        arguments.config.as_ref().map_or(!folder.holds_run(), |name| is_game || presets::find(name).is_some());
+    let source = model.as_ref().filter(|_| is_preset && arguments.from.is_some());
+    let sizes = source.zip(builder.build(&context.registry).ok()).map(|(model, preset)| room_for(model, &preset));
+    let builder = builder
+        .layer(colours)
+        .layer(sizes.into_iter().flatten())
+        .assign(&arguments.set)?
+        .layer(flags.into_iter().flatten());
     Ok((folder, builder.build(&context.registry)?))
+}
+
+/// The settings that make a `preset`'s network large enough to start from a `model`, if it is not.
+fn room_for(model: &Model, preset: &Config) -> Vec<Setting> {
+    if preset.network_conflicts(model).is_empty() {
+        return Vec::new();
+    }
+    let (own, usual) = (model.config(), &preset.network);
+    let sizes = [
+        ("network.blocks", own.blocks, usual.blocks),
+        ("network.channels", own.channels, usual.channels),
+        ("network.global_pooling_every", own.global_pooling_every, usual.global_pooling_every),
+    ];
+    let larger = sizes.into_iter().filter(|(_, own, usual)| own > usual);
+    larger.map(|(key, own, _)| Setting::new(key, own as i64, "the weights")).collect()
 }
 
 fn conclude(

@@ -112,9 +112,17 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
             origins.insert(key, origin);
         }
     }
+    let is_preset = |key| origins.get(key).is_some_and(|origin: &&String| presets::is_origin(origin));
+    let is_chosen = |key| origins.contains_key(key) && !is_preset(key);
+    // A preset's growth leaves alone what somebody has chosen.
+    if is_preset("growth.network_steps") && (is_chosen("network.blocks") || is_chosen("network.channels")) {
+        config.growth.network_steps = 0;
+    }
+    if is_preset("growth.simulations_power") && is_chosen("search.simulations") {
+        config.growth.simulations_power = 0.0;
+    }
     // A preset's auxiliary heads give way to a game or a setting that cannot have them.
     if let Ok(rules) = registry.rules(&config.game) {
-        let is_preset = |key| origins.get(key).is_some_and(|origin: &&String| presets::is_origin(origin));
         config.network.ownership &= !is_preset("network.ownership") || config.ownership_obstacle(&rules).is_none();
         config.network.score &= !is_preset("network.score") || rules.start().score().is_some();
     }
@@ -189,6 +197,18 @@ mod tests {
     fn a_config_starts_from_the_defaults_of_its_game() {
         let config = config("network.blocks = 1", &["game=connect4:rows=5"]).unwrap();
         assert_eq!((config.network.blocks, config.search.root_moves, config.selfplay.draw_after), (1, 7, 0.0));
+    }
+
+    #[test]
+    fn a_presets_growth_leaves_a_chosen_size_alone() {
+        let grown = |key: &str| {
+            let config = Config::builder().load("gomoku15").set(key, 2).build(&registry()).unwrap();
+            let network = config.growth.network(&config.network, u64::MAX, 0.0);
+            (network.blocks, config.growth.search(&config.search, u64::MAX).simulations)
+        };
+        assert_eq!(grown("seed"), (6, 32));
+        assert_eq!(grown("network.blocks"), (2, 32));
+        assert_eq!(grown("search.simulations"), (6, 2));
     }
 
     #[test]

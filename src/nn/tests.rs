@@ -95,6 +95,7 @@ fn a_grown_network_computes_what_it_did_before() {
             channels: config.channels + 5,
             global_pooling_every: 1,
             ownership: !config.ownership,
+            colours: if config.colours == Colours::Relative { Colours::Sided } else { config.colours },
             ..config.clone()
         };
         let grown = model.grown(&larger, 1);

@@ -133,8 +133,9 @@ impl Coordinator {
     }
 
     fn stage(&self) -> Stage {
-        let peak = if self.is_supervised() { 1.0 } else { self.config.growth.rate(self.counters.progress.steps) };
-        Stage { spent: self.spent(), peak }
+        let is_supervised = self.is_supervised();
+        let peak = if is_supervised { 1.0 } else { self.config.growth.rate(self.counters.progress.steps) };
+        Stage { spent: self.spent(), peak, is_supervised }
     }
 
     /// Widens and deepens the network, if the config asks for a larger one by now.

@@ -114,7 +114,7 @@ impl Run {
 
 /// The fraction of a `budget` that a run had spent at its last evaluation.
 pub fn spent_share(folder: &RunFolder, budget: Budget) -> Result<f64> {
-    let last = folder.read_metrics()?.pop().and_then(|line| serde_json::from_value(line).ok());
+    let last = folder.read_sound_metrics()?.0.pop().and_then(|line| serde_json::from_value(line).ok());
     Ok(last.map_or(0.0, |progress| budget.spent(&progress)))
 }
 

@@ -116,7 +116,8 @@ impl Playing {
         if let Some(result) = self.result() {
             let actions = self.search.position().moves().to_vec();
             let game = PlayedGame { actions, targets: std::mem::take(&mut self.targets), result, variant: None };
-            return Pause::Over(game, self.adjudicator.check(result));
+            let check = if self.followed.is_some() { DrawChecks::default() } else { self.adjudicator.check(result) };
+            return Pause::Over(game, check);
         }
         if self.thinking == Thinking::NotBegun {
             self.begin_search(setup, steps, rng);
@@ -148,7 +149,7 @@ impl Playing {
     }
 
     fn make_move(&mut self, setup: &Setup, steps: u64) {
-        let SearchResult { action, mut policy, value, wdl, surprise, .. } = self.search.result();
+        let SearchResult { action, mut policy, value, wdl, mate, surprise, .. } = self.search.result();
         let position = self.search.position();
         let mover = position.turn().mover().expect("the game is not over");
         if self.is_fast || self.is_decided(&policy) {
@@ -159,7 +160,7 @@ impl Playing {
         self.targets.push(SearchTarget { policy, value: value.map(|value| Value::of(mover, value)), surprise, steps });
         self.adjudicator.observe(setup, wdl.or(value.map(Wdl::from_value)), position.moves().len() + 1);
 
-        let is_proven_lost = value.is_some_and(|value| value <= -1.0);
+        let is_proven_lost = mate.is_some_and(|plies| plies < 0);
         let makes_threat = setup.config.last_threat && is_proven_lost;
         let threat = makes_threat.then(|| position.last_threat()).flatten();
         let followed = self.followed.as_ref().map(|game| game.actions[position.moves().len()]);

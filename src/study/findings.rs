@@ -60,6 +60,8 @@ impl Findings {
                     Some(found) => runs.push(found),
                     None => warnings.push(format!("{}, seed {seed} is not finished, and is left out.", entry.name)),
                 }
+                let (_, faults) = run.read_sound_metrics().unwrap_or_default();
+                warnings.extend(faults.first().map(|fault| format!("Damaged metrics are left out: {fault}")));
                 let own = run.read_starts().unwrap_or_default();
                 continued += usize::from(own.len() > 1);
                 starts.extend(own);
@@ -145,6 +147,7 @@ impl VariantFindings {
         for &key in ["games", "evaluations", "steps", "seconds", "epochs"].iter().chain(keys) {
             for (spent, estimate) in self.curve(key, budget) {
                 let line = &mut lines[(spent / budget.first_limit().1 * CURVE_STEPS as f64).round() as usize];
+                let estimate = if key == WIN_RATE { estimate.clamped(0.0, 1.0) } else { estimate };
                 line[key] = json!(estimate.mean);
                 line[format!("{key}_low")] = json!(estimate.low);
                 line[format!("{key}_high")] = json!(estimate.high);
@@ -158,7 +161,7 @@ impl Run {
     fn read(folder: &RunFolder, seed: u64, entry: &VariantEntry, manifest: &Manifest) -> Option<Self> {
         pipeline::spent_share(folder, manifest.budget).ok().filter(|&spent| spent >= 1.0)?;
         let against_control = entry.matches.iter().find(|played| played.seed == seed).map(|played| played.tally);
-        let lines = folder.read_metrics().ok().filter(|lines| !lines.is_empty())?;
+        let lines = folder.read_sound_metrics().ok().map(|(lines, _)| lines).filter(|lines| !lines.is_empty())?;
         Some(Self { seed, lines, unit: manifest.budget.first_limit().0, against_control })
     }
 

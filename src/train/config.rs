@@ -77,10 +77,12 @@ pub struct Stage {
     pub spent: f64,
     /// What [growth](crate::config::GrowthConfig) has left of the peak rates.
     pub peak: f64,
+    /// Whether the samples come from imported games.
+    pub is_supervised: bool,
 }
 
 impl Stage {
-    pub const START: Self = Self { spent: 0.0, peak: 1.0 };
+    pub const START: Self = Self { spent: 0.0, peak: 1.0, is_supervised: false };
 }
 
 impl Default for TrainConfig {
@@ -141,9 +143,13 @@ impl TrainConfig {
         Self { precision: Precision::F32, ..self.clone() }
     }
 
+    pub fn without_auxiliary_losses(&self) -> Self {
+        Self { ownership_weight: 0.0, score_weight: 0.0, ..self.clone() }
+    }
+
     /// The factor on the peak learning rates at a `step`, counted from 1.
     /// A run whose budget is raised goes back to a higher rate and decays again.
-    pub fn rate_factor(&self, step: u64, Stage { spent, peak }: Stage) -> f64 {
+    pub fn rate_factor(&self, step: u64, Stage { spent, peak, .. }: Stage) -> f64 {
         let warmth = (step as f64 / self.warmup_steps.max(1) as f64).min(1.0);
         let left = if self.decay_share > 0.0 { ((1.0 - spent) / self.decay_share).clamp(0.0, 1.0) } else { 1.0 };
         peak * warmth * (self.final_rate + (1.0 - self.final_rate) * left)
@@ -164,8 +170,11 @@ mod tests {
     fn the_rate_warms_up_holds_and_decays() {
         let config = TrainConfig { warmup_steps: 10, decay_share: 0.5, final_rate: 0.25, ..TrainConfig::default() };
         let shares = [(5, 0.0), (10, 0.1), (99, 0.5), (99, 0.75), (99, 1.2)]
-            .map(|(step, spent)| config.rate_factor(step, Stage { spent, peak: 1.0 }));
+            .map(|(step, spent)| config.rate_factor(step, Stage { spent, ..Stage::START }));
         assert_eq!(shares, [0.5, 1.0, 1.0, 0.625, 0.25]);
-        assert_eq!(TrainConfig { decay_share: 0.0, ..config }.rate_factor(99, Stage { spent: 1.0, peak: 0.5 }), 0.5);
+        assert_eq!(
+            TrainConfig { decay_share: 0.0, ..config }.rate_factor(99, Stage { spent: 1.0, peak: 0.5, ..Stage::START }),
+            0.5
+        );
     }
 }

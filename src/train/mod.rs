@@ -48,7 +48,9 @@ pub struct Learner {
     model: Model,
     state: Box<dyn State>,
     steps: u64,
-    /// The steps since then. Their losses stay on the device, so that a GPU never waits for the host.
+    /// Those that had been taken when the optimiser last began anew.
+    earlier_steps: u64,
+    /// The steps since [`Self::read_back`]. Their losses stay on the device, so that a GPU never waits for the host.
     unread_steps: u64,
     /// The config's, unless it is being balanced.
     policy_weight: f32,
@@ -65,7 +67,7 @@ impl Learner {
             Device::Gpu(absent) => match *absent {},
         };
         let policy_weight = config.policy_weight as f32;
-        Self { config: config.clone(), model, state, steps: 0, unread_steps: 0, policy_weight }
+        Self { config: config.clone(), model, state, steps: 0, earlier_steps: 0, unread_steps: 0, policy_weight }
     }
 
     /// Goes on from a [`state`](Self::state) that was taken after `steps`, when the model was the one that this
@@ -87,9 +89,10 @@ impl Learner {
         Ok(())
     }
 
-    /// Goes on with another `model`, such as a larger one. The optimiser begins anew.
+    /// Goes on with another `model`, such as a larger one. The optimiser begins anew, and so does the warm-up.
     pub fn replace_model(&mut self, device: &Device, model: Model) {
-        *self = Self { steps: self.steps, policy_weight: self.policy_weight, ..Self::new(&self.config, device, model) };
+        let Self { steps, policy_weight, .. } = *self;
+        *self = Self { steps, earlier_steps: steps, policy_weight, ..Self::new(&self.config, device, model) };
     }
 
     /// Every tensor that is needed, beside the model, to go on training.
@@ -130,9 +133,11 @@ impl Learner {
         if self.config.balance_ratio > 0.0 && self.steps.is_multiple_of(self.config.balance_steps) {
             self.balance(samples)?;
         }
-        let config = &self.config;
+        // A record may end by resignation, or with dead stones on the board, so its end shows no ownership or score.
+        let config = &if stage.is_supervised { self.config.without_auxiliary_losses() } else { self.config.clone() };
         let objective = Objective::new(config, self.policy_weight);
-        let step = Step { config, number: self.steps, rate_factor: config.rate_factor(self.steps, stage) };
+        let number = self.steps - self.earlier_steps;
+        let step = Step { config, number, rate_factor: config.rate_factor(number, stage) };
         self.state.step(samples, objective, step)
     }
 
@@ -163,7 +168,7 @@ impl Learner {
             let gradients = self.state.gradients(samples, objective)?;
             Ok(gradients[FIRST_WEIGHTS].iter().map(|gradient| gradient.abs()).sum::<f32>())
         };
-        let config = &TrainConfig { ownership_weight: 0.0, score_weight: 0.0, ..self.config.clone() };
+        let config = &self.config.without_auxiliary_losses();
         let of_value = pull(Objective { policy_weight: 0.0, value_weight: 1.0, config })?;
         let of_policy = pull(Objective { policy_weight: 1.0, value_weight: 0.0, config })?;
         let wanted = (self.config.balance_ratio * self.config.value_weight) as f32 * of_value / of_policy;

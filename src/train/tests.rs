@@ -45,7 +45,7 @@ pub(super) fn train(learner: &mut Learner, steps: u64, spent: f64) -> Result<Los
     let mut samples = Samples::default();
     for _ in 0..steps {
         sampler.sample_step(&window(), learner.steps() + 1, &mut samples);
-        learner.step(&samples, Stage { spent, peak: 1.0 })?;
+        learner.step(&samples, Stage { spent, ..Stage::START })?;
     }
     learner.read_back()
 }

@@ -95,6 +95,7 @@ impl Site {
             }
         };
         let keys: Vec<_> = [WIN_RATE].into_iter().chain(findings.metrics.iter().map(String::as_str)).collect();
+        // The page draws `metrics`. `curve` and `unit` are part of the released route.
         let variants = findings.variants.iter().map(|variant| {
             let curve = variant.curve(WIN_RATE, findings.budget).into_iter();
             let curve: Value =

@@ -40,6 +40,9 @@ pub struct Question {
     /// For evaluations: after how many of the moves each position is.
     #[serde(default)]
     plies: Vec<usize>,
+    /// For a search: whether it goes on although there is only one move to consider.
+    #[serde(default)]
+    analyses: bool,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +63,7 @@ struct Job {
     /// The simulations at which it will end, or 0 if the player counts none.
     goal: usize,
     is_stopped: AtomicBool,
+    began: Instant,
     state: Mutex<State>,
     ended: Condvar,
 }
@@ -94,13 +98,22 @@ impl Site {
         let (id, permit, mut rng) = self.searches.admit()?;
         let state = Mutex::new(State { so_far: None, outcome: None, last_asked: Instant::now() });
         let goal = spec.simulations().min(MAX_VISITS);
-        let job = Arc::new(Job { position, goal, is_stopped: false.into(), state, ended: Condvar::new() });
+        let job = Arc::new(Job {
+            position,
+            goal,
+            is_stopped: false.into(),
+            began: Instant::now(),
+            state,
+            ended: Condvar::new(),
+        });
         let mut jobs = lock(&self.searches.jobs);
         jobs.retain(|_, job| !job.is_abandoned());
         jobs.insert(id, Arc::clone(&job));
         drop(jobs);
+        // Under a deadline, a forced move is made at once.
+        let deadline = (!question.analyses).then(|| job.began + MAX_SEARCH_TIME);
         std::thread::spawn(move || {
-            let limits = Limits { watcher: Some(&*job), ..limits(MAX_SEARCH_TIME) };
+            let limits = Limits { watcher: Some(&*job), deadline, ..limits(MAX_SEARCH_TIME) };
             let outcome = bot.with_generator(&mut rng).analyze_within(&job.position, limits);
             drop(permit);
             lock(&job.state).outcome = Some(outcome);
@@ -175,7 +188,7 @@ impl Job {
 
 impl Watcher for Job {
     fn wants_answer(&self) -> bool {
-        self.is_stopped.load(Ordering::Relaxed) || self.is_abandoned()
+        self.is_stopped.load(Ordering::Relaxed) || self.is_abandoned() || self.began.elapsed() > MAX_SEARCH_TIME
     }
 
     fn hear(&self, so_far: &SearchResult) {

@@ -34,3 +34,18 @@ fn a_larger_network_starts_as_the_one_that_it_comes_from() {
     assert_eq!(before["move"], after["move"]);
     assert!((before["value"].as_f64().unwrap() - after["value"].as_f64().unwrap()).abs() < 1e-4);
 }
+
+#[test]
+fn a_preset_makes_room_for_a_larger_model_and_renju_learns_its_colour_from_a_sibling() {
+    let sandbox = Sandbox::new();
+    sandbox.json("train gomoku9 --from gomoku15 --games 0 --device cpu");
+    sandbox.json("train renju --from gomoku15 --set network.colours=sided --games 0 --device cpu");
+    let value = |model: &str| {
+        let lines =
+            sandbox.json(&format!("analyze {model}:sims=0 --game gomoku:size=15 --moves h8,i9,i8 --device cpu"));
+        lines[0]["value"].as_f64().unwrap()
+    };
+    for run in ["runs/gomoku9", "runs/renju"] {
+        assert!((value(run) - value("gomoku15")).abs() < 1e-3, "{run}");
+    }
+}

@@ -34,7 +34,7 @@ test("a live run's chart gains a point, and runs are compared, stepped through a
   await status(page, "Black to move");
   await play(page, [2, 2]);
   await count(page, ".moves li", 2);
-  assert.match(await page.locator(".name").last().textContent(), /^runs\/other\/checkpoints/);
+  assert.match(await page.locator(".name").last().textContent(), /^Checkpoint \d+ of runs\/other/);
 });
 
 test("a study shows a band for each variant and metric along any axis, and opens as a whole", async (t) => {

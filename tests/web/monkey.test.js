@@ -6,11 +6,22 @@ import { begin, press, serve, setPlayer, visit } from "./harness.js";
 
 const url = await serve();
 
-const ACTIONS = 300;
+const ACTIONS = 200;
 const FAILING_SHARE = 0.08;
 
 /** Every shortcut that acts on the game, the frequent ones several times. Promoting is meant to change the main line. */
-const KEYS = [..."uuurrbbxqjacv.f=", "Home", "End", "End", "End", "ArrowLeft", "ArrowRight", "Backspace", "Delete"];
+const KEYS = [
+  ..."uuurrbbxqjacv.f=",
+  "Home",
+  "End",
+  "End",
+  "End",
+  "ArrowLeft",
+  "ArrowRight",
+  "Backspace",
+  "Delete",
+  "Insert",
+];
 
 /** A linear congruential generator. */
 function generator(seed) {

@@ -124,7 +124,7 @@ test("a checkpoint is played whatever its run is called, also once it has been d
   rmSync(checkpoint(3));
   await press(page, "Play this checkpoint");
   await status(page, "Black to move");
-  assert.match(await page.locator(".name").last().textContent(), /000004/);
+  assert.match(await page.locator(".name").last().textContent(), /^Checkpoint 4 of names/);
   rmSync(checkpoint(4));
   await play(page, [2, 2]);
   await count(page, ".moves li", 2);

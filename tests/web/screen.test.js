@@ -113,8 +113,8 @@ test("every game of a long file is offered with its date and result, and can be 
   await page.getByText("1,423 of 1,423 games").waitFor();
   await page.getByLabel("Find").fill("p1422 0-1");
   assert.deepEqual(await page.locator("dialog option").allTextContents(), [
-    "1423. P1422 – ? · 2422.01.02 · 0–1 · 1 move",
+    "1423. 0–1 · 2422.01.02 · P1422 – ? · 1 move",
   ]);
-  await press(page, "Open this game");
+  await page.keyboard.press("Enter");
   await page.locator(".name", { hasText: "P1422" }).waitFor();
 });

@@ -49,6 +49,13 @@ test("analysis shows candidates and proofs, moves the bar, and plays nothing", a
   assert.equal(await page.locator(".variation").count(), 0);
 });
 
+test("analysis goes on where the move is forced, and where somebody has resigned", async (t) => {
+  const page = await visit(t, url);
+  await drop(page, "a.jsonl", JSON.stringify({ game: "connect4", moves: [..."17171"], declared: "first" }));
+  await page.getByLabel("Analyse").check();
+  await page.getByRole("heading", { name: /Analysis [\d,]{3,} visits/ }).waitFor();
+});
+
 test("a review marks the move that has lost the game", async (t) => {
   const page = await visit(t, url);
   await drop(page, "a.jsonl", connectFour("1414146"));
@@ -107,6 +114,8 @@ test("a typed move waits for Enter, and is refused for a thinking bot and after 
   await status(page, "gave up");
   await type(page, "k10");
   await alert(page, "over here");
+  await press(page, "Undo");
+  await status(page, "is thinking");
   await press(page, "To the start");
   await page.getByLabel("Type a move").fill("k1");
   await press(page, "To the end");

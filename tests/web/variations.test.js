@@ -79,6 +79,7 @@ test("a bot answers in a side line, which can be left, promoted, deleted and bro
   const variation = await sideMoves(page);
   assert.deepEqual(await moves(page), WON);
 
+  await press(page, "To the start");
   await press(page, "Back to the main line");
   await press(page, "To the end");
   await status(page, "Red wins");
@@ -90,7 +91,7 @@ test("a bot answers in a side line, which can be left, promoted, deleted and bro
   await page.locator(".variation li").last().click();
   await press(page, "Delete this variation");
   await count(page, ".variation", 0);
-  await press(page, "Restore the previous game");
+  await press(page, "Bring back the deleted variation");
   await count(page, ".variation li", 5);
 });
 
@@ -191,4 +192,18 @@ test("a record's names are its own, and Reset keeps them and the opponent", asyn
   await status(page, "Black to move");
   assert.deepEqual(await names(), ["", ""]);
   assert.match(await save(page), /White "\?"\]\n\[Black "\?"/);
+});
+
+test("a bot is named in a saved game only for a side whose moves in the main line are all its own", async (t) => {
+  const page = await visit(t, url);
+  await drop(page, "a.pgn", "1. e4 e5 2. Nf3 *");
+  await page.getByLabel("Auto move, side 2").check();
+  await count(page, ".moves li", 4);
+  assert.match(await save(page), /Black "\?"/);
+  await press(page, "To the start");
+  await type(page, "d4");
+  await count(page, ".variation li", 2);
+  await press(page, "Make this the main line");
+  await count(page, ".variation li", 4);
+  assert.match(await save(page), /Black "Hard \(chess\)"/);
 });

@@ -16,6 +16,7 @@ export class Evaluations extends EventTarget {
   /** The games and players that the server has refused. */
   #refused = new Set();
   #isBusy = false;
+  #isOn = true;
 
   /** @param {import("./match.js").Match} match @param {number} simulations With 0, each side's own model is asked. */
   constructor(match, simulations) {
@@ -26,7 +27,17 @@ export class Evaluations extends EventTarget {
 
   /** One for each position from the start to the end of the line, where it is known. */
   opinions() {
-    return this.#questions().map(({ key }) => this.#known.get(key));
+    return this.#questions().map(({ key }) => (this.#isOn ? this.#known.get(key) : undefined));
+  }
+
+  get isOn() {
+    return this.#isOn;
+  }
+
+  /** While it is off, it has no opinions. @param {boolean} on */
+  turn(on) {
+    this.#isOn = on;
+    this.dispatchEvent(new Event("change"));
   }
 
   /** The mistakes of the line, by the number of the move. @returns {Map<number, Mistake>} */
@@ -46,7 +57,7 @@ export class Evaluations extends EventTarget {
   /** Asks for some of what is missing, the position on the board first. */
   async complete() {
     const { state, position } = this.match;
-    if (this.#isBusy || !state || !position) return;
+    if (this.#isBusy || !this.#isOn || !state || !position) return;
     const { game, tree, end } = state;
     const questions = this.#questions();
     if (this.#known.size > MOST_KEPT + questions.length) this.#known.clear();
@@ -55,7 +66,7 @@ export class Evaluations extends EventTarget {
     const shown = missing.find(({ ply }) => ply === position.moves.length);
     const { player } = shown ?? missing[0];
     // The server gives a request two seconds.
-    const atOnce = this.simulations ? 2 : 16;
+    const atOnce = this.simulations ? 1 : 16;
     const asked = shown ? [shown] : missing.filter((other) => other.player === player).slice(0, atOnce);
     this.#isBusy = true;
     try {
@@ -79,7 +90,7 @@ export class Evaluations extends EventTarget {
     const turns = this.match.line.filter(({ move }) => move !== undefined);
     let moves = "";
     return [...turns, null].map((turn, ply) => {
-      const mover = turn?.side ?? (position.turn ?? 1) - 1;
+      const mover = turn?.side ?? 1 - (turns.at(-1)?.side ?? 1);
       // Values can only be compared from move to move if one player gives them all.
       const player = analystOf(state.sides, this.simulations ? 0 : mover, position.hard, this.simulations);
       const key = `${state.game} ${player}${moves}`;

@@ -5,7 +5,7 @@ import { ask, insist } from "../api.js";
 import { toast } from "../dom.js";
 import { recall, remember } from "../storage.js";
 import { botName, rememberSides, sidesForGame, sidesForRecord, usualColours } from "./sides.js";
-import { configured, hasUnsavedMoves, placeOf, played, showing, wantsBotMove, withoutVariation } from "./state.js";
+import { configured, hasUnsavedMoves, placeOf, played, showing, wantsBotMove } from "./state.js";
 import { endOf, fromLines, pathTo, ROOT } from "./tree.js";
 
 /** @typedef {import("./sides.js").Side} Side */
@@ -115,10 +115,6 @@ export class Match extends EventTarget {
     return this.#run(() => this.#state && this.#commit(change(this.#state)));
   }
 
-  deleteVariation() {
-    return this.#run(() => this.#state && this.#replace(withoutVariation(this.#state)));
-  }
-
   /** Plays in the position that is shown now, unless that has gone by its turn. @param {string} move */
   play(move) {
     return this.#runHere(async (state) => {
@@ -127,7 +123,7 @@ export class Match extends EventTarget {
       const position = await ask("position", { game, moves: [...moves, move] });
       const side = position.movers[moves.length];
       const bot = state.sides[side].auto ? botName(state.sides[side], position) : "";
-      await this.#commit(played(state, { move: position.moves[moves.length], side }, bot), position);
+      await this.#commit(played(state, { move: position.moves[moves.length], side, bot }), position);
     });
   }
 
@@ -185,7 +181,11 @@ export class Match extends EventTarget {
   /** A commit that `restore` can undo. @param {State} state @param {Position} [known] */
   async #replace(state, known) {
     const position = known ?? (await ask("position", placeOf(state)));
-    this.#replaced = [...this.#replaced, ...this.#unsaved()].slice(-MOST_REPLACED);
+    const replaced = [...this.#replaced, ...this.#unsaved()];
+    const sizes = replaced.map(({ tree }) => tree.length);
+    // If one has to go it is the shortest, but not the latest.
+    if (replaced.length > MOST_REPLACED) replaced.splice(sizes.indexOf(Math.min(...sizes.slice(0, -1))), 1);
+    this.#replaced = replaced;
     await this.#commit(state, position);
   }
 
@@ -205,5 +205,5 @@ export class Match extends EventTarget {
 function freshState(game, lines, sides) {
   const tree = fromLines(lines);
   const flags = { isRecord: false, isSaved: true, isLive: false, asksBot: false, flipped: false };
-  return showing({ game, tree, at: ROOT, end: ROOT, sides, bots: ["", ""], ...flags }, endOf(tree, ROOT));
+  return showing({ game, tree, at: ROOT, end: ROOT, sides, deleted: [], ...flags }, endOf(tree, ROOT));
 }

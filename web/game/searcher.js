@@ -3,7 +3,7 @@
 import { ask, pause, RETRY_MS } from "../api.js";
 import { messageOf } from "../dom.js";
 
-/** @typedef {{ game: string, moves: string[], player: string }} Question */
+/** @typedef {{ game: string, moves: string[], player: string, analyses?: boolean }} Question */
 /**
  * @typedef {object} Search
  * @property {Question} question

@@ -154,6 +154,8 @@ export function analystOf(sides, side, hard, simulations) {
 /** What a side's player is called. @param {Side} side @param {Position} position */
 export function botName({ player }, { easy, hard }) {
   if (player === easy) return "Easy";
+  const checkpoint = /^(.*)[/\\]checkpoints[/\\](\d+)\.safetensors$/.exec(modelOf(player));
+  if (checkpoint) return `Checkpoint ${Number(checkpoint[2])} of ${checkpoint[1]}`;
   return player ? modelOf(player) || player : `Hard (${hard})`;
 }
 

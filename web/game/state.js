@@ -1,6 +1,6 @@
 // All that there is to know about a tab's game, and what each action makes of it. No function here changes its argument.
 
-import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withChild, without } from "./tree.js";
+import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withAgain, withChild, without } from "./tree.js";
 
 /**
  * @typedef {object} State
@@ -9,7 +9,7 @@ import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withChild
  * @property {number} at The node that the board shows.
  * @property {number} end The last node of the line that Redo follows, which passes through `at`.
  * @property {import("./sides.js").Side[]} sides
- * @property {string[]} bots For each side, the bot that has played it in the main line, if any.
+ * @property {number[]} deleted The first node of each variation that has been deleted, the latest last.
  * @property {string} [date]
  * @property {boolean} isRecord Whether it comes from a file.
  * @property {boolean} isSaved Whether a file has all its moves.
@@ -24,9 +24,17 @@ export function placeOf({ game, tree, at }) {
 }
 
 /** @param {State} state @returns {GameRecord} */
-export function recordOf({ game, tree, sides, bots, date }) {
+export function recordOf({ game, tree, sides, date }) {
   const [main, ...variations] = toLines(tree);
-  return { game, ...main, variations, date, players: sides.map(({ name }, side) => name || bots[side]) };
+  return { game, ...main, variations, date, players: sides.map(({ name }, side) => name || botOf(tree, side)) };
+}
+
+/** The bot that has made all of a side's moves in the main line, if any. @param {Tree} tree @param {number} side */
+export function botOf(tree, side) {
+  const moves = pathTo(tree, endOf(tree, ROOT))
+    .map((id) => tree[id])
+    .filter((node) => node.move !== undefined && node.side === side);
+  return (moves.every(({ bot }) => bot) && moves.at(-1)?.bot) || "";
 }
 
 /** Whether replacing it would lose something. @param {State} state */
@@ -36,7 +44,9 @@ export function hasUnsavedMoves({ tree, isSaved }) {
 
 /** Whether the player of a side that is to move should do so. @param {State} state @param {number} mover */
 export function wantsBotMove({ tree, at, sides, isLive, asksBot }, mover) {
-  return asksBot || (sides[mover].auto && (isLive || !tree[at].children.length));
+  // The opponent may have resigned while it was thinking.
+  const hasMoved = tree[at].children.some((id) => tree[id].side !== 1 - mover);
+  return asksBot || (sides[mover].auto && (isLive || !hasMoved));
 }
 
 /** Shows a node, from which Redo follows its own line. @param {State} state @param {number} id @returns {State} */
@@ -59,20 +69,17 @@ export function steppedByTurn(state, direction) {
   const isWatched = sides.every(({ auto }) => auto);
   for (let index = here + direction; index >= 0 && index < line.length; index += direction) {
     const next = tree[line[index + 1]];
-    // A record's result is nobody's turn.
+    // At the end, and before a record's result, it is nobody's turn.
     const isPersons = next?.side === undefined || !sides[next.side].auto;
     if (isPersons || isWatched) return stepped(state, index - here);
   }
   return state;
 }
 
-/** A move or a resignation on the board, by a person or else by the `bot` of this name. @param {State} state @param {Turn} turn @returns {State} */
-export function played(state, turn, bot = "") {
+/** A move or a resignation on the board. @param {State} state @param {Turn} turn @returns {State} */
+export function played(state, turn) {
   const { tree, id } = withChild(state.tree, state.at, turn);
-  const isNew = tree !== state.tree;
-  const extendsMainLine = isNew && variationOf(tree, id) === undefined;
-  const bots = state.bots.map((name, side) => (extendsMainLine && side === turn.side && bot) || name);
-  return { ...showing({ ...state, tree }, id), bots, isLive: true, isSaved: state.isSaved && !isNew };
+  return { ...showing({ ...state, tree }, id), isLive: true, isSaved: state.isSaved && tree === state.tree };
 }
 
 /** The next alternative at the nearest fork, the one just ahead first. @param {State} state */
@@ -100,7 +107,16 @@ export function withVariationPromoted(state) {
 export function withoutVariation(state) {
   const first = variationOf(state.tree, state.at);
   if (first === undefined) return state;
-  return showing({ ...state, tree: without(state.tree, first), isSaved: false }, state.tree[first].parent);
+  const tree = without(state.tree, first);
+  return showing({ ...state, tree, deleted: [...state.deleted, first], isSaved: false }, tree[first].parent);
+}
+
+/** With the variation that was deleted last. @param {State} state @returns {State} */
+export function withVariationBack(state) {
+  const first = state.deleted.at(-1);
+  if (first === undefined) return state;
+  const tree = withAgain(state.tree, first);
+  return showing({ ...state, tree, deleted: state.deleted.slice(0, -1), isSaved: false }, first);
 }
 
 /** @param {State} state @param {number} side @param {Partial<import("./sides.js").Side>} changes @returns {State} */

@@ -44,10 +44,12 @@ export class Thinking extends EventTarget {
     const { state, position, mover } = this.match;
     let forBot = null;
     let forAnalysis = null;
-    if (state && position && mover !== null) {
-      const question = (/** @type {string} */ player) => ({ ...placeOf(state), player });
-      if (wantsBotMove(state, mover)) forBot = question(playerString(state.sides[mover], position.hard));
-      else if (this.analyses) forAnalysis = question(analystOf(state.sides, mover, position.hard, this.mostVisits));
+    if (state && position && mover !== null && wantsBotMove(state, mover)) {
+      forBot = { ...placeOf(state), player: playerString(state.sides[mover], position.hard) };
+    } else if (state && position?.turn && this.analyses) {
+      // A position in which somebody has resigned can be analysed too.
+      const player = analystOf(state.sides, position.turn - 1, position.hard, this.mostVisits);
+      forAnalysis = { ...placeOf(state), player, analyses: true };
     }
     this.bot.want(forBot, state?.sides.every(({ auto }) => auto) ? PAUSE_MS : 0);
     this.analysis.want(forAnalysis);

@@ -83,3 +83,9 @@ export function without(tree, id) {
   const { parent } = tree[id];
   return tree.with(parent, { ...tree[parent], children: tree[parent].children.filter((child) => child !== id) });
 }
+
+/** The inverse of `without`. @param {Tree} tree @param {number} id */
+export function withAgain(tree, id) {
+  const { parent } = tree[id];
+  return tree.with(parent, { ...tree[parent], children: [...tree[parent].children, id] });
+}

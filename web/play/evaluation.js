@@ -13,11 +13,8 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
   const chart = html("div");
   const verdict = html("p", { class: "note verdict" });
   const policy = html("div");
-  let reviews = false;
-  const reviewSwitch = toggle("Review the whole game", ".", (on) => {
-    reviews = on;
-    review.dispatchEvent(new Event("change"));
-  });
+  review.turn(false);
+  const reviewSwitch = toggle("Review the whole game", ".", (on) => review.turn(on));
   const body = html("div", { class: "stack evaluation" }, value, source, chart, reviewSwitch.element, verdict, policy);
 
   /** @param {number} ply */
@@ -27,7 +24,7 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
   const update = (_, { moves, picture }) => {
     body.hidden = !view.evaluation;
     if (body.hidden) return;
-    if (reviews) review.complete();
+    review.complete();
     const { colours } = match;
     const ply = moves.length;
     const unsearched = raw.opinions();
@@ -37,14 +34,14 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
     const mistakes = review.mistakes();
 
     fill(value, valueBar(searched ?? values[ply] ?? values[ply - 1], colours));
-    const by = searched != null ? "the search" : reviewed[ply] ? "the review" : "a quick look";
-    say(source, `Each side's expected score, by ${by}`);
+    const by = searched != null ? "by the search" : reviewed[ply] ? "by the review" : "without search";
+    say(source, `Expected scores ${by}`);
     fill(chart, history(values, ply, [...mistakes.keys()], colours, jump));
     const done = reviewed.filter(Boolean).length;
     let summary = `${mistakes.size} ${mistakes.size === 1 ? "mistake" : "mistakes"} in this line.`;
     if (done < reviewed.length) summary = `Reviewed ${done} of ${reviewed.length} positions.`;
     const mistake = mistakes.get(ply);
-    say(verdict, mistake ? mistakeText(mistake, picture.sides) : reviews ? summary : "");
+    say(verdict, mistake ? mistakeText(mistake, picture.sides) : review.isOn ? summary : "");
     fill(policy, html("p", { class: "faint note" }, "The raw policy"), topMoves(unsearched[ply]?.policy ?? []));
   };
   const switches = html(

@@ -23,8 +23,9 @@ const TARGETS = {
 
 /** @param {import("../game/match.js").Match} match */
 export function showLesson(match) {
-  const { state, position, mover, colours } = match;
-  if (!state || !position || mover === null) return;
+  const { state, position, colours } = match;
+  if (!state || !position?.turn) return;
+  const mover = position.turn - 1;
   const { game, moves, picture, hard } = position;
   const model = modelFor(state.sides, mover, hard);
   const wishes = { algorithm: "gumbel", simulations: 16 };
@@ -43,17 +44,19 @@ export function showLesson(match) {
     shown = Math.min(Math.max(index, 0), snapshots.length - 1);
     const snapshot = snapshots[shown];
     if (!snapshot) return;
+    // The network is not asked about a root with a single move.
+    const skipped = snapshots[0].path.length ? 1 : 0;
     say(
       caption,
-      captionOf(snapshot, shown, snapshots.length - 1, Boolean(model), picture.sides[mover ?? 0], mover ?? 0),
+      captionOf(snapshot, shown + skipped, snapshots.length - 1 + skipped, Boolean(model), picture.sides[mover], mover),
     );
-    fill(tree, drawTree(snapshot, colours, mover ?? 0));
+    fill(tree, drawTree(snapshot, colours, mover));
     const leaf = /** @type {SVGGraphicsElement | null} */ (tree.querySelector(".leaf"))?.getBBox();
     if (leaf) tree.scrollTo(leaf.x + leaf.width + 8 - tree.clientWidth, leaf.y - tree.clientHeight / 2);
     const drawing = new Board(picture, { colours, labels: true, flipped: state?.flipped });
     drawing.showLine(snapshot.line);
     fill(board, drawing.element);
-    rootMoves.show(rootTable(snapshot, mover ?? 0));
+    rootMoves.show(rootTable(snapshot, mover));
     say(legend, `The target is the policy that training would get. ${TARGETS[wishes.algorithm]}`);
   }
 

@@ -2,7 +2,15 @@
 
 import { button, field } from "../controls.js";
 import { fill, html, swatch, toast } from "../dom.js";
-import { inNextVariation, onMainLine, showing, stepped, withVariationPromoted } from "../game/state.js";
+import {
+  inNextVariation,
+  onMainLine,
+  showing,
+  stepped,
+  withoutVariation,
+  withVariationBack,
+  withVariationPromoted,
+} from "../game/state.js";
 import { ROOT, variationOf } from "../game/tree.js";
 
 /** @typedef {import("../game/state.js").State} State */
@@ -35,14 +43,21 @@ export function movesPart({ match, review }) {
   const ofVariation = [
     action("Back to the main line", "Backspace", "Leave", onMainLine),
     action("Make this the main line", "PageUp", "Promote", withVariationPromoted),
-    button("Delete this variation", "Delete", () => match.deleteVariation(), { face: "Delete", kind: "quiet" }),
   ];
+  const remove = action("Delete this variation", "Delete", "Delete", withoutVariation);
+  const undelete = action(
+    "Bring back the deleted variation",
+    "Insert",
+    "Bring back the deleted variation",
+    withVariationBack,
+  );
   const variations = html(
     "div",
     { class: "row stepper variations" },
     html("span", { class: "faint" }, "Variation"),
     next,
     ...ofVariation,
+    remove,
   );
 
   /** @type {unknown[]} */
@@ -53,17 +68,22 @@ export function movesPart({ match, review }) {
     const { colours, line } = match;
     const mistakes = [...review.mistakes().keys()].map((ply) => line[ply].id);
     next.disabled = inNextVariation(state) === state;
-    for (const control of ofVariation) control.disabled = variationOf(tree, at) === undefined;
-    const wanted = [tree, at, String(colours), String(mistakes)];
+    for (const control of ofVariation) control.disabled = variationOf(tree, state.end) === undefined;
+    remove.disabled = variationOf(tree, at) === undefined;
+    undelete.hidden = !state.deleted.length;
+    const wanted = [tree, at, state.end, String(colours), String(mistakes)];
     if (wanted.every((part, index) => part === drawn[index])) return;
     drawn = wanted;
+    const followed = new Set(line.map(({ id }) => id));
 
     /** @param {number} id @param {number} number */
     const item = (id, number) => {
       const { move, side, declared } = tree[id];
       const attributes = { "data-node": id, "aria-current": id === at && "step" };
       if (declared) return html("p", attributes, endingText(tree[id], picture.sides));
-      const kind = [number % 2 === 0 && "even", mistakes.includes(id) && "mistake"].filter(Boolean).join(" ");
+      const kind = [side === 1 && "second", followed.has(id) && "followed", mistakes.includes(id) && "mistake"]
+        .filter(Boolean)
+        .join(" ");
       return html(
         "li",
         { ...attributes, class: kind },
@@ -82,7 +102,7 @@ export function movesPart({ match, review }) {
   };
   // A list that is still hidden cannot be scrolled.
   new ResizeObserver(scroll).observe(list);
-  return { element: html("section", { class: "card record" }, stepper, list, variations), update };
+  return { element: html("section", { class: "card record" }, stepper, list, variations, undelete), update };
 }
 
 /**

@@ -3,6 +3,8 @@
 import { toggle } from "../controls.js";
 import { fill, html, say, swatch } from "../dom.js";
 import { botName, tweaks } from "../game/sides.js";
+import { botOf } from "../game/state.js";
+import { variationOf } from "../game/tree.js";
 
 /** @typedef {import("../game/state.js").State} State */
 
@@ -11,6 +13,7 @@ const AUTO_KEYS = ["q", "j"];
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function playersPart({ match, thinking }) {
   const status = html("p", { class: "status", role: "status" });
+  const advice = html("p", { class: "faint note advice" });
   const seats = AUTO_KEYS.map((key, side) => {
     const who = html("div", { class: "who" });
     const auto = toggle(`Auto move, side ${side + 1}`, key, (auto) => match.configure(side, { auto }), "Auto");
@@ -48,10 +51,17 @@ export function playersPart({ match, thinking }) {
       element.classList.toggle("moving", side === match.mover);
     }
     say(status, statusText(state, position));
+    const { mover } = match;
+    const waits = mover !== null && state.sides[mover].auto && !thinking.bot.search;
+    const isVariation = variationOf(state.tree, state.at) !== undefined;
+    say(advice, waits ? "Bot move plays on from here." : isVariation ? "A variation. Promote makes it the game." : "");
     status.classList.toggle("over", match.mover === null);
     document.title = `${title} · zerokiln`;
   };
-  return { element: html("section", { class: "card" }, status, ...seats.map(({ element }) => element)), update };
+  return {
+    element: html("section", { class: "card" }, status, advice, ...seats.map(({ element }) => element)),
+    update,
+  };
 }
 
 /** Whether a person plays this side against a bot. @param {State} state @param {number} side */
@@ -64,6 +74,6 @@ function seatName(state, position, side) {
   const settings = state.sides[side];
   const parts = settings.auto
     ? [settings.name, botName(settings, position), tweaks(settings, position.hard)]
-    : [settings.name, isYours(state, side) ? "You" : !settings.name && state.bots[side]];
+    : [settings.name, isYours(state, side) ? "You" : !settings.name && botOf(state.tree, side)];
   return parts.filter(Boolean).join(" · ");
 }

@@ -19,11 +19,11 @@ export function searchPart({ match, thinking, viewSwitch }) {
   const update = () => {
     const { search, lastMove } = thinking;
     const thought = search ? search.report?.thought : lastMove?.thought;
-    const mover = search ? match.mover : (lastMove?.before.turn ?? 1) - 1;
+    const mover = ((search ? match.position : lastMove?.before)?.turn ?? 1) - 1;
     const visits = thought?.visits ?? 0;
     accept.disabled = !thinking.bot.search?.report;
     cancel.disabled = !thinking.bot.search;
-    lesson.disabled = match.mover === null;
+    lesson.disabled = !match.position?.turn;
 
     let title = lastMove ? `Move ${lastMove.before.moves.length + 1}` : "Search";
     if (search) title = search === thinking.bot.search ? "Search" : "Analysis";
@@ -32,13 +32,13 @@ export function searchPart({ match, thinking, viewSwitch }) {
     fill(progress, bar(search?.report?.goal ? Math.min(visits / search.report.goal, 1) : 0));
     say(note, search?.fault ? `${search.fault} The page keeps trying.` : remarkOn(thought, mover));
     note.classList.toggle("wrong", Boolean(search?.fault));
-    fill(candidates, ...(thought ? rows(thought, mover ?? 0) : []));
+    fill(candidates, ...(thought ? rows(thought, mover) : []));
   };
 
-  /** @param {Thought | null | undefined} thought @param {number | null} mover */
+  /** @param {Thought | null | undefined} thought @param {number} mover */
   function remarkOn(thought, mover) {
     if (!thought) return thinking.search ? "" : "Analyse searches the position on the board, and plays nothing.";
-    const side = match.position?.picture.sides[mover ?? 0];
+    const side = match.position?.picture.sides[mover];
     if (thought.mate) return `${side} has a proven ${mateText(thought.mate)}.`;
     return thought.is_memory_full ? "The search ended early: its tree has filled the memory allowed." : "";
   }

@@ -7,7 +7,7 @@ import { fill, html, pointerIn, say, svg, swatch } from "../dom.js";
 
 const PALETTE = ["#3b7dd8", "#e07b39", "#2e9e6b", "#c9508e", "#8a6fd6", "#c7a21c", "#2aa7b8", "#8c7b6b"];
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [420, 230, 52, 406, 10, 192];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [420, 230, 52, 398, 10, 192];
 
 /** Between the tip and the edge of the window, in pixels. */
 const MARGIN = 8;
@@ -40,6 +40,16 @@ const tickText = new Intl.NumberFormat("en", { notation: "compact", maximumSigni
 function scale(marks, from, to) {
   return (/** @type {number} */ value) =>
     from + ((to - from) * (value - marks[0])) / (marks[marks.length - 1] - marks[0]);
+}
+
+/** The lowest and the highest, with as much of the bands as leaves the curves a third of the room. @param {Reading[]} readings @returns {[number, number]} */
+function heightsOf(readings) {
+  const least = Math.min(...readings.map(([, y]) => y));
+  const most = Math.max(...readings.map(([, y]) => y));
+  const lowest = Math.min(...readings.map(([, y, low]) => low ?? y));
+  const highest = Math.max(...readings.map(([, y, , high]) => high ?? y));
+  const span = most - least || Infinity;
+  return [Math.max(lowest, least - span), Math.min(highest, most + span)];
 }
 
 export class Chart {
@@ -77,9 +87,8 @@ export class Chart {
     this.#series = series.filter(({ readings }) => readings.length);
     this.#isShare = isShare;
     const all = series.flatMap(({ readings }) => readings);
-    const heights = all.map(([, y]) => y);
     const xs = ticks(0, Math.max(...all.map(([x]) => x)));
-    const ys = isShare ? ticks(0, 1) : ticks(Math.min(...heights), Math.max(...heights));
+    const ys = isShare ? ticks(0, 1) : ticks(...heightsOf(all));
     const across = scale(xs, LEFT, RIGHT);
     const up = scale(ys, BOTTOM, TOP);
     this.#place = (x, y) => [across(x), Math.min(Math.max(up(y), TOP), BOTTOM)];

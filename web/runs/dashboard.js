@@ -59,14 +59,15 @@ export function dashboard(match, setup) {
   /** @param {Partial<typeof wishes>} changes */
   function change(changes) {
     remember(sessionStorage, "dashboard", Object.assign(wishes, changes));
-    // While the server is away its notice says so, and the next poll tries again.
-    queue = queue.then(refresh).catch((error) => say(hint, messageOf(error)));
+    queue = queue.then(refresh).catch(reportError);
     return queue;
   }
 
   async function refresh() {
-    /** @type {Listed[]} */
-    const listed = await ask("runs");
+    /** @type {Listed[] | null} */
+    const listed = await ask("runs").catch(() => null);
+    // While the server is away its notice says so, and the next poll tries again.
+    if (!listed) return;
     for (const { name } of listed) knownModels.add(name);
     wishes.chosen ??= firstChoice(listed);
     list.show(listed, wishes.chosen ?? []);

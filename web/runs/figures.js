@@ -27,6 +27,12 @@ const AXES = {
   epochs: ["Epochs of records", (line) => line.epochs ?? 0],
 };
 
+/** The axis that stands for games. Learning from records plays none. @param {Metrics[]} lines */
+function workOf(lines) {
+  if (!lines.some(({ epochs }) => epochs)) return "games";
+  return lines.some(({ games }) => games) ? "steps" : "epochs";
+}
+
 /** A legend, and a chart for each metric that somebody has. */
 function curves() {
   const legend = html("div", { class: "row legend" });
@@ -35,8 +41,7 @@ function curves() {
   /** @param {{ name: string, metrics: Metrics[] }[]} sources @param {string[]} keys @param {string} axis */
   const show = (sources, keys, axis) => {
     const lines = sources.flatMap(({ metrics }) => metrics);
-    const hasOnlyRecords = lines.every((line) => !line.games) && lines.some((line) => line.epochs);
-    const [along, x] = AXES[axis === "games" && hasOnlyRecords ? "epochs" : axis];
+    const [along, x] = AXES[axis === "games" ? workOf(lines) : axis];
     const present = keys.filter((key) => lines.some((line) => line[key] != null));
     const charts = chartsFor(present);
     fill(legend, ...sources.map(({ name }, index) => html("span", {}, swatch(colourOf(index)), name)));

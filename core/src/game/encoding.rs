@@ -17,6 +17,8 @@ pub enum Colours {
     Relative,
     /// The first side's: [`Game::encode_colours`](super::Game::encode_colours).
     Absolute,
+    /// The mover's, and a last plane holds ones if that is the first side. A relative network can grow into this.
+    Sided,
 }
 
 /// A game's own input, followed by the latest moves, each as a 1 in planes that are shaped like the policy.
@@ -44,7 +46,8 @@ impl Encoding {
 
     /// The sizes of the whole input, and of the policy.
     pub fn shape(self) -> Shape {
-        Shape { input_planes: self.game.input_planes + self.history * self.game.action_planes, ..self.game }
+        let further = self.history * self.game.action_planes + usize::from(self.colours == Colours::Sided);
+        Shape { input_planes: self.game.input_planes + further, ..self.game }
     }
 
     /// The input for a position, as `[plane, y, x]`.
@@ -73,6 +76,8 @@ impl Encoding {
 
     /// The same, with `first` in the first side's colour if the input has colours.
     pub fn encode_as(self, position: &Position, first: Side, planes: &mut [f32]) {
+        let (planes, side) = planes.split_at_mut(planes.len() - self.side_len());
+        side.fill(f32::from(position.turn().mover() == Some(Side::First)));
         let (own, history) = planes.split_at_mut(self.game.inputs());
         if !(self.has_colours() && position.encode_colours(first, own)) {
             position.encode(own);
@@ -84,8 +89,11 @@ impl Encoding {
     }
 
     pub fn permute(self, symmetry: &Symmetry, input: &[f32], output: &mut [f32]) {
-        let ((own, history), (to_own, to_history)) =
-            (input.split_at(self.game.inputs()), output.split_at_mut(self.game.inputs()));
+        let (input, side) = input.split_at(input.len() - self.side_len());
+        let (output, to_side) = output.split_at_mut(input.len());
+        to_side.copy_from_slice(side);
+        let (own, history) = input.split_at(self.game.inputs());
+        let (to_own, to_history) = output.split_at_mut(self.game.inputs());
         symmetry.permute_input(own, to_own);
         for (from, to) in history.chunks_exact(self.move_len()).zip(to_history.chunks_exact_mut(self.move_len())) {
             from.iter().zip(&symmetry.actions).for_each(|(&number, place)| to[place.index()] = number);
@@ -94,9 +102,13 @@ impl Encoding {
 
     /// A hash that is equal only for positions with equal input.
     pub fn key(self, position: &Position) -> Option<u64> {
-        let mover = position.turn().mover().filter(|_| self.has_colours()).map(|side| side.index());
+        let mover = position.turn().mover().filter(|_| self.colours != Colours::Relative).map(|side| side.index());
         let moves = position.moves().iter().rev().take(self.history).map(|action| action.index());
         Some(mover.into_iter().chain(moves).fold(position.key()?, |key, part| random::mix(key) ^ part as u64))
+    }
+
+    fn side_len(self) -> usize {
+        if self.colours == Colours::Sided { self.game.cells() } else { 0 }
     }
 
     fn move_len(self) -> usize {
@@ -113,6 +125,23 @@ impl From<Shape> for Encoding {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_sided_input_is_the_relative_one_and_a_plane_that_names_the_mover() {
+        let rules = crate::games::registry().rules("gomoku:size=5").unwrap();
+        let [relative, sided] =
+            [Colours::Relative, Colours::Sided].map(|colours| Encoding::new(rules.shape(), colours, 1));
+        let mirror = Symmetry::of_grid(rules.shape(), 0, true);
+        for (moves, mirrored, side) in [(&["a1"][..], &["e1"][..], 0.0), (&["a1", "b2"], &["e1", "d2"], 1.0)] {
+            let position = rules.position(moves).unwrap();
+            let planes = sided.planes(&position);
+            assert_eq!(planes, [relative.planes(&position), vec![side; 25]].concat());
+
+            let mut image = vec![9.0; planes.len()];
+            sided.permute(&mirror, &planes, &mut image);
+            assert_eq!(image, sided.planes(&rules.position(mirrored).unwrap()));
+        }
+    }
 
     #[test]
     fn colours_and_history_turn_with_the_board() {

@@ -12,6 +12,7 @@ import zerokiln.torch
 
 NETWORKS = [
     ("gomoku:size=7", {"first_kernel": 4, "colours": "absolute", "history": 2}),
+    ("gomoku:size=7", {"colours": "sided", "history": 1}),
     ("gomoku:rows=6,cols=9", {"heads": "dense", "pooling": True, "double_every": 1, "ownership": False}),
     ("go:size=5", {"bottleneck": True, "global_pooling_every": 1, "ownership": True, "score": True}),
     ("hex:size=5", {"policy_channels": 8, "value_channels": 4, "global_pooling_every": 2}),

@@ -72,20 +72,29 @@ impl Draft {
         Ok(record)
     }
 
-    /// Gives its checked `record` those of its variations that are legal.
+    /// Gives its checked `record` its variations, each as far as it is legal.
     pub fn add_variations(&self, record: &mut Record) {
-        let mut left_out = self.variations.left_out;
+        let mut is_cut = self.variations.is_cut;
         for Variation { moves, declared } in &self.variations.lines {
-            let is_transcript = self.is_transcript;
-            let line = Self { moves: moves.clone(), declared: *declared, is_transcript, ..Self::default() };
-            let check = if is_transcript { Self::check } else { Self::check_up_to_the_end };
-            match check(&line, record.rules.clone()) {
-                Ok(Record { actions, declared, .. }) => record.variations.push(Variation { moves: actions, declared }),
-                Err(_) => left_out += 1,
+            let mut position = record.rules.start();
+            let mut names = moves.iter().peekable();
+            while let Some(name) = names.peek() {
+                match (position.parse_action(name), &position.legal_actions()[..]) {
+                    (Ok(action), legal) if legal.contains(&action) => {
+                        position.play(action);
+                        names.next();
+                    }
+                    (_, &[pass]) if self.is_transcript && position.action_name(pass) == PASS => position.play(pass),
+                    _ => break,
+                }
             }
+            let is_whole = names.peek().is_none();
+            is_cut |= !is_whole;
+            let moves = position.moves().to_vec();
+            record.variations.push(Variation { moves, declared: declared.filter(|_| is_whole) });
         }
-        if left_out > 0 {
-            record.warn(format!("{left_out} of its variations are illegal or too many, and are left out"));
+        if is_cut {
+            record.warn("some moves of its variations are left out, because they are illegal or too many");
         }
     }
 

@@ -363,12 +363,14 @@ fn side_lines(record: &Record) -> Vec<String> {
 }
 
 #[test]
-fn variations_are_read_as_whole_games_and_an_illegal_one_is_left_out() {
-    let chess =
-        with_variations("a.pgn", "1. e4 (1. d4 d5 (1... Nf6 {a (joke)} 2. c4) 2. c4) (1. e5) 1... e5 (1... c5) *");
+fn variations_are_read_as_whole_games_as_far_as_they_are_legal() {
+    let chess = with_variations(
+        "a.pgn",
+        "1. e4 (1. d4 d5 (1... Nf6 {a (joke)} 2. c4) 2. c4) (1. c4 -- 2. g3) 1... e5 (1... c5) *",
+    );
     assert_eq!(chess.rules.move_names(&chess.actions), ["e2e4", "e7e5"]);
-    assert_eq!(side_lines(&chess), ["d2d4 d7d5 c2c4", "d2d4 g8f6 c2c4", "e2e4 c7c5"]);
-    assert!(chess.warnings[0].to_string().contains("1 of its variations"));
+    assert_eq!(side_lines(&chess), ["d2d4 d7d5 c2c4", "d2d4 g8f6 c2c4", "c2c4", "e2e4 c7c5"]);
+    assert!(chess.warnings[0].to_string().contains("some moves of its variations"));
 
     let gomoku = with_variations("a.sgf", "(;GM[4];B[hh](;W[ih](;B[aa])(;B[bb]C[(;)]))(;W[ii](;B[cc])(;B[dd])))");
     assert_eq!(gomoku.rules.move_names(&gomoku.actions), ["h8", "i8", "a1"]);

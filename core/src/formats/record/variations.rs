@@ -4,7 +4,7 @@ use super::Record;
 use crate::game::{Action, Value};
 
 /// No more variations are read once those of a game have so many moves together, each counted from the start.
-const MOST_MOVES: usize = 50_000;
+const MOST_MOVES: usize = 200_000;
 
 /// Neither format has a place for the result of a variation, so it becomes a comment that begins like this.
 pub const RESULT_COMMENT: &str = "Result: ";
@@ -20,14 +20,14 @@ pub struct Variation<Move = Action> {
 /// Those that a reader has found in one game.
 pub struct Variations<Move> {
     pub lines: Vec<Variation<Move>>,
-    /// Those for which there was no room, or which made no sense.
-    pub left_out: usize,
+    /// Whether there were more, for which there was no room or which made no sense.
+    pub is_cut: bool,
     moves: usize,
 }
 
 impl<Move> Default for Variations<Move> {
     fn default() -> Self {
-        Self { lines: Vec::new(), left_out: 0, moves: 0 }
+        Self { lines: Vec::new(), is_cut: false, moves: 0 }
     }
 }
 
@@ -36,7 +36,7 @@ impl<Move: Clone> Variations<Move> {
     pub fn add(&mut self, moves: &[Move], declared: Option<Value>) -> Option<usize> {
         self.moves += moves.len() + 1;
         if self.moves > MOST_MOVES {
-            self.left_out += 1;
+            self.is_cut = true;
             return None;
         }
         self.lines.push(Variation { moves: moves.to_vec(), declared });

@@ -41,7 +41,7 @@ impl SideLines {
     /// `None` once there is no room for more.
     fn current(&self, main: &[String]) -> Option<Vec<String>> {
         match self.open.last() {
-            _ if self.found.left_out > 0 => None,
+            _ if self.found.is_cut => None,
             Some(&place) => Some(self.found.lines[place?].moves.clone()),
             None => Some(main.to_vec()),
         }

@@ -19,13 +19,13 @@ pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
     Some(MainLine::read(text, given.variations)?.and_then(|mut line| {
         let side_lines = std::mem::take(&mut line.side_lines);
         let mut draft = read_line(line, given.game.as_ref())?;
-        draft.variations.left_out = side_lines.left_out;
+        draft.variations.is_cut = side_lines.is_cut;
         for Variation { moves: properties, declared } in side_lines.lines {
             match read_line(MainLine::of(properties), given.game.as_ref()) {
                 Ok(Draft { game, moves, .. }) if game == draft.game => {
                     draft.variations.lines.push(Variation { moves, declared })
                 }
-                _ => draft.variations.left_out += 1,
+                _ => draft.variations.is_cut = true,
             }
         }
         Ok(draft)
