@@ -13,8 +13,19 @@ macro_rules! models {
 }
 
 /// `docs/performance.md` and `docs/games.md` say how each was trained.
-const BUILT_IN: [(&str, &[u8]); 8] =
-    models!["gomoku9", "gomoku15", "connect4", "dots3", "twixt8", "twixt24", "chess", "tictactoe"];
+const BUILT_IN: &[(&str, &[u8])] = &models![
+    "gomoku9",
+    "gomoku15",
+    "connect4",
+    "dots3",
+    "twixt8",
+    "twixt24",
+    "chess",
+    "go9",
+    "othello",
+    "hex11",
+    "tictactoe"
+];
 
 pub fn built_in_names() -> impl Iterator<Item = &'static str> {
     BUILT_IN.iter().map(|&(name, _)| name)
@@ -90,7 +101,7 @@ mod tests {
 
     #[test]
     fn every_built_in_model_is_a_small_export() {
-        for (name, bytes) in BUILT_IN {
+        for &(name, bytes) in BUILT_IN {
             let file = ModelFile::from_bytes(bytes, &crate::games::registry()).unwrap();
             assert!(bytes.len() <= 2_000_000, "{name}");
             assert!(file.extras.is_empty(), "{name}");
