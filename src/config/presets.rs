@@ -92,6 +92,8 @@ fn derived(rules: &Rules) -> Vec<Setting> {
         ("search.try_moves", (!is_slow).into()),
         ("search.simulations", number(32)),
         ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
+        ("search.rescale_values", true.into()),
+        ("search.rescale_epsilon", 0.1.into()),
         ("selfplay.opening_moves", number(if is_board { (shape.cells() / 5).clamp(2, 12) } else { 6 })),
         ("selfplay.draw_after", number(if is_board { 8 } else { 0 })),
         ("evaluation.every_games", number(1_000_000)),
