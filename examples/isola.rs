@@ -1,4 +1,4 @@
-//! A game of your own with the whole command line; `docs/your-game.md` walks through this file.
+//! A game of your own with the whole command line; `docs/guide/4-your-game.md` walks through this file.
 //!
 //! Isola: step your king to a free neighbouring cell, then burn any free cell or pass. Whoever cannot step has lost.
 

@@ -31,7 +31,7 @@
 //!
 //! A program that only plays, or only defines a game, can depend on the smaller `zerokiln-core` instead.
 
-// No module uses one from a group below its own; see docs/architecture.md.
+// No module uses one from a group below its own; see docs/reference/architecture.md.
 use zerokiln_core::{error, eval, formats, player, random, search, store};
 #[doc(inline)]
 pub use zerokiln_core::{game, games};
@@ -62,6 +62,7 @@ mod pipeline;
 mod inspect;
 mod study;
 
+mod tune;
 mod web;
 
 pub mod cli;

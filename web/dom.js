@@ -86,8 +86,11 @@ export function table() {
   const element = html("div", { class: "table" });
   const row = (/** @type {"th" | "td"} */ tag, /** @type {Child[]} */ cells) =>
     html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
-  const show = (/** @type {{ headings: string[], rows: Child[][] }} */ { headings, rows }) =>
-    fill(element, html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells))));
+  /** @param {{ caption?: string, headings: string[], rows: Child[][] }} content */
+  const show = ({ caption, headings, rows }) => {
+    const above = caption ? [html("caption", {}, caption)] : [];
+    fill(element, html("table", {}, ...above, row("th", headings), ...rows.map((cells) => row("td", cells))));
+  };
   return { element, show };
 }
 

@@ -107,12 +107,13 @@ type Run = {
   checkpoints: string[];
   warnings: string[];
 };
-type Table = { headings: string[]; rows: string[][] };
+type Table = { caption?: string; headings: string[]; rows: string[][] };
 type Study = {
   title: string;
   keys: string[];
   warnings: string[];
   variants: { name: string; metrics: Metrics[] }[];
+  analysis: Table[];
   tables: Table[];
 };
 

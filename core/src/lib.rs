@@ -14,7 +14,7 @@
 //! ```
 
 // The hidden items are shared with the `zerokiln` package alone, and may change in any release.
-// No module uses one from a group below its own; see docs/architecture.md.
+// No module uses one from a group below its own; see docs/reference/architecture.md.
 #[doc(hidden)]
 pub mod error;
 pub mod game;

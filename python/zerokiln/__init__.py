@@ -10,7 +10,7 @@
 """
 
 from ._bots import Analysis, Bot, Candidate, MatchGame, MatchResult, arena
-from ._commands import ablate, benchmark, command, export, import_records, main, puzzles, read_records, serve
+from ._commands import ablate, benchmark, command, export, import_records, main, puzzles, read_records, serve, tune
 from ._data import Dataset, Samples, dataset
 from ._game import Game, mirror_symmetries, square_symmetries
 from ._native import __version__
@@ -52,4 +52,5 @@ __all__ = [
     "serve",
     "square_symmetries",
     "train",
+    "tune",
 ]

@@ -17,7 +17,7 @@ from ._rules import game as rules_of
 from ._types import Json, Location
 
 # The commands that take no `--game`, because their files name it.
-WITHOUT_GAME = ["ablate", "doctor", "inspect", "plot", "serve", "train", "worker"]
+WITHOUT_GAME = ["ablate", "doctor", "inspect", "plot", "serve", "train", "tune", "worker"]
 
 
 def command(
@@ -104,6 +104,11 @@ def main(game: AnyGame | None = None) -> NoReturn:
 def ablate(study: Location, run: Location | None = None, *, quiet: bool = False, **options: Any) -> list[Json]:
     """Runs the study of a TOML file in the folder `run`, and returns the findings about each variant."""
     return command("ablate", study, run=run, quiet=quiet, **options)
+
+
+def tune(file: Location, run: Location | None = None, *, quiet: bool = False, **options: Any) -> list[Json]:
+    """Runs the tuning of a TOML file in the folder `run`. Returns each trial, and then the `best`."""
+    return command("tune", file, run=run, quiet=quiet, **options)
 
 
 def benchmark(player: Location, **options: Any) -> Json:

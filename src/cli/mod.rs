@@ -5,6 +5,7 @@ mod analyze;
 mod arena;
 mod benchmark;
 mod board;
+mod campaign;
 mod doctor;
 mod engine;
 mod export;
@@ -26,6 +27,7 @@ mod show;
 mod slurm;
 mod speed;
 mod train;
+mod tune;
 mod worker;
 
 use std::path::Path;
@@ -73,6 +75,7 @@ enum Command {
     Benchmark(benchmark::Arguments),
     Plot(plot::Arguments),
     Ablate(ablate::Arguments),
+    Tune(tune::Arguments),
     Inspect(inspect::Arguments),
     Export(export::Arguments),
     Show(show::Arguments),
@@ -167,6 +170,7 @@ impl Command {
             Self::Benchmark(arguments) => benchmark::run(arguments, context),
             Self::Plot(arguments) => plot::run(arguments, context),
             Self::Ablate(arguments) => ablate::run(arguments, context),
+            Self::Tune(arguments) => tune::run(arguments, context),
             Self::Inspect(arguments) => inspect::run(arguments, context),
             Self::Export(arguments) => export::run(arguments, context),
             Self::Show(arguments) => show::run(arguments, context),

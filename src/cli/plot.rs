@@ -8,24 +8,65 @@ use serde_json::json;
 use super::Context;
 use super::output::{note, print};
 use crate::pipeline;
-use crate::report::Against;
+use crate::report::print::{Style, parse_size, plot_for_print};
+use crate::report::{Against, Size};
 use crate::store::RunFolder;
 use crate::study::{self, Findings, StudyFolder};
 use crate::{Error, Result};
 
 /// Draw the charts of a run, or of several overlaid, as PNG and SVG; or a study's report
 #[derive(Args)]
-#[command(after_help = "Example: zerokiln plot runs/a runs/b --against time --out comparison")]
+#[command(after_help = "Examples:
+  zerokiln plot runs/a runs/b --against time --out comparison
+  zerokiln plot runs/a runs/b --metric elo --size 85x60 --label Gumbel --label PUCT")]
 pub struct Arguments {
     /// The runs' folders, or a study's
     #[arg(required = true, value_name = "RUN_OR_STUDY")]
     runs: Vec<PathBuf>,
-    /// Where the charts go [default: RUN/plots for one run, ./plots for several, STUDY/report]
+    /// Where the charts go [default: RUN/plots for one run, ./plots for several, STUDY/report or for a paper STUDY/figures]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The horizontal axis of a run's charts; a study's is its budget
     #[arg(long, value_enum, default_value_t = Horizontal::Games)]
     against: Horizontal,
+    #[command(flatten)]
+    style: StyleArguments,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "For a paper (with any of these, runs get one figure, also as PDF and CSV)")]
+struct StyleArguments {
+    /// The metric to draw, such as elo or as_first.win_rate [default: win_rate]
+    #[arg(long, value_name = "KEY")]
+    metric: Option<String>,
+    /// The width and the height in millimetres, such as 85x60
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<Size>,
+    /// The title; "" is none
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// The label of the curves' horizontal axis
+    #[arg(long, value_name = "TEXT")]
+    x_label: Option<String>,
+    /// The label of their vertical axis
+    #[arg(long, value_name = "TEXT")]
+    y_label: Option<String>,
+    /// A name for a run or a variant; give it once for each, in their order
+    #[arg(long = "label", value_name = "TEXT")]
+    labels: Vec<String>,
+}
+
+impl StyleArguments {
+    fn style(&self) -> Style {
+        Style {
+            metric: self.metric.clone(),
+            size: self.size,
+            title: self.title.clone(),
+            x_label: self.x_label.clone(),
+            y_label: self.y_label.clone(),
+            names: self.labels.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,9 +91,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 fn plot_study(folder: &StudyFolder, arguments: &Arguments) -> Result<Vec<PathBuf>> {
-    let findings = Findings::read(folder)?;
+    let mut findings = Findings::read(folder)?;
+    let style = arguments.style.style();
+    style.rename(findings.variants.iter_mut().map(|variant| &mut variant.name))?;
     findings.warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
-    study::write_report(&findings, &arguments.out.clone().unwrap_or_else(|| folder.report()))
+    let usual = if style == Style::default() { folder.report() } else { folder.figures() };
+    study::write_report(&findings, &style, arguments.out.as_ref().unwrap_or(&usual))
 }
 
 fn plot_runs(arguments: &Arguments, context: &Context) -> Result<Vec<PathBuf>> {
@@ -63,5 +107,8 @@ fn plot_runs(arguments: &Arguments, context: &Context) -> Result<Vec<PathBuf>> {
         Horizontal::Games => Against::Games,
         Horizontal::Time => Against::Time,
     };
-    pipeline::plot(&runs, against, &out, &context.registry)
+    match arguments.style.style() {
+        style if style == Style::default() => pipeline::plot(&runs, against, &out, &context.registry),
+        style => plot_for_print(&runs, against, &style, &out),
+    }
 }

@@ -71,9 +71,8 @@ impl<'a> Review<'a> {
         let curves = vec![Curves::unnamed([(0..self.positions.len()).filter_map(score).collect(), Vec::new()])];
         let name = format!("{}'s expected score", self.record.rules.start().picture().sides[0]);
         let (title, axes) = (format!("Game {number}"), [Axis { name: &name, unit: "%", span: Span::Percent }; 2]);
-        let [png, _] =
-            Chart { title: &title, x_label: "Moves played", axes, curves }.save(out, &format!("game-{number}"))?.files;
-        Ok(png)
+        let chart = Chart { title: &title, x_label: "Moves played", axes, curves };
+        Ok(chart.save(out, &format!("game-{number}"))?.files[0].clone())
     }
 
     fn value(&self, ply: usize) -> Option<Value> {

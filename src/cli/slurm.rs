@@ -1,4 +1,4 @@
-//! `train --slurm` and `ablate --slurm`
+//! `--slurm` for `train`, `ablate` and `tune`
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use super::Context;
 use super::output::{note, print, quoted};
 use crate::pipeline::Training;
 use crate::slurm::{Job, Resources, Submission, Tasks};
-use crate::study::{Study, StudyFolder};
+use crate::study::{Round, StudyFolder};
 use crate::{Error, Result, store};
 
 /// The folder inside a run's or a study's for its scripts and their output.
@@ -24,7 +24,7 @@ pub struct Arguments {
     pub slurm: bool,
     /// Print the batch scripts, and neither write nor submit anything
     #[arg(long, requires = "slurm")]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 impl Arguments {
@@ -65,14 +65,17 @@ impl Arguments {
         })
     }
 
-    /// Submits an array with a task for each run that is not finished, and a job that reports once all have ended.
-    pub fn submit_study(&self, study: &Study, folder: &StudyFolder, context: &Context) -> Result<()> {
-        let (folder, slurm) = (StudyFolder::new(absolute(folder.path())?), study.slurm()?);
-        let runs = study.runs(&folder, &context.registry)?;
+    /// Submits an array with a task for each run that is not finished, and a job that gives this program the
+    /// arguments of the `sequel` once all have ended.
+    pub fn submit_round(&self, round: &Round, sequel: &[String], context: &Context) -> Result<()> {
+        let study = &round.study;
+        let slurm = study.slurm()?;
+        let folder = StudyFolder::new(absolute(round.folder.path())?);
+        let runs = round.runs(&context.registry)?;
         let unfinished: Vec<_> = runs.iter().filter(|run| run.spent < 1.0).collect();
         let mut jobs = Vec::new();
         if let Some(threads) = unfinished.iter().map(|run| run.config.threads).max() {
-            let folders = unfinished.iter().map(|run| text(run.folder.path()).map(str::to_owned));
+            let folders = unfinished.iter().map(|run| absolute_text(run.folder.path()));
             let (command, tasks) =
                 (command(context, &["train", "--run"])?, Tasks::Each(folders.collect::<Result<_>>()?));
             let least_gpus = unfinished.iter().map(|run| run.config.device.least_gpus()).max().unwrap_or(0);
@@ -85,7 +88,8 @@ impl Arguments {
             });
         }
         let resources = Resources { gpus: 0, ..slurm.for_worker() };
-        let command = command(context, &["ablate", text(folder.path())?, "--threads", &resources.cpus.to_string()])?;
+        let threads = ["--threads".to_owned(), resources.cpus.to_string()];
+        let command = [&command(context, &[])?, sequel, &threads].concat();
         jobs.push(Job { role: "report", resources, command, tasks: Tasks::One, follows: Some("afterany") });
         self.submit(&Submission::new(slurm, folder.path().join(FOLDER), &jobs)?, folder.path(), context, || {
             let _lock = folder.begin(study)?;
@@ -145,6 +149,10 @@ fn command(context: &Context, arguments: &[&str]) -> Result<Vec<String>> {
 
 fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map(|path| path.components().collect()).map_err(|error| Error::unreadable(path, error))
+}
+
+pub fn absolute_text(path: &Path) -> Result<String> {
+    text(&absolute(path)?).map(str::to_owned)
 }
 
 fn text(path: &Path) -> Result<&str> {

@@ -34,7 +34,7 @@ impl ConfigBuilder {
         self
     }
 
-    /// Sets a key of `docs/configuration.md`, as `--set KEY=VALUE` does.
+    /// Sets a key of `docs/reference/configuration.md`, as `--set KEY=VALUE` does.
     ///
     /// The limits that are set under `budget.` replace the whole budget of what has been loaded before.
     pub fn set(mut self, key: &str, value: impl Display) -> Self {

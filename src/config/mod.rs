@@ -36,7 +36,7 @@ use crate::{Error, store};
 
 pub const MAX_THREADS: usize = 1024;
 
-/// Every setting of a run. `docs/configuration.md` explains the keys; the default is the preset `gomoku9`.
+/// Every setting of a run. `docs/reference/configuration.md` explains the keys; the default is the preset `gomoku9`.
 ///
 /// ```
 /// use zerokiln::{Config, games};
@@ -208,11 +208,13 @@ impl Config {
     }
 
     /// The evaluations of a round. A short run has shorter rounds, so that each of its checkpoints has one to follow.
-    pub(crate) fn round_evaluations(&self) -> u64 {
-        /// Few games are shorter than this.
+    pub(crate) fn round_evaluations(&self, progress: &Progress) -> u64 {
+        /// A game is taken to have so many searches, unless those so far have had fewer.
         const MOVES: u64 = 10;
         const ROUNDS_PER_CHECKPOINT: f64 = 3.0;
-        let of_games = self.budget.games.map(|games| games.saturating_mul(MOVES * self.search.simulations as u64));
+        let so_far = progress.evaluations.checked_div(progress.games).unwrap_or(u64::MAX);
+        let per_game = so_far.clamp(1, MOVES * self.search.simulations as u64);
+        let of_games = self.budget.games.map(|games| games.saturating_mul(per_game));
         let total =
             of_games.into_iter().chain(self.budget.evaluations).min().filter(|_| self.evaluation.every_share < 1.0);
         let short =

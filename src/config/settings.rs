@@ -241,7 +241,7 @@ mod tests {
 
     #[test]
     fn every_key_is_in_the_reference() {
-        let reference = include_str!("../../docs/configuration.md");
+        let reference = include_str!("../../docs/reference/configuration.md");
         let row = |key: &String| match ALIASES.iter().find(|(_, stored)| stored == key) {
             Some((alias, _)) => format!("| `{alias}` or `{key}` |"),
             None => format!("| `{key}` |"),

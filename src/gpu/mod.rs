@@ -1,4 +1,4 @@
-//! The network on a GPU, in kernels that CubeCL compiles for wgpu. docs/gpu.md has the arithmetic behind them.
+//! The network on a GPU, in kernels that CubeCL compiles for wgpu; see `docs/reference/gpu.md`.
 #![allow(unsafe_code, reason = "buffers are handed to kernels by their raw parts")]
 
 mod backward;

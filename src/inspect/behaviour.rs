@@ -16,7 +16,7 @@ use crate::{Result, SearchResult, Stop};
 /// Predictions are sorted into this many equal ranges.
 const BINS: usize = 10;
 
-/// One stage's statistics; `docs/inspecting.md` defines them. A mean of nothing is `None`.
+/// One stage's statistics; `docs/reference/inspecting.md` defines them. A mean of nothing is `None`.
 #[derive(Serialize)]
 pub struct Behaviour {
     pub games: u64,

@@ -190,6 +190,7 @@ impl Coordinator {
             steps: self.scheduler.steps(),
             steps_due: self.counters.steps_due(&self.config),
             may_play: !wanted.is_nothing() && self.exchange.lets_trainer_play(&self.config),
+            round_evaluations: self.config.round_evaluations(&self.counters.progress),
         };
         let schedule = self.schedule();
         let work = self.pacing.decide(schedule, status);

@@ -1,4 +1,4 @@
-//! The lines of `metrics.jsonl`; `docs/formats.md` explains each field.
+//! The lines of `metrics.jsonl`; `docs/reference/formats.md` explains each field.
 
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
@@ -13,7 +13,7 @@ use crate::selfplay::DrawChecks;
 use crate::train::Losses;
 
 /// What has been measured at one checkpoint; see [`Event::Evaluated`](crate::Event::Evaluated).
-/// It serialises to its line of `metrics.jsonl`, whose keys `docs/formats.md` explains.
+/// It serialises to its line of `metrics.jsonl`, whose keys `docs/reference/formats.md` explains.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Metrics {

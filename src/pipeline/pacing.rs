@@ -25,6 +25,7 @@ pub struct Status {
     /// Beyond those of `progress`.
     pub steps_due: u64,
     pub may_play: bool,
+    pub round_evaluations: u64,
 }
 
 #[derive(Debug, PartialEq)]
@@ -36,19 +37,15 @@ pub struct Work {
     pub learner_is_behind: bool,
 }
 
+#[derive(Default)]
 pub struct Pacing {
-    round_evaluations: u64,
     /// The run's evaluations when the learner was last given steps.
     evaluations_at_order: u64,
 }
 
 impl Pacing {
-    pub fn new(round_evaluations: u64) -> Self {
-        Self { round_evaluations, evaluations_at_order: 0 }
-    }
-
     pub fn decide(&mut self, schedule: Schedule, status: Status) -> Work {
-        let work = if schedule == Schedule::LockStep { self.round(status) } else { self.top_up(status) };
+        let work = if schedule == Schedule::LockStep { Self::round(status) } else { self.top_up(status) };
         if work.steps > 0 {
             self.evaluations_at_order = status.progress.evaluations;
         }
@@ -56,20 +53,20 @@ impl Pacing {
     }
 
     /// The learner catches up with the rounds before, while the actors play one more with the weights from before.
-    fn round(&self, Status { steps_due, may_play, .. }: Status) -> Work {
-        let evaluations = if may_play { self.round_evaluations } else { 0 };
+    fn round(Status { steps_due, may_play, round_evaluations, .. }: Status) -> Work {
+        let evaluations = if may_play { round_evaluations } else { 0 };
         Work { steps: steps_due, evaluations, learner_is_behind: steps_due > 0 }
     }
 
     /// The learner has its next update's steps in hand before it finishes the present one's.
-    fn top_up(&self, Status { progress, steps, steps_due, may_play }: Status) -> Work {
+    fn top_up(&self, Status { progress, steps, steps_due, may_play, round_evaluations }: Status) -> Work {
         let last_due = progress.steps + steps_due;
         let backlog = last_due.saturating_sub(steps.begun);
         let unordered = last_due.saturating_sub(steps.ordered);
         let room = (progress.steps + 2 * UPDATE_STEPS).saturating_sub(steps.ordered);
 
         // Publishing after every few steps would cost more than it brings, unless games are slow or have ended.
-        let has_waited = !may_play || progress.evaluations - self.evaluations_at_order >= self.round_evaluations;
+        let has_waited = !may_play || progress.evaluations - self.evaluations_at_order >= round_evaluations;
         let whole_updates = unordered.min(room) / UPDATE_STEPS * UPDATE_STEPS;
         let takes_the_rest = has_waited && unordered < UPDATE_STEPS && room >= UPDATE_STEPS;
         Work {
@@ -88,7 +85,8 @@ mod tests {
     fn work(steps_due: u64, ordered: u64, evaluations: u64, may_play: bool) -> Work {
         let progress = Progress { steps: 100, evaluations, ..Progress::default() };
         let steps = Steps { ordered: 100 + ordered, begun: 100 };
-        Pacing::new(8000).decide(Schedule::Async, Status { progress, steps, steps_due, may_play })
+        let status = Status { progress, steps, steps_due, may_play, round_evaluations: 8000 };
+        Pacing::default().decide(Schedule::Async, status)
     }
 
     #[test]

@@ -57,7 +57,7 @@ impl Run {
         &self.rules
     }
 
-    /// The lines of its `metrics.jsonl`, which `docs/formats.md` explains.
+    /// The lines of its `metrics.jsonl`, which `docs/reference/formats.md` explains.
     ///
     /// # Errors
     /// If the file cannot be read.

@@ -204,7 +204,7 @@ impl Plan<'_> {
         let learning = Learning::new(learner, config.sampler(rules));
         let coordinator = Coordinator {
             scheduler: Scheduler::start(config.threads, setup, network.evaluator.batch_size(), Some(learning))?,
-            pacing: Pacing::new(config.round_evaluations()),
+            pacing: Pacing::default(),
             exchange: Exchange::new(folder, heartbeat, seconds),
             supervised: dataset.map(|dataset| Supervised::new(dataset, config)),
             clock: Clock::starting_at(seconds),

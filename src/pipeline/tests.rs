@@ -12,7 +12,7 @@ use crate::nn::checkpoint_files;
 use crate::replay::shard;
 use crate::store::RunFolder;
 use crate::store::faults::failing_write;
-use crate::study::{Outcome, Runner, Study, StudyFolder};
+use crate::study::{Outcome, Round, Runner, Study, StudyFolder};
 use crate::{Result, Stop};
 
 const GAME: &str = "gomoku:size=5,row=4";
@@ -77,14 +77,16 @@ fn very_many_old_shards_leave_the_checkpoints_list_but_not_the_run() {
 fn a_study_survives_the_failure_of_each_write() {
     let (registry, file) = (crate::games::registry(), tempfile::NamedTempFile::new().unwrap());
     let set = TINY.split_whitespace().collect::<Vec<_>>().join("\n");
-    let text =
-        format!("seeds=1\ngames=4\n[set]\ngame='{GAME}'\n{set}\nevaluation.every_share=1\n[vary]\ntrain.reuse=[1, 2]");
+    let text = format!(
+        "seeds=1\ngames=4\nfinal_games=4\n[set]\ngame='{GAME}'\n{set}\nevaluation.every_share=1\n[vary]\ntrain.reuse=[1, 2]"
+    );
     std::fs::write(&file, text).unwrap();
     let study = Study::read(file.path(), &[], &registry).unwrap();
+    let round = |folder: &Path| Round::first(study.clone(), StudyFolder::new(folder));
     let work = |folder: &Path| {
-        let (folder, mut failure) = (&StudyFolder::new(folder), None);
-        let runner = Runner { study: &study, folder, registry: &registry, stop: &Stop::new() };
-        let outcome = runner.run(&mut |event| {
+        let mut failure = None;
+        let runner = Runner { registry: &registry, stop: &Stop::new() };
+        let outcome = runner.run(&round(folder), &mut |event| {
             if let crate::study::Event::Failed { error, .. } = event {
                 failure = Some(error);
             }
@@ -93,7 +95,7 @@ fn a_study_survives_the_failure_of_each_write() {
         failure.map_or(Ok(()), Err)
     };
     let writes = fail_each_write(work, |folder| {
-        let runs = study.runs(&StudyFolder::new(folder), &registry).unwrap();
+        let runs = round(folder).runs(&registry).unwrap();
         assert!(runs.iter().all(|run| run.spent >= 1.0 && stored_games(run.folder.path(), &registry) == 4));
     });
     assert!(writes >= 20, "{writes}");

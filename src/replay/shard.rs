@@ -1,4 +1,4 @@
-//! Games as HDF5 files; `docs/formats.md` has the layout.
+//! Games as HDF5 files; `docs/reference/formats.md` has the layout.
 
 use std::ops::Range;
 use std::path::Path;

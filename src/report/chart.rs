@@ -1,17 +1,15 @@
-//! A line chart with two vertical axes, on any of plotters' backends.
+//! A line chart with one or two vertical axes, on any of plotters' backends.
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::figure::{Drawn, Figure, GRID, INK, colour, font, shorten, width};
+use super::figure::{Drawn, Figure, GRID, INK, Size, below_title, colour, extent, font, shorten, width};
+use super::legend::{ENTRY_MARGIN, Legend, Mark};
+use super::ruler::{Ruler, STEPS, number};
 
 /// The chart's size without its legend, in SVG units.
-const SIZE: (u32, u32) = (800, 450);
-const LEGEND_ROW: u32 = 22;
-/// Where a row of the legend begins and ends, and what an entry needs beside its text.
-const LEGEND_SPAN: (i32, i32) = (84, 790);
-const ENTRY_MARGIN: i32 = 50;
+const SIZE: Size = (800, 450);
+const MOST_COLUMNS: i32 = 3;
 
 pub type Points = Vec<(f64, f64)>;
 
@@ -35,6 +33,8 @@ pub struct Axis<'a> {
 pub enum Span {
     /// 0 to 100.
     Percent,
+    /// The part of that in which the data lie.
+    FittedPercent,
     /// Zero and the data.
     FromZero,
     /// Zero and the data, in whole numbers.
@@ -51,17 +51,16 @@ pub struct Curves {
     pub band: Points,
 }
 
-#[derive(Clone, Copy)]
-enum Mark {
-    Solid,
-    Dashed,
-    Band,
-}
-
 impl Span {
     /// The factor from a metric to its place on the axis.
     pub fn scale(self) -> f64 {
-        if self == Self::Percent { 100.0 } else { 1.0 }
+        if matches!(self, Self::Percent | Self::FittedPercent) { 100.0 } else { 1.0 }
+    }
+}
+
+impl Axis<'_> {
+    fn label(self) -> String {
+        if self.unit.is_empty() { self.name.to_owned() } else { format!("{} ({})", self.name, self.unit) }
     }
 }
 
@@ -72,14 +71,21 @@ impl Curves {
 }
 
 impl Figure for Chart<'_> {
-    fn size(&self) -> (u32, u32) {
-        (SIZE.0, SIZE.1 + 10 + LEGEND_ROW * self.legend().len() as u32)
+    fn size(&self) -> Size {
+        (SIZE.0, SIZE.1 + self.legend(SIZE.0 as i32, 1).height())
     }
 
     fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
-        let (above, below) = area.split_vertically(SIZE.1 * scale);
+        let (width, height) = extent(area, scale);
+        let height = height as u32;
+        // A legend that would take more than a third of the height gets more columns, and shorter names.
+        let fitting = (1..MOST_COLUMNS).find(|&columns| self.legend(width, columns).height() <= height / 3);
+        let columns = if height < self.size().1 { fitting.unwrap_or(MOST_COLUMNS) } else { 1 };
+        let legend = self.legend(width, columns);
+        let curves_height = height.saturating_sub(legend.height()).max(height / 2);
+        let (above, below) = area.split_vertically(curves_height * scale);
         self.draw_curves(&above, scale)?;
-        self.draw_legend(&below, scale)
+        legend.draw(&below, scale)
     }
 }
 
@@ -87,7 +93,7 @@ impl Chart<'_> {
     fn draw_curves<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
         let font = |size: u32| font(size * scale);
         let title = match &self.curves[..] {
-            [only] if !only.name.is_empty() => format!("{}: {}", self.title, only.name),
+            [only] if !only.name.is_empty() && !self.title.is_empty() => format!("{}: {}", self.title, only.name),
             _ => self.title.to_owned(),
         };
         let last = self
@@ -96,16 +102,18 @@ impl Chart<'_> {
             .flat_map(|curves| curves.sides.iter().flatten())
             .fold(0.0, |last, point| point.0.max(last));
         let x = 0.0..if last > 0.0 { 1.01 * last } else { 1.0 };
-        let area = area.margin(8 * scale, 0, 0, 0).titled(&shorten(&title, 20, SIZE.0 as i32), font(20))?;
+        let (chart_width, _) = extent(area, scale);
+        let rulers = [0, 1].map(|side| self.ruler(side));
+        let tick_labels = (0..=STEPS as u32).map(|steps| width(&rulers[0].label(steps.into()), 14));
+        let area = below_title(area, &title, scale)?;
         let mut plot = ChartBuilder::on(&area)
             .margin(12 * scale)
             .x_label_area_size(46 * scale)
-            .y_label_area_size(72 * scale)
-            .right_y_label_area_size(62 * scale)
+            .y_label_area_size((32 + tick_labels.max().unwrap_or(0) as u32) * scale)
+            .right_y_label_area_size(if self.has_points(1) { 62 * scale } else { 8 * scale })
             .build_cartesian_2d(x.clone(), 0.0..STEPS)?
             .set_secondary_coord(x, 0.0..STEPS);
-        let rulers = [0, 1].map(|side| self.ruler(side));
-        let [left, right] = self.axes.each_ref().map(|axis| format!("{} ({})", axis.name, axis.unit));
+        let [left, right] = self.axes.map(Axis::label);
         let (line, tick) = (INK.stroke_width(scale), 4 * scale);
         plot.configure_mesh()
             .max_light_lines(0)
@@ -116,7 +124,7 @@ impl Chart<'_> {
             .axis_desc_style(font(16))
             .x_desc(self.x_label)
             .y_desc(left)
-            .x_labels(9)
+            .x_labels(chart_width as usize / 100 + 2)
             .y_labels(STEPS as usize + 1)
             .x_label_formatter(&number)
             .y_label_formatter(&|&steps| rulers[0].label(steps))
@@ -133,10 +141,10 @@ impl Chart<'_> {
                 .draw()?;
         }
         for (run, curves) in self.curves.iter().enumerate() {
-            plot.draw_series([Polygon::new(rulers[0].place(&curves.band), self.colour(run, 0).mix(0.13))])?;
+            plot.draw_series([Polygon::new(place(&curves.band, &rulers[0]), self.colour(run, 0).mix(0.13))])?;
         }
         for (run, Curves { sides: [left, right], .. }) in self.curves.iter().enumerate() {
-            let (left, right) = (rulers[0].place(left), rulers[1].place(right));
+            let (left, right) = (place(left, &rulers[0]), place(right, &rulers[1]));
             let [solid, dashed] = [0, 1].map(|side| self.colour(run, side).stroke_width(2 * scale));
             plot.draw_secondary_series(DashedLineSeries::new(right.iter().copied(), 6 * scale, 4 * scale, dashed))?;
             plot.draw_series(LineSeries::new(left.iter().copied(), solid))?;
@@ -147,37 +155,15 @@ impl Chart<'_> {
         Ok(())
     }
 
-    /// The legend lies below the plot, where it can hide no data.
-    fn draw_legend<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, scale: u32) -> Drawn<B> {
-        let font = font(14 * scale).pos(Pos::new(HPos::Left, VPos::Center));
-        let rows = self.legend().into_iter().zip((10..).step_by(LEGEND_ROW as usize));
-        for ((left, (mark, colour, text)), middle) in
-            rows.flat_map(|(row, y)| row.into_iter().zip(std::iter::repeat(y)))
-        {
-            let at = |dx: i32, dy: i32| ((left + dx) * scale as i32, (middle + dy) * scale as i32);
-            let (spans, half_height, opacity): (&[_], _, _) = match mark {
-                Mark::Solid => (&[(0, 26)], 1, 1.0),
-                Mark::Dashed => (&[(0, 6), (10, 16), (20, 26)], 1, 1.0),
-                Mark::Band => (&[(0, 26)], 6, 0.2),
-            };
-            for &(from, to) in spans {
-                area.draw(&Rectangle::new(
-                    [at(from, -half_height), at(to, half_height)],
-                    colour.mix(opacity).filled(),
-                ))?;
-            }
-            area.draw_text(&text, &font, at(33, 0))?;
-        }
-        Ok(())
-    }
-
     /// With one run the colours tell the quantities apart, with several the runs.
     fn colour(&self, run: usize, side: usize) -> RGBColor {
         colour(if self.curves.len() == 1 { side } else { run })
     }
 
-    /// The rows of the legend: one for the kinds of curve, and then the runs.
-    fn legend(&self) -> Vec<Vec<(i32, Entry)>> {
+    /// One row for the kinds of curve, and then the runs, of which at least so many `columns` fit side by side.
+    fn legend(&self, chart_width: i32, columns: i32) -> Legend {
+        let span = chart_width / 12..chart_width - 10;
+        let room = (span.end - span.start) / columns - ENTRY_MARGIN;
         let several = self.curves.len() > 1;
         let colour = |side| if several { INK } else { self.colour(0, side) };
         let has_band = self.curves.iter().any(|curves| !curves.band.is_empty());
@@ -186,11 +172,13 @@ impl Chart<'_> {
             has_band.then(|| (Mark::Band, colour(0), "95% interval".to_owned())),
             self.has_points(1).then(|| (Mark::Dashed, colour(1), format!("{} (right)", self.axes[1].name))),
         ];
-        let runs = self.curves.iter().enumerate().map(|(run, curves)| {
-            (Mark::Solid, self.colour(run, 0), shorten(&curves.name, 14, LEGEND_SPAN.1 - LEGEND_SPAN.0 - ENTRY_MARGIN))
-        });
+        let runs = self
+            .curves
+            .iter()
+            .enumerate()
+            .map(|(run, curves)| (Mark::Solid, self.colour(run, 0), shorten(&curves.name, 14, room)));
         let runs = runs.filter(|_| several);
-        [flow(marks.into_iter().flatten()), flow(runs)].concat()
+        Legend::default().with_rows(marks.into_iter().flatten(), &span).with_rows(runs, &span)
     }
 
     pub fn has_points(&self, side: usize) -> bool {
@@ -207,58 +195,14 @@ impl Chart<'_> {
         let greatest = values().fold(0.0, f64::max);
         match self.axes[side].span {
             Span::Percent => Ruler::covering(0.0, 100.0),
+            Span::FittedPercent => Ruler::fitting_percentages(values()),
             Span::FromZero => Ruler::covering(0.0, greatest),
             Span::Count => Ruler::covering(0.0, STEPS * (greatest / STEPS).ceil().max(1.0)),
-            Span::Data => Ruler::covering(values().fold(greatest, f64::min), greatest),
+            Span::Data => Ruler::fitting(values()),
         }
     }
 }
 
-type Entry = (Mark, RGBColor, String);
-
-/// Sets the legend's entries in rows, each with its left edge.
-fn flow(entries: impl Iterator<Item = Entry>) -> Vec<Vec<(i32, Entry)>> {
-    let (mut rows, mut left) = (Vec::<Vec<_>>::new(), LEGEND_SPAN.1);
-    for entry in entries {
-        let needed = ENTRY_MARGIN + width(&entry.2, 14);
-        if left + needed > LEGEND_SPAN.1 {
-            rows.push(Vec::new());
-            left = LEGEND_SPAN.0;
-        }
-        rows.last_mut().expect("the first entry begins a row").push((left, entry));
-        left += needed;
-    }
-    rows
-}
-
-/// Both vertical axes have this many steps, so that their ticks share the grid.
-const STEPS: f64 = 5.0;
-
-/// The scale of a vertical axis.
-struct Ruler {
-    start: f64,
-    step: f64,
-}
-
-impl Ruler {
-    /// The finest one with round ticks.
-    fn covering(least: f64, greatest: f64) -> Self {
-        let magnitude = if greatest > least { ((greatest - least) / STEPS).log10().floor() } else { -1.0 };
-        let powers = (0..).map(|more| 10_f64.powf(magnitude + f64::from(more)));
-        let steps = powers.flat_map(|power| [1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0].map(|digits| digits * power));
-        let mut rulers = steps.map(|step| Self { start: (least / step).floor() * step, step });
-        rulers.find(|ruler| ruler.start + STEPS * ruler.step >= greatest).expect("the steps grow without end")
-    }
-
-    fn place(&self, points: &Points) -> Points {
-        points.iter().map(|&(x, y)| (x, ((y - self.start) / self.step).clamp(0.0, STEPS))).collect()
-    }
-
-    fn label(&self, steps: f64) -> String {
-        number(&(self.start + steps * self.step))
-    }
-}
-
-fn number(value: &f64) -> String {
-    format!("{}", (value * 1e6).round() / 1e6)
+fn place(points: &Points, ruler: &Ruler) -> Points {
+    points.iter().map(|&(x, y)| (x, ruler.place(y))).collect()
 }

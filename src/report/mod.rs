@@ -1,11 +1,16 @@
 //! Pictures, and the charts of runs, which are made from their metrics alone.
 
 mod chart;
+pub mod csv;
 mod event_file;
 mod figure;
 mod forest;
 mod heat;
 pub mod kernels;
+mod legend;
+mod matrix;
+pub mod print;
+mod ruler;
 mod tensorboard;
 mod workers;
 
@@ -17,9 +22,10 @@ use serde_json::{Map, Value};
 
 use self::chart::Points;
 pub use self::chart::{Axis, Chart, Curves, Span};
-pub use self::figure::{Figure, Saved, refuse_foreign};
+pub use self::figure::{Figure, Saved, Size, refuse_foreign};
 pub use self::forest::{Forest, Row};
 pub use self::heat::HeatMaps;
+pub use self::matrix::Matrix;
 pub use self::tensorboard::update_tensorboard;
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
@@ -85,17 +91,13 @@ pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Pa
     let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let names = short_names(runs);
     store::create_folder(out)?;
-    let x_label = match against {
-        Against::Time => "Training time (minutes)",
-        Against::Games if metrics.iter().flatten().any(|line| line["epochs"].is_number()) => "Games learned from",
-        Against::Games => "Self-play games",
-    };
+    let x_label = against.label(&metrics);
     let draw = |&(file, title, quantities): &(&str, &str, [Quantity; 2])| {
         let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
         let axes = quantities.map(|(_, axis)| axis);
         let chart = Chart { title, x_label, axes, curves };
         let is_wanted = !OPTIONAL.contains(&file) || chart.has_points(0);
-        Ok(if is_wanted { chart.save(out, file)?.files.into() } else { Vec::new() })
+        Ok(if is_wanted { chart.save(out, file)?.files } else { Vec::new() })
     };
     let (key, unit) = probe.unwrap_or_default();
     let probe = (key, Axis { name: &key.to_uppercase(), unit, span: Span::FromZero });
@@ -127,6 +129,14 @@ pub fn is_up_to_date(run: &RunFolder) -> bool {
 }
 
 impl Against {
+    fn label(self, metrics: &[Vec<Value>]) -> &'static str {
+        match self {
+            Self::Time => "Training time (minutes)",
+            Self::Games if metrics.iter().flatten().any(|line| line["epochs"].is_number()) => "Games learned from",
+            Self::Games => "Self-play games",
+        }
+    }
+
     fn place(self, line: &Value) -> Option<f64> {
         match self {
             Self::Games => Some(games_learned(line)),

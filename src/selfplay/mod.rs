@@ -23,6 +23,8 @@ use crate::search::{MAX_SIMULATIONS, SearchConfig};
 /// The batches that a device's games fill: those that it is working on, and one that the actors gather meanwhile.
 const DEVICE_BATCHES: usize = BATCHES_IN_FLIGHT + 1;
 
+pub const MAX_ROUND_EVALUATIONS: usize = 100_000_000;
+
 /// The `[selfplay]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -94,7 +96,7 @@ impl SelfPlayConfig {
 
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("selfplay.games_per_worker", self.games_per_thread, 1..=8192)?;
-        in_range("selfplay.round_evaluations", self.round_evaluations, 1..=100_000_000)?;
+        in_range("selfplay.round_evaluations", self.round_evaluations, 1..=MAX_ROUND_EVALUATIONS)?;
         in_range("selfplay.games_in_flight", self.games_in_flight, 0..=Self::MAX_GAMES_IN_FLIGHT)?;
         in_range("selfplay.cache_mb", self.cache_mb, 0..=4096)?;
         in_range("selfplay.draw_after", self.draw_after, 0.0..=1000.0)?;

@@ -86,20 +86,38 @@ pub fn ratings(players: usize, meetings: &[Meeting], rng: &mut Rng) -> Vec<Estim
     fit(players, meetings).into_iter().enumerate().map(estimate).collect()
 }
 
-/// The Bradley–Terry model by Zermelo's iteration. A made-up draw in each meeting keeps the ratings finite.
 fn fit(players: usize, meetings: &[Meeting]) -> Vec<f64> {
-    let results: Vec<_> = meetings
-        .iter()
-        .map(|(sides, pairs)| (*sides, 2.0 * pairs.iter().sum::<f64>() + 0.5, 2.0 * pairs.len() as f64 + 1.0))
-        .collect();
+    let total = |(sides, pairs): &Meeting| Total {
+        sides: *sides,
+        points: 2.0 * pairs.iter().sum::<f64>(),
+        games: 2.0 * pairs.len() as f64,
+    };
+    bradley_terry(players, &meetings.iter().map(total).collect::<Vec<_>>())
+}
+
+/// The games between two players, and the points that the first has taken from them.
+pub struct Total {
+    pub sides: [usize; 2],
+    pub points: f64,
+    pub games: f64,
+}
+
+/// Each player's Elo above the first, by Zermelo's iteration. A made-up draw in each meeting keeps the ratings finite.
+pub fn bradley_terry(players: usize, totals: &[Total]) -> Vec<f64> {
+    const SWEEPS: usize = 1000;
+    let mut points = vec![0.0; players];
+    let mut opponents = vec![Vec::new(); players];
+    for &Total { sides: [first, second], points: taken, games } in totals {
+        points[first] += taken + 0.5;
+        points[second] += games - taken + 0.5;
+        opponents[first].push((second, games + 1.0));
+        opponents[second].push((first, games + 1.0));
+    }
     let mut strengths = vec![1.0; players];
-    for player in (0..players).cycle().take(1000 * players) {
-        let (mut points, mut weight) = (0.0, 0.0);
-        for &([a, b], score, games) in results.iter().filter(|(sides, ..)| sides.contains(&player)) {
-            points += if a == player { score } else { games - score };
-            weight += games / (strengths[a] + strengths[b]);
-        }
-        strengths[player] = if weight > 0.0 { points / weight } else { 1.0 };
+    for player in (0..players).cycle().take(SWEEPS * players) {
+        let weights = opponents[player].iter().map(|&(other, games)| games / (strengths[player] + strengths[other]));
+        let weight: f64 = weights.sum();
+        strengths[player] = if weight > 0.0 { points[player] / weight } else { 1.0 };
     }
     strengths.iter().map(|strength| 400.0 * f64::log10(strength / strengths[0])).collect()
 }

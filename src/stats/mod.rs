@@ -1,14 +1,24 @@
 //! Counts of results, timings and their uncertainty.
 
+pub mod blocks;
+mod dunnett;
 pub mod elo;
+pub mod factorial;
 pub mod ladder;
 mod seeds;
+pub mod sequential;
+#[cfg(test)]
+mod simulated_studies;
 
 use std::ops::Add;
 use std::time::{Duration, Instant};
 
 pub use seeds::{Difference, Estimate, MOST_SEEDS, Sample};
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, FisherSnedecor, StudentsT};
+
+/// The chance that any of a family of intervals misses its true value.
+const ALPHA: f64 = 0.05;
 
 /// The standard normal quantile of a two-sided 95% interval.
 const Z_95: f64 = 1.959_964;
@@ -61,6 +71,20 @@ impl Add for Tally {
     fn add(self, other: Self) -> Self {
         Self { wins: self.wins + other.wins, draws: self.draws + other.draws, losses: self.losses + other.losses }
     }
+}
+
+/// `None` without values.
+pub fn mean(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+fn student_quantile(probability: f64, freedom: f64) -> f64 {
+    StudentsT::new(0.0, 1.0, freedom).map_or(0.0, |student| student.inverse_cdf(probability))
+}
+
+/// The chance of at least this `ratio` between two estimates of one variance, which have these degrees of freedom.
+fn fisher_tail(ratio: f64, above: usize, below: usize) -> f64 {
+    FisherSnedecor::new(above as f64, below as f64).map_or(1.0, |fisher| fisher.sf(ratio))
 }
 
 /// The seconds of the fastest call to `work` in a `span` of time, after one that warms up. Other programs can only

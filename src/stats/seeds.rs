@@ -1,10 +1,8 @@
 //! What a few runs, one for each seed, say about a setting and about the difference between two.
 
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// The chance that any of a family of intervals misses its true value.
-const ALPHA: f64 = 0.05;
+use super::{ALPHA, student_quantile};
 
 /// The chance of a clear answer that [`Difference::seeds_needed`] plans for.
 const POWER: f64 = 0.8;
@@ -20,12 +18,24 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    fn within(mean: f64, margin: Option<f64>) -> Self {
+    pub(super) fn within(mean: f64, margin: Option<f64>) -> Self {
         Self { mean, low: margin.map(|margin| mean - margin), high: margin.map(|margin| mean + margin) }
     }
 
     pub fn bounds(self) -> Option<(f64, f64)> {
         self.low.zip(self.high)
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        self.map(|value| factor * value)
+    }
+
+    pub fn shifted(self, offset: f64) -> Self {
+        self.map(|value| value + offset)
+    }
+
+    fn map(self, change: impl Fn(f64) -> f64) -> Self {
+        Self { mean: change(self.mean), low: self.low.map(&change), high: self.high.map(&change) }
     }
 
     /// The same without values that the quantity cannot take.
@@ -55,24 +65,30 @@ impl Sample {
 
     /// Student's interval, widened by Bonferroni's rule so that a `family` of them holds together at 95%.
     pub fn estimate(self, family: usize) -> Estimate {
-        let margin = |variance: f64| quantile(level(family), self.count - 1.0) * (variance / self.count).sqrt();
+        let margin = |variance: f64| student_quantile(level(family), self.count - 1.0) * (variance / self.count).sqrt();
         Estimate::within(self.mean, self.variance.map(margin))
     }
 
-    /// How far this mean is above that of `control`, as one of a `family` of comparisons.
-    pub fn minus(self, control: Self, family: usize) -> Difference {
-        let (gap, variances) = (self.mean - control.mean, self.variance.zip(control.variance));
-        let margin = variances.map(|(a, b)| {
+    /// How far this mean is above that of `control`, by Welch's interval, as one of a `family` of comparisons.
+    pub fn lead(self, control: Self, family: usize) -> Estimate {
+        let margin = self.variance.zip(control.variance).map(|(a, b)| {
             let (error, freedom) = welch([(a, self.count), (b, control.count)]);
-            quantile(level(family), freedom) * error
+            student_quantile(level(family), freedom) * error
         });
+        Estimate::within(self.mean - control.mean, margin)
+    }
+
+    /// The same, with the seeds that would make it clear.
+    pub fn minus(self, control: Self, family: usize) -> Difference {
+        let estimate = self.lead(control, family);
+        let variances = self.variance.zip(control.variance);
         let suffices = |&seeds: &usize| {
             let Some((a, b)) = variances else { return false };
             let (error, freedom) = welch([(a, seeds as f64), (b, seeds as f64)]);
-            (quantile(level(family), freedom) + quantile(POWER, freedom)) * error <= gap.abs()
+            (student_quantile(level(family), freedom) + student_quantile(POWER, freedom)) * error <= estimate.mean.abs()
         };
         let seeds_needed = (self.count.min(control.count) as usize + 1..=MOST_SEEDS).find(suffices);
-        Difference { estimate: Estimate::within(gap, margin), seeds_needed }
+        Difference { estimate, seeds_needed }
     }
 }
 
@@ -92,10 +108,6 @@ fn welch(samples: [(f64, f64); 2]) -> (f64, f64) {
 
 fn level(family: usize) -> f64 {
     1.0 - ALPHA / 2.0 / family.max(1) as f64
-}
-
-fn quantile(probability: f64, freedom: f64) -> f64 {
-    StudentsT::new(0.0, 1.0, freedom).map_or(0.0, |student| student.inverse_cdf(probability))
 }
 
 #[cfg(test)]

@@ -4,39 +4,37 @@ use std::path::Path;
 
 use toml::Value;
 
+use super::file::{StudyFile, settings_of};
+use super::protocol::{Measure, Protocol};
 use crate::config::document::Entry;
-use crate::config::presets;
-use crate::config::{Budget, Config, Setting, settings};
+use crate::config::{Budget, Config, Setting};
 use crate::game::Registry;
-use crate::pipeline;
 use crate::slurm::SlurmConfig;
-use crate::{Error, Result, store};
+use crate::{Error, Result};
 
-const KEYS: [&str; 11] =
-    ["base", "seeds", "games", "evaluations", "minutes", "control", "metrics", "set", "vary", "variants", "title"];
-const LIMITS: [&str; 3] = ["games", "evaluations", "minutes"];
-const DEFAULT_SEEDS: i64 = 3;
-const MAX_SEEDS: i64 = 1000;
-const MAX_VARIANTS: usize = 256;
+const OWN_KEYS: [&str; 3] = ["control", "metrics", "variants"];
+const USUAL_SEEDS: usize = 3;
+pub const MAX_VARIANTS: usize = 256;
 
 /// The longest name of a variant's folder, in bytes.
 const LONGEST_NAME: usize = 200;
 
+#[derive(Clone)]
 pub struct Study {
     pub title: String,
-    /// The runs of each variant have the seeds from 1 to this.
-    pub seeds: u64,
-    pub budget: Budget,
+    pub protocol: Protocol,
     /// Keys of the metrics to report beside the win rate.
     pub metrics: Vec<String>,
     /// The control comes first.
     pub variants: Vec<Variant>,
 }
 
+#[derive(Clone)]
 pub struct Variant {
     pub name: String,
-    /// A name that is safe on every file system.
-    pub folder: String,
+    pub base: String,
+    /// Those that it sets itself.
+    pub keys: Vec<String>,
     pub config: Config,
     /// What it meant to a release that lacked the newer methods.
     pub earlier_config: Config,
@@ -48,50 +46,55 @@ type Draft = (String, Vec<Setting>);
 impl Study {
     /// Reads and checks a study file, to every variant of which the `overrides` apply last.
     pub fn read(path: &Path, overrides: &[Setting], registry: &Registry) -> Result<Self> {
-        let file = Entry::parse(&store::read_text(path)?, &path.display().to_string())?;
-        if let Some(stray) =
-            file.children.iter().find(|entry| !KEYS.contains(&entry.name.to_ascii_lowercase().as_str()))
-        {
-            return Err(Error::unknown("key", &stray.name, KEYS).at(&stray.origin));
-        }
-        let seeds = read(&file, "seeds", &format!("a number from 1 to {MAX_SEEDS}"), |seeds| {
-            seeds.as_integer().filter(|seeds| (1..=MAX_SEEDS).contains(seeds))
+        let file = StudyFile::read(path, &OWN_KEYS, overrides, registry)?;
+        let protocol = file.protocol(USUAL_SEEDS)?;
+        let metrics = file.get("metrics", r#"a list such as ["fial"]"#, |list| {
+            list.as_array()?.iter().map(|key| key.as_str().map(str::to_owned)).collect()
         })?;
-        let text = |value: &Value| value.as_str().map(str::to_owned);
-        let metrics = read(&file, "metrics", r#"a list such as ["fial"]"#, |list| {
-            list.as_array()?.iter().map(text).collect::<Option<Vec<_>>>()
-        })?;
-        let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let title = read(&file, "title", "text", text)?.unwrap_or_else(stem);
-
-        let (common, budget) = (settings_of(file.child("set"))?, budget(&file)?);
-        let mut variants: Vec<Variant> = Vec::new();
-        for (name, own) in drafts(&file)? {
-            let (bases, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|setting| setting.key == "base");
-            let shared_base = file.child("base").map(|base| Setting::new("base", base.value.clone(), &base.origin));
-            let base = read_base(bases.first().or(shared_base.as_ref()), path, registry)?;
-            let mut layers = vec![base, equal_footing(), common.clone(), own, vec![budget.clone()], overrides.to_vec()];
-            let config = settings::resolve(&layers, registry)
-                .and_then(|config| pipeline::rehearse(&config, registry).map(|()| config))
-                .map_err(|error| error.at(format!("variant `{name}`")))?;
-            layers.insert(1, settings::earlier_defaults());
-            let earlier_config = settings::resolve(&layers, registry).unwrap_or_else(|_| config.clone());
-            let folder = folder_name(&name);
-            if let Some(other) = variants.iter().find(|other| other.folder.eq_ignore_ascii_case(&folder)) {
-                let clash = format!("the variants `{}` and `{name}` would share the folder {folder}", other.name);
-                return Err(Error::input(clash).at(&file.origin));
-            }
-            variants.push(Variant { name, folder, config, earlier_config });
-        }
-        if let Some(control) = file.child("control") {
-            let name = control.value.as_str().ok_or_else(|| control.mistake("the name of a variant"))?;
-            let unknown = || Error::unknown("variant", name, variants.iter().map(|variant| variant.name.as_str()));
-            let place = variants.iter().position(|variant| variant.name.eq_ignore_ascii_case(name));
-            let place = place.ok_or_else(|| unknown().at(&control.origin))?;
+        let budget = file.budget()?;
+        let drafts = drafts(&file.root)?.into_iter();
+        let mut variants = drafts.map(|(name, own)| file.variant(&name, &own, &budget)).collect::<Result<Vec<_>>>()?;
+        if let Some(control) = file.root.child("control") {
+            let place = find_control(control, &variants)?;
             variants[..=place].rotate_right(1);
         }
-        let (seeds, budget) = (seeds.unwrap_or(DEFAULT_SEEDS).unsigned_abs(), variants[0].config.budget);
-        Ok(Self { title, seeds, budget, metrics: metrics.unwrap_or_default(), variants })
+        let study = Self { title: file.title()?, protocol, metrics: metrics.unwrap_or_default(), variants };
+        study.check().map_err(|error| error.at(&file.root.origin))?;
+        Ok(study)
+    }
+
+    /// Refuses variants that cannot be kept apart, or not be compared.
+    pub fn check(&self) -> Result<()> {
+        let folders: Vec<_> = self.variants.iter().map(Variant::folder).collect();
+        for (number, Variant { name, config, .. }) in self.variants.iter().enumerate() {
+            let folder = &folders[number];
+            if let Some(other) = folders[..number].iter().position(|other| other.eq_ignore_ascii_case(folder)) {
+                let other = &self.variants[other].name;
+                return Err(Error::input(format!(
+                    "the variants `{other}` and `{name}` would share the folder {folder}"
+                )));
+            }
+            if self.protocol.measure == Measure::Elo && config.game != self.variants[0].config.game {
+                return Err(Error::input(format!("Elo needs one game for all variants, but `{name}` plays another")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.variants[0].config.budget
+    }
+
+    /// The keys that some variant sets, and in which the variants differ.
+    pub fn varied_keys(&self) -> Vec<&str> {
+        let mut keys = Vec::new();
+        for key in self.variants.iter().flat_map(|variant| &variant.keys).map(String::as_str) {
+            let differs = |variant: &Variant| variant.value_of(key) != self.variants[0].value_of(key);
+            if !keys.contains(&key) && self.variants.iter().any(differs) {
+                keys.push(key);
+            }
+        }
+        keys
     }
 
     /// The one request for resources that a job array can make.
@@ -106,53 +109,27 @@ impl Study {
     }
 }
 
-/// The value of an optional key, if `understand` can.
-fn read<T>(file: &Entry, key: &str, expected: &str, understand: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
-    file.child(key).map(|entry| understand(&entry.value).ok_or_else(|| entry.mistake(expected))).transpose()
-}
+impl Variant {
+    /// A name that is safe on every file system. It has no `=` after a `:`, so that a run's path is not read as a
+    /// PLAYER's options.
+    pub fn folder(&self) -> String {
+        let safe = |c: char| if c.is_alphanumeric() || "-+=,.".contains(c) { c } else { '_' };
+        let name: String = self.name.replace(", ", ",").chars().map(safe).collect();
+        let name = name[..name.floor_char_boundary(LONGEST_NAME)].trim_matches('.');
+        if name.is_empty() { "_".to_owned() } else { name.to_owned() }
+    }
 
-fn budget(file: &Entry) -> Result<Setting> {
-    match LIMITS.iter().filter_map(|limit| file.child(limit)).collect::<Vec<_>>()[..] {
-        [limit] => Ok(Setting::new(&format!("budget.{}", limit.name), limit.value.clone(), &limit.origin)),
-        _ => Err(Error::input("a study needs one budget for all its runs: `games`, `evaluations` or `minutes`")
-            .at(&file.origin)),
+    /// The value of a key of its config, or of `base`.
+    pub fn value_of(&self, key: &str) -> String {
+        if key == "base" { self.base.clone() } else { self.config.get(key).unwrap_or_default() }
     }
 }
 
-/// What every run gets unless the study says otherwise. One thread uses a core best. Evaluations at each tenth of the
-/// budget give all curves the same points, none of which depends on the machine's speed.
-fn equal_footing() -> Vec<Setting> {
-    let values: [(&str, Value); 4] = [
-        ("threads", 1.into()),
-        ("evaluation.every_share", 0.1.into()),
-        ("evaluation.every_games", 1_000_000_000.into()),
-        ("evaluation.every_minutes", 1e7.into()),
-    ];
-    values.map(|(key, value)| Setting::new(key, value, "the study")).into()
-}
-
-/// A preset, or a file whose path starts from the study's folder or else from the current one.
-fn read_base(base: Option<&Setting>, study: &Path, registry: &Registry) -> Result<Vec<Setting>> {
-    let Some(Setting { value, origin, .. }) = base else { return Ok(Vec::new()) };
-    let name = value.as_str().ok_or_else(|| Error::input("`base` must name a preset or a config file").at(origin))?;
-    let beside = study.with_file_name("").join(name);
-    let is_preset = presets::find(name.as_ref()).is_some();
-    settings::read(if !is_preset && beside.is_file() { &beside } else { Path::new(name) }, registry)
-        .map_err(|error| error.at(origin))
-}
-
-/// The settings of a table, which may not touch what makes the runs comparable.
-fn settings_of(table: Option<&Entry>) -> Result<Vec<Setting>> {
-    let Some(table) = table else { return Ok(Vec::new()) };
-    table.value.as_table().ok_or_else(|| table.mistake("a table of settings"))?;
-    let settings = table.settings();
-    match settings.iter().find(|setting| setting.key == "seed" || setting.is_budget()) {
-        Some(Setting { key, origin, .. }) => {
-            Err(Error::input(format!("`{key}` is the same for all variants, and is set at the top of the file"))
-                .at(origin))
-        }
-        None => Ok(settings),
-    }
+fn find_control(control: &Entry, variants: &[Variant]) -> Result<usize> {
+    let name = control.value.as_str().ok_or_else(|| control.mistake("the name of a variant"))?;
+    let names = || variants.iter().map(|variant| variant.name.as_str());
+    let place = names().position(|other| other.eq_ignore_ascii_case(name));
+    place.ok_or_else(|| Error::unknown("variant", name, names()).at(&control.origin))
 }
 
 fn drafts(file: &Entry) -> Result<Vec<Draft>> {
@@ -190,14 +167,6 @@ fn grid_points(axes: &[Setting]) -> Result<Vec<Draft>> {
     Ok(points)
 }
 
-/// Without `=` after a `:`, so that a run's path is not read as a PLAYER's options.
-fn folder_name(name: &str) -> String {
-    let safe = |c: char| if c.is_alphanumeric() || "-+=,.".contains(c) { c } else { '_' };
-    let name: String = name.replace(", ", ",").chars().map(safe).collect();
-    let name = name[..name.floor_char_boundary(LONGEST_NAME)].trim_matches('.');
-    if name.is_empty() { "_".to_owned() } else { name.to_owned() }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -220,14 +189,14 @@ mod tests {
         assert_eq!(names(&grid)[..3], ["radius=2, flip=true", "radius=2, flip=false", "radius=1, flip=true"]);
         let last = &grid.variants[3].config;
         assert_eq!((last.search.radius, last.augment.flip, last.network.channels), (1, false, 8));
-        assert_eq!((last.budget.games, last.budget.minutes, grid.seeds), (Some(5), None, 3));
+        assert_eq!((last.budget.games, last.budget.minutes, grid.protocol.seeds), (Some(5), None, 3));
     }
 
     #[test]
     fn named_variants_keep_their_order_behind_the_control_and_may_have_their_own_base() {
         let text = "minutes = 1\ncontrol = '../c'\n[variants.b]\nbase = 'fivestone'\n[variants.a]\n[variants.'../c']";
         let named = study(text).unwrap();
-        assert_eq!((names(&named), named.variants[0].folder.as_str()), (vec!["../c", "b", "a"], "_c"));
+        assert_eq!((names(&named), named.variants[0].folder()), (vec!["../c", "b", "a"], "_c".to_owned()));
         assert!(named.variants[1].config.network.pooling && !named.variants[2].config.network.pooling);
     }
 
@@ -242,6 +211,12 @@ mod tests {
             ("games = 5\n[vary]\nnetwork.blocks = [1, 1]", "would share the folder"),
             ("games = 5\n[variants.a]\nbudget.games = 9", "line 3: `budget.games` is the same for all"),
             ("games = 5\n[variants.a]\nevaluation.puzzles = 'none.jsonl'", "cannot read"),
+            ("games = 5\nmax_seeds = 9\n[variants.a]", "line 2: `max_seeds` needs a `margin`"),
+            (
+                "games = 5\nmargin = 5\nmax_seeds = 2\n[variants.a]",
+                "line 3: `max_seeds` is 2, but must be a number from 3",
+            ),
+            ("games = 5\nmeasure = 'elo'\n[vary]\ngame = ['hex', 'go']", "Elo needs one game"),
             ("games = 5\ncontrol = 'b'\n[variants.a]", "line 2: unknown variant `b`"),
         ] {
             let message = study(text).err().unwrap().to_string();
@@ -250,9 +225,20 @@ mod tests {
     }
 
     #[test]
+    fn more_simulations_bring_new_weights_no_sooner() {
+        let rounds = |text: &str| -> Vec<_> {
+            let study = study(&format!("{text}\n[vary]\nsearch.simulations = [4, 16]")).unwrap();
+            study.variants.iter().map(|variant| variant.config.selfplay.round_evaluations).collect()
+        };
+        let [few, many] = rounds("games = 5")[..] else { panic!("two variants") };
+        assert_eq!(many, 4 * few);
+        assert_eq!(rounds("games = 5\n[set]\nselfplay.round_evaluations = 77"), [77, 77]);
+    }
+
+    #[test]
     fn the_projects_studies_are_sound() {
         for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("configs/studies")).unwrap() {
-            assert!(Study::read(&entry.unwrap().path(), &[], &crate::games::registry()).unwrap().seeds >= 3);
+            assert!(Study::read(&entry.unwrap().path(), &[], &crate::games::registry()).unwrap().protocol.seeds >= 3);
         }
     }
 }

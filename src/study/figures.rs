@@ -4,52 +4,126 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::findings::{Findings, VariantFindings, WIN_RATE};
+use super::effects::Effect;
+use super::findings::{Findings, VariantFindings};
+use super::protocol::Measure;
 use crate::Result;
-use crate::report::{Axis, Chart, Curves, Figure, Forest, Row, Saved, Span};
+use crate::report::print::{Style, file_name, fitted_axis};
+use crate::report::{Chart, Curves, Figure, Forest, Matrix, Row, Saved, Span};
 
-pub fn save(findings: &Findings, out: &Path) -> Result<Vec<Saved>> {
-    let wins = Axis { name: "Win rate", unit: "%", span: Span::Percent };
-    let others = findings.metrics.par_iter().map(|key| {
-        let file = format!("curves-{}", key.replace(|c: char| !c.is_alphanumeric(), "-"));
-        curves(findings, key, Axis { name: key, unit: "mean over seeds", span: Span::FromZero }).save(out, &file)
-    });
-    let (main, last) =
-        rayon::join(|| curves(findings, WIN_RATE, wins).save(out, "curves"), || finals(findings).save(out, "final"));
-    [main, last].into_par_iter().chain(others).collect()
+pub struct Figures<'a> {
+    pub findings: &'a Findings,
+    pub style: &'a Style,
+    pub out: &'a Path,
 }
 
-fn curves<'a>(findings: &'a Findings, key: &str, axis: Axis<'a>) -> Chart<'a> {
-    let (x_label, x_scale) = match findings.budget.first_limit().0 {
-        "games" => ("Self-play games", 1.0),
-        "evaluations" => ("Network evaluations (thousands)", 1e-3),
-        _ => ("Training time (minutes)", 1.0 / 60.0),
-    };
-    let y_scale = axis.span.scale();
-    let of_variant = |variant: &VariantFindings| {
-        let curve = variant.curve(key, findings.budget);
-        let place = |spent: f64, value: f64| (x_scale * spent, y_scale * value);
-        let mean = curve.iter().map(|(spent, estimate)| place(*spent, estimate.mean)).collect();
-        let low = curve.iter().filter_map(|(spent, estimate)| Some(place(*spent, estimate.low?)));
-        let high = curve.iter().rev().filter_map(|(spent, estimate)| Some(place(*spent, estimate.high?)));
-        Curves { name: variant.name.clone(), sides: [mean, Vec::new()], band: low.chain(high).collect() }
-    };
-    Chart {
-        title: &findings.title,
-        x_label,
-        axes: [axis; 2],
-        curves: findings.variants.iter().map(of_variant).collect(),
+/// What a figure shows.
+enum Subject<'a> {
+    Leads,
+    Strengths,
+    /// With its number.
+    Grid(usize, &'a Effect),
+    MainCurves,
+    Curves(&'a str),
+}
+
+impl Figures<'_> {
+    /// In the order of the report.
+    pub fn save(&self) -> Result<Vec<Saved>> {
+        let Findings { variants, effects, metrics, .. } = self.findings;
+        let has_leads = variants.iter().any(|variant| variant.comparison.is_some());
+        let mut subjects = Vec::from_iter(has_leads.then_some(Subject::Leads));
+        subjects.extend(effects.interactions.iter().enumerate().map(|(number, pair)| Subject::Grid(number, pair)));
+        subjects.extend([Subject::MainCurves, Subject::Strengths]);
+        subjects.extend(metrics.iter().map(|key| Subject::Curves(key)));
+        subjects.into_par_iter().map(|subject| self.save_one(subject)).collect()
     }
-}
 
-fn finals(findings: &Findings) -> Forest<'_> {
-    let row = |variant: &VariantFindings| Row {
-        name: variant.name.clone(),
-        values: variant.runs.iter().filter_map(|run| run.last(WIN_RATE)).collect(),
-        estimate: variant.win_rate,
-        remark: variant.verdict(),
-    };
-    let x_label = "Final win rate (%): each seed, and the mean with its 95% interval";
-    let reference = findings.variants.iter().find(|variant| variant.is_control).map(|control| control.win_rate.mean);
-    Forest { title: &findings.title, x_label, reference, rows: findings.variants.iter().map(row).collect() }
+    fn save_one(&self, subject: Subject<'_>) -> Result<Saved> {
+        match subject {
+            Subject::Leads => self.leads(),
+            Subject::Strengths => self.strengths(),
+            Subject::Grid(0, pair) => self.heat_map(pair, "heat-map"),
+            Subject::Grid(number, pair) => self.heat_map(pair, &format!("heat-map-{}", number + 1)),
+            Subject::MainCurves => self.style.save(self.curves(self.style.metric()), self.out, "curves"),
+            Subject::Curves(key) => {
+                self.curves(key).save_for_print(self.out, &file_name("curves", key), self.style.size)
+            }
+        }
+    }
+
+    fn title(&self) -> &str {
+        self.style.title.as_deref().unwrap_or(&self.findings.title)
+    }
+
+    fn curves<'a>(&'a self, key: &'a str) -> Chart<'a> {
+        let Findings { variants, budget, .. } = self.findings;
+        let (x_label, x_scale) = match budget.first_limit().0 {
+            "games" => ("Self-play games", 1.0),
+            "evaluations" => ("Network evaluations (thousands)", 1e-3),
+            _ => ("Training time (minutes)", 1.0 / 60.0),
+        };
+        let axis = fitted_axis(key);
+        let of_variant = |variant: &VariantFindings| {
+            let curve = variant.curve(key, *budget);
+            let place = |spent: f64, value: f64| (x_scale * spent, axis.span.scale() * value);
+            let mean = curve.iter().map(|(spent, estimate)| place(*spent, estimate.mean)).collect();
+            let low = curve.iter().filter_map(|(spent, estimate)| Some(place(*spent, estimate.low?)));
+            let high = curve.iter().rev().filter_map(|(spent, estimate)| Some(place(*spent, estimate.high?)));
+            Curves { name: variant.name.clone(), sides: [mean, Vec::new()], band: low.chain(high).collect() }
+        };
+        Chart { title: self.title(), x_label, axes: [axis; 2], curves: variants.iter().map(of_variant).collect() }
+    }
+
+    fn leads(&self) -> Result<Saved> {
+        let measure = self.findings.measure;
+        let row = |(colour, variant): (usize, &VariantFindings)| {
+            let estimate = variant.comparison?.lead.scaled(measure.scale());
+            Some(Row { name: variant.name.clone(), colour, values: Vec::new(), estimate, remark: variant.verdict() })
+        };
+        let forest = Forest {
+            title: self.title(),
+            x_label: &format!("Lead over {} ({})", self.findings.variants[0].name, measure.unit()),
+            span: Span::Data,
+            reference: Some(0.0),
+            margin: self.findings.margin.map(|margin| margin * measure.scale()),
+            rows: self.findings.variants.iter().enumerate().filter_map(row).collect(),
+        };
+        forest.save_for_print(self.out, "leads", self.style.size)
+    }
+
+    fn strengths(&self) -> Result<Saved> {
+        let measure = self.findings.measure;
+        let variants = &self.findings.variants;
+        let row = |(colour, variant): (usize, &VariantFindings)| Row {
+            name: variant.name.clone(),
+            colour,
+            values: variant.runs.iter().filter_map(|run| Some(run.strength? * measure.scale())).collect(),
+            estimate: variant.strength.scaled(measure.scale()),
+            remark: variant.verdict(),
+        };
+        let (x_label, span) = match measure {
+            Measure::WinRate => ("Final win rate (%) of each seed", Span::FittedPercent),
+            Measure::Elo => ("Final Elo of each seed", Span::Data),
+        };
+        let control = variants.iter().find(|variant| variant.is_control);
+        let reference = control.map(|control| control.strength.mean * measure.scale());
+        let rows = variants.iter().enumerate().map(row).collect();
+        let forest = Forest { title: self.title(), x_label, span, reference, margin: None, rows };
+        forest.save_for_print(self.out, "final", self.style.size)
+    }
+
+    fn heat_map(&self, pair: &Effect, name: &str) -> Result<Saved> {
+        let measure = self.findings.measure;
+        let [rows, columns] = [0, 1].map(|factor| &pair.factors[factor]);
+        let matrix = Matrix {
+            title: self.style.title.as_deref().unwrap_or(measure.heading()),
+            row_label: &rows.key,
+            rows: &rows.values,
+            column_label: &columns.key,
+            columns: &columns.values,
+            cells: pair.means.iter().map(|&mean| (mean, measure.show(mean))).collect(),
+        };
+        matrix.save_for_print(self.out, name, self.style.size)
+    }
 }

@@ -1,26 +1,30 @@
 //! Training a study's runs side by side.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crossbeam::channel::{self, Sender};
 
-use super::design::Study;
+use super::control_matches::play_matches;
+use super::evidence::measure;
 use super::manifest::StudyFolder;
-use super::matches::play_matches;
-use super::runs::PlannedRun;
+use super::rounds::{Campaign, PlannedRun, Round};
 use crate::error::unless_interrupted;
 use crate::game::Registry;
 use crate::pipeline::{self, Ending, Training};
+use crate::stats::mean;
 use crate::{Error, Result, Stop};
 
 /// What a study has to tell while it works. A run is named by its variant and its seed.
 pub enum Event {
+    /// A round begins.
     Started {
+        description: String,
         runs: usize,
         finished: usize,
         at_once: usize,
     },
-    /// The share of all runs' budgets that has been spent.
+    /// The share of the round's budget that has been spent.
     Advanced(f64),
     Finished {
         run: String,
@@ -36,19 +40,19 @@ pub enum Event {
     },
     /// A line of a run's log.
     Detail(String),
+    Measuring,
     Matching,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
-    /// With this many runs that have failed.
+    /// With this many runs or matches that have failed.
     Finished(usize),
     Interrupted,
 }
 
+/// Its methods return the number of runs or matches that have failed, each of which they have reported.
 pub struct Runner<'a> {
-    pub study: &'a Study,
-    pub folder: &'a StudyFolder,
     pub registry: &'a Registry,
     pub stop: &'a Stop,
 }
@@ -60,34 +64,62 @@ enum Message {
 }
 
 impl Runner<'_> {
-    /// Trains what is left to train, on as many threads as the current rayon pool has.
-    pub fn run(&self, report: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        for variant in &self.study.variants {
+    /// Trains and measures what is left of each round, on as many threads as the current rayon pool has.
+    pub fn run(&self, campaign: &dyn Campaign, report: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        // A later round in the same folder tries again what has failed there.
+        let mut failures_by_folder = HashMap::new();
+        for number in 0.. {
+            let Some(round) = campaign.round(number)? else { break };
+            let Some(failures) = unless_interrupted(self.run_round(&round, report))? else {
+                return Ok(Outcome::Interrupted);
+            };
+            failures_by_folder.insert(round.folder.path().to_owned(), failures);
+        }
+        Ok(Outcome::Finished(failures_by_folder.values().sum()))
+    }
+
+    /// Measures the runs that a study has finished, wherever they were trained.
+    pub fn measure(&self, folder: &StudyFolder, report: &mut dyn FnMut(Event)) -> Result<usize> {
+        let _lock = folder.claim()?;
+        self.measure_claimed(folder, report)
+    }
+
+    /// Has each of those play the control's run of the same seed.
+    pub fn play_matches(&self, folder: &StudyFolder, report: &mut dyn FnMut(Event)) -> Result<usize> {
+        let _lock = folder.claim()?;
+        report(Event::Matching);
+        Ok(report_failures(play_matches(folder, self.registry, self.stop)?, report))
+    }
+
+    fn run_round(&self, round: &Round, report: &mut dyn FnMut(Event)) -> Result<usize> {
+        for variant in &round.study.variants {
             let checked = pipeline::check_device(&variant.config, self.registry);
             checked.map_err(|error| error.at(format!("variant `{}`", variant.name)))?;
         }
-        let jobs = self.study.runs(self.folder, self.registry)?;
-        let _lock = self.folder.begin(self.study)?;
-        let failures = self.train_all(&jobs, report);
-        if self.stop.is_requested() {
-            return Ok(Outcome::Interrupted);
-        }
-        let matched = unless_interrupted(match_finals(self.folder, self.registry, self.stop, report))?;
-        Ok(matched.map_or(Outcome::Interrupted, |more| Outcome::Finished(failures + more)))
+        let jobs = round.runs(self.registry)?;
+        let _lock = round.folder.begin(&round.study)?;
+        let failures = self.train_all(&jobs, round.describe(), report);
+        self.stop.check()?;
+        Ok(failures + self.measure_claimed(&round.folder, report)?)
     }
 
-    /// Returns the number of runs that have failed.
-    fn train_all(&self, jobs: &[PlannedRun], report: &mut dyn FnMut(Event)) -> usize {
+    fn measure_claimed(&self, folder: &StudyFolder, report: &mut dyn FnMut(Event)) -> Result<usize> {
+        report(Event::Measuring);
+        Ok(report_failures(measure(folder, self.registry, self.stop)?, report))
+    }
+
+    fn train_all(&self, jobs: &[PlannedRun], description: String, report: &mut dyn FnMut(Event)) -> usize {
         let cores = rayon::current_num_threads();
         let widest = jobs.iter().map(|job| if job.config.threads == 0 { cores } else { job.config.threads }).max();
         let at_once = (cores / widest.unwrap_or(1)).max(1);
         let mut shares: Vec<_> = jobs.iter().map(|job| job.spent).collect();
         report(Event::Started {
+            description,
             runs: jobs.len(),
             finished: shares.iter().filter(|&&share| share >= 1.0).count(),
             at_once,
         });
-        report(Event::Advanced(mean(&shares)));
+        report(Event::Advanced(mean(&shares).unwrap_or_default()));
 
         let ((sender, messages), next, mut failures) = (channel::bounded(at_once), AtomicUsize::new(0), 0);
         std::thread::scope(|scope| {
@@ -100,7 +132,7 @@ impl Runner<'_> {
                 match message {
                     Message::Spent { job, share } => {
                         shares[job] = share;
-                        report(Event::Advanced(mean(&shares)));
+                        report(Event::Advanced(mean(&shares).unwrap_or_default()));
                     }
                     Message::Event(event) => {
                         failures += usize::from(matches!(event, Event::Failed { .. }));
@@ -144,31 +176,10 @@ impl Runner<'_> {
     }
 }
 
-/// Does for a study whose runs have been trained elsewhere what [`Runner::run`] does after training.
-pub fn conclude(
-    folder: &StudyFolder,
-    registry: &Registry,
-    stop: &Stop,
-    report: &mut dyn FnMut(Event),
-) -> Result<Outcome> {
-    let _lock = folder.claim()?;
-    match_finals(folder, registry, stop, report).map(Outcome::Finished)
-}
-
-/// Returns the number of matches that have failed.
-fn match_finals(
-    folder: &StudyFolder,
-    registry: &Registry,
-    stop: &Stop,
-    report: &mut dyn FnMut(Event),
-) -> Result<usize> {
-    report(Event::Matching);
-    let failures = play_matches(folder, registry, stop)?;
+fn report_failures(failures: Vec<(String, Error)>, report: &mut dyn FnMut(Event)) -> usize {
     let count = failures.len();
-    failures.into_iter().for_each(|(name, error)| report(Event::Failed { run: format!("the match of {name}"), error }));
-    Ok(count)
-}
-
-fn mean(shares: &[f64]) -> f64 {
-    shares.iter().sum::<f64>() / shares.len() as f64
+    for (name, error) in failures {
+        report(Event::Failed { run: format!("the match of {name}"), error });
+    }
+    count
 }

@@ -1,38 +1,155 @@
-//! A study's findings as rows: for people, and for programs.
+//! A study's findings as tables for people.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
-use super::findings::{Findings, Run, VariantFindings, WIN_RATE};
-use crate::stats::{Estimate, MOST_SEEDS, Tally};
-use crate::{Error, Result};
+use super::effects::Effect;
+use super::findings::{Findings, VariantFindings};
+use super::protocol::Measure;
+use super::run::WIN_RATE;
+use crate::stats::sequential::Verdict;
+use crate::stats::{Estimate, MOST_SEEDS};
 
 const NOTHING: &str = "–";
 
+/// More seeds than these are shown as a range.
+const MOST_LISTED: usize = 6;
+
+#[derive(Serialize)]
 pub struct Table {
+    pub caption: &'static str,
     pub headings: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
 
+impl Table {
+    fn new(caption: &'static str, headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        Self {
+            caption,
+            headings: headings.iter().map(|&heading| heading.to_owned()).collect(),
+            rows: Vec::from_iter(rows),
+        }
+    }
+}
+
 impl Findings {
-    /// The variants' own results, and then their comparison with the control. No figure depends on the machine's speed
-    /// unless the budget is one of time.
-    pub fn tables(&self) -> [Table; 2] {
-        let unit = self.budget.first_limit().0;
-        let own = |variant: &VariantFindings| {
-            let seeds: Vec<_> = variant.runs.iter().filter_map(|run| run.last(WIN_RATE)).map(percent).collect();
+    /// No figure depends on the machine's speed unless the budget is one of time.
+    pub fn tables(&self) -> Vec<Table> {
+        self.analysis().into_iter().chain(self.details()).collect()
+    }
+
+    pub fn analysis(&self) -> Vec<Table> {
+        with_rows([self.answers(), self.main_effects(), self.interactions()])
+    }
+
+    pub fn details(&self) -> Vec<Table> {
+        with_rows([self.benchmarks(), self.second_opinions()])
+    }
+
+    /// What has been measured and how it is compared, in sentences.
+    pub fn method(&self) -> String {
+        let comparisons = || self.variants.iter().filter_map(|variant| variant.comparison);
+        let spread = if comparisons().any(|comparison| comparison.has_unequal_spreads) {
+            "Their spreads are too unequal to be pooled, so an interval is at least as wide as its own pairs of runs \
+             make it, by Bonferroni's rule."
+        } else {
+            "The spread is pooled over all variants, and the intervals hold together at 95% by Dunnett's rule."
+        };
+        let mut sentences =
+            vec![self.measurement(), format!("Variants are compared with the control seed by seed. {spread}")];
+        if let Some(margin) = self.margin {
+            let measure = self.measure;
+            sentences.push(format!("A difference matters from {} {}.", measure.show(margin), measure.unit()));
+        }
+        if let looks @ [_, _, ..] = &self.protocol.plan().looks().map(|seeds| seeds.to_string()).collect::<Vec<_>>()[..]
+        {
+            sentences.push(format!("The intervals allow for looks after {} seeds.", looks.join(", ")));
+        }
+        sentences.join(" ")
+    }
+
+    fn measurement(&self) -> String {
+        if self.is_provisional {
+            return "The strengths are the runs' last benchmarks. `zerokiln ablate` on the study's folder measures \
+                    them with more games."
+                .to_owned();
+        }
+        let player = match self.protocol.simulations() {
+            0 => "raw policy".to_owned(),
+            simulations => format!("network, with {simulations} simulations a move,"),
+        };
+        match self.measure {
+            Measure::WinRate => {
+                let games = self.resolution.recip();
+                format!("Each final {player} played the baseline in {games:.0} games from random openings.")
+            }
+            Measure::Elo => {
+                let games = self.protocol.games();
+                format!("Each final {player} is rated in one pool, from matches of {games} games.")
+            }
+        }
+    }
+
+    pub fn answers(&self) -> Table {
+        let measure = self.measure;
+        let row = |variant: &VariantFindings| {
+            let lead =
+                variant.comparison.map(|comparison| with_interval(comparison.lead, |lead| measure.show_lead(lead)));
+            vec![
+                variant.name.clone(),
+                variant.runs.len().to_string(),
+                with_interval(variant.strength, |strength| measure.show(strength)),
+                or_nothing(lead),
+                variant.verdict().to_owned(),
+            ]
+        };
+        let lead = format!("Lead, {}", measure.unit());
+        let headings = ["Variant", "Seeds", measure.heading(), &lead, "Verdict"];
+        Table::new("The variants against the control", &headings, self.variants.iter().map(row))
+    }
+
+    /// Only a grid of several keys has more to say than the variants do.
+    fn main_effects(&self) -> Table {
+        let measure = self.measure;
+        let row = |effect: &Effect| {
+            let levels = effect.factors[0].values.iter().zip(&effect.means);
+            let means: Vec<_> = levels.map(|(value, &mean)| format!("{} at {value}", measure.show(mean))).collect();
+            vec![effect.name(), effect.seeds.to_string(), means.join(", "), p_value(effect), effect.verdict.to_owned()]
+        };
+        let effects = self.effects.keys.iter().filter(|_| !self.effects.interactions.is_empty());
+        let headings = ["Key", "Seeds", measure.heading(), "p (clear below)", "Verdict"];
+        Table::new("Each key, averaged over the others", &headings, effects.map(row))
+    }
+
+    fn interactions(&self) -> Table {
+        let row = |effect: &Effect| vec![effect.name(), p_value(effect), effect.verdict.to_owned()];
+        let rows = self.effects.interactions.iter().map(row);
+        Table::new("Whether one key's effect depends on another", &["Keys", "p (clear below)", "Verdict"], rows)
+    }
+
+    fn benchmarks(&self) -> Table {
+        let row = |variant: &VariantFindings| {
             let cells = [
                 variant.name.clone(),
                 with_interval(variant.win_rate, percent),
-                seeds.join("  "),
+                each_seed(variant),
                 percent(variant.area()),
-                variant.to_half().map_or(NOTHING.to_owned(), |spent| format!("{spent:.0}")),
+                or_nothing(variant.to_half().map(|spent| format!("{spent:.0}"))),
             ];
             let others = self.metrics.iter().map(|key| variant.last(key).map(|last| with_interval(last, plain)));
-            cells.into_iter().chain(others.map(|cell| cell.unwrap_or(NOTHING.to_owned()))).collect()
+            cells.into_iter().chain(others.map(or_nothing)).collect()
         };
-        let compared = |variant: &VariantFindings| {
+        let to_half = format!("To 50%, {}", self.budget.first_limit().0);
+        let mut headings = vec!["Variant", "Benchmark, %", "Each seed", "Area, %", &to_half];
+        headings.extend(self.metrics.iter().map(String::as_str));
+        Table::new("The runs' own benchmarks", &headings, self.variants.iter().map(row))
+    }
+
+    fn second_opinions(&self) -> Table {
+        let row = |variant: &VariantFindings| {
             let difference = variant.difference?.estimate;
+            let is_settled = variant.comparison.is_some_and(|comparison| comparison.verdict != Verdict::Unclear);
             let needed = match (variant.seeds_needed(), difference.bounds()) {
+                _ if is_settled => String::new(),
                 (Some(seeds), _) => format!("; about {seeds} seeds would tell"),
                 (None, None) => "; one seed cannot tell".to_owned(),
                 (None, Some((low, high))) if low <= 0.0 && high >= 0.0 => format!("; over {MOST_SEEDS} seeds needed"),
@@ -40,107 +157,40 @@ impl Findings {
             };
             Some(vec![
                 variant.name.clone(),
-                with_interval(difference, |gap| format!("{:+.1}", 100.0 * gap)),
-                format!("{}{needed}", variant.verdict()),
-                variant.match_score.map_or(NOTHING.to_owned(), |score| with_interval(score, percent)),
+                with_interval(difference, |lead| Measure::WinRate.show_lead(lead)),
+                format!("{}{needed}", variant.welch_verdict()),
+                or_nothing(variant.match_score.map(|score| with_interval(score, percent))),
                 variant.match_verdict().unwrap_or(NOTHING).to_owned(),
             ])
         };
-        let headings = ["Variant", "Win rate, %", "Each seed", "Area, %"].map(str::to_owned).into_iter();
-        [
-            Table {
-                headings: headings.chain([format!("To 50%, {unit}")]).chain(self.metrics.clone()).collect(),
-                rows: self.variants.iter().map(own).collect(),
-            },
-            Table {
-                headings: ["Against the control", "Win rate, points", "Verdict", "Match, %", "By the match"]
-                    .map(str::to_owned)
-                    .into(),
-                rows: self.variants.iter().filter_map(compared).collect(),
-            },
-        ]
-    }
-
-    /// A line for each variant.
-    pub fn records(&self) -> Vec<Value> {
-        let record = |variant: &VariantFindings| {
-            let (difference, score) = (variant.difference.map(|found| found.estimate), variant.match_score);
-            let mut record = json!({
-                "variant": variant.name,
-                "seeds": variant.runs.len(),
-                "win_rate": variant.win_rate.mean,
-                "low": variant.win_rate.low,
-                "high": variant.win_rate.high,
-                "values": variant.runs.iter().map(|run| run.last(WIN_RATE)).collect::<Vec<_>>(),
-                "area": variant.area(),
-                "to_half": variant.to_half(),
-                "unit": self.budget.first_limit().0,
-                "difference": difference.map(|difference| difference.mean),
-                "difference_low": difference.and_then(|difference| difference.low),
-                "difference_high": difference.and_then(|difference| difference.high),
-                "verdict": variant.verdict(),
-                "seeds_needed": variant.seeds_needed(),
-                "match_score": score.map(|score| score.mean),
-                "match_low": score.and_then(|score| score.low),
-                "match_high": score.and_then(|score| score.high),
-                "match_verdict": variant.match_verdict(),
-            });
-            for (key, last) in self.metrics.iter().map(|key| (key, variant.last(key))) {
-                record[key] = json!(last.map(|last| last.mean));
-                record[format!("{key}_low")] = json!(last.and_then(|last| last.low));
-                record[format!("{key}_high")] = json!(last.and_then(|last| last.high));
-            }
-            record
-        };
-        self.variants.iter().map(record).collect()
+        let headings = ["Against the control", "Benchmark, points", "By Welch's interval", "Match, %", "By the match"];
+        Table::new(
+            "Second opinions, from fewer games and without pooling",
+            &headings,
+            self.variants.iter().filter_map(row),
+        )
     }
 }
 
-pub fn summary_csv(findings: &Findings) -> Result<String> {
-    csv(findings.records())
+fn with_rows(tables: impl IntoIterator<Item = Table>) -> Vec<Table> {
+    tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
 }
 
-pub fn runs_csv(findings: &Findings) -> Result<String> {
-    let record = |variant: &VariantFindings, run: &Run| {
-        let mut record = json!({
-            "variant": variant.name,
-            "seed": run.seed,
-            "area": run.area(),
-            "games_to_half": run.to_half("games"),
-            "seconds_to_half": run.to_half("seconds"),
-            "match_score": run.against_control.map(Tally::score),
-        });
-        let keys = [WIN_RATE, "games", "evaluations", "steps", "seconds"].into_iter();
-        keys.chain(findings.metrics.iter().map(String::as_str)).for_each(|key| record[key] = json!(run.last(key)));
-        record
-    };
-    csv(findings.variants.iter().flat_map(|variant| variant.runs.iter().map(|run| record(variant, run))).collect())
+fn each_seed(variant: &VariantFindings) -> String {
+    let rates = || variant.runs.iter().filter_map(|run| run.last(WIN_RATE));
+    if variant.runs.len() <= MOST_LISTED {
+        return rates().map(percent).collect::<Vec<_>>().join("  ");
+    }
+    format!("{} to {}", percent(rates().fold(1.0, f64::min)), percent(rates().fold(0.0, f64::max)))
 }
 
-/// Records with the same keys, without those that hold lists.
-fn csv(records: Vec<Value>) -> Result<String> {
-    let fields = |record: &Value| -> Vec<_> {
-        let fields = record.as_object().into_iter().flat_map(Map::clone);
-        fields.filter(|(_, value)| !value.is_array()).collect()
-    };
-    let cell = |(_, value): (String, Value)| match value {
-        Value::Null => String::new(),
-        Value::String(text) => inert(text),
-        number => number.to_string(),
-    };
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let headings = records.first().into_iter().flat_map(fields).map(|(key, _)| inert(key));
-    writer.write_record(headings).map_err(Error::failure)?;
-    records
-        .iter()
-        .try_for_each(|record| writer.write_record(fields(record).into_iter().map(cell)))
-        .map_err(Error::failure)?;
-    String::from_utf8(writer.into_inner().map_err(Error::failure)?).map_err(Error::failure)
+fn p_value(effect: &Effect) -> String {
+    let show = |chance: f64| if chance < 0.001 { "<0.001".to_owned() } else { format!("{chance:.3}") };
+    or_nothing(effect.adjusted_p_value.map(|p_value| format!("{} ({})", show(p_value), show(effect.alpha))))
 }
 
-/// Text that no spreadsheet takes for a formula.
-fn inert(text: String) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
+fn or_nothing(cell: Option<String>) -> String {
+    cell.unwrap_or_else(|| NOTHING.to_owned())
 }
 
 fn plain(number: f64) -> String {
@@ -148,7 +198,7 @@ fn plain(number: f64) -> String {
 }
 
 fn percent(share: f64) -> String {
-    format!("{:.1}", 100.0 * share)
+    Measure::WinRate.show(share)
 }
 
 fn with_interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {

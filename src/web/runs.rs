@@ -90,7 +90,7 @@ impl Site {
             // A study that has just begun has no finished run.
             Err(error) => {
                 return Ok(
-                    json!({"title": name, "keys": [], "variants": [], "tables": [], "warnings": [error.to_string()]}),
+                    json!({"title": name, "keys": [], "variants": [], "analysis": [], "tables": [], "warnings": [error.to_string()]}),
                 );
             }
         };
@@ -102,11 +102,11 @@ impl Site {
                 curve.map(|(spent, estimate)| json!([spent, estimate.mean, estimate.low, estimate.high])).collect();
             json!({"name": variant.name, "curve": curve, "metrics": variant.mean_metrics(&keys, findings.budget)})
         });
-        let tables = findings.tables().into_iter().filter(|table| !table.rows.is_empty());
-        let tables = tables.map(|table| json!({"headings": table.headings, "rows": table.rows}));
+        // Its `tables` are the runs' own benchmarks and the second opinions, in this order.
+        let [analysis, tables] = [findings.analysis(), findings.details()].map(|tables| json!(tables));
         Ok(json!({
             "title": findings.title, "unit": findings.budget.first_limit().0, "warnings": findings.warnings,
-            "keys": keys, "variants": variants.collect::<Value>(), "tables": tables.collect::<Value>(),
+            "keys": keys, "variants": variants.collect::<Value>(), "analysis": analysis, "tables": tables,
         }))
     }
 }

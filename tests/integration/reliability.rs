@@ -1,4 +1,4 @@
-//! The promises of `docs/reliability.md` that the command line can show.
+//! The promises of `docs/reference/reliability.md` that the command line can show.
 
 use crate::common::{Sandbox, TINY, number, succeeded};
 

@@ -36,6 +36,16 @@ fn format_version_4_plays_and_continues() {
 }
 
 #[test]
+fn a_study_of_version_1_keeps_its_findings_and_continues() {
+    keeps_its_findings_and_continues("tests/data/study-1");
+}
+
+#[test]
+fn a_study_of_version_2_keeps_its_findings_and_continues() {
+    keeps_its_findings_and_continues("tests/data/study-2");
+}
+
+#[test]
 fn a_copied_or_renamed_shard_of_an_older_run_counts_once() {
     for keeps_original in [true, false] {
         let sandbox = sandbox_with("tests/data/version-3");
@@ -67,4 +77,20 @@ fn plays_and_continues(folder: &str) {
     let summary = sandbox.last_json("train --run run --games 40 --set evaluation.every_share=1");
     let metrics = sandbox.read_json("run/metrics.jsonl");
     assert_eq!((metrics.len(), &metrics[2]["games"], &metrics[2]["window"]), (3, &40.into(), &summary["positions"]));
+}
+
+fn keeps_its_findings_and_continues(folder: &str) {
+    let sandbox = sandbox_with(folder);
+    let text = |name: &str| String::from_utf8(sandbox.read(name)).unwrap();
+    sandbox.json("plot study");
+    assert!(text("study/report/effects.csv").contains("\nsearch.algorithm,"));
+
+    let now = sandbox.json("ablate study");
+    for (now, then) in now.iter().zip(sandbox.read_json("findings.jsonl")) {
+        for key in ["variant", "seeds", "win_rate", "difference", "verdict"] {
+            assert_eq!(now[key], then[key], "{key}");
+        }
+    }
+    sandbox.write("study.toml", text("study.toml").replace("seeds = 2", "seeds = 3"));
+    assert_eq!(sandbox.last_json("ablate study.toml --run study")["seeds"], 3);
 }

@@ -1,5 +1,7 @@
 //! Studies, and the commands that look into a run.
 
+use std::collections::HashMap;
+
 use crate::common::{Sandbox, TINY, json_lines, number};
 
 const SMALL: &str = r#"
@@ -15,7 +17,7 @@ evaluation.every_share = 0.5
 const IDLE: &str = "[variants.'=idle<b>']\n'train.reuse' = 0";
 
 fn write_study(sandbox: &Sandbox, top: &str, variants: &str) {
-    sandbox.write("study.toml", format!("{top}\n{SMALL}\n{variants}"));
+    sandbox.write("study.toml", format!("final_games = 60\n{top}\n{SMALL}\n{variants}"));
 }
 
 fn text(sandbox: &Sandbox, name: &str) -> String {
@@ -37,7 +39,7 @@ fn a_study_repeats_exactly_and_grows_by_only_what_is_new() {
     assert!(number(&grown[1]["low"]) <= number(&grown[1]["win_rate"]) && grown[1]["match_score"].is_number());
 
     let page = text(&sandbox, "again/report/report.html");
-    assert!(page.contains("=idle&lt;b&gt;") && !page.contains("<b>") && page.matches("<svg").count() == 3);
+    assert!(page.contains("=idle&lt;b&gt;") && !page.contains("<b>") && page.matches("<svg").count() == 4);
     assert!(text(&sandbox, "again/report/summary.csv").contains("\n'=idle<b>,3,"));
     sandbox.json("plot again --out redrawn");
     assert_eq!(text(&sandbox, "redrawn/report.html"), page);
@@ -64,6 +66,110 @@ fn a_failed_run_stops_no_other_and_another_build_is_flagged() {
     let used = sandbox.read_json("runs/study/variants/flip=false/seed-1/metrics.jsonl").pop().unwrap();
     assert!((600.0..608.0).contains(&number(&used["evaluations"])) && number(&used["steps"]) > 0.0, "{used}");
     assert!(notes.contains("error: flip=true, seed 3") && notes.contains("different builds"), "{notes}");
+}
+
+#[test]
+fn a_grid_tells_the_key_that_matters_from_the_one_that_does_not() {
+    let sandbox = Sandbox::new();
+    let grid = "[vary]\ntrain.replay_ratio = [3, 1, 2]\naugment.flip = [true, false]";
+    write_study(&sandbox, "seeds = 3\ngames = 2", grid);
+    sandbox.json("ablate study.toml");
+    // Results that are known: the ratio gains 10 points a step, and the seeds' luck is larger than that.
+    for (cell, (ratio, flip)) in [1, 2, 3].into_iter().flat_map(|ratio| [(ratio, true), (ratio, false)]).enumerate() {
+        for seed in 1..=3 {
+            let path = format!("runs/study/variants/replay_ratio={ratio},flip={flip}/seed-{seed}/metrics.jsonl");
+            let mut lines = sandbox.read_json(&path);
+            let noise = (cell + seed) % 3;
+            lines.last_mut().unwrap()["win_rate"] = ((10 * ratio + 20 * seed + noise) as f64 / 100.0).into();
+            sandbox.write(&path, lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+        }
+    }
+    sandbox.json("plot runs/study --size 85x60 --title= --y-label Wins");
+
+    let rows = |name: &str| -> Vec<HashMap<String, String>> {
+        let bytes = sandbox.read(&format!("runs/study/figures/{name}.csv"));
+        csv::Reader::from_reader(&bytes[..]).deserialize().map(Result::unwrap).collect()
+    };
+    let effects = rows("effects");
+    let verdicts: Vec<_> = effects.iter().map(|row| [&*row["key"], &*row["verdict"]]).collect();
+    assert_eq!(verdicts, [["train.replay_ratio", "clear difference"], ["augment.flip", "no clear difference"]]);
+    assert_eq!(effects[0]["best"], "3.0");
+    assert_eq!(rows("interactions")[0]["verdict"], "no clear interaction");
+    let lowest = &rows("summary")[2];
+    assert_eq!([&lowest["lead_verdict"], &lowest["verdict"]], ["worse", "no clear difference"]);
+    assert_eq!(rows("curves")[0]["augment.flip"], "true");
+    assert!(sandbox.read("runs/study/figures/heat-map.pdf").starts_with(b"%PDF"));
+    assert!(text(&sandbox, "runs/study/figures/curves.svg").starts_with(r#"<svg width="321" height="227""#));
+}
+
+#[test]
+fn seeds_go_only_to_open_questions() {
+    let sandbox = Sandbox::new();
+    let top = "seeds = 2\nmax_seeds = 3\nmargin = 200\ngames = 2\nmeasure = 'elo'\nfinal_simulations = 0";
+    // The twin plays as the control does, and the other is another random network.
+    write_study(&sandbox, top, "[variants.plain]\n[variants.twin]\n[variants.other]\nnetwork.channels = 4");
+    let open = sandbox.json("ablate study.toml");
+    assert_eq!(open[0]["measure"], "elo");
+    assert!(number(&open[0]["strength"]).abs() < 1e-6);
+    assert_eq!(open[2]["seeds"], 3);
+    assert_eq!(sandbox.json("ablate runs/study"), open);
+
+    write_study(&sandbox, &top.replace("200", "1e6"), "[variants.plain]\n[variants.twin]");
+    let answered = sandbox.json("ablate study.toml --run other");
+    assert_eq!(answered[1]["lead_verdict"], "no difference that matters");
+    assert_eq!(sandbox.list("other/variants/twin"), ["seed-1", "seed-2"]);
+}
+
+#[test]
+fn a_rate_that_muon_ignores_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    write_study(&sandbox, "seeds = 1\ngames = 2", "[vary]\ntrain.learning_rate = [0.01, 0.001]");
+    sandbox.json("ablate study.toml");
+    assert!(text(&sandbox, "runs/study/report/report.html").contains("train.muon_learning_rate"));
+}
+
+#[test]
+fn a_tuning_narrows_its_trials_within_the_total_and_writes_a_config() {
+    let sandbox = Sandbox::new();
+    let space = "[vary]\nsearch.simulations = { log = [2, 16] }\naugment.flip = [true, false]";
+    write_study(&sandbox, "seeds = 2\ngames = 8\ntotal = 75", space);
+    let lines = sandbox.json("tune study.toml");
+    let (summary, trials) = lines.split_last().unwrap();
+    let rounds: Vec<_> = trials.iter().map(|trial| number(&trial["rounds"]) as usize).collect();
+    assert_eq!(rounds, [3, 3, 2, 1, 1, 1, 1]);
+    assert_eq!(summary["verdict"], "no clear difference");
+    assert_eq!(sandbox.list("runs/study/comparison/variants/base"), ["seed-1", "seed-2"]);
+    assert_eq!(sandbox.list("runs/study/round-1/variants/trial-1"), ["seed-1001"]);
+
+    let first_run = sandbox.read("runs/study/round-1/variants/trial-1/seed-1001/metrics.jsonl");
+    assert_eq!(sandbox.json("tune study.toml"), lines);
+    assert_eq!(sandbox.read("runs/study/round-1/variants/trial-1/seed-1001/metrics.jsonl"), first_run);
+
+    sandbox.json("train runs/study/best.toml --run best --games 2");
+    let tuned = format!("simulations = {}\n", trials[0]["search.simulations"]);
+    assert!(text(&sandbox, "best/config.toml").contains(&tuned));
+    sandbox.refuses("tune study.toml --run best", "no tuning");
+    sandbox.refuses("tune runs/study", "is a folder");
+
+    write_study(&sandbox, "seeds = 2\nmax_seeds = 3\nmargin = 0.1\ngames = 8\ntotal = 75", space);
+    sandbox.json("tune study.toml");
+    assert_eq!(sandbox.list("runs/study/comparison/variants/base").len(), 3);
+    assert_eq!(sandbox.list("runs/study/round-1/variants/trial-1").len(), 1);
+    write_study(&sandbox, "seeds = 2\ngames = 8\ntotal = 50", space);
+    sandbox.refuses("tune study.toml", "at least 60");
+}
+
+#[test]
+fn one_metric_of_a_run_becomes_a_figure_for_a_paper() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&format!("train --run run {TINY} --games 9 --device cpu"));
+    let files = sandbox.json("plot run --metric as_first.win_rate --label =Mine --x-label Played --out paper");
+    assert_eq!(files.len(), 4);
+    assert!(text(&sandbox, "paper/figure-as-first-win-rate.svg").contains("Played"));
+    let points = text(&sandbox, "paper/figure-as-first-win-rate.csv");
+    assert!(points.starts_with("run,games,seconds,as_first.win_rate,low,high\n'=Mine,0,"), "{points}");
+    sandbox.refuses("plot run --metric winrate", "did you mean `win_rate`");
+    sandbox.refuses("plot run --label a --label b", "--label");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-"""Other people's readers find in the files what docs/formats.md says."""
+"""Other people's readers find in the files what docs/reference/formats.md says."""
 
 import json
 import zlib

@@ -98,6 +98,22 @@ def test_a_study_runs_as_an_array_and_is_reported(program, tmp_path):
     assert len(json.loads((folder / "manifest.json").read_text())["variants"][1]["matches"]) == 2
 
 
+@pytest.mark.parametrize(
+    ("command", "keys", "last_run", "last_file"),
+    [
+        ("ablate", "max_seeds = 2\nmargin = 1", "variants/reuse=2/seed-2", "report/report.html"),
+        ("tune", "total = 110", "comparison/variants/base/seed-1", "comparison/report/report.html"),
+    ],
+)
+def test_each_round_submits_the_next(program, tmp_path, command, keys, last_run, last_file):
+    file, folder = tmp_path / "file.toml", tmp_path / "some rounds"
+    file.write_text(f"seeds = 1\ngames = 20\nfinal_games = 20\n{keys}\n[set]{SETTINGS}[vary]\ntrain.reuse = [1, 2]")
+    submit(program, command, file, "--run", folder)
+    wait_until((folder / last_file).exists)
+    wait_until(lambda: not output("squeue", "--noheader"))
+    assert games_in(folder / last_run / "replay") == 20
+
+
 def test_a_refused_job_is_reported_and_takes_the_others_with_it(program, tmp_path):
     arguments = ["--run", tmp_path / "run", "--slurm", "--workers", "1", "--set", "slurm.worker_partition=none"]
     refused = subprocess.run([program, "train", *arguments], capture_output=True, text=True)

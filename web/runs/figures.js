@@ -124,7 +124,8 @@ export function studyFigures() {
   const notes = html("div", { class: "stack faint" });
   const tablesFor = keyed(table);
   /** @param {Study} study @param {string} axis */
-  const show = ({ title, keys, variants, tables, warnings }, axis) => {
+  const show = ({ title, keys, variants, analysis, tables: details, warnings }, axis) => {
+    const tables = [...analysis, ...details];
     say(heading, title);
     charts.show(variants, keys, axis);
     const shown = tablesFor(tables.map((_, index) => String(index)));

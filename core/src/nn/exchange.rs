@@ -12,7 +12,8 @@ use crate::game::Rules;
 use crate::{Error, Result};
 
 impl Model {
-    /// Its `network` section, its operations as `nodes`, and which of those are its `heads`. `docs/formats.md` explains them.
+    /// Its `network` section, its operations as `nodes`, and which of those are its `heads`.
+    /// `docs/reference/formats.md` explains them.
     pub fn describe(&self) -> Json {
         let graph = self.graph();
         let heads = [

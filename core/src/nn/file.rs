@@ -1,4 +1,4 @@
-//! Models and checkpoints as safetensors files; `docs/formats.md` has the layout.
+//! Models and checkpoints as safetensors files; `docs/reference/formats.md` has the layout.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;

@@ -12,7 +12,7 @@ macro_rules! models {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../models/", $name, ".safetensors")))),*] };
 }
 
-/// `docs/performance.md` and `docs/games.md` say how each was trained.
+/// `docs/results.md` says how each was trained.
 const BUILT_IN: &[(&str, &[u8])] = &models![
     "gomoku9",
     "gomoku15",

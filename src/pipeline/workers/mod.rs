@@ -1,4 +1,4 @@
-//! Self-play in other processes, which meet the trainer only in the run's folder; see `docs/scaling.md`.
+//! Self-play in other processes, which meet the trainer only in the run's folder; see `docs/reference/workers.md`.
 //!
 //! The trainer posts a heartbeat and its weights. Workers put shards into an inbox. Moving a shard from there into
 //! `replay/` takes it, so the inbox holds only what is new, and a worker sees in it how far ahead it is.

@@ -1,4 +1,5 @@
-//! Game records: the program's own JSON Lines, and the files of other programs. `docs/records.md` describes them.
+//! Game records: the program's own JSON Lines, and the files of other programs.
+//! `docs/reference/records.md` describes them.
 
 mod compression;
 mod draft;

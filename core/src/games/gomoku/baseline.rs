@@ -1,4 +1,4 @@
-//! The hand-written evaluation and move order of FiveStone-Gongzhu's opponent; see `docs/benchmark.md`.
+//! The hand-written evaluation and move order of FiveStone-Gongzhu's opponent; see `docs/reference/benchmark.md`.
 
 use std::cmp::Reverse;
 

@@ -1,4 +1,4 @@
-//! The openings and the FIAL probe of FiveStone-Gongzhu's benchmark; see `docs/benchmark.md`.
+//! The openings and the FIAL probe of FiveStone-Gongzhu's benchmark; see `docs/reference/benchmark.md`.
 
 use super::{Gomoku, GomokuState};
 use crate::Result;
