@@ -102,7 +102,7 @@ class OpenSpielGame(Game[Any]):
         self.action_planes, self.to_own = self.find_layout(moves)
         self.extra_actions = len(self.to_own) - self.action_planes * self.board_shape[1] * self.board_shape[2]
         self.to_theirs: list[int] = np.argsort(self.to_own).tolist()
-        self.piece_planes = self.find_piece_planes(moves)
+        self.piece_planes = [self.find_piece_planes(moves, side) for side in (1, 2)]
 
     @functools.cached_property
     def name(self) -> str:
@@ -128,19 +128,27 @@ class OpenSpielGame(Game[Any]):
         return state.child(self.to_theirs[action])
 
     def encode(self, state: Any) -> Floats:
-        """Most observations show fixed colours and not who moves. So each mover gets a set of planes of its own."""
+        """Most observations show fixed colours and not who moves. So each mover gets a set of planes of its own.
+
+        Three planes before those mean the same to both: the mover's pieces, the opponent's, and the cells that have a
+        legal action. The last also shows what an observation may leave out, such as a piece halfway through its move.
+        """
         mover = self.turn(state) - 1
         count, height, width = self.board_shape
-        planes = np.zeros((2, count + 1, height, width), np.float32)
-        planes[mover, :count] = self.observe(state, mover ^ self.first)
-        planes[mover, count] = 1
-        return planes.reshape(-1, height, width)
+        observation = self.observe(state, mover ^ self.first)
+        planes = np.zeros((3 + 2 * (count + 1), height, width), np.float32)
+        planes[:2] = observation[self.piece_planes[mover]]
+        planes[2].put(self.cells_with_actions(state), 1)
+        own_set = planes[3 + mover * (count + 1) :]
+        own_set[:count] = observation
+        own_set[count] = 1
+        return planes
 
     def action_name(self, state: Any, action: int) -> str:
         return str(self.to_theirs[action])
 
     def pieces(self, state: Any) -> NDArray[Any]:
-        first, second = self.observe(state, self.first)[self.piece_planes] > 0
+        first, second = self.observe(state, self.first)[self.piece_planes[0]] > 0
         return np.where(first, 1, 2 * second)
 
     def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterator[Image]:
@@ -162,6 +170,10 @@ class OpenSpielGame(Game[Any]):
         planes: Floats = observation.tensor.reshape(self.board_shape).copy()
         self.observations.append(observation)
         return planes
+
+    def cells_with_actions(self, state: Any) -> list[int]:
+        cells = self.board_shape[1] * self.board_shape[2]
+        return [action % cells for action in self.legal(state) if action < self.action_planes * cells]
 
     def random_game(self, seed: int) -> Iterator[Move]:
         generator = random.Random(seed)
@@ -195,12 +207,12 @@ class OpenSpielGame(Game[Any]):
                     return planes, places.tolist()
         return 0, actions.tolist()
 
-    def find_piece_planes(self, moves: list[Move]) -> list[int]:
-        """For each side, the plane in which its moves add more than its opponent's do."""
+    def find_piece_planes(self, moves: list[Move], side: int) -> list[int]:
+        """In a `side`'s view: the plane in which its moves add more than its opponent's do, and the reverse."""
         lead = np.zeros(self.board_shape[0])
         for move in moves:
-            added = (self.change(move, self.first) > 0).any(axis=(1, 2))
-            lead += added * (1 if self.turn(move.before) == 1 else -1)
+            added = (self.change(move, (side - 1) ^ self.first) > 0).any(axis=(1, 2))
+            lead += added * (1 if self.turn(move.before) == side else -1)
         return [int(lead.argmax()), int(lead.argmin())]
 
     def keeps(self, image: Image, game: list[Move]) -> bool:

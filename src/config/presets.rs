@@ -79,9 +79,6 @@ fn derived(rules: &Rules) -> Vec<Setting> {
     const LEAST_BOARD: usize = 9;
     let shape = rules.shape();
     let is_board = shape.cells() >= LEAST_BOARD;
-    // Trying moves and playouts both make many moves for each evaluation that they spare.
-    let is_slow = rules.start().is_slow();
-    let opponents = if is_slow { vec!["previous"] } else { vec!["mcts:rollouts=32", "previous"] };
     let number = |number: usize| toml::Value::from(number as i64);
     let mut values = vec![
         ("game", rules.name().into()),
@@ -89,16 +86,30 @@ fn derived(rules: &Rules) -> Vec<Setting> {
         ("network.blocks", number(shape.height.max(shape.width).div_ceil(2).clamp(2, 8))),
         ("network.channels", number(if is_board { 32 } else { 64 })),
         ("network.first_kernel", number(3)),
-        ("search.try_moves", (!is_slow).into()),
-        ("search.simulations", number(32)),
-        ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
         ("search.rescale_values", true.into()),
         ("search.rescale_epsilon", 0.1.into()),
         ("selfplay.opening_moves", number(if is_board { (shape.cells() / 5).clamp(2, 12) } else { 6 })),
         ("selfplay.draw_after", number(if is_board { 8 } else { 0 })),
         ("evaluation.every_games", number(1_000_000)),
-        ("evaluation.opponents", opponents.into()),
     ];
+    if rules.start().is_slow() {
+        // Trying moves, and further opponents, would cost many moves. Such a run is short of games, so they are searched
+        // briefly, and values are learned more from their results than from a network that knows little.
+        values.extend([
+            ("network.global_pooling_every", number(2)),
+            ("search.try_moves", false.into()),
+            ("search.simulations", number(12)),
+            ("search.root_moves", number(4)),
+            ("replay.td_lambda", 0.97.into()),
+        ]);
+    } else {
+        values.extend([
+            ("search.try_moves", true.into()),
+            ("search.simulations", number(32)),
+            ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
+            ("evaluation.opponents", vec!["mcts:rollouts=32", "previous"].into()),
+        ]);
+    }
     if shape.action_planes == 0 {
         /// About how many numbers each dense head reads.
         const HEAD_INPUTS: usize = 256;

@@ -150,11 +150,11 @@ def test_a_wrong_game_is_told_what_is_wrong(methods, words):
 @pytest.mark.parametrize(
     ("name", "shape", "first_actions"),
     [
-        ("breakthrough(rows=6,columns=6)", (8, 6, 6), [78, 150, 7]),
-        ("nim(is_misere=False,pile_sizes=2;3)", (28, 1, 1), [0, 1, 2]),
-        ("oware", (30, 1, 1), [0, 1, 2]),
-        ("chess", (42, 8, 8), [89, 90, 652]),
-        ("y(board_size=5)", (8, 5, 5), [0, 1, 2]),
+        ("breakthrough(rows=6,columns=6)", (11, 6, 6), [78, 150, 7]),
+        ("nim(is_misere=False,pile_sizes=2;3)", (31, 1, 1), [0, 1, 2]),
+        ("oware", (33, 1, 1), [0, 1, 2]),
+        ("chess", (45, 8, 8), [89, 90, 652]),
+        ("y(board_size=5)", (11, 5, 5), [0, 1, 2]),
     ],
 )
 def test_openspiels_games_are_played_by_its_rules(name, shape, first_actions):
@@ -169,6 +169,13 @@ def test_openspiels_games_are_played_by_its_rules(name, shape, first_actions):
         action = generator.choice(theirs.legal_actions())
         ours, theirs = ours.play(action), theirs.child(action)
     assert ours.result == ["draw", "first", "second"][int(np.sign(theirs.returns()[first]))]
+
+
+@pytest.mark.parametrize("name", ["y(board_size=5)", "mnk(m=5,n=5,k=4)"], ids=["relative", "fixed"])
+def test_the_first_planes_of_openspiel_are_the_movers_whatever_its_observations_colours(name):
+    state = zk.openspiel(name).start().play(0, 1, 2)
+    own, other, playable = (np.flatnonzero(plane).tolist() for plane in state.planes[:3])
+    assert (own, other, playable) == ([1], [0, 2], state.legal_actions)
 
 
 def test_a_run_of_openspiel_needs_no_game_to_be_read(tmp_path):
