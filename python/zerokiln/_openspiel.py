@@ -100,7 +100,10 @@ class OpenSpielGame(Game[Any]):
         self.random_games = [list(self.random_game(seed)) for seed in range(RANDOM_GAMES)]
         moves = list(itertools.chain(*self.random_games))
         self.action_planes, self.to_own = self.find_layout(moves)
-        self.extra_actions = len(self.to_own) - self.action_planes * self.board_shape[1] * self.board_shape[2]
+        cells = self.board_shape[1] * self.board_shape[2]
+        on_board = self.action_planes * cells
+        self.extra_actions = len(self.to_own) - on_board
+        self.cell_of_action = [action % cells if action < on_board else None for action in self.to_own]
         self.to_theirs: list[int] = np.argsort(self.to_own).tolist()
         self.piece_planes = [self.find_piece_planes(moves, side) for side in (1, 2)]
 
@@ -172,8 +175,8 @@ class OpenSpielGame(Game[Any]):
         return planes
 
     def cells_with_actions(self, state: Any) -> list[int]:
-        cells = self.board_shape[1] * self.board_shape[2]
-        return [action % cells for action in self.legal(state) if action < self.action_planes * cells]
+        cells = set(map(self.cell_of_action.__getitem__, state.legal_actions()))
+        return [cell for cell in cells if cell is not None]
 
     def random_game(self, seed: int) -> Iterator[Move]:
         generator = random.Random(seed)
