@@ -77,8 +77,14 @@ pub fn for_variant(rules: &Rules) -> Vec<Setting> {
 fn derived(rules: &Rules) -> Vec<Setting> {
     /// With fewer cells, the input is a list of numbers more than a board, and says nothing of a game's length.
     const LEAST_BOARD: usize = 9;
+    /// Among so many moves, a brief search seldom meets a good one.
+    const MANY_MOVES: usize = 128;
     let shape = rules.shape();
     let is_board = shape.cells() >= LEAST_BOARD;
+    let start = rules.start();
+    // A slow game needs more games before it needs better ones.
+    let is_brief = start.is_slow() && start.legal_actions().len() < MANY_MOVES;
+    let (simulations, root_moves) = if is_brief { (12, 4) } else { (32, shape.actions().isqrt().clamp(4, 16)) };
     let number = |number: usize| toml::Value::from(number as i64);
     let mut values = vec![
         ("game", rules.name().into()),
@@ -86,29 +92,22 @@ fn derived(rules: &Rules) -> Vec<Setting> {
         ("network.blocks", number(shape.height.max(shape.width).div_ceil(2).clamp(2, 8))),
         ("network.channels", number(if is_board { 32 } else { 64 })),
         ("network.first_kernel", number(3)),
+        ("search.try_moves", (!start.is_slow()).into()),
+        ("search.simulations", number(simulations)),
+        ("search.root_moves", number(root_moves)),
         ("search.rescale_values", true.into()),
         ("search.rescale_epsilon", 0.1.into()),
         ("selfplay.opening_moves", number(if is_board { (shape.cells() / 5).clamp(2, 12) } else { 6 })),
         ("selfplay.draw_after", number(if is_board { 8 } else { 0 })),
         ("evaluation.every_games", number(1_000_000)),
     ];
-    if rules.start().is_slow() {
-        // Trying moves, and further opponents, would cost many moves. Such a run is short of games, so they are searched
-        // briefly, and values are learned more from their results than from a network that knows little.
-        values.extend([
-            ("network.global_pooling_every", number(2)),
-            ("search.try_moves", false.into()),
-            ("search.simulations", number(12)),
-            ("search.root_moves", number(4)),
-            ("replay.td_lambda", 0.97.into()),
-        ]);
+    // Trying moves and playouts both make many moves for each evaluation that they spare.
+    if start.is_slow() {
+        // The run is short of games, so values are learned more from results than from a network that knows little.
+        values.push(("replay.td_lambda", 0.97.into()));
+        values.push(("network.global_pooling_every", number(2)));
     } else {
-        values.extend([
-            ("search.try_moves", true.into()),
-            ("search.simulations", number(32)),
-            ("search.root_moves", number(shape.actions().isqrt().clamp(4, 16))),
-            ("evaluation.opponents", vec!["mcts:rollouts=32", "previous"].into()),
-        ]);
+        values.push(("evaluation.opponents", vec!["mcts:rollouts=32", "previous"].into()));
     }
     if shape.action_planes == 0 {
         /// About how many numbers each dense head reads.
