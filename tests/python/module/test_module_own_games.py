@@ -85,7 +85,7 @@ def test_a_game_in_python_is_learned_rated_and_played(tmp_path):
 
 
 def test_a_game_without_a_board_is_learned_too(tmp_path):
-    run = zk.train(Nim(), tmp_path, games=1000, **OPTIONS)
+    run = zk.train(Nim(), tmp_path, games=3000, **OPTIONS)
     assert zk.Bot(run, sims=0).analyze().move == "2"
     other = Nim()
     other.name = "nim:stones=12"
