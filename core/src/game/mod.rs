@@ -1,6 +1,7 @@
 //! The [`Game`] trait, which is all that the rest of the program knows about a game.
 
 pub mod conformance;
+mod dispatch;
 mod encoding;
 mod erased;
 #[doc(hidden)]
