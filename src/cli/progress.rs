@@ -39,8 +39,10 @@ impl<'a> Display<'a> {
         }
     }
 
-    fn started(&mut self, Start { progress, seed, threads, device, precision, from, records, changes, .. }: &Start) {
-        let Config { game, network, budget, .. } = self.config;
+    fn started(&mut self, start: &Start) {
+        let Start { progress, seed, threads, device, precision, from, records, changes, .. } = start;
+        let [blocks, channels] = start.tower;
+        let Config { game, budget, .. } = self.config;
         let verb = if progress.seconds > 0.0 { "Continuing" } else { "Training" };
         let from = from.as_ref().map_or(String::new(), |from| format!(" from {from}"));
         self.has_records = records.is_some();
@@ -53,8 +55,8 @@ impl<'a> Display<'a> {
         self.line(format!("{verb} {game}{from} in {},{epochs} up to {budget}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
         self.line(format!(
-            "Network {}×{}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. Ctrl-C saves and stops.\n",
-            network.blocks, network.channels
+            "Network {blocks}×{channels}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. \
+             Ctrl-C saves and stops.\n"
         ));
         let elo = if self.config.evaluation.rating_share > 0.0 { "    Elo (95%)" } else { "" };
         self.line("   time    games   steps   win rate (95%)  first second".to_owned() + elo);

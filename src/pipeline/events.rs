@@ -46,6 +46,9 @@ pub struct Start {
     /// What the network runs on, in words.
     pub device: String,
     pub(crate) precision: Precision,
+    /// The network's blocks and channels, which may have grown beyond the config's.
+    #[serde(skip)]
+    pub(crate) tower: [usize; 2],
     #[serde(flatten)]
     pub(crate) build: Build,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -144,6 +144,7 @@ impl Request<'_> {
             threads: run.scheduler.threads(),
             device: run.device.to_string(),
             precision: run.precision,
+            tower: [run.model.config().blocks, run.model.config().channels],
             build: nn::current_build(),
             from: self.from.as_ref().filter(|_| !continues).map(|path| path.display().to_string()),
             records: run.supervised.as_ref().map(|Supervised { dataset, .. }| [dataset.games, dataset.positions]),

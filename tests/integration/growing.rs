@@ -15,7 +15,8 @@ fn a_run_grows_its_network_and_continues_with_the_grown_one() {
     assert_eq!(channels(&sandbox, "run/checkpoints/000000.safetensors"), 8);
     assert_eq!(channels(&sandbox, "run"), 12);
 
-    sandbox.json("train --run run --games 160 --set network.ownership=true");
+    let log = sandbox.log("train --run run --games 160 --set network.ownership=true");
+    assert!(log.contains("Network 2×12"), "{log}");
     sandbox.json("train --run run --games 170 --set network.ownership=false --set growth.network_steps=9999");
     assert_eq!(channels(&sandbox, "run"), 12);
     sandbox.json("train --run run --games 190 --set network.channels=16 --set network.blocks=3");
