@@ -1,5 +1,6 @@
 //! MODEL strings: a built-in model's name, a file or a run's folder.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::game::{Registry, Rules};
@@ -7,28 +8,41 @@ use crate::nn::{Model, ModelFile, checkpoint_files};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
-/// Pairs each name with the file of that name in `models/`.
+struct BuiltIn {
+    name: &'static str,
+    /// That of its game, so that a search for a game's model need not read the others.
+    family: &'static str,
+    bytes: &'static [u8],
+}
+
+/// Gives each name the file of that name in `models/`.
 macro_rules! models {
-    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../models/", $name, ".safetensors")))),*] };
+    ($($name:literal => $family:literal,)*) => {
+        [$(BuiltIn {
+            name: $name,
+            family: $family,
+            bytes: include_bytes!(concat!("../../models/", $name, ".safetensors")),
+        }),*]
+    };
 }
 
 /// `docs/results.md` says how each was trained.
-const BUILT_IN: &[(&str, &[u8])] = &models![
-    "gomoku9",
-    "gomoku15",
-    "connect4",
-    "dots3",
-    "twixt8",
-    "twixt24",
-    "chess",
-    "go9",
-    "othello",
-    "hex11",
-    "tictactoe"
+const BUILT_IN: &[BuiltIn] = &models![
+    "gomoku9" => "gomoku",
+    "gomoku15" => "gomoku",
+    "connect4" => "connect4",
+    "dots3" => "dots",
+    "twixt8" => "twixt",
+    "twixt24" => "twixt",
+    "chess" => "chess",
+    "go9" => "go",
+    "othello" => "othello",
+    "hex11" => "hex",
+    "tictactoe" => "tictactoe",
 ];
 
 pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-    BUILT_IN.iter().map(|&(name, _)| name)
+    BUILT_IN.iter().map(|model| model.name)
 }
 
 pub fn is_built_in(name: &Path) -> bool {
@@ -52,13 +66,18 @@ impl Difficulty {
     }
 }
 
-/// The built-in model whose board is nearest in size, among those that can play a game.
+/// Among the built-in models that can play a game, the one whose own game is most like it.
 fn built_in_for(rules: &Rules, registry: &Registry) -> Option<&'static str> {
-    let of_family = BUILT_IN.iter().filter(|(name, _)| name.starts_with(&rules.family()));
-    let models =
-        of_family.filter_map(|&(name, bytes)| Some((name, ModelFile::from_bytes(bytes, registry).ok()?.model)));
-    let able = models.filter(|(_, model)| model.for_game(rules).is_ok());
-    able.min_by_key(|(_, model)| model.rules().shape().width.abs_diff(rules.shape().width)).map(|(name, _)| name)
+    let read = |model: &BuiltIn| Some((model.name, ModelFile::from_bytes(model.bytes, registry).ok()?.model));
+    let of_family = BUILT_IN.iter().filter(|model| model.family == rules.family()).filter_map(read);
+    let able = of_family.filter(|(_, model)| model.for_game(rules).is_ok());
+    able.min_by_key(|(_, model)| distance(model.rules(), rules)).map(|(name, _)| name)
+}
+
+/// How far two variants of a game are apart: first by their boards' widths, then by the options that they do not share.
+fn distance(one: &Rules, other: &Rules) -> (usize, usize) {
+    let options = |rules: &Rules| rules.name().split([':', ',']).map(str::to_owned).collect::<BTreeSet<_>>();
+    (one.shape().width.abs_diff(other.shape().width), options(one).symmetric_difference(&options(other)).count())
 }
 
 impl Model {
@@ -92,7 +111,7 @@ pub fn load_model(name: &Path, registry: &Registry) -> Result<(Model, String)> {
 }
 
 fn built_in(name: &Path) -> Option<&'static [u8]> {
-    BUILT_IN.iter().find(|(known, _)| name.as_os_str() == *known).map(|&(_, bytes)| bytes)
+    BUILT_IN.iter().find(|model| name.as_os_str() == model.name).map(|model| model.bytes)
 }
 
 #[cfg(test)]
@@ -101,11 +120,26 @@ mod tests {
 
     #[test]
     fn every_built_in_model_is_a_small_export() {
-        for &(name, bytes) in BUILT_IN {
+        for &BuiltIn { name, family, bytes } in BUILT_IN {
             let file = ModelFile::from_bytes(bytes, &crate::games::registry()).unwrap();
             assert!(bytes.len() <= 2_000_000, "{name}");
             assert!(file.extras.is_empty(), "{name}");
             assert!(file.model.origin.games > 0, "{name}");
+            assert_eq!(file.model.rules().family(), family);
+        }
+    }
+
+    #[test]
+    fn the_hard_opponent_has_learned_the_most_similar_game() {
+        let registry = crate::games::registry();
+        for (game, model) in [
+            ("gomoku:size=10", "gomoku9"),
+            ("gomoku:size=15", "gomoku15"),
+            ("gomoku:size=15,rule=caro", "gomoku15"),
+            ("gomoku:size=19,rule=renju", "gomoku15"),
+            ("go:size=13", "go9"),
+        ] {
+            assert_eq!(Difficulty::Hard.player(&registry.rules(game).unwrap(), &registry), model, "{game}");
         }
     }
 }
