@@ -88,8 +88,10 @@ export async function begin(page, title, opponent, options = {}) {
 
 /** A little off a point of the grid, in the window. */
 export function locate(page, x, y) {
-  return page.locator(".frame svg").evaluate(
-    (board, [x, y]) => {
+  // The board is found and measured in one step, as the page may draw a new one between two.
+  return page.locator(".frame:has(svg)").evaluate(
+    (frame, [x, y]) => {
+      const board = frame.querySelector("svg");
       const point = new DOMPoint(40 * x + 7, 40 * y - 6).matrixTransform(board.getScreenCTM());
       return [point.x, point.y];
     },
