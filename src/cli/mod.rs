@@ -50,11 +50,11 @@ use crate::{Bot, Error, Result, Stop, threads};
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");
 
 const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, \
-                           engine:COMMAND, or a MODEL (gomoku9, gomoku15, connect4, dots3, twixt8, twixt24, chess, go9, \
-                           othello, hex11, tictactoe, a run's folder or a .safetensors file) with :sims=N; sims=0 is \
-                           its raw policy, and the default is 400. A MODEL also takes time, level, temperature, noise, \
-                           cpuct, fpu, policy_temperature, rule_depth, cache, symmetry, smart_accept, smart_root, \
-                           resign, memory and precision";
+                           engine:COMMAND, or a MODEL (gomoku9, gomoku15, gomoku15-standard, renju, connect4, dots3, \
+                           twixt8, twixt24, chess, go9, othello, hex11, tictactoe, a run's folder or a .safetensors \
+                           file) with :sims=N; sims=0 is its raw policy, and the default is 400. A MODEL also takes \
+                           time, level, temperature, noise, cpuct, fpu, policy_temperature, rule_depth, cache, \
+                           symmetry, smart_accept, smart_root, resign, memory and precision";
 
 /// AlphaZero in one binary: train a strong board-game player from scratch in minutes.
 #[derive(Parser)]

@@ -30,6 +30,8 @@ macro_rules! models {
 const BUILT_IN: &[BuiltIn] = &models![
     "gomoku9" => "gomoku",
     "gomoku15" => "gomoku",
+    "gomoku15-standard" => "gomoku",
+    "renju" => "gomoku",
     "connect4" => "connect4",
     "dots3" => "dots",
     "twixt8" => "twixt",
@@ -136,7 +138,8 @@ mod tests {
             ("gomoku:size=10", "gomoku9"),
             ("gomoku:size=15", "gomoku15"),
             ("gomoku:size=15,rule=caro", "gomoku15"),
-            ("gomoku:size=19,rule=renju", "gomoku15"),
+            ("gomoku:size=15,rule=standard", "gomoku15-standard"),
+            ("gomoku:size=19,rule=renju", "renju"),
             ("go:size=13", "go9"),
         ] {
             assert_eq!(Difficulty::Hard.player(&registry.rules(game).unwrap(), &registry), model, "{game}");
