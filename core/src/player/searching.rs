@@ -32,6 +32,11 @@ const CLEAR_SHARE: f32 = 0.15;
 /// A smaller tree has too few leaves to keep several threads apart.
 const BUSHY_VISITS: usize = 32;
 
+/// Under a clock on a CPU, a batch has one leaf for so many visits. More would be little faster, and chosen worse.
+const VISITS_PER_CPU_LEAF: usize = 256;
+
+const MOST_LEAVES: usize = 32;
+
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 pub struct SearchingPlayer {
@@ -148,10 +153,13 @@ impl SearchingPlayer {
 
     /// Whether several threads descend the tree. The result then depends on timing, as it does under a clock anyway.
     fn shares_tree(&self, search: &dyn Search, limits: Limits<'_>) -> bool {
+        self.is_timed_on_cpu(limits) && threads(limits) > 1 && search.visits() >= BUSHY_VISITS
+    }
+
+    fn is_timed_on_cpu(&self, limits: Limits<'_>) -> bool {
         let ends_by_clock =
             limits.may_want_answer() && limits.visits.is_none() && self.simulations(limits) == MOST_VISITS;
-        let is_on_cpu = self.evaluator.batch_size().is_none();
-        ends_by_clock && is_on_cpu && threads(limits) > 1 && search.visits() >= BUSHY_VISITS
+        ends_by_clock && self.evaluator.batch_size().is_none()
     }
 
     fn advance_together(&self, ongoing: &mut Ongoing<'_>, limits: Limits<'_>) -> Result<bool> {
@@ -191,7 +199,7 @@ impl SearchingPlayer {
     fn width(&self, simulations: usize) -> usize {
         match self.config.algorithm {
             Algorithm::Playouts => 1,
-            _ => (simulations / 64).clamp(1, 8).max(simulations / 256).min(32),
+            _ => (simulations / 64).clamp(1, 8).max(simulations / 256).min(MOST_LEAVES),
         }
     }
 
@@ -202,7 +210,8 @@ impl SearchingPlayer {
             simulations => simulations,
         };
         let left = limits.visits.map_or(usize::MAX, |most| most.saturating_sub(visits));
-        self.width(expected).min(left).max(1)
+        let useful = if self.is_timed_on_cpu(limits) { visits / VISITS_PER_CPU_LEAF } else { MOST_LEAVES };
+        self.width(expected).min(useful).min(left).max(1)
     }
 
     fn result(&self, search: &mut dyn Search, limits: Limits<'_>) -> SearchResult {

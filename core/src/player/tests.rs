@@ -1,6 +1,9 @@
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use super::*;
+use crate::eval::testing::Ignorant;
+use crate::eval::{Batch, Evaluator};
 use crate::game::Rules;
 use crate::random::{self, Purpose};
 
@@ -213,6 +216,37 @@ fn threads_that_share_a_tree_lose_no_visit() {
         result.candidates.iter().map(|candidate| candidate.visits as usize).sum::<usize>(),
         result.simulations - 1
     );
+}
+
+#[test]
+fn under_a_clock_a_cpu_gets_single_leaves_at_first_and_a_device_gets_batches() {
+    struct Recorder {
+        batch_size: Option<usize>,
+        batches: Mutex<Vec<usize>>,
+    }
+    impl Evaluator for Recorder {
+        fn evaluate(&self, batch: &mut Batch) -> crate::Result<()> {
+            self.batches.lock().unwrap().push(batch.len());
+            Ignorant.evaluate(batch)
+        }
+        fn batch_size(&self) -> Option<usize> {
+            self.batch_size
+        }
+    }
+
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(600);
+    let limits = Limits { deadline: Some(deadline), are_budget: true, threads: Some(&threads), ..Limits::default() };
+    let batches = |batch_size| {
+        let recorder = Arc::new(Recorder { batch_size, batches: Mutex::default() });
+        let mut bot = Bot::with_evaluator(&rules(), Arc::clone(&recorder) as _, "memory=2").unwrap();
+        bot.analyze_within(&after("e5"), limits).unwrap();
+        recorder.batches.lock().unwrap().clone()
+    };
+    let on_cpu = batches(None);
+    assert_eq!(on_cpu[..200], [1; 200]);
+    assert!(on_cpu.iter().any(|&leaves| leaves > 1));
+    assert!(batches(Some(64))[1] > 1);
 }
 
 #[test]
