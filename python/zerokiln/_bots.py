@@ -54,8 +54,9 @@ class Bot:
     """A player of one game, which keeps its search tree from move to move.
 
     `player` is a PLAYER string such as `"gomoku15:sims=200"` or `"mcts:rollouts=400"`, a run or a model's file. It may
-    also be a network of your own, as `SelfPlay` describes it, which then gets batches of up to `batch_size`. Further
-    keywords are a PLAYER's options, such as `sims=200`. Without a `game`, a model plays the one that it has learned.
+    also be a network of your own, as `SelfPlay` describes it, which then gets batches of up to `batch_size`. Without
+    that, a short search hands it one position at a time, which plays best but is slow on a GPU. Further keywords are a
+    PLAYER's options, such as `sims=200`. Without a `game`, a model plays the one that it has learned.
     """
 
     def __init__(

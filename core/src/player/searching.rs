@@ -32,7 +32,7 @@ const CLEAR_SHARE: f32 = 0.15;
 /// A smaller tree has too few leaves to keep several threads apart.
 const BUSHY_VISITS: usize = 32;
 
-/// Under a clock on a CPU, a batch has one leaf for so many visits. More would be little faster, and chosen worse.
+/// On a CPU, a batch has one leaf for so many visits. More would be little faster, and chosen worse.
 const VISITS_PER_CPU_LEAF: usize = 256;
 
 const MOST_LEAVES: usize = 32;
@@ -153,13 +153,13 @@ impl SearchingPlayer {
 
     /// Whether several threads descend the tree. The result then depends on timing, as it does under a clock anyway.
     fn shares_tree(&self, search: &dyn Search, limits: Limits<'_>) -> bool {
-        self.is_timed_on_cpu(limits) && threads(limits) > 1 && search.visits() >= BUSHY_VISITS
-    }
-
-    fn is_timed_on_cpu(&self, limits: Limits<'_>) -> bool {
         let ends_by_clock =
             limits.may_want_answer() && limits.visits.is_none() && self.simulations(limits) == MOST_VISITS;
-        ends_by_clock && self.evaluator.batch_size().is_none()
+        ends_by_clock && self.is_on_cpu() && threads(limits) > 1 && search.visits() >= BUSHY_VISITS
+    }
+
+    fn is_on_cpu(&self) -> bool {
+        self.evaluator.batch_size().is_none()
     }
 
     fn advance_together(&self, ongoing: &mut Ongoing<'_>, limits: Limits<'_>) -> Result<bool> {
@@ -210,7 +210,7 @@ impl SearchingPlayer {
             simulations => simulations,
         };
         let left = limits.visits.map_or(usize::MAX, |most| most.saturating_sub(visits));
-        let useful = if self.is_timed_on_cpu(limits) { visits / VISITS_PER_CPU_LEAF } else { MOST_LEAVES };
+        let useful = if self.is_on_cpu() { visits / VISITS_PER_CPU_LEAF } else { MOST_LEAVES };
         self.width(expected).min(useful).min(left).max(1)
     }
 

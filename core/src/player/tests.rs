@@ -219,7 +219,7 @@ fn threads_that_share_a_tree_lose_no_visit() {
 }
 
 #[test]
-fn under_a_clock_a_cpu_gets_single_leaves_at_first_and_a_device_gets_batches() {
+fn a_cpu_gets_single_leaves_at_first_and_a_device_gets_batches() {
     struct Recorder {
         batch_size: Option<usize>,
         batches: Mutex<Vec<usize>>,
@@ -237,16 +237,18 @@ fn under_a_clock_a_cpu_gets_single_leaves_at_first_and_a_device_gets_batches() {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(600);
     let limits = Limits { deadline: Some(deadline), are_budget: true, threads: Some(&threads), ..Limits::default() };
-    let batches = |batch_size| {
+    let batches = |batch_size, options| {
         let recorder = Arc::new(Recorder { batch_size, batches: Mutex::default() });
-        let mut bot = Bot::with_evaluator(&rules(), Arc::clone(&recorder) as _, "memory=2").unwrap();
+        let mut bot = Bot::with_evaluator(&rules(), Arc::clone(&recorder) as _, options).unwrap();
         bot.analyze_within(&after("e5"), limits).unwrap();
         recorder.batches.lock().unwrap().clone()
     };
-    let on_cpu = batches(None);
-    assert_eq!(on_cpu[..200], [1; 200]);
-    assert!(on_cpu.iter().any(|&leaves| leaves > 1));
-    assert!(batches(Some(64))[1] > 1);
+    for options in ["memory=2", "sims=1000"] {
+        let on_cpu = batches(None, options);
+        assert_eq!(on_cpu[..200], [1; 200]);
+        assert!(on_cpu.iter().any(|&leaves| leaves > 1));
+        assert!(batches(Some(64), options)[1] > 1);
+    }
 }
 
 #[test]
