@@ -1,7 +1,7 @@
 //! The laws that every game keeps, and the fine points of the games other than Gomoku.
 
 use super::registry;
-use crate::game::{Action, Forced, Position, Rules, Side, Turn, conformance};
+use crate::game::{Action, Forced, Point, Position, Rules, Side, Turn, conformance};
 use crate::random::{self, Purpose};
 
 pub(super) fn after(game: &str, moves: &str) -> Position {
@@ -129,6 +129,19 @@ fn the_near_holes_of_twixt_are_within_a_knights_move() {
     let mut near = Vec::new();
     after("twixt", "l12").nearby(1, &mut near);
     assert_eq!(near.len(), 5 * 5 - 1 + 1, "with the swap");
+}
+
+#[test]
+fn a_side_of_twixt_owns_the_holes_that_only_it_could_join_to_a_goal() {
+    let position = after("twixt:size=8", "c1 a5");
+    let owners = |side, holes: [&str; 4]| {
+        let mut cells = [0.0; 64];
+        assert!(position.ownership(side, &mut cells));
+        holes.map(|hole| Point::parse(hole, 8).unwrap()).map(|at| cells[8 * at.y + at.x])
+    };
+    assert_eq!(owners(Side::First, ["d3", "c4", "b3", "e5"]), [1.0, -1.0, 0.0, 0.0]);
+    // The second side sees the board transposed.
+    assert_eq!(owners(Side::Second, ["c4", "d3", "c2", "e5"]), [-1.0, 1.0, 0.0, 0.0]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the network sees of a position, and how the board's symmetries move that.
 
-use super::network::{Holes, STEPS, filed, moved, points};
+use super::network::{Holes, STEPS, either, filed, moved, points};
 use super::{Twixt, TwixtState, seen_by};
 use crate::game::{Game, Point, Side, Symmetry};
 
@@ -27,6 +27,14 @@ pub fn encode(game: &Twixt, state: &TwixtState, planes: &mut [f32]) {
         }
     }
     planes.for_each(|plane| plane.fill(f32::from(game.may_swap(state))));
+}
+
+/// A side holds the holes that are, or would be, joined to one of its goals. A hole that both could join is nobody's.
+pub fn ownership(game: &Twixt, state: &TwixtState, mover: Side, cells: &mut [f32]) {
+    for ((side, frame), sign) in [mover, !mover].into_iter().zip(FRAMES).zip([1.0, -1.0]) {
+        let [top, bottom] = [0, game.size - 1].map(|row| state.networks[side.index()].joined_to(row));
+        points(either(&top, &bottom)).for_each(|at| cells[game.cell(seen_by(frame, at))] += sign);
+    }
 }
 
 /// The two mirror images and the half turn. A quarter turn would exchange the sides' goals.

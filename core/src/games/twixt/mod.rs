@@ -262,6 +262,11 @@ impl Game for Twixt {
         }
     }
 
+    fn ownership(&self, state: &TwixtState, side: Side, cells: &mut [f32]) -> bool {
+        input::ownership(self, state, side, cells);
+        true
+    }
+
     fn symmetries(&self) -> Vec<Symmetry> {
         input::symmetries(self)
     }

@@ -144,7 +144,7 @@ pub fn both(a: &Holes, b: &Holes) -> Holes {
     std::array::from_fn(|y| a[y] & b[y])
 }
 
-fn either(a: &Holes, b: &Holes) -> Holes {
+pub fn either(a: &Holes, b: &Holes) -> Holes {
     std::array::from_fn(|y| a[y] | b[y])
 }
 
