@@ -43,7 +43,8 @@ test("analysis shows candidates and proofs, moves the bar, and plays nothing", a
   await page.locator(".value b", { hasText: "100%" }).waitFor();
   await page.locator(".source", { hasText: "by the search" }).waitFor();
   await press(page, "To the start");
-  await page.locator(".candidate").nth(4).waitFor();
+  await page.getByText("Red has a proven win in 2").waitFor({ state: "hidden" });
+  await page.getByRole("heading", { name: /Analysis [\d,]{3,} visits/ }).waitFor();
   assert.match(await page.locator(".candidate").first().innerText(), /^4\s+\d+%\s+[\d,]+\s+\d+%\s+\d \d/);
   assert.deepEqual(await moves(page), [..."4455"]);
   assert.equal(await page.locator(".variation").count(), 0);
