@@ -50,6 +50,14 @@ test("analysis shows candidates and proofs, moves the bar, and plays nothing", a
   assert.equal(await page.locator(".variation").count(), 0);
 });
 
+test("analysis lists five candidates where many moves are equally good", async (t) => {
+  const page = await visit(t, url);
+  await begin(page, "Tic-tac-toe", "Human");
+  await page.getByLabel("Analyse").check();
+  await page.getByRole("heading", { name: /Analysis [\d,]{3,} visits/ }).waitFor();
+  await count(page, ".candidate", 5);
+});
+
 test("analysis goes on where the move is forced, and where somebody has resigned", async (t) => {
   const page = await visit(t, url);
   await drop(page, "a.jsonl", JSON.stringify({ game: "connect4", moves: [..."17171"], declared: "first" }));
