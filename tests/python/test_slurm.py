@@ -62,7 +62,8 @@ def workers_of(run):
 
 def test_a_run_outlives_a_cancelled_worker_a_requeue_and_its_time_limit(program, tmp_path):
     config, run = tmp_path / "config.toml", tmp_path / "it's 100% $HOME"
-    config.write_text(SETTINGS + "workers.trainer_plays = false")
+    # Without a short limit to its lead, a fast worker can play the whole budget before the other has delivered.
+    config.write_text(SETTINGS + "workers.trainer_plays = false\nworkers.ahead_seconds = 0.1")
     jobs = submit(program, "train", config, "--run", run, "--games", 12_000, "--workers", 2)
     assert 'Comment=a "b" # c' in output("scontrol", "show", "job", jobs["trainer"])
     wait_until(lambda: len(workers_of(run)) == 2)

@@ -146,7 +146,7 @@ impl Exchange {
 
     fn take_shards(&mut self, run: &mut RunParts<'_>, log: &mut Log<'_>) -> Result<()> {
         if self.waiting.is_empty() && self.wants_shards(run) {
-            self.waiting = self.folder.inbox_names()?.into();
+            self.waiting = in_turns(&self.folder.inbox_names()?);
         }
         while self.wants_shards(run)
             && let Some(name) = self.waiting.pop_front()
@@ -192,7 +192,27 @@ impl Exchange {
     }
 }
 
+/// Puts sorted shards in the order in which to take them: every worker's first, then every worker's second, and so on.
+fn in_turns(names: &[String]) -> VecDeque<String> {
+    let of_each_worker = names.chunk_by(|a, b| a.split('-').next() == b.split('-').next());
+    let mut turns: Vec<_> = of_each_worker.flat_map(|shards| shards.iter().enumerate()).collect();
+    turns.sort();
+    turns.into_iter().map(|(_, name)| name.clone()).collect()
+}
+
 fn part(whole: &Delivery, fraction: f64) -> Delivery {
     let evaluations = (whole.evaluations as f64 * fraction) as u64;
     Delivery { evaluations, seconds: whole.seconds * fraction, ..whole.clone() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_workers_many_shards_do_not_keep_those_of_the_others_waiting() {
+        let listed = ["a-7.h5", "a-8.h5", "a-9.h5", "b-0.h5", "c-3.h5", "c-4.h5"];
+        let taken = in_turns(&listed.map(str::to_owned));
+        assert_eq!(taken, ["a-7.h5", "b-0.h5", "c-3.h5", "a-8.h5", "c-4.h5", "a-9.h5"]);
+    }
 }
