@@ -8,7 +8,7 @@ export const USUAL_SEARCH = {
   level: 1,
   temperature: 0,
   noise: 0,
-  cpuct: 1.5,
+  cpuct: 1.2,
   symmetry: "off",
   smart_accept: false,
   smart_root: false,

@@ -59,7 +59,7 @@ export function showSettings(match, setup) {
     level: slider("Level when raw", "l", steps(0, 1, 0.05), tune("level")),
     temperature: slider("Temperature", "t", steps(0, 2, 0.1), tune("temperature")),
     noise: slider("Noise", "o", steps(0, 1, 0.05), tune("noise")),
-    cpuct: slider("Exploration (cpuct)", "u", steps(0, 5, 0.25), tune("cpuct")),
+    cpuct: slider("Exploration (cpuct)", "u", steps(0, 5, 0.1), tune("cpuct")),
     resign: slider("Resign below", "g", [0, ...steps(0.99, 0.8, -0.01)], tune("resign"), (limit) =>
       limit ? `−${limit}` : "never",
     ),

@@ -175,6 +175,20 @@ fn candidates_share_the_visits_and_each_has_its_line() {
 }
 
 #[test]
+fn a_candidates_prior_is_the_raw_policys_at_any_policy_temperature() {
+    let raw: BTreeMap<_, _> = decide("gomoku9:sims=0", "e5 e6").policy.into_iter().collect();
+    let mut breadths = Vec::new();
+    for temperature in [0.7, 1.5, 4.0] {
+        let candidates = decide(&format!("gomoku9:sims=200,policy_temperature={temperature}"), "e5 e6").candidates;
+        for candidate in &candidates {
+            assert!((candidate.prior - raw[&candidate.action]).abs() < 1e-4, "{temperature}: {candidate:?}");
+        }
+        breadths.push(candidates.len());
+    }
+    assert!(breadths[0] < breadths[2], "{breadths:?}");
+}
+
+#[test]
 fn a_game_does_not_depend_on_those_that_are_searched_with_it() {
     let positions = ["e5", "e5 e6", "d4 e6 f5"].map(after);
     for text in ["gomoku9:sims=30,symmetry=random,temperature=1", "mcts:rollouts=90"] {

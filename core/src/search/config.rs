@@ -109,8 +109,17 @@ impl Default for SearchConfig {
 impl SearchConfig {
     /// Search that plays its best, with nothing left to chance.
     pub fn for_play(simulations: usize) -> Self {
-        let (algorithm, temperature_moves) = (Algorithm::Puct, usize::MAX);
-        Self { algorithm, simulations, noise: 0.0, temperature: 0.0, temperature_moves, ..Self::default() }
+        Self {
+            algorithm: Algorithm::Puct,
+            simulations,
+            noise: 0.0,
+            temperature: 0.0,
+            temperature_moves: usize::MAX,
+            // A policy that has learned from short searches is too sure of itself to guide a long one.
+            policy_temperature: 1.5,
+            cpuct: 1.2,
+            ..Self::default()
+        }
     }
 
     pub fn check(&self) -> Result<(), BadValue> {

@@ -171,7 +171,7 @@ impl TreeSearch {
     }
 
     /// `None` if nothing is known about the move.
-    fn candidate(&self, edge: &Edge, child: Option<&Node>) -> Option<Candidate> {
+    fn candidate(&self, edge: &Edge, child: Option<&Node>, prior: f32) -> Option<Candidate> {
         let root = self.tree.node(ROOT);
         let (known, proof) = match root.forced {
             // The rules have said what each of the root's moves leads to.
@@ -182,7 +182,7 @@ impl TreeSearch {
         Some(Candidate {
             action: edge.action,
             visits: child.map_or(0, |child| child.visits),
-            prior: edge.prior,
+            prior,
             value,
             wdl: Wdl::from_value_and_draw(value, known.draw()),
             mate: proof.and_then(|proof| proof.mate(root.mover)),
@@ -242,8 +242,9 @@ impl Search for TreeSearch {
     }
 
     fn candidates(&self) -> Vec<Candidate> {
-        let moves = self.tree.moves(ROOT);
-        let mut candidates: Vec<_> = moves.filter_map(|(edge, child)| self.candidate(edge, child)).collect();
+        let moves = self.tree.moves(ROOT).zip(self.tree.untempered_priors(ROOT));
+        let mut candidates: Vec<_> =
+            moves.filter_map(|((edge, child), prior)| self.candidate(edge, child, prior)).collect();
         candidates.sort_by(|a, b| b.visits.cmp(&a.visits).then(b.prior.total_cmp(&a.prior)));
         // A proof ends the search, so a winning move may have had a single visit.
         candidates.sort_by_key(|candidate| candidate.mate.filter(|&plies| plies > 0).unwrap_or(i32::MAX));

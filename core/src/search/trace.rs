@@ -62,11 +62,12 @@ pub fn trace(
 fn snapshot(search: &mut TreeSearch, leaf: NodeId) -> Snapshot {
     let mut nodes = Vec::new();
     add_nodes(&search.tree, ROOT, Vec::new(), 1.0, &mut nodes);
+    let actions = search.tree.edges(ROOT).iter().map(|edge| edge.action);
     Snapshot {
         path: search.cursor.moves()[search.position().moves().len()..].to_vec(),
         found: search.tree.node(leaf).value(),
         nodes,
-        priors: search.tree.edges(ROOT).iter().map(|edge| (edge.action, edge.prior)).collect(),
+        priors: actions.zip(search.tree.untempered_priors(ROOT)).collect(),
         target: search.result().policy,
     }
 }
@@ -76,10 +77,11 @@ fn add_nodes(tree: &Tree, id: NodeId, path: Vec<Action>, prior: f32, nodes: &mut
     let is_proven = node.proof.is_some();
     nodes.push(TracedNode { path: path.clone(), prior, visits: node.visits, value: node.value(), is_proven });
 
-    let mut tried: Vec<_> = tree.edges(id).iter().filter_map(|edge| Some((child_id(edge)?, edge))).collect();
+    let moves = tree.edges(id).iter().zip(tree.untempered_priors(id));
+    let mut tried: Vec<_> = moves.filter_map(|(edge, prior)| Some((child_id(edge)?, edge.action, prior))).collect();
     // In the order of their first visits, so that no node changes places with another as the tree grows.
-    tried.sort_by_key(|&(child, _)| child);
-    for (child, edge) in tried {
-        add_nodes(tree, child, [&path[..], &[edge.action]].concat(), edge.prior, nodes);
+    tried.sort_by_key(|&(child, ..)| child);
+    for (child, action, prior) in tried {
+        add_nodes(tree, child, [&path[..], &[action]].concat(), prior, nodes);
     }
 }

@@ -159,6 +159,14 @@ impl Tree {
         self.edges(id).iter().map(|edge| (edge, self.child(edge)))
     }
 
+    /// A node's priors as they were before the policy's temperature, in the order of its edges.
+    pub fn untempered_priors(&self, id: NodeId) -> Vec<f32> {
+        let temperature = self.config.policy_temperature as f32;
+        let mut priors: Vec<_> = self.edges(id).iter().map(|edge| temperature * edge.prior.ln()).collect();
+        softmax(&mut priors);
+        priors
+    }
+
     /// The root's `action`, and then for either side a proven win or else the most visited move.
     pub fn line_after(&self, action: Action) -> Vec<(Action, u32)> {
         let next = |edge: &&Edge| {
