@@ -11,6 +11,7 @@ use crate::adapters::{self, Adapters};
 use crate::eval::{Batch, Evaluator};
 use crate::gpu::Gpu;
 use crate::nn::check::check_inference;
+use crate::nn::cpu::CpuNetwork;
 use crate::nn::{Backend, Cpu, Model, Precision};
 use crate::stats::fastest_call;
 use crate::{Error, Result};
@@ -130,6 +131,11 @@ impl Device {
 
     pub fn has_tensor_cores(&self) -> bool {
         matches!(self, Self::Gpu(gpu) if gpu.has_tensor_cores())
+    }
+
+    /// Whether it computes any of `model`'s layers in `bf16`.
+    pub fn has_bf16(&self, model: &Model) -> bool {
+        matches!(self, Self::Cpu(cpu) if CpuNetwork::rounds(cpu.0, model, Precision::Bf16))
     }
 
     /// The kernels that a GPU has launched since it was opened.

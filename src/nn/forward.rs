@@ -4,10 +4,9 @@ use burn::tensor::module::max_pool2d;
 use burn::tensor::ops::MaxPoolOptions;
 use burn::tensor::{Device, Tensor, TensorData, activation, s};
 
-use super::cpu::Isa;
 use super::graph::{Conv, Graph, INPUT, OUTCOMES, Op, ParameterId};
-use super::tuned;
 pub use super::tuned::Normalised;
+use super::tuned::{self, Kernels};
 use crate::{Error, Result};
 
 /// The costly operations. The tuned kernels do them, and in tests Burn's own.
@@ -106,21 +105,21 @@ impl Forward<'_> {
     }
 }
 
-impl Layers for Isa {
+impl Layers for Kernels {
     fn convolve(&self, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4> {
         tuned::convolve(*self, x, weights, padding)
     }
 
     fn normalise(&self, x: Tensor<4>, norm: NormTensors, skip: Option<Tensor<4>>, relu: bool) -> Normalised {
-        tuned::normalise(*self, x, norm.scale, norm.shift, skip, relu)
+        tuned::normalise(self.isa, x, norm.scale, norm.shift, skip, relu)
     }
 
     fn pool(&self, x: Tensor<4>) -> Tensor<4> {
-        tuned::pool(*self, x)
+        tuned::pool(self.isa, x)
     }
 
     fn add_bias(&self, x: Tensor<4>, bias: Tensor<4>) -> Tensor<4> {
-        tuned::add_bias(*self, x, bias)
+        tuned::add_bias(self.isa, x, bias)
     }
 }
 

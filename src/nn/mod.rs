@@ -8,6 +8,7 @@ pub mod testing;
 mod tests;
 mod tuned;
 
+pub use tuned::Kernels;
 pub use zerokiln_core::nn::*;
 
 /// This program, as runs and models record it.

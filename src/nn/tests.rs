@@ -67,19 +67,26 @@ fn every_kernel_infers_what_burn_infers() {
         for isa in Isa::available() {
             let found = outputs(&CpuNetwork::new(isa, &model, Precision::F32), batch(&model, 0..13));
             assert_close(&expected, &found, 2e-5, &format!("{} on {:?}", isa.name(), model.config()));
-            let rounded = outputs(&CpuNetwork::new(isa, &model, Precision::Int16), batch(&model, 0..13));
-            assert_close(&expected, &rounded, 5e-3, &format!("int16 on {:?}", model.config()));
-            assert_eq!(rounded != found, CpuNetwork::has_int16(isa, &model));
-            assert!(rounded != found || isa.name() != "avx2" || model.config().channels != 32);
+            for (precision, tolerance) in [(Precision::Int16, 5e-3), (Precision::Bf16, 1e-2)] {
+                let rounded = outputs(&CpuNetwork::new(isa, &model, precision), batch(&model, 0..13));
+                assert_close(&expected, &rounded, tolerance, &format!("{precision} on {:?}", model.config()));
+                assert_eq!(rounded != found, CpuNetwork::rounds(isa, &model, precision));
+            }
+            if isa.name() == "avx2" && model.config().channels == 32 {
+                assert_eq!(Cpu(isa).precision(Precision::Bf16, &model).unwrap(), Precision::Int16);
+            }
         }
-        check::check_inference(&Cpu(Isa::fastest()), Precision::Int16, &model).unwrap();
+        for precision in [Precision::Int16, Precision::Bf16] {
+            check::check_inference(&Cpu(Isa::fastest()), precision, &model).unwrap();
+        }
     }
 }
 
 #[test]
 fn a_positions_output_does_not_depend_on_its_batch() {
     for (model, isa) in models().flat_map(|model| Isa::available().into_iter().map(move |isa| (model.clone(), isa))) {
-        for network in [Precision::F32, Precision::Int16].map(|precision| CpuNetwork::new(isa, &model, precision)) {
+        for precision in [Precision::F32, Precision::Int16, Precision::Bf16] {
+            let network = CpuNetwork::new(isa, &model, precision);
             let alone: Vec<_> = (0..9).flat_map(|index| outputs(&network, batch(&model, index..index + 1))).collect();
             assert_eq!(outputs(&network, batch(&model, 0..9)), alone);
         }
@@ -153,7 +160,7 @@ fn every_kernel_has_burns_gradients_on_any_number_of_threads() {
         assert_eq!(expected.len(), model.weights().len() + 1);
         for (isa, threads) in Isa::available().into_iter().flat_map(|isa| [(isa, 1), (isa, 3)]) {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let found = pool.install(|| training_pass(&model, &isa));
+            let found = pool.install(|| training_pass(&model, &Kernels { isa, precision: Precision::F32 }));
             assert_eq!(expected.len(), found.len());
             for ((name, expected), (_, found)) in expected.iter().zip(&found) {
                 assert_close(expected, found, 1e-3, &format!("{name} with {} on {:?}", isa.name(), model.config()));

@@ -60,8 +60,9 @@ impl Doctor {
     pub fn time(&self, device: &Device, warn: &mut dyn FnMut(Error)) -> Result<Fitness> {
         let mut config = self.config.clone();
         if let Device::Cpu(_) = device {
-            config.selfplay.precision = Precision::Int16;
-            check_inference(device, Precision::Int16, &self.model)?;
+            config.selfplay.precision = Precision::Bf16;
+            config.train.precision = Precision::Bf16;
+            check_inference(device, device.precision(Precision::Bf16, &self.model)?, &self.model)?;
         }
         let Placement { precision, train, .. } = Placement::on(device.clone(), &config, &self.model, warn);
         let network = device.load_in(precision, &self.model);

@@ -85,7 +85,7 @@ impl Default for SelfPlayConfig {
             fast_share: 0.0,
             fast_simulations: 8,
             last_threat: false,
-            precision: Precision::Int16,
+            precision: Precision::Bf16,
             cache_mb: 4,
         }
     }

@@ -66,7 +66,7 @@ pub struct TrainConfig {
     /// The weights that play are an exponential moving average over about this many steps. With 1 they are the trained ones.
     #[serde(rename = "average_steps")]
     pub ema_steps: u64,
-    /// With `f16`, tensor cores multiply, and all else stays in `f32`.
+    /// A GPU's tensor cores multiply in `f16` and a processor's AMX in `bf16`. All else stays in `f32`.
     pub precision: Precision,
 }
 
@@ -109,7 +109,7 @@ impl Default for TrainConfig {
             balance_steps: 500,
             spread_weight: 0.0,
             ema_steps: 50,
-            precision: Precision::F32,
+            precision: Precision::Bf16,
         }
     }
 }
@@ -117,7 +117,7 @@ impl Default for TrainConfig {
 impl TrainConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         if self.precision == Precision::Int16 {
-            return Err(BadValue::new("train.precision", "is int16, but must be f32 or f16"));
+            return Err(BadValue::new("train.precision", "is int16, but must be f32, bf16 or f16"));
         }
         in_range("train.batch_size", self.batch_size, 2..=16_384)?;
         in_range("train.reuse", self.replay_ratio, 0.0..=1000.0)?;

@@ -23,7 +23,7 @@ fn pair(config: &TrainConfig, gpu: &Device, model: &Model) -> [Learner; 2] {
 #[ignore = "needs a GPU or a software Vulkan driver"]
 fn a_gpu_has_the_gradients_of_the_cpu() {
     let device = Device::Gpu(gpu());
-    let plain = TrainConfig::default();
+    let plain = TrainConfig::default().in_f32();
     let original = TrainConfig { value_loss: ValueLoss::Rmse, spread_weight: 20.0, ..plain.clone() };
     let mixed = TrainConfig { precision: Precision::F16, ..plain.clone() };
     for model in cases() {
@@ -44,7 +44,7 @@ fn a_gpu_takes_the_steps_of_every_optimiser() {
         cases().zip([Optimiser::Muon, Optimiser::AdamW, Optimiser::Muon, Optimiser::Adam].iter().cycle())
     {
         let samples = random_samples(&model);
-        let config = smooth(&TrainConfig { optimiser: *optimiser, ..TrainConfig::default() });
+        let config = smooth(&TrainConfig { optimiser: *optimiser, ..TrainConfig::default().in_f32() });
         let config = TrainConfig { learning_rate: 0.01, muon_learning_rate: 0.001, ..config };
         let [expected, found] =
             pair(&config, &device, &model).map(|mut learner| change(&mut learner, &samples, 3).unwrap());
@@ -61,7 +61,7 @@ fn steps_do_not_wait_for_a_gpu_and_their_losses_are_read_at_once() {
     let samples = random_samples(&model);
     let waits = gpu.context().waits();
     let [expected, found] =
-        pair(&smooth(&TrainConfig::default()), &Device::Gpu(gpu.clone()), &model).map(|mut learner| {
+        pair(&smooth(&TrainConfig::default().in_f32()), &Device::Gpu(gpu.clone()), &model).map(|mut learner| {
             (0..3).for_each(|_| learner.step(&samples, Stage::START).unwrap());
             learner.read_back().unwrap()
         });

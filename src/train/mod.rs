@@ -18,7 +18,7 @@ use self::state::{Objective, ReadBack, Snapshot, State};
 use crate::device::Device;
 use crate::nn::file::{self, Tensor, Tensors};
 use crate::nn::graph::{FIRST_WEIGHTS, Parameter};
-use crate::nn::{Model, Weights};
+use crate::nn::{Kernels, Model, Weights};
 use crate::replay::Samples;
 use crate::{Error, Result};
 
@@ -60,7 +60,10 @@ impl Learner {
     /// A learner that starts from `model`'s weights.
     pub fn new(config: &TrainConfig, device: &Device, model: Model) -> Self {
         let state: Box<dyn State> = match device {
-            Device::Cpu(cpu) => Box::new(OnCpu::new(cpu.0, &model, config.optimiser)),
+            Device::Cpu(cpu) => {
+                let kernels = Kernels { isa: cpu.0, precision: config.precision };
+                Box::new(OnCpu::new(kernels, &model, config.optimiser))
+            }
             #[cfg(feature = "gpu")]
             Device::Gpu(gpu) => Box::new(on_gpu::OnGpu::new(gpu, &model, config)),
             #[cfg(not(feature = "gpu"))]

@@ -3,7 +3,7 @@ use crate::eval::Batch;
 use crate::game::toy::Pairs;
 use crate::game::{Action, Rules, Side, Value};
 use crate::nn::cpu::Isa;
-use crate::nn::{Cpu, NetworkConfig};
+use crate::nn::{Cpu, NetworkConfig, Precision};
 use crate::replay::{AugmentConfig, PlayedGame, ReplayConfig, Sampler, SearchTarget, Window};
 
 /// One game of a game with an oblong board, in which the second side wins by always answering in the same column.
@@ -34,6 +34,7 @@ pub(super) fn learner(device: &Device, optimiser: Optimiser, model: Option<&Mode
         learning_rate: 0.01,
         balance_ratio,
         balance_steps: 3,
+        precision: Precision::F32,
         ..TrainConfig::default()
     };
     Learner::new(&config, device, model)
@@ -84,6 +85,20 @@ pub(super) fn assert_goes_on_bit_for_bit_when_restored(device: &Device) {
 fn either_optimiser_teaches_the_playing_weights_a_game_and_its_mirror_image() {
     for optimiser in [Optimiser::Muon, Optimiser::AdamW] {
         assert_learns_a_game_and_its_mirror_image(learner(&cpu(), optimiser, None));
+    }
+}
+
+/// Only a processor with AMX rounds anything here.
+#[test]
+fn gradients_in_bf16_are_close_to_those_in_f32() {
+    for model in crate::nn::testing::models() {
+        let samples = check::random_samples(&model);
+        let [expected, found] = [Precision::F32, Precision::Bf16].map(|precision| {
+            let config = TrainConfig { precision, ..TrainConfig::default() };
+            Learner::new(&config, &cpu(), model.clone()).gradients(&samples).unwrap()
+        });
+        let error = check::greatest_error(&expected, &found);
+        assert!(error < 0.3, "{error} on {:?}", model.config());
     }
 }
 

@@ -168,8 +168,10 @@ fn a_built_in_model_needs_no_file_and_a_folder_of_its_name_needs_a_dot() {
     let sandbox = Sandbox::with_run(0);
     std::fs::rename(sandbox.path("run"), sandbox.path("gomoku9")).unwrap();
     assert_eq!(sandbox.last_json("analyze ./gomoku9:sims=0 --moves ''")["game"], "gomoku:size=6,row=4");
-    let [exact, rounded] = ["f32", "int16"]
+    let [exact, int16, bf16] = ["f32", "int16", "bf16"]
         .map(|name| sandbox.last_json(&format!("analyze gomoku9:sims=0,precision={name} --moves 'e5 e6 f5'")));
     assert_eq!(exact["game"], "gomoku:size=9");
-    assert!((number(&exact["value"]) - number(&rounded["value"])).abs() < 0.01, "{exact} {rounded}");
+    for rounded in [int16, bf16] {
+        assert!((number(&exact["value"]) - number(&rounded["value"])).abs() < 0.01, "{exact} {rounded}");
+    }
 }

@@ -16,6 +16,8 @@ pub enum Precision {
     F32,
     /// For the 3×3 convolutions, with AVX2 or AVX-512 VNNI.
     Int16,
+    /// For the convolutions, with AMX. Inference without it uses [`Int16`](Self::Int16).
+    Bf16,
     /// On a GPU that has them.
     F16,
 }

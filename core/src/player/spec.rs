@@ -218,7 +218,8 @@ impl NetworkSpec {
 
     fn read(opened: Opened, options: &mut Options) -> Result<Self> {
         let plain = Self::new(opened, PlayerOptions::read(options)?);
-        let mut precisions = [("f32", Precision::F32), ("int16", Precision::Int16), ("f16", Precision::F16)];
+        let mut precisions =
+            [("f32", Precision::F32), ("bf16", Precision::Bf16), ("int16", Precision::Int16), ("f16", Precision::F16)];
         // The first is the default.
         if plain.options.has_usual_search() {
             precisions.swap(0, 1);

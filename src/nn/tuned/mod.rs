@@ -13,7 +13,16 @@ use burn::tensor::Tensor;
 
 use self::parts::{add, numbers, vector};
 use self::passes::{BiasPass, ConvPass, NormPass, Pass, PoolPass};
+use super::Precision;
 use super::cpu::Isa;
+
+/// Which of the tuned kernels to train with.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels {
+    pub isa: Isa,
+    /// That of the convolutions' operands. All sums are in `f32`.
+    pub precision: Precision,
+}
 
 /// Batch norm's output with the batch's statistics.
 pub struct Normalised {
@@ -23,8 +32,8 @@ pub struct Normalised {
 }
 
 /// Convolves images `[image, y, x, input]` with weights `[y, x, input, output]`.
-pub fn convolve(isa: Isa, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4> {
-    Tensor::from_dispatch(Dispatch::tuned_conv(x.into_dispatch(), weights.into_dispatch(), isa, padding))
+pub fn convolve(kernels: Kernels, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4> {
+    Tensor::from_dispatch(Dispatch::tuned_conv(x.into_dispatch(), weights.into_dispatch(), kernels, padding))
 }
 
 /// Normalises `x` with the batch's own statistics, adds `skip` and rectifies.
@@ -59,7 +68,12 @@ pub fn add_bias(isa: Isa, x: Tensor<4>, bias: Tensor<4>) -> Tensor<4> {
 
 #[backend_extension(Autodiff, Flex)]
 trait Tuned: Backend {
-    fn tuned_conv(x: FloatTensor<Self>, weights: FloatTensor<Self>, isa: Isa, padding: usize) -> FloatTensor<Self>;
+    fn tuned_conv(
+        x: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        kernels: Kernels,
+        padding: usize,
+    ) -> FloatTensor<Self>;
 
     fn tuned_norm(
         x: FloatTensor<Self>,
@@ -77,8 +91,8 @@ trait Tuned: Backend {
 }
 
 impl Tuned for Flex {
-    fn tuned_conv(x: FlexTensor, weights: FlexTensor, isa: Isa, padding: usize) -> FlexTensor {
-        ConvPass::forward(isa, &x, &weights, padding).0
+    fn tuned_conv(x: FlexTensor, weights: FlexTensor, kernels: Kernels, padding: usize) -> FlexTensor {
+        ConvPass::forward(kernels, &x, &weights, padding).0
     }
 
     fn tuned_norm(
@@ -104,8 +118,13 @@ impl Tuned for Flex {
 }
 
 impl<C: CheckpointStrategy> Tuned for Autodiff<Flex, C> {
-    fn tuned_conv(x: FloatTensor<Self>, weights: FloatTensor<Self>, isa: Isa, padding: usize) -> FloatTensor<Self> {
-        let (output, pass) = ConvPass::forward(isa, x.primitive(), weights.primitive(), padding);
+    fn tuned_conv(
+        x: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        kernels: Kernels,
+        padding: usize,
+    ) -> FloatTensor<Self> {
+        let (output, pass) = ConvPass::forward(kernels, x.primitive(), weights.primitive(), padding);
         record::<C, _, 2>([&x, &weights], output, pass)
     }
 

@@ -5,6 +5,7 @@ use burn::backend::flex::FlexTensor;
 use burn::tensor::{Shape, TensorData};
 use rayon::prelude::*;
 
+use super::Kernels;
 use super::parts::{Part, numbers, vector, write_in_parts};
 use crate::nn::cpu::conv::{self, ConvShape, Convolution, Finish};
 use crate::nn::cpu::norm::{self, Norm, Sums};
@@ -18,28 +19,29 @@ pub trait Pass: Clone + Send + std::fmt::Debug + 'static {
 
 #[derive(Clone, Debug)]
 pub struct ConvPass {
-    isa: Isa,
+    kernels: Kernels,
     shape: ConvShape,
     x: FlexTensor,
     weights: FlexTensor,
 }
 
 impl ConvPass {
-    pub fn forward(isa: Isa, x: &FlexTensor, weights: &FlexTensor, padding: usize) -> (FlexTensor, Self) {
+    pub fn forward(kernels: Kernels, x: &FlexTensor, weights: &FlexTensor, padding: usize) -> (FlexTensor, Self) {
         let (x, weights) = (x.to_contiguous(), weights.to_contiguous());
         let ([images, height, width, inputs], [size, _, _, outputs]) = (x.shape().dims(), weights.shape().dims());
         let shape = ConvShape { height, width, size, padding, inputs, outputs };
-        let convolution = Convolution::new(isa, shape, numbers(&weights));
+        let convolution = Convolution::new(kernels.isa, kernels.precision, shape, numbers(&weights));
         let (y, _) = write_in_parts([images, height, width, outputs].into(), |part, y| {
             convolution.apply(part.of(numbers(&x)), y, Finish::default());
         });
-        (y, Self { isa, shape, x, weights })
+        (y, Self { kernels, shape, x, weights })
     }
 }
 
 impl Pass for ConvPass {
     fn backward(self, dy: &[f32], wanted: bool) -> Vec<Option<FlexTensor>> {
-        let (backward, x) = (conv::Backward::new(self.isa, self.shape, numbers(&self.weights)), numbers(&self.x));
+        let Kernels { isa, precision } = self.kernels;
+        let (backward, x) = (conv::Backward::new(isa, precision, self.shape, numbers(&self.weights)), numbers(&self.x));
         let (dx, parts) =
             write_in_parts(self.x.shape(), |part, dx| backward.apply(part.of(x), part.of(dy), wanted.then_some(dx)));
         let sum = parts.into_iter().reduce(|mut sum, part| {

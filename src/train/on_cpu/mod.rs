@@ -13,14 +13,13 @@ use super::config::Optimiser;
 use super::rule::{Group, Rule, Step};
 use super::state::{Objective, ReadBack, Snapshot, State};
 use crate::Result;
-use crate::nn::cpu::Isa;
 use crate::nn::forward::{Forward, download, upload};
 use crate::nn::graph::{Graph, ParameterId};
-use crate::nn::{Model, Weights};
+use crate::nn::{Kernels, Model, Weights};
 use crate::replay::Samples;
 
 pub struct OnCpu {
-    isa: Isa,
+    kernels: Kernels,
     graph: Graph,
     groups: Vec<FlatGroup>,
     losses: Tensor<1>,
@@ -36,9 +35,9 @@ struct FlatGroup {
 }
 
 impl OnCpu {
-    pub fn new(isa: Isa, model: &Model, optimiser: Optimiser) -> Self {
+    pub fn new(kernels: Kernels, model: &Model, optimiser: Optimiser) -> Self {
         let groups = Group::all(model.graph(), optimiser).iter().map(|group| FlatGroup::new(group, model)).collect();
-        Self { isa, graph: model.graph().clone(), groups, losses: no_losses() }
+        Self { kernels, graph: model.graph().clone(), groups, losses: no_losses() }
     }
 
     /// The [gradients](State::gradients), and the two cross-entropies.
@@ -47,7 +46,8 @@ impl OnCpu {
         parameters.sort_by_key(|&(id, _)| id);
         let parameters: Vec<_> = parameters.into_iter().map(|(_, values)| values.autodiff().require_grad()).collect();
 
-        let outputs = Forward { graph: &self.graph, parameters: &parameters, layers: &self.isa }.run(&samples.planes);
+        let outputs =
+            Forward { graph: &self.graph, parameters: &parameters, layers: &self.kernels }.run(&samples.planes);
         let loss = Loss::new(objective.config, &outputs, samples);
         let main = loss.policy * objective.policy_weight + loss.value * objective.value_weight;
         let mut tape = loss.auxiliary.into_iter().fold(main, |sum, term| sum + term).backward();

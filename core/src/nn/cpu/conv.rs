@@ -2,11 +2,14 @@
 
 use std::cell::RefCell;
 
+#[cfg(target_arch = "x86_64")]
+use super::amx::{Tiled, WeightGradient};
 use super::direct::Direct;
 #[cfg(target_arch = "x86_64")]
 use super::quantised::Quantised;
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
+use crate::nn::Precision;
 
 /// The sizes of a convolution whose output is as high and wide as its input.
 #[derive(Clone, Copy, Debug)]
@@ -105,28 +108,30 @@ pub enum Convolution {
     Winograd(Winograd),
     #[cfg(target_arch = "x86_64")]
     Quantised(Quantised),
+    #[cfg(target_arch = "x86_64")]
+    Tiled(Tiled),
 }
 
 impl Convolution {
-    pub fn new(isa: Isa, shape: ConvShape, weights: &[f32]) -> Self {
+    /// It works in `f32` unless there is a kernel in `precision` for these instructions and this shape.
+    pub fn new(isa: Isa, precision: Precision, shape: ConvShape, weights: &[f32]) -> Self {
         assert_eq!(weights.len(), shape.weights_len());
-        if shape.suits_winograd() {
-            Self::Winograd(Winograd::new(isa, shape, weights))
-        } else {
-            Self::Direct(Direct::new(isa, shape, weights))
+        let rounding = match precision {
+            #[cfg(target_arch = "x86_64")]
+            Precision::Int16 => Quantised::new(isa, shape, weights).map(Self::Quantised),
+            #[cfg(target_arch = "x86_64")]
+            Precision::Bf16 => Tiled::new(isa, shape, weights).map(Self::Tiled),
+            _ => None,
+        };
+        match rounding {
+            Some(convolution) => convolution,
+            None if shape.suits_winograd() => Self::Winograd(Winograd::new(isa, shape, weights)),
+            None => Self::Direct(Direct::new(isa, shape, weights)),
         }
     }
 
-    /// The same in 16-bit integers, if there is a kernel for these instructions and this shape.
-    pub fn quantised(isa: Isa, shape: ConvShape, weights: &[f32]) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(quantised) = Quantised::new(isa, shape, weights) {
-            return Self::Quantised(quantised);
-        }
-        Self::new(isa, shape, weights)
-    }
-
-    pub fn is_quantised(&self) -> bool {
+    /// Whether it works in less than `f32`.
+    pub fn rounds(&self) -> bool {
         !matches!(self, Self::Direct(_) | Self::Winograd(_))
     }
 
@@ -136,6 +141,8 @@ impl Convolution {
             Self::Winograd(winograd) => winograd.apply(input, output, finish, scratch),
             #[cfg(target_arch = "x86_64")]
             Self::Quantised(quantised) => quantised.apply(input, output, finish, scratch),
+            #[cfg(target_arch = "x86_64")]
+            Self::Tiled(tiled) => tiled.apply(input, output, finish, scratch),
         });
     }
 }
@@ -145,11 +152,19 @@ pub struct Backward {
     isa: Isa,
     shape: ConvShape,
     adjoint: Convolution,
+    #[cfg(target_arch = "x86_64")]
+    tiled: Option<WeightGradient>,
 }
 
 impl Backward {
-    pub fn new(isa: Isa, shape: ConvShape, weights: &[f32]) -> Self {
-        Self { isa, shape, adjoint: Convolution::new(isa, shape.adjoint(), &shape.adjoint_weights(weights)) }
+    pub fn new(isa: Isa, precision: Precision, shape: ConvShape, weights: &[f32]) -> Self {
+        Self {
+            isa,
+            shape,
+            adjoint: Convolution::new(isa, precision, shape.adjoint(), &shape.adjoint_weights(weights)),
+            #[cfg(target_arch = "x86_64")]
+            tiled: (precision == Precision::Bf16).then(|| WeightGradient::new(isa, shape)).flatten(),
+        }
     }
 
     /// Returns the gradient of the weights, and writes that of the input if there is a place for it.
@@ -163,6 +178,10 @@ impl Backward {
         }
         if let Some(input_gradient) = input_gradient {
             self.adjoint.apply(output_gradient, input_gradient, Finish::default());
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(tiled) = &self.tiled {
+            return SCRATCH.with_borrow_mut(|scratch| tiled.apply(input, output_gradient, scratch));
         }
         SCRATCH
             .with_borrow_mut(|scratch| Direct::weight_gradient(self.isa, self.shape, input, output_gradient, scratch))

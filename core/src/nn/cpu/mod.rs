@@ -1,6 +1,8 @@
 //! Hand-tuned CPU kernels: [`CpuNetwork`] for play, and the forward and backward passes that a trainer needs.
 #![allow(unsafe_code, reason = "the inner loops check their bounds once, outside")]
 
+#[cfg(target_arch = "x86_64")]
+mod amx;
 pub mod conv;
 mod direct;
 mod gemm;
@@ -43,8 +45,12 @@ impl Cpu {
 
 impl Backend for Cpu {
     fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
-        let has_it = wanted == Precision::Int16 && CpuNetwork::has_int16(self.0, model);
-        Ok(if has_it { wanted } else { Precision::F32 })
+        let choices: &[_] = match wanted {
+            Precision::Bf16 => &[Precision::Bf16, Precision::Int16],
+            Precision::Int16 => &[Precision::Int16],
+            Precision::F32 | Precision::F16 => &[],
+        };
+        Ok(choices.iter().copied().find(|&choice| CpuNetwork::rounds(self.0, model, choice)).unwrap_or(Precision::F32))
     }
 
     fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {

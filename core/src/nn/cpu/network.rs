@@ -34,7 +34,6 @@ pub struct CpuNetwork {
 
 impl CpuNetwork {
     pub fn new(isa: Isa, model: &Model, precision: Precision) -> Self {
-        let prepare = if precision == Precision::Int16 { Convolution::quantised } else { Convolution::new };
         let graph = model.graph().for_play();
         let layers = graph.nodes.iter().map(|node| {
             let Op::Conv(conv) = &node.op else { return None };
@@ -42,18 +41,14 @@ impl CpuNetwork {
             let (size, padding, inputs) = (conv.size, conv.padding(), graph.nodes[conv.input].channels);
             let shape =
                 ConvShape { height: node.height, width: node.width, size, padding, inputs, outputs: node.channels };
-            Some((prepare(isa, shape, &weights), bias))
+            Some((Convolution::new(isa, precision, shape, &weights), bias))
         });
         Self { isa, encoding: model.encoding(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
     }
 
-    /// Whether any of `model`'s convolutions has a kernel in 16-bit integers.
-    pub fn has_int16(isa: Isa, model: &Model) -> bool {
-        Self::new(isa, model, Precision::Int16)
-            .layers
-            .iter()
-            .flatten()
-            .any(|(convolution, _)| convolution.is_quantised())
+    /// Whether any of `model`'s convolutions has a kernel in a `precision` below `f32`.
+    pub fn rounds(isa: Isa, model: &Model, precision: Precision) -> bool {
+        Self::new(isa, model, precision).layers.iter().flatten().any(|(convolution, _)| convolution.rounds())
     }
 
     /// Runs a few positions through the whole network, so that their activations never leave the cache.

@@ -184,6 +184,7 @@ pub const LINE: usize = 16;
 
 /// Asks for `numbers` to be brought into the L2 cache, without waiting for them. Stable Rust can do that only on x86.
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+#[inline]
 pub fn prefetch(numbers: &[f32]) {
     #[cfg(target_arch = "x86_64")]
     for line in numbers.chunks(LINE) {
