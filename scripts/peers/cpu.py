@@ -50,7 +50,7 @@ def pytorch_training(shape: Shape, layout: torch.memory_format) -> float:
 
 def measure(program: str, shape: Shape) -> list[float]:
     """Inference by zerokiln, ONNX Runtime and PyTorch, then training by zerokiln and PyTorch."""
-    own = own_speed(program, shape, "--threads=1", "--device=cpu")
+    own = own_speed(program, shape, "--threads=1", "--device=cpu", "--set=train.precision=f32")
     return [
         own["inference_per_s"],
         max(onnx_runtime_inference(shape, count) for count in PLAY_BATCHES),

@@ -4,6 +4,7 @@ use indicatif::ProgressBar;
 
 use super::output::{bar, detail, minutes_and_seconds, note, percentages};
 use crate::config::{Config, Progress};
+use crate::nn::Precision;
 use crate::pipeline::{Event, Metrics, Start, Verdict};
 use crate::store::RunFolder;
 
@@ -54,9 +55,13 @@ impl<'a> Display<'a> {
         });
         self.line(format!("{verb} {game}{from} in {},{epochs} up to {budget}", self.folder.path().display()));
         changes.iter().for_each(|change| self.line(format!("Changed: {change}")));
+        let training = match start.training_precision {
+            Precision::F32 => String::new(),
+            mixed => format!(", training in {mixed}"),
+        };
         self.line(format!(
-            "Network {blocks}×{channels}, device {device}, self-play in {precision}, threads {threads}, seed {seed}. \
-             Ctrl-C saves and stops.\n"
+            "Network {blocks}×{channels}, device {device}, self-play in {precision}{training}, threads {threads}, \
+             seed {seed}. Ctrl-C saves and stops.\n"
         ));
         let elo = if self.config.evaluation.rating_share > 0.0 { "    Elo (95%)" } else { "" };
         self.line("   time    games   steps   win rate (95%)  first second".to_owned() + elo);

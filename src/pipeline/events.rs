@@ -45,7 +45,9 @@ pub struct Start {
     pub threads: usize,
     /// What the network runs on, in words.
     pub device: String,
+    /// That of self-play.
     pub(crate) precision: Precision,
+    pub(crate) training_precision: Precision,
     /// The network's blocks and channels, which may have grown beyond the config's.
     #[serde(skip)]
     pub(crate) tower: [usize; 2],

@@ -68,7 +68,7 @@ impl Placement {
             train.precision =
                 or_f32(check_training(&device, &config.train, model).map(|()| Precision::F16), "training");
         }
-        if config.train.precision == Precision::Bf16 && device.has_bf16(model) {
+        if config.train.precision != Precision::F32 && device.has_bf16(model) {
             train.precision = Precision::Bf16;
         }
         Self { device, precision, train }

@@ -19,7 +19,7 @@ use super::{inventory, run};
 use crate::config::{Config, Progress, presets, settings};
 use crate::device::{Device, DeviceChoice};
 use crate::game::{Registry, Rules, conformance};
-use crate::nn::{self, Backend, Model};
+use crate::nn::{self, Backend, Model, Precision};
 use crate::replay::ImportedGames;
 use crate::scheduler::{Learning, Scheduler};
 use crate::selfplay::Network;
@@ -131,7 +131,7 @@ impl Request<'_> {
         Ok(dataset)
     }
 
-    fn record_start(&self, run: &Coordinator, log: &mut Log<'_>) -> Result<()> {
+    fn record_start(&self, run: &Coordinator, training_precision: Precision, log: &mut Log<'_>) -> Result<()> {
         // Until it has a checkpoint, a run's config is at most what `import` has proposed.
         let continues = run.counters.checkpoints > 0;
         if continues {
@@ -144,6 +144,7 @@ impl Request<'_> {
             threads: run.scheduler.threads(),
             device: run.device.to_string(),
             precision: run.precision,
+            training_precision,
             tower: [run.model.config().blocks, run.model.config().channels],
             build: nn::current_build(),
             from: self.from.as_ref().filter(|_| !continues).map(|path| path.display().to_string()),
@@ -220,7 +221,7 @@ impl Plan<'_> {
             model,
         };
         if !coordinator.is_complete() || !unevaluated.is_empty() {
-            request.record_start(&coordinator, log)?;
+            request.record_start(&coordinator, train.precision, log)?;
         }
         Ok(Opened { coordinator, judge, unevaluated, lock })
     }

@@ -60,7 +60,7 @@ pub struct SelfPlayConfig {
     pub fast_simulations: usize,
     /// A side that is proven lost answers the threat of a win in one with a threat of its own, if it has any.
     pub last_threat: bool,
-    /// A device that lacks it uses 32-bit floats.
+    /// A device that lacks it uses the next best.
     pub precision: Precision,
     /// The megabytes of evaluations that each thread keeps until the weights change.
     pub cache_mb: usize,

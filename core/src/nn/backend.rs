@@ -18,7 +18,7 @@ pub enum Precision {
     Int16,
     /// For the convolutions, with AMX. Inference without it uses [`Int16`](Self::Int16).
     Bf16,
-    /// On a GPU that has them.
+    /// On a GPU that has them. A processor uses [`Bf16`](Self::Bf16) instead.
     F16,
 }
 

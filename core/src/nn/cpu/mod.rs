@@ -46,9 +46,9 @@ impl Cpu {
 impl Backend for Cpu {
     fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
         let choices: &[_] = match wanted {
-            Precision::Bf16 => &[Precision::Bf16, Precision::Int16],
+            Precision::Bf16 | Precision::F16 => &[Precision::Bf16, Precision::Int16],
             Precision::Int16 => &[Precision::Int16],
-            Precision::F32 | Precision::F16 => &[],
+            Precision::F32 => &[],
         };
         Ok(choices.iter().copied().find(|&choice| CpuNetwork::rounds(self.0, model, choice)).unwrap_or(Precision::F32))
     }
@@ -60,6 +60,10 @@ impl Backend for Cpu {
 
 impl Display for Cpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        #[cfg(target_arch = "x86_64")]
+        if amx::Amx::beside(self.0).is_some() {
+            return write!(f, "cpu ({} and amx)", self.0.name());
+        }
         write!(f, "cpu ({})", self.0.name())
     }
 }

@@ -13,7 +13,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 pub use self::gradient::WeightGradient;
-use self::tiles::{Amx, BLOCK, DEPTH, Operand, Registers, TILE};
+pub use self::tiles::Amx;
+use self::tiles::{BLOCK, DEPTH, Operand, Registers, TILE};
 use super::conv::{ConvShape, Finish, Scratch, floor};
 use super::simd::{Buffer, Isa, LINE, Vector, for_lanes, prefetch, vectorised};
 
