@@ -82,9 +82,13 @@ fn derived(rules: &Rules) -> Vec<Setting> {
     let shape = rules.shape();
     let is_board = shape.cells() >= LEAST_BOARD;
     let start = rules.start();
-    // A slow game needs more games before it needs better ones.
-    let is_brief = start.is_slow() && start.legal_actions().len() < MANY_MOVES;
-    let (simulations, root_moves) = if is_brief { (12, 4) } else { (32, shape.actions().isqrt().clamp(4, 16)) };
+    let (simulations, most_root_moves) = match start.legal_actions().len() {
+        MANY_MOVES.. => (32, 16),
+        // A slow game needs more games before it needs better ones.
+        _ if start.is_slow() => (12, 4),
+        _ => (16, 8),
+    };
+    let root_moves = shape.actions().isqrt().clamp(4, most_root_moves);
     let number = |number: usize| toml::Value::from(number as i64);
     let mut values = vec![
         ("game", rules.name().into()),

@@ -26,3 +26,10 @@ def test_the_simulated_device_gets_joined_batches(program):
     assert 0 < line["device_busy"] <= 1
     assert line["positions_per_s"] > 0
     assert 0 < line["mean_batch"] <= 512
+
+
+def test_gomoku_as_a_plain_game_meets_the_built_in_one(program, tmp_path):
+    line = json.loads(example(program, "plain_gomoku", tmp_path / "run", "gomoku9", "budget.games=30"))
+    assert line["games"] == 30
+    assert line["win_rate"] < 0.5 < line["built_in_win_rate"]
+    assert line["elo"] < 0
