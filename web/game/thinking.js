@@ -62,7 +62,7 @@ export class Thinking extends EventTarget {
     const { position: before, mover } = match;
     if (!before || mover === null) return;
     // Accept means the move that is seen to lead, whatever the temperature would draw.
-    const move = isAccepted ? (thought.policy[0]?.[0] ?? thought.move) : thought.move;
+    const move = isAccepted ? leaderOf(thought) : thought.move;
     await (thought.resigns && !isAccepted ? match.resign(mover) : match.play(move));
     const after = match.position;
     if (String(after?.moves) === String([...before.moves, move])) this.#latest = { thought, before, after };
@@ -72,4 +72,14 @@ export class Thinking extends EventTarget {
   #tell() {
     this.dispatchEvent(new Event("change"));
   }
+}
+
+/**
+ * The first listed candidate that is not proven to lose, or else the likeliest move. The policy alone would not do,
+ * since rounding can rank equally visited moves otherwise than the list.
+ * @param {Thought} thought
+ */
+function leaderOf({ candidates, policy, move }) {
+  const holds = (/** @type {Candidate} */ { mate }) => (mate ?? 0) >= 0;
+  return candidates.find(holds)?.move ?? policy[0]?.[0] ?? move;
 }
