@@ -26,7 +26,7 @@ pub struct Arguments {
     /// The network's channels [default: 32]
     #[arg(long, value_name = "C")]
     channels: Option<u32>,
-    /// A TOML file or a preset whose sizes to time, such as gomoku15-gpu [default: gomoku9]
+    /// A TOML file or a preset whose final sizes to time, such as gomoku15-gpu [default: gomoku9]
     #[arg(long)]
     config: Option<PathBuf>,
     /// Change a key of the config, such as selfplay.precision=f32; may be repeated
@@ -43,7 +43,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         context.common.threads_setting(),
     ];
     let base = arguments.config.iter().fold(Config::builder(), ConfigBuilder::load).set("selfplay.cache_mb", 0);
-    let config = base.assign(&arguments.set)?.layer(flags.into_iter().flatten()).build(&context.registry)?;
+    let mut config = base.assign(&arguments.set)?.layer(flags.into_iter().flatten()).build(&context.registry)?;
+    config.network = config.growth.largest(&config.network);
     in_pool(config.threads, || time(&config, context))
 }
 

@@ -51,7 +51,7 @@ pub const MAX_THREADS: usize = 1024;
 /// # Ok::<(), zerokiln::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default = "Config::general", deny_unknown_fields)]
 pub struct Config {
     /// A GAME string.
     pub(crate) game: String,
@@ -89,6 +89,13 @@ pub enum Schedule {
 
 impl Default for Config {
     fn default() -> Self {
+        settings::resolve(&[], &crate::games::registry()).expect("the first preset is valid")
+    }
+}
+
+impl Config {
+    /// What the defaults of every game start from.
+    fn general() -> Self {
         Self {
             game: "gomoku:size=9".to_owned(),
             seed: 1,
@@ -110,9 +117,7 @@ impl Default for Config {
             slurm: SlurmConfig::default(),
         }
     }
-}
 
-impl Config {
     /// The GAME string of its game.
     pub fn game(&self) -> &str {
         &self.game

@@ -50,11 +50,13 @@ pub fn read_stored(run: &RunFolder) -> Result<Vec<Setting>> {
 
 /// Completes the settings that a run has saved, so that an older run does not take up the defaults of later keys.
 pub fn as_stored(settings: Vec<Setting>) -> Vec<Setting> {
-    [earlier_defaults(), settings].concat()
+    // Runs before format version 3 lack this key.
+    let last_threat = Setting::new("selfplay.last_threat", false, "the earlier defaults");
+    [earlier_defaults(), vec![last_threat], settings].concat()
 }
 
 /// Switches off the methods that came with format version 4.
-pub fn earlier_defaults() -> Vec<Setting> {
+fn earlier_defaults() -> Vec<Setting> {
     parse(include_str!("../../configs/before-version-4.toml"), "the earlier defaults").expect("the file is valid TOML")
 }
 
@@ -90,13 +92,30 @@ fn parse(text: &str, file: &str) -> Result<Vec<Setting>> {
 
 /// Applies `layers` of settings to their game's defaults, in order. A layer that sets any limit replaces the whole budget.
 pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
-    let mut config = Config::default();
+    apply(&[&[defaults_for(layers, registry)], layers].concat(), registry)
+}
+
+/// What a `base` and the `changes` to it meant before format version 4, when `gomoku9` held just the general defaults.
+pub fn resolve_as_earlier(base: &[Setting], changes: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
+    let mut layers = [&[base.to_vec(), earlier_defaults()], changes].concat();
+    layers.insert(0, defaults_for(&layers, registry));
+    for layer in &mut layers {
+        layer.retain(|setting| !presets::is_origin_of("gomoku9", &setting.origin));
+    }
+    apply(&layers, registry)
+}
+
+/// Those of the game that the `layers` name. A wrong game has none, and is reported when they are applied.
+fn defaults_for(layers: &[Vec<Setting>], registry: &Registry) -> Vec<Setting> {
+    let named = layers.iter().rev().find_map(|layer| game_in(layer));
+    registry.rules(named.unwrap_or(registry.default_game())).map(|rules| presets::defaults(&rules)).unwrap_or_default()
+}
+
+fn apply(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
+    let mut config = Config::general();
     let mut origins = BTreeMap::new();
     let known = keys();
-    let named = layers.iter().rev().find_map(|layer| game_in(layer));
-    // A wrong game is reported below, with its place.
-    let defaults = registry.rules(named.unwrap_or(registry.default_game())).map(|rules| presets::defaults(&rules));
-    for layer in defaults.iter().chain(layers) {
+    for layer in layers {
         if layer.iter().any(Setting::is_budget) {
             config.budget = Budget::default();
         }
@@ -115,8 +134,13 @@ pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     let is_preset = |key| origins.get(key).is_some_and(|origin: &&String| presets::is_origin(origin));
     let is_chosen = |key| origins.contains_key(key) && !is_preset(key);
     // A preset's growth leaves alone what somebody has chosen.
-    if is_preset("growth.network_steps") && (is_chosen("network.blocks") || is_chosen("network.channels")) {
-        config.growth.network_steps = 0;
+    if is_preset("growth.network_steps") {
+        if is_preset("growth.blocks") && is_chosen("network.blocks") {
+            config.growth.blocks = 0;
+        }
+        if is_preset("growth.channels") && is_chosen("network.channels") {
+            config.growth.channels = 0;
+        }
     }
     if is_preset("growth.simulations_power") && is_chosen("search.simulations") {
         config.growth.simulations_power = 0.0;
@@ -148,7 +172,7 @@ fn lower_case(value: &Value) -> Option<Value> {
 /// Every key, as `section.name`.
 fn keys() -> Vec<String> {
     let budget = Budget { minutes: Some(0.0), games: Some(0), evaluations: Some(0) };
-    Config { budget, ..Config::default() }.entries().into_iter().map(|(key, _)| key).collect()
+    Config { budget, ..Config::general() }.entries().into_iter().map(|(key, _)| key).collect()
 }
 
 fn with(config: &Config, key: &str, value: &Value) -> Result<Config> {
@@ -208,7 +232,26 @@ mod tests {
         };
         assert_eq!(grown("seed"), (6, 32));
         assert_eq!(grown("network.blocks"), (2, 32));
+        assert_eq!(grown("network.channels"), (6, 32));
         assert_eq!(grown("search.simulations"), (6, 2));
+    }
+
+    #[test]
+    fn only_9x9_gomoku_has_the_quick_start() {
+        for name in presets::names().skip(1) {
+            let Config { train, growth, .. } = Config::builder().load(name).build(&registry()).unwrap();
+            assert_ne!(train.learning_rate, Config::default().train.learning_rate, "{name}");
+            assert_ne!(growth.steps, Config::default().growth.steps, "{name}");
+            assert_ne!(growth.network_steps, Config::default().growth.network_steps, "{name}");
+        }
+    }
+
+    #[test]
+    fn an_earlier_release_knew_no_quick_start() {
+        for base in [Vec::new(), presets::find("gomoku9".as_ref()).unwrap()] {
+            let Config { network, selfplay, train, growth, .. } = resolve_as_earlier(&base, &[], &registry()).unwrap();
+            assert_eq!((network.blocks, selfplay.last_threat, train.learning_rate, growth.steps), (4, false, 0.005, 0));
+        }
     }
 
     #[test]

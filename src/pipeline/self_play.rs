@@ -284,7 +284,8 @@ mod tests {
     #[test]
     fn the_search_of_a_more_trained_network_has_more_simulations() {
         let evaluations = |steps: u64| {
-            let settings = ["growth.steps=100", "growth.simulations_power=1", "search.rule_depth=0"];
+            let settings =
+                ["growth.steps=100", "growth.simulations_power=1", "growth.max_simulations=64", "search.rule_depth=0"];
             let mut self_play = start(&rules("hex:size=6"), &settings, Ignorant, 0);
             self_play.set_evaluator(Arc::new(Ignorant), steps).unwrap();
             let moves: usize = self_play.play(12, &Stop::new()).unwrap().iter().map(|game| game.targets.len()).sum();

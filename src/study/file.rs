@@ -97,7 +97,7 @@ impl<'a> StudyFile<'a> {
     pub fn variant(&self, name: &str, own: &[Setting], budget: &Setting) -> Result<Variant> {
         let [base, common, changes] = self.layers(own)?;
         let last = [std::slice::from_ref(budget), self.overrides].concat();
-        let mut layers = vec![base, equal_footing(), common, changes, last];
+        let layers = [base, equal_footing(), common, changes, last];
         let in_variant = |error: Error| error.at(format!("variant `{name}`"));
         let mut config = settings::resolve(&layers, self.registry).map_err(in_variant)?;
         if config.budget.counts_work() {
@@ -105,8 +105,8 @@ impl<'a> StudyFile<'a> {
         }
         pipeline::rehearse(&config, self.registry).map_err(in_variant)?;
 
-        layers.insert(1, settings::earlier_defaults());
-        let earlier_config = settings::resolve(&layers, self.registry).unwrap_or_else(|_| config.clone());
+        let earlier_config =
+            settings::resolve_as_earlier(&layers[0], &layers[1..], self.registry).unwrap_or_else(|_| config.clone());
         let base = self.base(own).and_then(|base| base.value.as_str().map(str::to_owned));
         Ok(Variant {
             name: name.to_owned(),
