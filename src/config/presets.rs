@@ -28,6 +28,9 @@ const PRESETS: &[(&str, &str)] = &presets![
     "gomoku15-standard"
 ];
 
+/// The origin of settings that follow from a game's size or rule.
+const DERIVED: &str = "the game's defaults";
+
 pub fn names() -> impl Iterator<Item = &'static str> {
     PRESETS.iter().map(|&(name, _)| name)
 }
@@ -37,9 +40,9 @@ pub fn find(name: &std::path::Path) -> Option<Vec<Setting>> {
     Some(Entry::parse(text, &format!("preset {name}")).expect("the presets are valid TOML").settings())
 }
 
-/// Whether a setting of this `origin` comes from a preset.
+/// Whether a setting of this `origin` comes from a preset, or stands in for one.
 pub fn is_origin(origin: &str) -> bool {
-    origin.starts_with("preset ")
+    origin.starts_with("preset ") || origin == DERIVED
 }
 
 /// Whether it comes from the preset of this `name`.
@@ -72,7 +75,7 @@ pub fn for_variant(rules: &Rules) -> Vec<Setting> {
     settings.retain(|setting| setting.key != "game" && !setting.is_budget());
     // In renju the two colours have different rules.
     if rules.family() == "gomoku" && rules.name().contains("rule=renju") {
-        settings.push(Setting::new("network.colours", "absolute", "the game's defaults"));
+        settings.push(Setting::new("network.colours", "absolute", DERIVED));
     }
     settings
 }
@@ -95,10 +98,11 @@ fn derived(rules: &Rules) -> Vec<Setting> {
     };
     let root_moves = shape.actions().isqrt().clamp(4, most_root_moves);
     let number = |number: usize| toml::Value::from(number as i64);
+    // Enough for the middle of the board to see all of it.
+    let blocks = shape.height.max(shape.width).div_ceil(2).clamp(2, 8);
     let mut values = vec![
         ("game", rules.name().into()),
-        // Enough for the middle of the board to see all of it.
-        ("network.blocks", number(shape.height.max(shape.width).div_ceil(2).clamp(2, 8))),
+        ("network.blocks", number(blocks)),
         ("network.channels", number(if is_board { 32 } else { 64 })),
         ("network.first_kernel", number(3)),
         ("search.try_moves", (!start.is_slow()).into()),
@@ -126,5 +130,24 @@ fn derived(rules: &Rules) -> Vec<Setting> {
         values.push(("network.policy_channels", channels.clone()));
         values.push(("network.value_channels", channels));
     }
-    values.into_iter().map(|(key, value)| Setting::new(key, value, "the game's defaults")).collect()
+    // Dense heads cannot grow, and a slow game gains little from a fast network.
+    if shape.action_planes > 0 && !start.is_slow() {
+        values.extend(quick_start(blocks));
+    }
+    values.into_iter().map(|(key, value)| Setting::new(key, value, DERIVED)).collect()
+}
+
+/// As in `gomoku9`: a small network begins at high rates, and later grows to its `blocks`.
+fn quick_start(blocks: usize) -> [(&'static str, toml::Value); 9] {
+    [
+        ("network.blocks", 2.into()),
+        ("selfplay.last_threat", true.into()),
+        ("train.learning_rate", 0.01.into()),
+        ("train.muon_learning_rate", 0.016.into()),
+        ("growth.steps", 1000.into()),
+        ("growth.simulations_power", 0.0.into()),
+        ("growth.network_steps", 2500.into()),
+        ("growth.blocks", (blocks as i64).into()),
+        ("growth.channels", 0.into()),
+    ]
 }

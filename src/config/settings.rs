@@ -237,7 +237,7 @@ mod tests {
     }
 
     #[test]
-    fn only_9x9_gomoku_has_the_quick_start() {
+    fn no_other_preset_inherits_the_quick_start() {
         for name in presets::names().skip(1) {
             let Config { train, growth, .. } = Config::builder().load(name).build(&registry()).unwrap();
             assert_ne!(train.learning_rate, Config::default().train.learning_rate, "{name}");
