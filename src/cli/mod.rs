@@ -213,7 +213,7 @@ impl Context {
     }
 
     fn seed(&self) -> u64 {
-        self.common.seed.map_or(Config::default().seed, i64::unsigned_abs)
+        self.common.seed.map_or(Config::general().seed, i64::unsigned_abs)
     }
 
     fn player(&self, text: &str) -> Result<PlayerSpec> {

@@ -95,7 +95,7 @@ impl Default for Config {
 
 impl Config {
     /// What the defaults of every game start from.
-    fn general() -> Self {
+    pub(crate) fn general() -> Self {
         Self {
             game: "gomoku:size=9".to_owned(),
             seed: 1,

@@ -92,7 +92,7 @@ impl Dimension {
 
 impl Values {
     fn range(key: &str, bounds: &Value, is_logarithmic: bool) -> Result<Self> {
-        let is_whole = Config::default().get(key).is_some_and(|usual| usual.parse::<u64>().is_ok());
+        let is_whole = Config::general().get(key).is_some_and(|usual| usual.parse::<u64>().is_ok());
         let mistake = |expected: &str| Error::input(format!("the range of `{key}` is {bounds}, but must {expected}"));
         let numbers: Option<Vec<_>> = bounds.as_array().and_then(|list| list.iter().map(as_number).collect());
         match numbers.as_deref() {
