@@ -162,7 +162,7 @@ impl Playing {
 
         let is_proven_lost = mate.is_some_and(|plies| plies < 0);
         let makes_threat = setup.config.last_threat && is_proven_lost;
-        let threat = makes_threat.then(|| position.last_threat()).flatten();
+        let threat = makes_threat.then(|| search::last_threat(position, &setup.search)).flatten();
         let followed = self.followed.as_ref().map(|game| game.actions[position.moves().len()]);
         self.search.play(followed.or(threat).unwrap_or(action));
         self.thinking = Thinking::NotBegun;

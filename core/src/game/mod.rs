@@ -6,7 +6,6 @@ mod encoding;
 mod erased;
 #[doc(hidden)]
 mod images;
-mod last_threat;
 #[doc(hidden)]
 pub mod names;
 mod options;

@@ -3,6 +3,7 @@
 pub mod alphabeta;
 mod config;
 mod gumbel;
+mod last_threat;
 mod limits;
 mod lookahead;
 mod mcts;
@@ -17,6 +18,7 @@ mod tree;
 mod ucb;
 
 pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};
+pub use last_threat::last_threat;
 pub use limits::{Limits, Watcher};
 pub use mcts::TreeSearch;
 pub use perft::perft;
