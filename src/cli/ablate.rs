@@ -35,11 +35,15 @@ pub fn run(Arguments { study: file, campaign: arguments }: &Arguments, context: 
         return report(&given, campaign::measure(&given, &stop, context)?, &stop, context);
     }
 
-    let study = Study::read(file, context.common.device_setting().as_slice(), &context.registry)?;
+    let mut study = Study::read(file, context.common.device_setting().as_slice(), &context.registry)?;
+    let folder = StudyFolder::new(arguments.folder(file));
+    let kept = study.keep_defaults_of(&folder, &context.registry)?;
     if arguments.is_first_call() {
+        if !kept.is_empty() {
+            note(format!("The study keeps the defaults with which it began: {}.", kept.join(", ")));
+        }
         warn(&study.traps());
     }
-    let folder = StudyFolder::new(arguments.folder(file));
     let first = Round::first(study, folder.clone());
     if arguments.cluster.slurm && first.study.protocol.max_seeds.is_none() {
         // With no further round, the file is not needed again.

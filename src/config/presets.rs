@@ -45,11 +45,6 @@ pub fn is_origin(origin: &str) -> bool {
     origin.starts_with("preset ") || origin == DERIVED
 }
 
-/// Whether it comes from the preset of this `name`.
-pub fn is_origin_of(name: &str, origin: &str) -> bool {
-    origin.starts_with(&format!("preset {name},"))
-}
-
 /// The name and the settings of the first preset of a `family` of games.
 pub fn first_of(family: &str) -> Option<(&'static str, Vec<Setting>)> {
     let mut presets = names().filter_map(|name| Some((name, find(name.as_ref())?)));

@@ -36,6 +36,10 @@ impl Setting {
         Ok(Self::parse(key, value, &origin))
     }
 
+    pub fn stored_key(&self) -> &str {
+        stored_name(&self.key)
+    }
+
     pub fn is_budget(&self) -> bool {
         self.key.starts_with("budget.")
     }

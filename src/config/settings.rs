@@ -64,7 +64,7 @@ fn earlier_defaults() -> Vec<Setting> {
 pub fn check_complete(run: &RunFolder, config: &Config) -> Result<()> {
     let saved = read_stored(run)?;
     let is_lacking =
-        |key: &String| !key.starts_with("budget.") && saved.iter().all(|setting| stored_name(&setting.key) != key);
+        |key: &String| !key.starts_with("budget.") && saved.iter().all(|setting| setting.stored_key() != key);
     let lacking: Vec<_> = config.entries().into_iter().map(|(key, _)| key).filter(is_lacking).collect();
     if lacking.is_empty() {
         return Ok(());
@@ -93,16 +93,6 @@ fn parse(text: &str, file: &str) -> Result<Vec<Setting>> {
 /// Applies `layers` of settings to their game's defaults, in order. A layer that sets any limit replaces the whole budget.
 pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     apply(&[&[defaults_for(layers, registry)], layers].concat(), registry)
-}
-
-/// What a `base` and the `changes` to it meant before format version 4, when `gomoku9` held just the general defaults.
-pub fn resolve_as_earlier(base: &[Setting], changes: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
-    let mut layers = [&[base.to_vec(), earlier_defaults()], changes].concat();
-    layers.insert(0, defaults_for(&layers, registry));
-    for layer in &mut layers {
-        layer.retain(|setting| !presets::is_origin_of("gomoku9", &setting.origin));
-    }
-    apply(&layers, registry)
 }
 
 /// Those of the game that the `layers` name. A wrong game has none, and is reported when they are applied.
@@ -140,6 +130,10 @@ fn apply(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
         }
         if is_preset("growth.channels") && is_chosen("network.channels") {
             config.growth.channels = 0;
+        }
+        // A network that cannot grow starts with the blocks that it would have got.
+        if is_preset("network.blocks") && config.growth.network_steps > 0 && !config.network.can_grow() {
+            config.network.blocks = config.network.blocks.max(config.growth.blocks);
         }
     }
     if is_preset("growth.simulations_power") && is_chosen("search.simulations") {
@@ -247,11 +241,13 @@ mod tests {
     }
 
     #[test]
-    fn an_earlier_release_knew_no_quick_start() {
-        for base in [Vec::new(), presets::find("gomoku9".as_ref()).unwrap()] {
-            let Config { network, selfplay, train, growth, .. } = resolve_as_earlier(&base, &[], &registry()).unwrap();
-            assert_eq!((network.blocks, selfplay.last_threat, train.learning_rate, growth.steps), (4, false, 0.005, 0));
-        }
+    fn a_network_that_cannot_grow_starts_at_its_presets_final_size() {
+        let blocks = |assignments: &[&str]| config("", assignments).unwrap().network.blocks;
+        assert_eq!(blocks(&[]), 2);
+        assert_eq!(blocks(&["network.heads=dense"]), 4);
+        assert_eq!(blocks(&["network.double_every=2"]), 4);
+        assert_eq!(blocks(&["growth.network_steps=0"]), 2);
+        assert_eq!(blocks(&["network.heads=dense", "network.blocks=1"]), 1);
     }
 
     #[test]

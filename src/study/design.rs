@@ -36,8 +36,8 @@ pub struct Variant {
     /// Those that it sets itself.
     pub keys: Vec<String>,
     pub config: Config,
-    /// What it meant to a release that lacked the newer methods.
-    pub earlier_config: Config,
+    /// The stored names of all keys that have their values from the user, and not from defaults.
+    pub chosen_keys: Vec<String>,
 }
 
 /// A variant's name and its own settings.
@@ -180,6 +180,13 @@ mod tests {
 
     fn names(study: &Study) -> Vec<&str> {
         study.variants.iter().map(|variant| variant.name.as_str()).collect()
+    }
+
+    #[test]
+    fn a_variant_that_alone_does_not_grow_is_a_trap() {
+        let variants = "games = 5\n[variants.plain]\n[variants.deep]\n'search.simulations' = 12";
+        assert!(study(variants).unwrap().traps()[0].contains("differ in their growth"));
+        assert!(study(&format!("{variants}\n[set]\n'search.simulations' = 8")).unwrap().traps().is_empty());
     }
 
     #[test]

@@ -105,15 +105,14 @@ impl<'a> StudyFile<'a> {
         }
         pipeline::rehearse(&config, self.registry).map_err(in_variant)?;
 
-        let earlier_config =
-            settings::resolve_as_earlier(&layers[0], &layers[1..], self.registry).unwrap_or_else(|_| config.clone());
+        let chosen = layers.iter().flatten().filter(|setting| !presets::is_origin(&setting.origin));
         let base = self.base(own).and_then(|base| base.value.as_str().map(str::to_owned));
         Ok(Variant {
             name: name.to_owned(),
             base: base.unwrap_or_else(|| settings::default_name(self.registry).to_owned()),
             keys: own.iter().map(|setting| setting.key.clone()).collect(),
             config,
-            earlier_config,
+            chosen_keys: chosen.map(|setting| setting.stored_key().to_owned()).collect(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! Ablations: variants of a config, each trained with several seeds on an equal budget, and what their runs show.
 
 mod control_matches;
+mod defaults;
 mod design;
 mod doubts;
 mod effects;

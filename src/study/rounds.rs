@@ -5,7 +5,6 @@ use super::evidence::Evidence;
 use super::manifest::StudyFolder;
 use crate::config::{Config, settings};
 use crate::game::Registry;
-use crate::nn::Precision;
 use crate::pipeline;
 use crate::store::RunFolder;
 use crate::{Error, Result};
@@ -51,22 +50,14 @@ impl Round {
 
     /// Seed by seed, so that a change in the machine's speed meets all variants alike.
     pub fn runs(&self, registry: &Registry) -> Result<Vec<PlannedRun>> {
-        let plan_all = |config: fn(&Variant) -> Config| {
-            let mut runs = Vec::new();
-            for index in 0..self.seeds[0] {
-                let seed = self.study.protocol.seed(index);
-                for (variant, _) in self.study.variants.iter().zip(&self.seeds).filter(|&(_, &seeds)| index < seeds) {
-                    runs.push(plan(variant, config(variant), seed, &self.folder, registry)?);
-                }
+        let mut runs = Vec::new();
+        for index in 0..self.seeds[0] {
+            let seed = self.study.protocol.seed(index);
+            for (variant, _) in self.study.variants.iter().zip(&self.seeds).filter(|&(_, &seeds)| index < seeds) {
+                runs.push(plan(variant, seed, &self.folder, registry)?);
             }
-            Ok::<_, Error>(runs)
-        };
-        // A study that an earlier release has begun goes on as it began.
-        plan_all(|variant| variant.config.clone()).or_else(|error| {
-            plan_all(|variant| before_bf16(&variant.config))
-                .or_else(|_| plan_all(|variant| before_bf16(&variant.earlier_config)))
-                .or(Err(error))
-        })
+        }
+        Ok(runs)
     }
 
     /// Its variants, seeds and budget in words.
@@ -78,22 +69,10 @@ impl Round {
     }
 }
 
-/// With the precisions that were the defaults until there was `bf16`.
-fn before_bf16(config: &Config) -> Config {
-    let mut config = config.clone();
-    if config.selfplay.precision == Precision::Bf16 {
-        config.selfplay.precision = Precision::Int16;
-    }
-    if config.train.precision == Precision::Bf16 {
-        config.train.precision = Precision::F32;
-    }
-    config
-}
-
 /// Refuses a run that was begun with other settings: going on would mix two experiments.
-fn plan(variant: &Variant, config: Config, seed: u64, study: &StudyFolder, registry: &Registry) -> Result<PlannedRun> {
+fn plan(variant: &Variant, seed: u64, study: &StudyFolder, registry: &Registry) -> Result<PlannedRun> {
     let folder = study.run(&variant.folder(), seed);
-    let config = Config { seed, ..config };
+    let config = Config { seed, ..variant.config.clone() };
     let (device, retention, slurm) = (config.device, config.retention, config.slurm.clone());
     if let Ok(saved) = settings::of_run(&folder, registry).map(|saved| Config { device, retention, slurm, ..saved })
         && saved != config

@@ -23,9 +23,22 @@ impl Study {
                 "A larger `train.batch_size` also makes fewer steps, because `train.replay_ratio` counts samples. The \
                  warm-up, the moving average and growth count steps, so they then last for more games.",
             ),
+            (
+                !self.varied_keys().iter().any(|key| key.starts_with("growth.") || *key == "base")
+                    && any_two(|a, b| what_grows(a) != what_grows(b)),
+                "A preset does not let simulations, blocks or channels grow in a variant that sets them, so the \
+                 variants also differ in their growth. Set such a key for all of them.",
+            ),
         ];
         traps.into_iter().filter(|&(applies, _)| applies).map(|(_, warning)| warning.to_owned()).collect()
     }
+}
+
+/// Whether the simulations, the blocks and the channels do.
+fn what_grows(Config { growth, search, network, .. }: &Config) -> [bool; 3] {
+    let simulations = growth.search(search, u64::MAX).simulations;
+    let largest = growth.largest(network);
+    [simulations > search.simulations, largest.blocks > network.blocks, largest.channels > network.channels]
 }
 
 fn differ_only_beside_muon(a: &Config, b: &Config) -> bool {

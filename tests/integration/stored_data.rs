@@ -94,3 +94,20 @@ fn keeps_its_findings_and_continues(folder: &str) {
     sandbox.write("study.toml", text("study.toml").replace("seeds = 2", "seeds = 3"));
     assert_eq!(sandbox.last_json("ablate study.toml --run study")["seeds"], 3);
 }
+
+#[test]
+fn an_older_study_keeps_its_defaults_also_for_a_new_variant() {
+    let sandbox = sandbox_with("tests/data/study-1");
+    let text = |name: &str| String::from_utf8(sandbox.read(name)).unwrap();
+    let study = text("study.toml");
+    sandbox.write("study.toml", study.replace(r#""puct""#, r#""puct", "lookahead""#));
+    // The second time, the study also holds runs of this build.
+    for _ in 0..2 {
+        assert_eq!(sandbox.last_json("ablate study.toml --run study")["seeds"], 2);
+    }
+    let added = text("study/variants/algorithm=lookahead/seed-1/config.toml");
+    assert!(added.contains("\nlearning_rate = 0.005\n") && added.contains("\nlast_threat = false\n"), "{added}");
+
+    sandbox.write("study.toml", study.replace("[set]", "[set]\ntrain.learning_rate = 0.01"));
+    sandbox.refuses("ablate study.toml --run study", "`train.learning_rate` = 0.01 instead of 0.005");
+}

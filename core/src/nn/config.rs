@@ -104,13 +104,17 @@ impl NetworkConfig {
     /// Whether a network of this shape can [become](super::Model::grown) one of the `other` and still compute the same.
     pub fn can_grow_into(&self, other: &Self) -> bool {
         let Self { blocks, channels, global_pooling_every, ownership, score, colours, .. } = *other;
-        let is_plain = self.heads == Heads::Convolutional && self.double_every == 0;
         let keeps_pooling = [0, global_pooling_every].contains(&self.global_pooling_every);
         let is_no_larger = self.blocks <= blocks && self.channels <= channels;
         let is_alike =
             *other == Self { blocks, channels, global_pooling_every, ownership, score, colours, ..self.clone() };
         let keeps_input = self.colours == colours || (self.colours, colours) == (Colours::Relative, Colours::Sided);
-        self == other || (is_plain && keeps_pooling && keeps_input && is_no_larger && is_alike)
+        self == other || (self.can_grow() && keeps_pooling && keeps_input && is_no_larger && is_alike)
+    }
+
+    #[doc(hidden)]
+    pub fn can_grow(&self) -> bool {
+        self.heads == Heads::Convolutional && self.double_every == 0
     }
 
     pub(super) fn pools_in(&self, block: usize) -> bool {
