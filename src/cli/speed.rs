@@ -44,7 +44,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     ];
     let base = arguments.config.iter().fold(Config::builder(), ConfigBuilder::load).set("selfplay.cache_mb", 0);
     let mut config = base.assign(&arguments.set)?.layer(flags.into_iter().flatten()).build(&context.registry)?;
-    config.network = config.growth.largest(&config.network);
+    let largest = config.growth.largest(&config.network);
+    if arguments.blocks.is_none() {
+        config.network.blocks = largest.blocks;
+    }
+    if arguments.channels.is_none() {
+        config.network.channels = largest.channels;
+    }
     in_pool(config.threads, || time(&config, context))
 }
 

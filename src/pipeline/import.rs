@@ -177,10 +177,14 @@ impl<'a> Import<'a> {
         })))
     }
 
-    /// A new run gets its game's defaults, with a budget that ends when the records have been learned.
+    /// A new run gets its game's defaults, with a budget that ends when the records have been learned. Its network has
+    /// its final size from the start, as it would otherwise learn the records while it is small.
     fn prepare_folder(&self, rules: &Rules) -> Result<Lock> {
         let settings = vec![Setting::new("game", rules.name(), "import"), Setting::new("budget.games", 0, "import")];
-        let (config, lock) = (settings::resolve(&[settings], self.registry)?, self.folder.claim()?);
+        let mut config = settings::resolve(&[settings], self.registry)?;
+        config.network = config.growth.largest(&config.network);
+        config.growth.network_steps = 0;
+        let lock = self.folder.claim()?;
         if !self.folder.holds_run() {
             config.save(&self.folder.config())?;
         }
