@@ -5,7 +5,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::{Action, Chooser, Forced, Game, Picture, Piece, Position, Rules, Shape, Side, Symmetry, Turn};
+use super::{Action, Chooser, Exploration, Forced, Game, Picture, Piece, Position, Rules, Shape, Side, Symmetry, Turn};
 use crate::Result;
 
 /// The methods of [`Game`] that take no state, to which [`Rules`] dereferences.
@@ -19,6 +19,7 @@ pub trait AnyGame: Send + Sync {
     fn symmetries(&self) -> Vec<Symmetry>;
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
     fn forced_depth(&self) -> usize;
+    fn exploration(&self) -> Exploration;
     fn match_opening_moves(&self) -> usize;
     fn benchmark_openings(&self) -> Vec<Vec<Action>>;
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<Position>;
@@ -90,6 +91,10 @@ impl<G: Game> AnyGame for Arc<G> {
 
     fn forced_depth(&self) -> usize {
         G::forced_depth(self)
+    }
+
+    fn exploration(&self) -> Exploration {
+        G::exploration(self)
     }
 
     fn match_opening_moves(&self) -> usize {

@@ -4,6 +4,7 @@ pub mod conformance;
 mod dispatch;
 mod encoding;
 mod erased;
+mod exploration;
 #[doc(hidden)]
 mod images;
 #[doc(hidden)]
@@ -21,6 +22,8 @@ mod types;
 pub use encoding::MAX_HISTORY;
 pub use encoding::{Colours, Encoding};
 pub use erased::{Position, Rules};
+#[doc(hidden)]
+pub use exploration::Exploration;
 #[doc(hidden)]
 pub use images::Images;
 pub use options::Options;
@@ -147,6 +150,12 @@ pub trait Game: Send + Sync + 'static {
     /// network.
     fn forced_depth(&self) -> usize {
         2
+    }
+
+    /// The defaults of its players' search.
+    #[doc(hidden)]
+    fn exploration(&self) -> Exploration {
+        Exploration::USUAL
     }
 
     /// A hand-written evaluation of an unfinished position for the side to move, which gives the game an alpha-beta

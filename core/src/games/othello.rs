@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 
 use super::bitboard::{Bitboard, Layout};
 use super::{PASS, stones};
-use crate::game::{Action, Game, Grid, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn};
+use crate::game::{
+    Action, Exploration, Game, Grid, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+};
 use crate::{Error, Result};
 
 const SIZES: RangeInclusive<usize> = 4..=12;
@@ -215,6 +217,10 @@ impl Game for Othello {
 
     fn symmetries(&self) -> Vec<Symmetry> {
         Symmetry::of_square(self.shape())
+    }
+
+    fn exploration(&self) -> Exploration {
+        Exploration::BY_VALUE
     }
 
     fn heuristic(&self, state: &OthelloState) -> Option<i32> {

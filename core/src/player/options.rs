@@ -7,7 +7,7 @@ use super::Player;
 use super::raw::RawPlayer;
 use super::searching::SearchingPlayer;
 use crate::eval::Evaluator;
-use crate::game::{Encoding, Options};
+use crate::game::{Encoding, Options, Rules};
 use crate::search::{MAX_RULE_DEPTH, MOST_VISITS, SearchConfig};
 use crate::{Error, Result};
 
@@ -21,8 +21,7 @@ pub struct PlayerOptions {
     pub search: SearchConfig,
     /// Whether the simulations are only the default, which gives way to a manager's clock.
     has_usual_simulations: bool,
-    /// Whether the game says how deep its proofs go.
-    has_usual_rule_depth: bool,
+    left_to_game: LeftToGame,
     /// Whether a position that comes up again gets the evaluation that it had.
     caches: bool,
     /// The memory of a tree.
@@ -35,12 +34,35 @@ pub struct PlayerOptions {
     resign_threshold: f32,
 }
 
+/// The options of a search that nobody has given, and for which each game has its own default.
+#[derive(Clone, Copy, Default)]
+pub struct LeftToGame {
+    rule_depth: bool,
+    cpuct: bool,
+    policy_temperature: bool,
+}
+
+impl LeftToGame {
+    pub fn fill_in(self, mut config: SearchConfig, rules: &Rules) -> SearchConfig {
+        if self.rule_depth {
+            config.rule_depth = rules.forced_depth();
+        }
+        if self.cpuct {
+            config.cpuct = rules.exploration().cpuct;
+        }
+        if self.policy_temperature {
+            config.policy_temperature = rules.exploration().policy_temperature;
+        }
+        config
+    }
+}
+
 impl PlayerOptions {
     pub fn searching(search: SearchConfig) -> Self {
         Self {
             search,
             has_usual_simulations: false,
-            has_usual_rule_depth: false,
+            left_to_game: LeftToGame::default(),
             caches: false,
             bytes: None,
             time: None,
@@ -69,11 +91,13 @@ impl PlayerOptions {
             return Err(Error::input("`time` is for a search, and sims=0 has none"));
         }
         let rule_depth = options.optional("rule_depth", 0..=MAX_RULE_DEPTH)?;
+        let cpuct = options.optional("cpuct", 0.0..=100.0)?;
+        let policy_temperature = options.optional("policy_temperature", 0.1..=10.0)?;
         let search = SearchConfig {
             rule_depth: rule_depth.unwrap_or(plain.rule_depth),
             fpu_reduction: options.number("fpu", plain.fpu_reduction, 0.0..=2.0)?,
-            policy_temperature: options.number("policy_temperature", plain.policy_temperature, 0.1..=10.0)?,
-            cpuct: options.number("cpuct", plain.cpuct, 0.0..=100.0)?,
+            policy_temperature: policy_temperature.unwrap_or(plain.policy_temperature),
+            cpuct: cpuct.unwrap_or(plain.cpuct),
             noise: options.number("noise", 0.0, 0.0..=1.0)?,
             temperature: options.number("temperature", 0.0, 0.0..=100.0)?,
             smart_accept: options.switch("smart_accept", false)?,
@@ -84,7 +108,11 @@ impl PlayerOptions {
         Ok(Self {
             search,
             has_usual_simulations: simulations.is_none(),
-            has_usual_rule_depth: rule_depth.is_none(),
+            left_to_game: LeftToGame {
+                rule_depth: rule_depth.is_none(),
+                cpuct: cpuct.is_none(),
+                policy_temperature: policy_temperature.is_none(),
+            },
             caches: options.switch("cache", true)?,
             bytes: options.optional("memory", 1..=MAX_MEGABYTES)?.map(|megabytes| megabytes << 20),
             time,
@@ -108,7 +136,7 @@ impl PlayerOptions {
                 encoding,
                 config: search,
                 has_usual_simulations: self.has_usual_simulations,
-                has_usual_rule_depth: self.has_usual_rule_depth,
+                left_to_game: self.left_to_game,
                 caches: self.caches,
                 bytes,
                 time,

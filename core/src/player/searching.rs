@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::ThreadPool;
 
 use super::ongoing::Ongoing;
-use super::options::DEFAULT_SIMULATIONS;
+use super::options::{DEFAULT_SIMULATIONS, LeftToGame};
 use super::{CPU_BATCH, Memory, Player};
 use crate::Result;
 use crate::eval::{Batch, Cache, Evaluator};
@@ -45,8 +45,7 @@ pub struct SearchingPlayer {
     pub config: SearchConfig,
     /// Whether the config's simulations give way to limits that [are a budget](Limits::are_budget).
     pub has_usual_simulations: bool,
-    /// Whether the config's rule depth gives way to [the game's](crate::Game::forced_depth).
-    pub has_usual_rule_depth: bool,
+    pub left_to_game: LeftToGame,
     pub caches: bool,
     /// The memory of a tree.
     pub bytes: Option<usize>,
@@ -87,7 +86,7 @@ impl SearchingPlayer {
     fn resume<'a>(&self, position: &Position, memory: &'a mut Memory, limits: Limits<'_>) -> Ongoing<'a> {
         let Memory { search, rng, cache, .. } = memory;
         search.take_if(|search| !search.follow(position));
-        let config = SearchConfig { rule_depth: self.rule_depth(position), ..self.config };
+        let config = self.config_for(position);
         if search.is_none() {
             // The position may be another game's.
             *cache = None;
@@ -98,8 +97,8 @@ impl SearchingPlayer {
         Ongoing { search: &mut **search, rng, cache, leaves: 0 }
     }
 
-    fn rule_depth(&self, position: &Position) -> usize {
-        if self.has_usual_rule_depth { position.rules().forced_depth() } else { self.config.rule_depth }
+    fn config_for(&self, position: &Position) -> SearchConfig {
+        self.left_to_game.fill_in(self.config, &position.rules())
     }
 
     fn cache_bytes(&self, position: &Position, limits: Limits<'_>) -> usize {
@@ -238,9 +237,10 @@ impl SearchingPlayer {
         let Some(plies) = mate.map(|mate| mate.unsigned_abs() as usize) else { return };
         let mut position = root.clone();
         line.iter().for_each(|&action| position.play(action));
+        let rule_depth = self.config_for(root).rule_depth;
         let mut forced = Vec::new();
         while line.len() < plies && position.turn().mover().is_some() {
-            position.forced(self.rule_depth(root), &mut forced);
+            position.forced(rule_depth, &mut forced);
             let Some(&action) = forced.first() else { break };
             position.play(action);
             line.push(action);

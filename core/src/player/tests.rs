@@ -189,6 +189,17 @@ fn a_candidates_prior_is_the_raw_policys_at_any_policy_temperature() {
 }
 
 #[test]
+fn a_game_has_its_own_exploration_unless_the_player_is_given_one() {
+    let visits = |options: &str| -> Vec<_> {
+        let (_, result) = analyze(&format!("othello:sims=100{options}"), "othello", &["f5", "d6"], 1);
+        result.candidates.iter().map(|candidate| (candidate.action, candidate.visits)).collect()
+    };
+    assert_eq!(visits(""), visits(",cpuct=0.7,policy_temperature=2"));
+    assert_ne!(visits(""), visits(",cpuct=5"));
+    assert_ne!(visits(""), visits(",policy_temperature=0.5"));
+}
+
+#[test]
 fn a_game_does_not_depend_on_those_that_are_searched_with_it() {
     let positions = ["e5", "e5 e6", "d4 e6 f5"].map(after);
     for text in ["gomoku9:sims=30,symmetry=random,temperature=1", "mcts:rollouts=90"] {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{BadValue, in_range};
+use crate::game::Exploration;
 
 /// For a move of self-play, which keeps many trees. One takes half a gigabyte on the largest Gomoku board.
 pub const MAX_SIMULATIONS: usize = 100_000;
@@ -115,9 +116,8 @@ impl SearchConfig {
             noise: 0.0,
             temperature: 0.0,
             temperature_moves: usize::MAX,
-            // A policy that has learned from short searches is too sure of itself to guide a long one.
-            policy_temperature: 1.5,
-            cpuct: 1.2,
+            policy_temperature: Exploration::USUAL.policy_temperature,
+            cpuct: Exploration::USUAL.cpuct,
             ..Self::default()
         }
     }

@@ -8,7 +8,9 @@ use std::cmp::Reverse;
 use cozy_chess::util::{display_san_move, display_uci_move};
 use cozy_chess::{BitBoard, Board, Color, File, Move, Piece, Rank, Square};
 
-use crate::game::{self, Action, Forced, Game, Grid, Options, Picture, Point, Shape, Side, Target, Turn, names};
+use crate::game::{
+    self, Action, Exploration, Forced, Game, Grid, Options, Picture, Point, Shape, Side, Target, Turn, names,
+};
 use crate::{Error, Result, random};
 
 /// In plies.
@@ -362,6 +364,10 @@ impl Game for Chess {
             }
         }
         Forced::Nothing
+    }
+
+    fn exploration(&self) -> Exploration {
+        Exploration::BY_VALUE
     }
 
     fn heuristic(&self, state: &ChessState) -> Option<i32> {
