@@ -50,14 +50,11 @@ pub fn read_stored(run: &RunFolder) -> Result<Vec<Setting>> {
 
 /// Completes the settings that a run has saved, so that an older run does not take up the defaults of later keys.
 pub fn as_stored(settings: Vec<Setting>) -> Vec<Setting> {
+    const ORIGIN: &str = "the earlier defaults";
+    let earlier = parse(include_str!("../../configs/before-version-4.toml"), ORIGIN).expect("the file is valid TOML");
     // Runs before format version 3 lack this key.
-    let last_threat = Setting::new("selfplay.last_threat", false, "the earlier defaults");
-    [earlier_defaults(), vec![last_threat], settings].concat()
-}
-
-/// Switches off the methods that came with format version 4.
-fn earlier_defaults() -> Vec<Setting> {
-    parse(include_str!("../../configs/before-version-4.toml"), "the earlier defaults").expect("the file is valid TOML")
+    let last_threat = Setting::new("selfplay.last_threat", false, ORIGIN);
+    [earlier, vec![last_threat], settings].concat()
 }
 
 /// Names the keys of a `config` that a run's `config.toml` lacks, because it is older than they are or has been cut short.
@@ -92,20 +89,13 @@ fn parse(text: &str, file: &str) -> Result<Vec<Setting>> {
 
 /// Applies `layers` of settings to their game's defaults, in order. A layer that sets any limit replaces the whole budget.
 pub fn resolve(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
-    apply(&[&[defaults_for(layers, registry)], layers].concat(), registry)
-}
-
-/// Those of the game that the `layers` name. A wrong game has none, and is reported when they are applied.
-fn defaults_for(layers: &[Vec<Setting>], registry: &Registry) -> Vec<Setting> {
-    let named = layers.iter().rev().find_map(|layer| game_in(layer));
-    registry.rules(named.unwrap_or(registry.default_game())).map(|rules| presets::defaults(&rules)).unwrap_or_default()
-}
-
-fn apply(layers: &[Vec<Setting>], registry: &Registry) -> Result<Config> {
     let mut config = Config::general();
     let mut origins = BTreeMap::new();
     let known = keys();
-    for layer in layers {
+    let named = layers.iter().rev().find_map(|layer| game_in(layer));
+    // A wrong game is reported below, with its place.
+    let defaults = registry.rules(named.unwrap_or(registry.default_game())).map(|rules| presets::defaults(&rules));
+    for layer in defaults.iter().chain(layers) {
         if layer.iter().any(Setting::is_budget) {
             config.budget = Budget::default();
         }
