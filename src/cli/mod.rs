@@ -212,6 +212,16 @@ impl Context {
         self.callers_stop.is_some()
     }
 
+    /// How a hint names this program. One with a game of its own is not `zerokiln`, which does not know that game.
+    fn program(&self) -> String {
+        let as_started = || std::env::args_os().take(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        let words: Vec<String> = self.launcher.clone().unwrap_or_else(as_started);
+        match words.last().and_then(|word| Path::new(word).file_stem()) {
+            Some(name) if name != "zerokiln" => words.iter().map(output::quoted).collect::<Vec<_>>().join(" "),
+            _ => "zerokiln".to_owned(),
+        }
+    }
+
     fn seed(&self) -> u64 {
         self.common.seed.map_or(Config::general().seed, i64::unsigned_abs)
     }

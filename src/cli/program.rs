@@ -61,7 +61,7 @@ impl Program {
         Self { registry: Arc::new(registry), launcher: None }
     }
 
-    /// Sets the words with which a Slurm job starts the program, if that takes more than this process's executable.
+    /// Sets the words with which a Slurm job or a hint starts the program, if that takes more than this process's executable.
     #[must_use]
     pub fn launched_by(self, words: Vec<String>) -> Self {
         Self { launcher: Some(words), ..self }

@@ -125,10 +125,11 @@ impl Arguments {
         note(format!(
             "\nThe scripts and their output are in {}.\n\
              \x20 Follow the jobs   squeue --jobs {}\n\
-             \x20 Watch it learn    zerokiln serve {}\n\
+             \x20 Watch it learn    {} serve {}\n\
              \x20 Stop and save     scancel {}",
             owner.join(FOLDER).display(),
             numbers.join(","),
+            context.program(),
             quoted(owner.display()),
             numbers.join(" ")
         ));

@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     })?;
     drop(display);
     if printed.is_err() {
-        let advice = format!("zerokiln train --run {}", quoted(folder.path().display()));
+        let advice = format!("{} train --run {}", context.program(), quoted(folder.path().display()));
         warn(format!(
             "standard output was closed, so the run was saved and stopped at {}; `{advice}` continues it",
             summary.progress
@@ -80,7 +80,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     printed?;
     conclude(&summary, &config, &folder, context.common.json)?;
     if !context.is_called() {
-        advise(&summary, &config, &folder);
+        advise(&summary, &config, &folder, &context.program());
     }
     Ok(())
 }
@@ -189,7 +189,7 @@ fn conclude(
 }
 
 /// Names the commands that come next.
-fn advise(Summary { progress, ending, .. }: &Summary, config: &Config, folder: &RunFolder) {
+fn advise(Summary { progress, ending, .. }: &Summary, config: &Config, folder: &RunFolder, program: &str) {
     let path = folder.path().display();
     let (run, raw) = (quoted(&path), quoted(format!("{path}:sims=0")));
     let (more, budget) = match (ending, config.budget.games) {
@@ -205,9 +205,9 @@ fn advise(Summary { progress, ending, .. }: &Summary, config: &Config, folder: &
     let charts = plots.map_or(String::new(), |plots| format!(", and its charts are in {}", plots.display()));
     note(format!(
         "\nThe run is in {path}{charts}.\n\
-         \x20 {more:18}zerokiln train --run {run}{budget}\n\
-         \x20 Measure it        zerokiln benchmark {raw}\n\
-         \x20 Play against it   zerokiln play {run}\n\
-         \x20 Export it         zerokiln export {run} --format onnx --out model.onnx"
+         \x20 {more:18}{program} train --run {run}{budget}\n\
+         \x20 Measure it        {program} benchmark {raw}\n\
+         \x20 Play against it   {program} play {run}\n\
+         \x20 Export it         {program} export {run} --format onnx --out model.onnx"
     ));
 }

@@ -9,6 +9,7 @@ use super::Context;
 use super::campaign::{self, Work, print_table, warn};
 use super::output::{note, print, quoted};
 use crate::report::csv::record;
+use crate::stats::sequential::Verdict;
 use crate::tune::{Tuning, TuningFolder};
 use crate::{Error, Result};
 
@@ -57,10 +58,10 @@ pub fn run(Arguments { file, campaign: arguments }: &Arguments, context: &Contex
         print_table(findings.answers())?;
     }
     note(format!("The comparison's report is {}.", comparison.report().join("report.html").display()));
-    if winner.and_then(|winner| winner.comparison).is_some_and(|comparison| comparison.lead.mean > 0.0) {
-        note(format!("  Train the best trial   zerokiln train {}", quoted(best.display())));
+    if winner.and_then(|winner| winner.comparison).is_some_and(|comparison| comparison.verdict == Verdict::Better) {
+        note(format!("  Train the best trial   {} train {}", context.program(), quoted(best.display())));
     } else {
-        note(format!("The best trial, in {}, did not beat the base.", best.display()));
+        note(format!("The best trial, in {}, is not shown to be better than the base.", best.display()));
     }
     campaign::check(failures)
 }

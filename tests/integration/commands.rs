@@ -175,3 +175,16 @@ fn a_built_in_model_needs_no_file_and_a_folder_of_its_name_needs_a_dot() {
         assert!((number(&exact["value"]) - number(&rounded["value"])).abs() < 0.01, "{exact} {rounded}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn hints_name_a_program_with_its_own_game_as_it_was_started() {
+    use std::os::unix::process::CommandExt;
+
+    for (started_as, shown) in [("bin/zerokiln", "zerokiln"), ("my games/isola", "'my games/isola'")] {
+        let sandbox = Sandbox::new();
+        let output = sandbox.command("train tictactoe --games 2 --run run").arg0(started_as).output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(log.contains(&format!("Play against it   {shown} play run\n")), "{log}");
+    }
+}
