@@ -28,8 +28,8 @@ const LEAST_ZOOM: f64 = 2.0 / 3.0;
 pub const INK: RGBColor = RGBColor(50, 50, 50);
 pub const GRID: RGBColor = RGBColor(230, 230, 230);
 
-/// Okabe and Ito's colours, which readers with any colour vision can tell apart, and a grey.
-const PALETTE: [RGBColor; 8] = [
+/// Okabe and Ito's seven colours, which readers with any colour vision can tell apart, a grey, and four that are unlike them.
+const PALETTE: [RGBColor; 12] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -38,6 +38,10 @@ const PALETTE: [RGBColor; 8] = [
     RGBColor(86, 180, 233),
     RGBColor(0, 0, 0),
     RGBColor(150, 150, 150),
+    RGBColor(136, 34, 85),
+    RGBColor(140, 210, 70),
+    RGBColor(120, 60, 220),
+    RGBColor(120, 95, 20),
 ];
 
 pub type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
@@ -220,6 +224,18 @@ fn mean_of_block(large: &RgbImage, x: u32, y: u32) -> image::Rgb<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_dozen_curves_have_colours_that_are_far_apart() {
+        let channels = |RGBColor(red, green, blue)| [red, green, blue].map(f64::from);
+        for later in 0..12 {
+            for earlier in 0..later {
+                let pairs = channels(colour(earlier)).into_iter().zip(channels(colour(later)));
+                let distance = pairs.map(|(one, other)| (one - other).powi(2)).sum::<f64>().sqrt();
+                assert!(distance > 60.0, "{earlier} and {later} are {distance} apart");
+            }
+        }
+    }
 
     #[test]
     fn settings_that_are_shortened_keep_their_values() {

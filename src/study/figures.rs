@@ -81,9 +81,10 @@ impl Figures<'_> {
             let estimate = variant.comparison?.lead.scaled(measure.scale());
             Some(Row { name: variant.name.clone(), colour, values: Vec::new(), estimate, remark: variant.verdict() })
         };
+        let band = if self.findings.margin.is_some() { "; margin in grey" } else { "" };
         let forest = Forest {
             title: self.title(),
-            x_label: &format!("Lead over {} ({})", self.findings.variants[0].name, measure.unit()),
+            x_label: &format!("Lead over {} ({}{band})", self.findings.variants[0].name, measure.unit()),
             span: Span::Data,
             reference: Some(0.0),
             margin: self.findings.margin.map(|margin| margin * measure.scale()),
