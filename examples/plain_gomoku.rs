@@ -1,5 +1,5 @@
 //! What a game loses by giving no help: 9×9 Gomoku with only the required methods and its symmetries, beside the
-//! built-in game with its proofs, its openings and its preset.
+//! built-in game with its proofs, its openings and its settings.
 //!
 //! ```sh
 //! zerokiln train gomoku9 --run runs/built-in --minutes 1

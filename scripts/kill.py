@@ -25,7 +25,7 @@ game = "gomoku:size=6,row=4"
 device = "cpu"
 network = { blocks = 1, channels = 8 }
 train.batch_size = 32
-selfplay = { round_evaluations = 500, games_per_worker = 8 }
+selfplay = { round_evaluations = 500, games_per_thread = 8 }
 replay.shard_games = 40
 evaluation.every_games = 150
 """
@@ -48,7 +48,7 @@ def require(condition: bool, problem: object) -> None:
 
 def make_tasks(folder: Path) -> list[Task]:
     (folder / "run.toml").write_text(SETTINGS)
-    (folder / "study.toml").write_text(f"seeds = 2\ngames = 500\n[set]{SETTINGS}[vary]\ntrain.reuse = [2, 3]")
+    (folder / "study.toml").write_text(f"seeds = 2\ngames = 500\n[set]{SETTINGS}[vary]\ntrain.replay_ratio = [2, 3]")
     games = ([str(number // 7**place % 7 + 1) for place in range(6)] for number in range(RECORDS))
     lines = (json.dumps({"game": "connect4", "moves": moves, "declared": "draw"}) for moves in games)
     (folder / "games.jsonl").write_text("\n".join(lines))

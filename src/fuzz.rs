@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::eval::Batch;
 use crate::formats::record::{self, Given, Reader};
-use crate::formats::{self, Brain};
+use crate::formats::{self, EnginePlayer};
 use crate::game::{Position, Registry, Rules};
 use crate::nn::{Backend, Cpu, Model, ModelFile, NetworkConfig};
 use crate::player::{Opened, PlayerSpec};
@@ -20,7 +20,8 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(games::registry);
 pub fn records(bytes: &[u8]) {
     let (extension, text) = bytes.split_at(bytes.iter().position(|&byte| byte == b' ').unwrap_or(0));
     let name = format!("games.{}", String::from_utf8_lossy(extension));
-    let records = Reader::new(Path::new(&name), text.get(1..).unwrap_or_default(), &REGISTRY, Given::default());
+    let given = Given { annotations: true, ..Given::default() };
+    let records = Reader::new(Path::new(&name), text.get(1..).unwrap_or_default(), &REGISTRY, given);
     for record in records.map_while(Result::ok).flatten() {
         record.position().picture();
         record::encode_natively(&record, &REGISTRY).expect("every game has a format that holds it");
@@ -85,7 +86,7 @@ fn cpu() -> Cpu {
 
 struct FirstMove;
 
-impl Brain for FirstMove {
+impl EnginePlayer for FirstMove {
     fn prepare(&mut self, _: &Rules) -> Result<()> {
         Ok(())
     }

@@ -31,39 +31,48 @@
 //!
 //! A program that only plays, or only defines a game, can depend on the smaller `zerokiln-core` instead.
 
-// No module uses one from a group below its own; see docs/reference/architecture.md.
-use zerokiln_core::{error, eval, formats, player, random, search, store};
+// A module uses only those of earlier groups; see docs/reference/architecture.md.
+use zerokiln_core::{error, eval, formats, joining, player, random, search, store};
 #[doc(inline)]
 pub use zerokiln_core::{game, games};
 
 mod adapters;
+mod clock;
 mod stats;
 mod threads;
 
 mod nn;
-mod replay;
-mod slurm;
 
+mod config;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
+mod report;
+
+mod replay;
+
+mod learner;
+mod selfplay;
+
+mod scheduler;
 
 mod device;
 
-mod arena;
-mod report;
-mod selfplay;
-mod train;
+mod evaluation;
 
-mod config;
-mod scheduler;
+mod run;
 
-mod pipeline;
-
+mod cluster;
 mod inspect;
+
+mod training;
+
 mod study;
 
-mod tune;
+mod commands;
+
 mod web;
+
+mod program;
 
 pub mod cli;
 #[cfg(any(test, fuzzing))]
@@ -72,14 +81,15 @@ pub mod fuzz;
 
 #[doc(inline)]
 pub use zerokiln_core::{
-    Batch, Bot, Candidate, Error, ErrorKind, Evaluator, Game, Model, Position, Registry, Request, Result, Rules,
-    SearchResult, Stop, Tensor, Wdl,
+    Batch, Bot, Candidate, Error, ErrorKind, Evaluator, Game, Model, PlayerString, Position, Registry, Request, Result,
+    Rules, SearchResult, Stop, Tensor, Wdl,
 };
 
-pub use self::arena::{Match, MatchGame, MatchResult};
 pub use self::config::{Config, ConfigBuilder, Progress};
 pub use self::device::evaluator_on;
-pub use self::pipeline::{
-    Dataset, Ending, Event, Metrics, ReplayBuffer, Run, RunWriter, SelfPlay, Start, Summary, Training,
-};
-pub use self::replay::{PlayedGame, Samples, SearchTarget};
+pub use self::evaluation::gain::Gain;
+pub use self::evaluation::{Match, MatchGame, MatchResult};
+pub use self::replay::{Dataset, PlayedGame, ReplayBuffer, Samples, SearchTarget};
+pub use self::run::{Metrics, Run, RunWriter};
+pub use self::scheduler::SelfPlay;
+pub use self::training::{Ending, Event, Start, Summary, Training};

@@ -1,15 +1,37 @@
 //! Thread pools. All parallel work runs in the current rayon pool, so a pool's size is the whole setting.
 
+use std::cell::Cell;
+use std::ops::Deref;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
+use crate::joining::JoinOnDrop;
 use crate::{Error, Result};
 
+/// A rayon pool whose threads have ended once it has been dropped.
+pub struct Pool {
+    pool: ThreadPool,
+    /// The last field, since the threads end only after the pool has been dropped.
+    _threads: JoinOnDrop,
+}
+
 /// A pool of `threads`, or of one for each core if that is 0.
-pub fn pool(threads: usize) -> Result<ThreadPool> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::other(error).at("cannot start the threads"))
+pub fn pool(threads: usize) -> Result<Pool> {
+    let mut handles = JoinOnDrop::default();
+    let builder =
+        ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| handles.spawn("pool", || worker.run()));
+    let pool = builder.build().map_err(|error| Error::other(error).at("cannot start the threads"))?;
+    Ok(Pool { pool, _threads: handles })
+}
+
+impl Deref for Pool {
+    type Target = ThreadPool;
+
+    fn deref(&self) -> &ThreadPool {
+        &self.pool
+    }
 }
 
 /// Does `work` in a new [`pool`].
@@ -17,8 +39,35 @@ pub fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send)
     pool(threads)?.install(work)
 }
 
+/// The parallel regions that a thread has begun. Each ends in a join of all threads.
+#[derive(Clone, Copy, Default)]
+pub struct Regions {
+    pub joins: u64,
+    pub time: Duration,
+}
+
+thread_local! {
+    static REGIONS: Cell<Regions> = Cell::default();
+}
+
+/// Does the `work` for all `items` side by side, as one of the [regions](count_regions) that are counted.
+pub fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
+    let began = Instant::now();
+    let results = items.into_par_iter().with_max_len(1).map(work).collect();
+    REGIONS.with(|regions| {
+        regions.update(|Regions { joins, time }| Regions { joins: joins + 1, time: time + began.elapsed() });
+    });
+    results
+}
+
+/// The regions that some `work` begins on this thread.
+pub fn count_regions(work: impl FnOnce() -> Result<()>) -> Result<Regions> {
+    REGIONS.take();
+    work().map(|()| REGIONS.take())
+}
+
 /// Lets a thread of a pool wait without being lost to that pool.
-pub struct Lender(ThreadPool);
+pub struct Lender(Pool);
 
 impl Lender {
     pub fn new() -> Result<Self> {
@@ -48,6 +97,16 @@ mod tests {
     use std::sync::mpsc;
 
     use super::*;
+
+    #[test]
+    fn a_dropped_pool_has_ended_its_work() {
+        let (sender, receiver) = mpsc::channel();
+        pool(2).unwrap().spawn(move || {
+            std::thread::sleep(Duration::from_millis(20));
+            sender.send(7).unwrap();
+        });
+        assert_eq!(receiver.try_recv(), Ok(7));
+    }
 
     #[test]
     fn a_waiting_thread_does_its_pools_jobs() {

@@ -7,6 +7,7 @@ const GIVE_UP_MS = 60_000;
 export const RETRY_MS = 1000;
 
 const SILENT = "The server does not answer. Is zerokiln serve still running?";
+const RESTARTED = "The server has been restarted. Open its new address in this tab, and your game will still be here.";
 
 /** The server has understood a request and will not do it, so asking again is of no use. */
 export class Refusal extends Error {}
@@ -16,19 +17,26 @@ export const serverNotice = html("p", { class: "notice", role: "alert", hidden: 
 
 let slowRequests = 0;
 let isGone = false;
+let absence = SILENT;
 
 function updateNotice() {
   serverNotice.hidden = !isGone && slowRequests === 0;
-  serverNotice.textContent = serverNotice.hidden ? "" : isGone ? SILENT : "Waiting for the server. Is it suspended?";
+  serverNotice.textContent = serverNotice.hidden ? "" : isGone ? absence : "Waiting for the server. Is it suspended?";
 }
 
 async function waitForReturn() {
   if (isGone) return;
   isGone = true;
   updateNotice();
-  do await pause(RETRY_MS);
-  while (!(await fetch("icon.svg").catch(() => null)));
+  let response = null;
+  while (!response?.ok) {
+    await pause(RETRY_MS);
+    response = await fetch("icon.svg").catch(() => null);
+    absence = response?.status === 403 ? RESTARTED : SILENT;
+    updateNotice();
+  }
   isGone = false;
+  absence = SILENT;
   updateNotice();
 }
 
@@ -54,9 +62,9 @@ export async function request(route, body = {}) {
   if (isSlow) slowRequests--;
   updateNotice();
 
-  if (!response) {
+  if (!response || response.status === 403) {
     waitForReturn();
-    throw new Error(SILENT);
+    throw new Error(response ? RESTARTED : SILENT);
   }
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: `The server answers with ${response.status}.` }));

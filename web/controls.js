@@ -1,6 +1,6 @@
 // Buttons, switches, sliders and fields. Each has a key, and says what that key does to it.
 
-import { html } from "./dom.js";
+import { html, showDialog } from "./dom.js";
 
 /**
  * @template T
@@ -23,12 +23,45 @@ export function keyName(key) {
   );
 }
 
-/** @param {string} label @param {string} key @param {() => unknown} act @param {{ face?: string, kind?: string }} look */
-export function button(label, key, act, { face = label, kind = "" } = {}) {
+/**
+ * @param {string} label
+ * @param {string} key
+ * @param {() => unknown} act
+ * @param {object} options
+ * @param {string} [options.face]
+ * @param {string} [options.kind]
+ * @param {boolean} [options.repeats] Whether a double click acts twice.
+ * @param {string} [options.question] What its key asks first, as a key is easily hit by mistake.
+ */
+export function button(label, key, act, { face = label, kind = "", repeats = true, question = "" } = {}) {
   const element = html("button", { type: "button", class: kind, "aria-label": label }, face);
-  element.addEventListener("click", () => act());
-  withKey(element, label, key, () => element.click());
+  element.addEventListener("click", ({ detail }) => (repeats || detail < 2) && act());
+  withKey(element, label, key, () => (question ? confirmFirst(question, label, act) : element.click()));
   return element;
+}
+
+/** @param {string} question @param {string} label @param {() => unknown} act */
+function confirmFirst(question, label, act) {
+  const confirm = () => {
+    dialog.close();
+    act();
+  };
+  const yes = button(`Yes, ${label.toLowerCase()}`, "y", confirm, { kind: "primary" });
+  const no = button("No", "n", () => dialog.close());
+  const dialog = showDialog(question, html("div", { class: "row" }, yes, no));
+  no.focus();
+}
+
+/** The second click of a double click must not work a button that the first has brought under the pointer. */
+export function ignoreStrayClicks() {
+  /** @type {Element | null} */
+  let first = null;
+  const check = (/** @type {MouseEvent} */ event) => {
+    const pressed = /** @type {Element} */ (event.target).closest("button");
+    if (event.detail === 1) first = pressed;
+    else if (event.detail > 1 && pressed && pressed !== first) event.stopPropagation();
+  };
+  document.addEventListener("click", check, { capture: true });
 }
 
 /** @param {string} label @param {string} key @param {(on: boolean) => void} change @returns {Control<boolean>} */

@@ -1,7 +1,7 @@
 // The page: a bar on top, and one of three screens, which the address chooses.
 
 import { insist, serverNotice } from "./api.js";
-import { button } from "./controls.js";
+import { button, ignoreStrayClicks } from "./controls.js";
 import { html, toast } from "./dom.js";
 import { Match } from "./game/match.js";
 import { knownModels, PLAIN_PLAYERS } from "./game/sides.js";
@@ -68,6 +68,7 @@ async function main() {
   route();
   screenEvents.addEventListener("change", route);
   listenForShortcuts();
+  ignoreStrayClicks();
   acceptDroppedFiles(match);
 }
 

@@ -10,13 +10,16 @@ import { showScreen } from "./screens.js";
 
 const RESULTS = { first: "1–0", draw: "½–½", second: "0–1" };
 
+/** The server refuses more. */
+const MOST_BYTES = 4 << 20;
+
 /** Opens a file's game, after asking which if it has several. @param {File} file @param {Match} match */
 async function openFile(file, match) {
   const extension = /\.(\w+(\.gz|\.zst)?)$/i.exec(file.name)?.[1] ?? "jsonl";
   const named = (/** @type {string} */ text) => text.replaceAll(`the file.${extension}`, () => file.name);
   try {
     /** @type {{ games: GameRecord[], fault: string | null }} */
-    const { games, fault } = await ask(`open/${extension}`, file);
+    const { games, fault } = await ask(`open/${extension}`, await contentsOf(file));
     const loss = fault ? `Some games were left out. ${named(fault)}` : "";
     const game = games.length === 1 ? games[0] : await chooseGame(file.name, games, loss);
     if (!game || !(await match.open(game))) return;
@@ -26,6 +29,18 @@ async function openFile(file, match) {
   } catch (error) {
     toast(named(messageOf(error)));
   }
+}
+
+/** Sending a folder would fail just as if the server were gone. @param {File} file */
+async function contentsOf(file) {
+  const bytes = await file
+    .slice(0, MOST_BYTES + 1)
+    .arrayBuffer()
+    .catch(() => null);
+  // In some browsers a folder reads as an empty file.
+  if (!bytes?.byteLength)
+    throw new Error(`${file.name} is a folder, is empty or cannot be read. Choose a file of games.`);
+  return new Blob([bytes]);
 }
 
 /** @param {string} title @param {GameRecord[]} games @param {string} loss @returns {Promise<GameRecord | undefined>} */

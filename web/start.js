@@ -27,6 +27,7 @@ export function startScreen(match, setup) {
   /** @type {Record<string, Record<string, string>>} */
   const options = {};
   const wishes = { name: "", options, side: "0", opponent: "hard", player: "", ...recall(localStorage, "start", {}) };
+  if (setup.favourite_game) Object.assign(wishes, wishesFor(setup.favourite_game, wishes.options));
   const offer = () => setup.games.find(({ name }) => name === wishes.name) ?? setup.games[0];
   const game = () => {
     const given = Object.entries(wishes.options[offer().name] ?? {}).filter(([, value]) => value);
@@ -62,19 +63,21 @@ export function startScreen(match, setup) {
     const asked = JSON.stringify(wishes);
     await fitRanges();
     if (asked !== JSON.stringify(wishes)) return;
-    const place = { game: game(), moves: [] };
-    const check = async () => {
-      const position = await insist("position", place);
-      // Evaluating no position shows whether the player can play this game.
-      if (wishes.opponent === "player" && wishes.player) {
-        await insist("evaluate", { ...place, player: playerString({ ...USUAL_SIDE, player: wishes.player }, "") });
-      }
-      return position;
-    };
-    const answer = await check().catch((error) => error);
+    const answer = await check(insist).catch((error) => error);
     if (asked !== JSON.stringify(wishes)) return;
     go.disabled = about.classList.toggle("wrong", answer instanceof Error);
     about.textContent = answer.message ?? answer.about;
+  }
+
+  /** The game's start, unless the game or the player is refused. @param {typeof ask} asking @returns {Promise<Position>} */
+  async function check(asking) {
+    const place = { game: game(), moves: [] };
+    const position = await asking("position", place);
+    // Evaluating no position shows whether the player can play this game.
+    if (wishes.opponent === "player" && wishes.player) {
+      await asking("evaluate", { ...place, player: playerString({ ...USUAL_SIDE, player: wishes.player }, "") });
+    }
+    return position;
   }
 
   /** One option may limit another, as the size does the row. A number that no longer fits is changed to one that does. */
@@ -89,7 +92,7 @@ export function startScreen(match, setup) {
       if (!control || option.kind !== "number") continue;
       const value = Number(given[option.key] || option.default);
       const fitted = Math.min(Math.max(value, Number(option.min)), Number(option.max));
-      control.offer(steps(Number(option.min), Number(option.max)));
+      control.offer(steps(Number(option.min), Number(option.max), option.step));
       control.show(fitted);
       if (fitted === value) continue;
       given[option.key] = String(fitted);
@@ -136,7 +139,7 @@ export function startScreen(match, setup) {
     if (isStarting) return;
     isStarting = true;
     /** @type {Position | void} */
-    const position = await ask("position", { game: game(), moves: [] }).catch(toast);
+    const position = await check(ask).catch(toast);
     const player = { easy: position?.easy, player: wishes.player }[wishes.opponent] ?? "";
     const sides = [
       { auto: false, player: "" },
@@ -173,6 +176,17 @@ export function startScreen(match, setup) {
   );
 }
 
+/** The wishes for a game against its hard opponent. @param {string} game @param {Record<string, Record<string, string>>} options Those of each game so far. */
+function wishesFor(game, options) {
+  const [name, ...rest] = game.split(":");
+  const pairs = rest
+    .join(":")
+    .split(",")
+    .filter(Boolean)
+    .map((option) => option.split(/=(.*)/s));
+  return { name, options: { ...options, [name]: Object.fromEntries(pairs) }, opponent: "hard" };
+}
+
 /** @param {GameOption} option @param {string} key @param {string | undefined} value @param {(value: unknown) => void} change */
 function optionControl(option, key, value, change) {
   const capital = (/** @type {string} */ word) => word[0].toUpperCase() + word.slice(1);
@@ -200,7 +214,7 @@ function optionControl(option, key, value, change) {
     Number.isInteger(Number(option.default))
   ) {
     return showing(
-      slider(label, key, steps(Number(option.min), Number(option.max)), change),
+      slider(label, key, steps(Number(option.min), Number(option.max), option.step), change),
       Number(value ?? option.default),
     );
   }

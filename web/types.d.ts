@@ -26,13 +26,24 @@ type GameRecord = {
   result?: Outcome | null;
   declared?: Outcome;
   date?: string;
-  variations?: { moves: string[]; declared?: Outcome }[];
+  reason?: string;
+  tags?: [string, string][];
+  notes?: Record<number, Note>;
+  variations?: RecordLine[];
   warnings?: string[];
 };
-type GameLine = { moves: string[]; movers: number[]; declared: Outcome | null };
+type Note = { comment?: string; marks?: [string, string][] };
+/** A move as a list of moves shows it. */
+type Written = { number: number; text: string };
+/** Each note is under the number of moves before it. */
+type RecordLine = { moves: string[]; declared?: Outcome; notes: Record<number, Note> };
+type GameLine = { moves: string[]; movers: number[]; written: Written[]; declared: Outcome | null } & Pick<
+  RecordLine,
+  "notes"
+>;
 
 /** A side's move, with the name of the bot that has made it; or a declared result, with the side that has resigned if that is known. The root is neither. */
-type Turn = { move?: string; declared?: Outcome; side?: number; bot?: string };
+type Turn = { move?: string; declared?: Outcome; side?: number; bot?: string; written?: Written; note?: Note };
 type Tree = (Turn & { parent: number; children: number[] })[];
 
 type Position = GameRecord & {
@@ -47,10 +58,14 @@ type Position = GameRecord & {
   about: string;
   easy: string;
   hard: string;
+  cpuct: number;
+  /** The last move. */
+  written: Written | null;
 };
 
 type Step = { move: string; side: number; visits: number; at: Point | null; from: Point | null };
-type Opinion = { move?: string; value: number | null; policy: [string, number][] };
+/** `learned` is the model's own game, if that is not the one at hand. */
+type Opinion = { move?: string; learned?: string | null; value: number | null; policy: [string, number][] };
 type Mistake = { move: string; side: number; loss: number; better: string };
 type Candidate = { move: string; visits: number; prior: number; value: number; mate: number | null; line: string[] };
 type Thought = Opinion & {
@@ -82,12 +97,18 @@ type SearchReport = { id: number; done: boolean; goal: number; thought: Thought 
 
 type GameOption = { key: string } & (
   | { kind: "text" }
-  | { kind: "number"; default: string; min: string; max: string }
+  | { kind: "number"; default: string; min: string; max: string; step: number }
   | { kind: "choice"; choices: string[] }
   | { kind: "switch"; default: boolean }
 );
 type GameOffer = { name: string; title: string; options: GameOption[]; sample: Picture };
-type Setup = { games: GameOffer[]; models: string[]; max_visits: number; train: string | null };
+type Setup = {
+  games: GameOffer[];
+  models: string[];
+  max_visits: number;
+  train: string | null;
+  favourite_game: string | null;
+};
 
 type WorkerReport = { name: string; device: string; games: number; games_per_s: number | null; staleness: number };
 type Metrics = Record<string, number | null | undefined> & { workers?: WorkerReport[] };
@@ -97,6 +118,7 @@ type Listed = {
   game: string | null;
   born: number | null;
   changed: number | null;
+  edition: number;
   last: Metrics | null;
 };
 type Run = {
@@ -105,6 +127,7 @@ type Run = {
   config: Record<string, string>;
   metrics: Metrics[];
   checkpoints: string[];
+  began_from_model: boolean;
   warnings: string[];
 };
 type Table = { caption?: string; headings: string[]; rows: string[][] };
@@ -113,8 +136,8 @@ type Study = {
   keys: string[];
   warnings: string[];
   variants: { name: string; metrics: Metrics[] }[];
-  analysis: Table[];
   tables: Table[];
+  is_provisional?: boolean;
 };
 
 /** A place on a chart, with the bounds of its interval if it has one. */

@@ -14,13 +14,18 @@
 //! ```
 
 // The hidden items are shared with the `zerokiln` package alone, and may change in any release.
-// No module uses one from a group below its own; see docs/reference/architecture.md.
+// A module uses only those of earlier groups; see docs/reference/architecture.md.
 #[doc(hidden)]
-pub mod error;
-pub mod game;
+pub mod joining;
+mod math;
 #[doc(hidden)]
 pub mod random;
 mod spelling;
+
+#[doc(hidden)]
+pub mod error;
+
+pub mod game;
 mod stop;
 #[doc(hidden)]
 pub mod store;
@@ -46,7 +51,7 @@ pub use self::{
     eval::{Batch, Evaluator, Request, Wdl},
     game::{Game, Position, Registry, Rules},
     nn::{Model, Tensor},
-    player::Bot,
+    player::{Bot, PlayerString},
     search::{Candidate, SearchResult},
     stop::Stop,
 };

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{IntoPyDict, PyDict};
-use zerokiln::game::Action;
-use zerokiln::{Match, SearchResult};
+use zerokiln::game::{Action, Side};
+use zerokiln::{Match, PlayerString, SearchResult};
 
 use crate::error::{guarded, to_python};
 use crate::network::Network;
@@ -16,7 +16,7 @@ use crate::threads::{interruptible, on_all_cores};
 
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct Bot {
-    /// It never searches, so matches and copies need not wait for an analysis.
+    /// A copy that never searches, so matches and further copies need not wait for an analysis.
     player: zerokiln::Bot,
     searcher: Mutex<zerokiln::Bot>,
 }
@@ -51,6 +51,11 @@ struct MatchResult {
     wins: usize,
     draws: usize,
     losses: usize,
+    forfeits: usize,
+    opponent_forfeits: usize,
+    distinct_games: usize,
+    as_first: (usize, usize, usize),
+    as_second: (usize, usize, usize),
     elo: f64,
     elo_low: Option<f64>,
     elo_high: Option<f64>,
@@ -62,6 +67,12 @@ struct MatchGame {
     moves: Vec<String>,
     side: usize,
     outcome: i32,
+    forfeit: Option<String>,
+}
+
+#[pyfunction]
+pub fn with_options(player: &str, options: &str) -> PyResult<String> {
+    PlayerString::parse(player).and_then(|player| player.with_options(options)).map_err(to_python)
 }
 
 impl Bot {
@@ -121,12 +132,18 @@ impl Bot {
                 moves: start.line_names(game.actions()),
                 side: side_number(game.side()),
                 outcome: game.outcome() as i32,
+                forfeit: game.forfeit().map(str::to_owned),
             };
             let (elo_low, elo_high) = result.elo_interval().unzip();
             Ok(MatchResult {
                 wins: result.wins(),
                 draws: result.draws(),
                 losses: result.losses(),
+                forfeits: result.forfeits(),
+                opponent_forfeits: result.opponent_forfeits(),
+                distinct_games: result.distinct_games(),
+                as_first: result.as_side(Side::First).into(),
+                as_second: result.as_side(Side::Second).into(),
                 elo: result.elo(),
                 elo_low,
                 elo_high,

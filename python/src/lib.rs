@@ -17,14 +17,15 @@ mod threads;
 mod _native {
     #[pymodule_export]
     use crate::{
-        bot::Bot,
-        commands::{call, main},
+        bot::{Bot, with_options},
+        commands::{answer, main},
         model::{load_model, save_model},
         network::Network,
         position::Position,
         rules::Rules,
         run::{Dataset, Run},
         self_play::SelfPlay,
+        threads::end_all_work,
     };
 
     #[pymodule_export]

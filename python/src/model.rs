@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use zerokiln::{Error, Model, Tensor};
+use pythonize::{depythonize, pythonize};
+use zerokiln::{Model, Tensor};
 
 use crate::arrays::{self, Arrays};
 use crate::error::guarded;
@@ -15,29 +16,27 @@ pub fn load_model<'py>(
     py: Python<'py>,
     name: PathBuf,
     rules: Option<&Rules>,
-) -> PyResult<(Rules, String, Arrays<'py>)> {
+) -> PyResult<(Rules, Bound<'py, PyAny>, Arrays<'py>)> {
     let model = guarded(|| {
         let model = Model::load(name, &registry(rules))?;
         rules.map_or(Ok(model.clone()), |rules| model.for_game(&rules.rules))
     })?;
     let array = |(name, tensor): (String, Tensor)| (name, (tensor.shape, arrays::bytes(py, &tensor.numbers)));
     let arrays = model.tensors().into_iter().map(array).collect();
-    Ok((Rules::found(model.rules(), rules), model.describe().to_string(), arrays))
+    Ok((Rules::found(model.rules(), rules), pythonize(py, &model.describe())?, arrays))
 }
 
 #[pyfunction]
 pub fn save_model(
     path: PathBuf,
     rules: &Rules,
-    network: &str,
+    network: &Bound<'_, PyAny>,
     arrays: BTreeMap<String, Bound<'_, PyAny>>,
 ) -> PyResult<()> {
     let mut tensors = BTreeMap::new();
     for (name, array) in arrays {
         tensors.insert(name, Tensor { shape: array.getattr("shape")?.extract()?, numbers: arrays::numbers(&array)? });
     }
-    guarded(|| {
-        let network = serde_json::from_str(network).map_err(Error::other)?;
-        Model::from_tensors(&rules.rules, &network, tensors)?.save(path)
-    })
+    let network = depythonize(network)?;
+    guarded(|| Model::from_tensors(&rules.rules, &network, tensors)?.save(path))
 }

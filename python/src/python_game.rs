@@ -18,11 +18,12 @@ struct Adapter {
     name: String,
     title: String,
     about: String,
+    settings: String,
     shape: (usize, usize, usize),
     symmetries: Vec<(Vec<usize>, Vec<u16>)>,
 }
 
-/// Those of its game. The methods are looked up once.
+/// The methods of a Python game, which are looked up once.
 #[derive(FromPyObject)]
 struct Methods {
     action_planes: usize,
@@ -75,7 +76,13 @@ impl PythonGame {
                 let name = method.getattr(py, "__name__")?;
                 return Err(wrong(format!("`{name}` returned the shape {:?}, not {shape:?}", buffer.shape())));
             }
-            buffer.copy_to_slice(py, numbers)
+            buffer.copy_to_slice(py, numbers)?;
+            if let Some(number) = numbers.iter().find(|number| !number.is_finite()) {
+                let name = method.getattr(py, "__name__")?;
+                let state = state.object.bind(py);
+                return Err(wrong(format!("`{name}` returned {number}, which is not finite, for {state:?}")));
+            }
+            Ok(())
         });
     }
 }
@@ -212,6 +219,10 @@ impl Game for PythonGame {
             Symmetry::new(inputs.clone(), actions, false, true)
         };
         self.adapter.symmetries.iter().map(symmetry).collect()
+    }
+
+    fn settings(&self) -> String {
+        self.adapter.settings.clone()
     }
 
     fn key(&self, state: &Arc<State>) -> Option<u64> {

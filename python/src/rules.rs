@@ -15,7 +15,7 @@ use crate::threads::{in_python, interruptible};
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct Rules {
     pub rules: zerokiln::Rules,
-    /// That of a game which was handed over as a Python object.
+    /// The game, if it was handed over as a Python object.
     own: Option<PythonGame>,
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
+use pythonize::pythonize;
 use zerokiln::game::Side;
 
 use crate::arrays::{self, Arrays};
@@ -35,16 +36,20 @@ impl Run {
         self.run.config().to_toml()
     }
 
-    fn metrics(&self) -> PyResult<Vec<String>> {
-        Ok(self.run.metrics().map_err(to_python)?.iter().map(ToString::to_string).collect())
+    fn metrics<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.run.metrics().map_err(to_python)?)?)
     }
 
     fn checkpoints(&self) -> PyResult<Vec<PathBuf>> {
         self.run.checkpoints().map_err(to_python)
     }
 
+    fn losses(&self) -> PyResult<Vec<String>> {
+        Ok(guarded(|| self.run.losses())?.iter().map(ToString::to_string).collect())
+    }
+
     fn games(&self) -> PyResult<Games> {
-        let games = self.run.games().map_err(to_python)?;
+        let games = guarded(|| self.run.games())?;
         Ok(Games { games: Mutex::new(Box::new(games)), rules: self.run.rules().clone() })
     }
 

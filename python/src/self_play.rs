@@ -2,23 +2,28 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
+use pythonize::pythonize;
 use zerokiln::{Config, ConfigBuilder, Evaluator, Registry, ReplayBuffer, RunWriter, Stop};
 
 use crate::arrays::{self, Arrays};
 use crate::error::to_python;
 use crate::network::Network;
 use crate::rules::{Rules, registry};
-use crate::threads::{interruptible, on_all_cores};
+use crate::threads::{interruptible, interruptible_by, is_called_back, on_all_cores};
 
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct SelfPlay {
     /// `None` once it is closed.
     parts: Mutex<Option<Parts>>,
+    /// The process that has made it. A child of `fork` has a copy of its memory, but none of its threads.
+    process: u32,
+    /// Requested when it is closed, which ends any call that is under way.
+    closing: Stop,
     rules: Rules,
 }
 
@@ -31,7 +36,7 @@ struct Parts {
     evaluator: Arc<dyn Evaluator>,
     /// The batches that have been drawn.
     steps: u64,
-    /// Those of the actors that have been replaced.
+    /// The evaluations of the actors that have been replaced.
     earlier_evaluations: u64,
 }
 
@@ -63,8 +68,35 @@ impl Parts {
 
 impl SelfPlay {
     fn with_parts<T>(&self, py: Python<'_>, work: impl FnOnce(&mut Parts) -> PyResult<T>) -> PyResult<T> {
-        let mut parts = self.parts.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
-        work(parts.as_mut().ok_or_else(|| PyValueError::new_err("this self-play has been closed"))?)
+        if self.is_inherited() {
+            return Err(PyValueError::new_err(
+                "this self-play belongs to the parent process; make one in each process",
+            ));
+        }
+        let mut parts = self.lock(py)?;
+        let open = parts.as_mut().filter(|_| !self.closing.is_requested());
+        work(open.ok_or_else(|| PyValueError::new_err("this self-play has been closed"))?)
+    }
+
+    /// A network or a game cannot wait for the call that is waiting for it.
+    fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, Option<Parts>>> {
+        if is_called_back() && matches!(self.parts.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(PyValueError::new_err("a self-play cannot be used from within its own network or game"));
+        }
+        Ok(self.parts.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.process != std::process::id()
+    }
+}
+
+impl Drop for SelfPlay {
+    fn drop(&mut self) {
+        if self.is_inherited() {
+            // Dropping the parts would wait for threads that exist only in the parent.
+            std::mem::forget(std::mem::take(&mut self.parts));
+        }
     }
 }
 
@@ -96,7 +128,7 @@ impl SelfPlay {
                 builder,
                 registry,
             };
-            Ok(Self { parts: Mutex::new(Some(parts)), rules })
+            Ok(Self { parts: Mutex::new(Some(parts)), process: std::process::id(), closing: Stop::new(), rules })
         })
     }
 
@@ -105,7 +137,7 @@ impl SelfPlay {
     }
 
     fn play(&self, py: Python<'_>, games: usize) -> PyResult<usize> {
-        self.with_parts(py, |parts| interruptible(py, |stop| parts.play(games, stop)))
+        self.with_parts(py, |parts| interruptible_by(py, &self.closing, |stop| parts.play(games, stop)))
     }
 
     fn sample<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Arrays<'py>> {
@@ -116,19 +148,23 @@ impl SelfPlay {
         })
     }
 
-    fn record(&self, py: Python<'_>, numbers: BTreeMap<String, f64>) -> PyResult<String> {
+    fn record<'py>(&self, py: Python<'py>, numbers: BTreeMap<String, f64>) -> PyResult<Bound<'py, PyAny>> {
         self.with_parts(py, |parts| {
             let evaluations = parts.evaluations();
             let writer =
                 parts.writer.as_mut().ok_or_else(|| PyValueError::new_err("there is no `run` to record in"))?;
             writer.set_work(parts.steps, evaluations);
             let evaluator = Arc::clone(&parts.evaluator);
-            on_all_cores(py, |stop| Ok(writer.record(evaluator, &numbers, stop)?.to_string()))
+            Ok(pythonize(py, &on_all_cores(py, |stop| writer.record(evaluator, &numbers, stop))?)?)
         })
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        let parts = self.parts.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner).take();
+        if self.is_inherited() {
+            return Ok(());
+        }
+        self.closing.request();
+        let parts = self.lock(py)?.take();
         // Its threads may need the GIL before they can end.
         py.detach(|| parts.and_then(|parts| parts.writer).map_or(Ok(()), |mut writer| writer.save())).map_err(to_python)
     }

@@ -1,9 +1,9 @@
 //! Long work beside the interpreter, and calls into it from that work.
 
 use std::cell::Cell;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -15,9 +15,21 @@ use crate::error::{from_python, to_python};
 /// How often the waiting thread looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Work that is this many messages ahead of Python waits, so that its results do not pile up in memory.
+const MOST_UNREAD: usize = 1024;
+
 thread_local! {
     /// Whether Rust has called the Python code that this thread is running.
     static IS_CALLED_BACK: Cell<bool> = const { Cell::new(false) };
+}
+
+static WORK: Mutex<Work> = Mutex::new(Work { under_way: Vec::new(), exiting_thread: None });
+
+struct Work {
+    /// Each with the process that it belongs to, since a child of `fork` inherits this list but not the threads.
+    under_way: Vec<(u32, Weak<Stop>)>,
+    /// Once Python exits, only this thread may begin more.
+    exiting_thread: Option<ThreadId>,
 }
 
 /// What the working thread tells the waiting one.
@@ -29,13 +41,15 @@ pub enum Message<N, T> {
 /// Does `work` on another thread, without the GIL. This one waits, and passes the work's news to a `listener`.
 ///
 /// An exception from the listener or from a signal, such as Ctrl-C, stops the work and is raised once that has ended.
+/// An `outer_stop` only stops it.
 pub fn attended<N: Send, T: Send>(
     py: Python<'_>,
-    work: impl FnOnce(&Stop, Sender<Message<N, T>>) -> zerokiln::Result<T> + Send,
+    outer_stop: &Stop,
+    work: impl FnOnce(&Stop, SyncSender<Message<N, T>>) -> zerokiln::Result<T> + Send,
     listener: impl Fn(Python<'_>, N) -> PyResult<()> + Sync,
 ) -> PyResult<T> {
-    let stop = &Stop::new();
-    let (sender, receiver) = mpsc::channel();
+    let stop = &begin_work().map_err(to_python)?;
+    let (sender, receiver) = mpsc::sync_channel(MOST_UNREAD);
     let listener = &listener;
     let wait = move || {
         let mut interruption = None;
@@ -46,6 +60,9 @@ pub fn attended<N: Send, T: Send>(
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => unreachable!("the work sends its outcome before it ends"),
             };
+            if outer_stop.is_requested() {
+                stop.request();
+            }
             let listen = |py: Python<'_>| news.map_or(Ok(()), |news| listener(py, news)).and(py.check_signals());
             if let Err(exception) = Python::attach(listen) {
                 stop.request();
@@ -61,12 +78,57 @@ pub fn attended<N: Send, T: Send>(
     })
 }
 
-/// The same for work that has no news.
-pub fn interruptible<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send) -> PyResult<T> {
-    attended(py, |stop, _| work(stop), |_, ()| Ok(()))
+/// A handle by which [`end_all_work`] can stop the work, for as long as it is held.
+fn begin_work() -> zerokiln::Result<Arc<Stop>> {
+    let mut work = WORK.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_too_late = work.exiting_thread.is_some_and(|exiting| exiting != thread::current().id());
+    if is_too_late && !IS_CALLED_BACK.get() {
+        return Err(Error::failure("no work can begin on this thread, because Python is exiting"));
+    }
+    let stop = Arc::new(Stop::new());
+    work.under_way.retain(|(_, earlier)| earlier.strong_count() > 0);
+    work.under_way.push((std::process::id(), Arc::downgrade(&stop)));
+    Ok(stop)
 }
 
-/// The same for work that can use all cores.
+/// Stops what daemon threads are doing, and waits for it. Python calls this when it exits: a run is then saved, and no
+/// thread is left inside a GPU's driver.
+#[pyfunction]
+pub fn end_all_work(py: Python<'_>) -> PyResult<()> {
+    let under_way = {
+        let mut work = WORK.lock().unwrap_or_else(PoisonError::into_inner);
+        work.exiting_thread = Some(thread::current().id());
+        work.under_way.clone()
+    };
+    let own: Vec<_> = under_way.into_iter().filter(|&(process, _)| process == std::process::id()).collect();
+    own.iter().filter_map(|(_, stop)| stop.upgrade()).for_each(|stop| stop.request());
+    while own.iter().any(|(_, stop)| stop.strong_count() > 0) {
+        py.detach(|| thread::sleep(SIGNAL_INTERVAL));
+        py.check_signals()?;
+    }
+    Ok(())
+}
+
+/// Runs `work` that has no news to report, and lets Ctrl-C stop it.
+pub fn interruptible<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send) -> PyResult<T> {
+    interruptible_by(py, &Stop::new(), work)
+}
+
+/// Like [`interruptible`], for work that an `outer_stop` ends too.
+pub fn interruptible_by<T: Send>(
+    py: Python<'_>,
+    outer_stop: &Stop,
+    work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send,
+) -> PyResult<T> {
+    attended(py, outer_stop, |stop, _| work(stop), |_, ()| Ok(()))
+}
+
+/// Whether Rust has called the Python code that this thread is running.
+pub fn is_called_back() -> bool {
+    IS_CALLED_BACK.get()
+}
+
+/// Like [`interruptible`], for work that can use all cores.
 pub fn on_all_cores<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> zerokiln::Result<T> + Send) -> PyResult<T> {
     // A game or a network that calls this module may have all of the shared pool waiting for it.
     let pool = if IS_CALLED_BACK.get() { new_pool(1) } else { shared_pool() }.map_err(to_python)?;

@@ -9,16 +9,21 @@
 `zerokiln.torch` turns models into PyTorch modules and back.
 """
 
+import atexit
+
 from ._bots import Analysis, Bot, Candidate, MatchGame, MatchResult, arena
 from ._commands import ablate, benchmark, command, export, import_records, main, puzzles, read_records, serve, tune
 from ._data import Dataset, Samples, dataset
 from ._game import Game, mirror_symmetries, square_symmetries
 from ._native import __version__
+from ._native import end_all_work as _end_all_work
 from ._openspiel import openspiel
 from ._rules import Rules, State, game
 from ._runs import PlayedGame, Run, train
 from ._selfplay import SelfPlay
 from ._types import Result
+
+atexit.register(_end_all_work)
 
 __all__ = [
     "Analysis",

@@ -3,15 +3,17 @@
 import inspect
 import random
 import re
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ._game import Game
+from ._settings import toml_of
 
-# The random moves in which `play` is watched for changing its state.
-WATCHED_MOVES = 20
+# The random moves in which `play` is watched, over as many games as they take.
+WATCHED_MOVES = 200
 
 
 class Adapter:
@@ -24,11 +26,15 @@ class Adapter:
         if not name and not re.fullmatch(r"[\w-]+(:[a-z_]+=[^,:]+(,[a-z_]+=[^,:]+)*)?", game.name):
             raise ValueError(f"a game's name is a word with any options, as in `isola:size=5`, not `{game.name}`")
 
+        if not isinstance(game.settings, Mapping):
+            raise ValueError(f"a game's `settings` map config keys to their values, but are {game.settings!r}")
+        self.settings = toml_of(game.settings)
+
         self.shape = np.shape(game.encode(game.start()))
         if len(self.shape) != 3 or 0 in self.shape:
             raise ValueError(f"`encode` must return an array [plane, y, x], but returned the shape {self.shape}")
         self.symmetries = self.find_permutations()
-        self.check_that_states_stay()
+        self.check_play()
 
     def find_permutations(self) -> list[tuple[list[int], list[int]]]:
         """For each symmetry but the identity: where it takes each number of the input, and each action."""
@@ -45,18 +51,23 @@ class Adapter:
                 found.append(permutations)
         return found[1:]
 
-    def check_that_states_stay(self) -> None:
-        """Search keeps many states, and would silently go wrong if a move changed the one before it."""
+    def check_play(self) -> None:
+        """Search keeps many states and makes a move many times. It goes wrong in silence unless `play` is pure."""
         game = self.game
         generator = random.Random(0)
         state = game.start()
         for _ in range(WATCHED_MOVES):
+            if game.result(state) is not None:
+                state = game.start()
             if game.result(state) is not None or not (legal := list(game.legal(state))):
                 return
             if not all(isinstance(action, Integral) and not isinstance(action, bool) for action in legal):
                 raise ValueError(f"`legal` must return the numbers of the legal actions, but returned {legal[0]!r}")
             before = np.array(game.encode(state))
-            later = game.play(state, generator.choice(legal))
+            action = generator.choice(legal)
+            later = game.play(state, action)
             if later is None or not np.array_equal(before, game.encode(state), equal_nan=True):
                 raise ValueError("`play` must return a new state, and leave the one that it is given as it is")
+            if not np.array_equal(game.encode(later), game.encode(game.play(state, action)), equal_nan=True):
+                raise ValueError("`play` must give the same state for the same move, and so may roll no dice")
             state = later

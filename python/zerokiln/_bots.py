@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from . import _native
-from ._commands import text_of
 from ._network import native_network
 from ._rules import AnyGame, Rules, State, native_of, rules_from
 from ._rules import game as rules_of
 from ._runs import Run
+from ._settings import text_of
 from ._types import Location, Network
 
 
@@ -73,14 +73,14 @@ class Bot:
         rules = None if game is None else rules_of(game)
         text = ",".join(f"{key}={text_of(value)}" for key, value in options.items() if value is not None)
         if isinstance(player, str | os.PathLike):
-            self._name = with_options(os.fspath(player), text)
+            self._name = _native.with_options(os.fspath(player), text)
             native = _native.Bot.load(self._name, native_of(rules))
         elif not callable(player):
             raise TypeError(f"expected a PLAYER string, a run or a network, but got {player!r}")
         elif rules is None:
             raise ValueError("a network does not say which game it plays; give the bot a `game`")
         else:
-            self._name = with_options("a network", text)
+            self._name = _native.with_options("a network", text)
             native = _native.Bot.of_network(rules._native, native_network(player, batch_size), text)
         self._native = native.with_seed(seed)
         self._rules = rules or rules_from(native.rules(), None)
@@ -108,14 +108,6 @@ class Bot:
         return f"<bot {self._name} for {self.game}>"
 
 
-def with_options(player: str, options: str) -> str:
-    if not options:
-        return player
-    key, equals, _ = player.rpartition(":")[2].partition("=")
-    has_options = ":" in player and equals and key.isidentifier()
-    return f"{player}{',' if has_options else ':'}{options}"
-
-
 def moves_in(moves: Iterable[str | int]) -> Iterable[str | int]:
     return moves.split() if isinstance(moves, str) else moves
 
@@ -127,6 +119,8 @@ class MatchGame:
     moves: list[str]
     side: int
     outcome: int
+    forfeit: str | None
+    """Why the loser has forfeited, if it is an outside engine that crashed, was too slow or moved illegally."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +133,14 @@ class MatchResult:
     elo: float
     elo_low: float | None
     elo_high: float | None
+    forfeits: int
+    """Its losses by forfeit."""
+    opponent_forfeits: int
+    distinct_games: int
+    """Games that repeat others do not narrow the interval."""
+    as_first: tuple[int, int, int]
+    """Its wins, draws and losses as the first side."""
+    as_second: tuple[int, int, int]
     games: list[MatchGame] = field(repr=False)
 
     @property
@@ -174,7 +176,7 @@ def arena(
 
 
 def game_of(players: list[Bot | Location]) -> Rules | None:
-    """That of the first bot or run among the players, or else of the first model."""
+    """The game of the first bot or run among the players, or else of the first model."""
     for player in players:
         if isinstance(player, Bot | Run):
             return player.game

@@ -1,23 +1,42 @@
 """The commands of the command line, run in this process, with their results as Python values."""
 
-import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
-
-import numpy as np
 
 from . import _native
 from ._display import open_display
 from ._rules import AnyGame, Rules, State, native_of
 from ._rules import game as rules_of
+from ._settings import assignments, plain
 from ._types import Json, Location
 
 # The commands that take no `--game`, because their files name it.
 WITHOUT_GAME = ["ablate", "doctor", "inspect", "plot", "serve", "train", "tune", "worker"]
+
+# The fields of each command's request that its positional arguments fill. One with a star takes all that are left.
+POSITIONAL = {
+    "ablate": ["study"],
+    "analyze": ["player", "*files"],
+    "arena": ["*players"],
+    "benchmark": ["player"],
+    "export": ["model"],
+    "import": ["*sources"],
+    "inspect": ["run"],
+    "plot": ["*runs"],
+    "puzzles": ["player", "file"],
+    "serve": ["*paths"],
+    "show": ["*files"],
+    "train": ["config"],
+    "tune": ["file"],
+    "worker": ["run"],
+}
+
+# The options that the command line takes several times, and a request as a list.
+REPEATED = ["label", "set"]
 
 
 def command(
@@ -33,25 +52,38 @@ def command(
     Keywords are its options, so `command("inspect openings", "runs/c4", moves=3)` is
     `zerokiln inspect openings runs/c4 --moves 3`. Ctrl-C lets it save its work, and then raises KeyboardInterrupt.
     """
+    results = []
+
+    def take_result(line: Json) -> None:
+        results.append(line)
+        if on_result:
+            on_result(line)
+
+    stream(name, arguments, game, quiet, take_result, options)
+    return results
+
+
+def stream(
+    name: str,
+    arguments: Sequence[Location],
+    game: AnyGame | None,
+    quiet: bool,
+    on_result: Callable[[Json], object],
+    options: dict[str, object],
+) -> None:
+    """Does the work of `command`, and keeps none of its results."""
+    words = name.split()
+    if words[0] in ["completions", "engine", "play"]:
+        raise ValueError("this command needs standard input and output, so it runs only as a program")
     game = rules_of(game) if game else own_game_among([*arguments, *options.values()])
     rules = native_of(game)
-    if rules and not rules.is_python and name.split()[0] not in WITHOUT_GAME:
+    if rules and not rules.is_python and words[0] not in WITHOUT_GAME:
         options["game"] = rules.name
-    results = []
     display = open_display(quiet)
-
-    def take_result(line: str) -> None:
-        results.append(json.loads(line))
-        if on_result:
-            on_result(results[-1])
-
-    listeners = {"result": take_result, "note": display.note, "warning": display.warning, "progress": display.progress}
-    words = [*name.split(), *flags(options), "--", *(os.fspath(argument) for argument in arguments)]
     try:
-        _native.call(words, rules, launcher(game), lambda kind, text: listeners[kind](text))
+        _native.answer(request_of(words, arguments, options), rules, launcher(game), on_result, display)
     finally:
         display.progress("")
-    return results
 
 
 def own_game_among(arguments: list[object]) -> Rules | None:
@@ -60,31 +92,33 @@ def own_game_among(arguments: list[object]) -> Rules | None:
     return next((game for game in games if isinstance(game, Rules) and game._native.is_python), None)
 
 
-def flags(options: Mapping[str, object]) -> Iterator[str]:
-    for key, value in options.items():
-        flag = "--" + key.rstrip("_").replace("_", "-")
-        if isinstance(value, Mapping):
-            yield from (f"{flag}={name}={text}" for name, text in settings(value))
-        elif isinstance(value, bool | np.bool_):
-            yield from [flag] if value else []
-        elif value is not None:
-            yield f"{flag}={text_of(value)}"
+def request_of(words: list[str], arguments: Sequence[object], options: Mapping[str, object]) -> Json:
+    """What Rust's `Request` reads. The `words` are a command and any subcommand."""
+    fields = {key.rstrip("_"): field_of(key, value) for key, value in options.items() if value is not None}
+    common = {key: fields.pop(key) for key in ["seed", "threads", "device"] if key in fields}
+    fields |= positional_fields(words[0], arguments)
+    for word in reversed(words):
+        fields = {word: fields}
+    return {"command": fields, "options": common}
 
 
-def settings(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
-    """The keys of a config with their values, as `--set` takes them. A section may be a mapping of its own."""
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from ((f"{key}.{name}", text) for name, text in settings(value))
-        else:
-            yield key, text_of(value)
+def field_of(key: str, value: object) -> object:
+    if isinstance(value, Mapping):
+        return [f"{name}={text}" for name, text in assignments(value)]
+    return [value] if key in REPEATED and isinstance(value, str) else plain(value)
 
 
-def text_of(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return json.dumps([str(item) for item in value], ensure_ascii=False)
-    # A count may be written as 1e4.
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+def positional_fields(name: str, arguments: Sequence[object]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    left = [plain(argument) for argument in arguments]
+    for key in POSITIONAL.get(name, []):
+        if left and key.startswith("*"):
+            return fields | {key[1:]: left}
+        if left:
+            fields[key] = left.pop(0)
+    if left:
+        raise ValueError(f"`{name}` has no use for the argument {left[0]!r}")
+    return fields
 
 
 def launcher(game: Rules | None) -> list[str]:
@@ -133,10 +167,17 @@ def import_records(*files: Location, run: Location, **options: Any) -> Json:
 
 def read_records(*files: Location, game: AnyGame | None = None, **options: Any) -> list[State]:
     """The last position of each game in PGN, SGF or other records. `command("show", ...)` also has their players."""
-    records = command("show", *files, game=game, **options)
-    games = {name: rules_of(name) for name in {record["game"] for record in records} if not name.startswith("py-")}
-    games |= {} if game is None else {rules_of(game).name: rules_of(game)}
-    return [games[record["game"]].start().play(*record["moves"]) for record in records]
+    games = {} if game is None else {rules_of(game).name: rules_of(game)}
+    states = []
+
+    def take(record: Json) -> None:
+        name = record["game"]
+        if name not in games:
+            games[name] = rules_of(name)
+        states.append(games[name].start().play(*record["moves"]))
+
+    stream("show", files, game, options.pop("quiet", True), take, options)
+    return states
 
 
 def serve(*paths: Location, port: int = 0, **options: Any) -> str:

@@ -89,4 +89,5 @@ def dataset(
     if batch_size < 1:
         raise ValueError(f"`batch_size` is {batch_size}, but must be at least 1")
     opened = run if isinstance(run, Run) else Run(run, game)
+    opened._warn_of_losses()
     return Dataset(opened._native.dataset(augment), batch_size, shuffle, seed)

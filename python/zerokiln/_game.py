@@ -2,7 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -30,6 +30,9 @@ class Game(ABC, Generic[S]):
 
     max_moves: int | None = None
     """An unfinished game is drawn after so many moves: by default 20 for each cell, and at least 500."""
+
+    settings: Mapping[str, object] = {}
+    """What training should do differently in this game, such as `{"search.simulations": 64}`. `set` overrides it."""
 
     @functools.cached_property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """The games of OpenSpiel (https://github.com/google-deepmind/open_spiel).
 
 A network learns faster if it knows which cell an action belongs to and which symmetries a game has. OpenSpiel tells
-neither, so both are found out from seeded random games. Stored models rely on the outcome, which must never change.
+neither, so both are found out from seeded random games. Stored models rely on the cells, which must never change.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import itertools
 import math
 import random
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -27,6 +28,10 @@ MAX_ACTIONS = 2**16
 
 RANDOM_GAMES = 20
 RANDOM_MOVES = 100
+
+# Only its end shows that a game such as Hex is not the same when it is turned, so these few are played out.
+WHOLE_GAMES = 4
+MOST_MOVES = 2000
 
 # The actions belong to cells if at least this share of them changes the cell that their number points to.
 LEAST_AGREEMENT = 0.7
@@ -97,7 +102,7 @@ class OpenSpielGame(Game[Any]):
         self.observations: list[Any] = []
         self.board_shape = as_planes(rules.observation_tensor_shape())
 
-        self.random_games = [list(self.random_game(seed)) for seed in range(RANDOM_GAMES)]
+        self.random_games = [list(self.random_game(seed, RANDOM_MOVES)) for seed in range(RANDOM_GAMES)]
         moves = list(itertools.chain(*self.random_games))
         self.action_planes, self.to_own = self.find_layout(moves)
         cells = self.board_shape[1] * self.board_shape[2]
@@ -157,11 +162,13 @@ class OpenSpielGame(Game[Any]):
     def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterator[Image]:
         if self.action_planes != 1:
             return
+        games = [list(self.random_game(seed, MOST_MOVES)) for seed in range(WHOLE_GAMES)]
+        games += self.random_games[WHOLE_GAMES:]
         views = [(planes, policy), *mirror_symmetries(planes, policy)]
         for view, quarter_turns in itertools.product(views, range(4)):
             image = turned(view, quarter_turns)
-            if image[0].shape == planes.shape and all(self.keeps(image, game) for game in self.random_games):
-                yield image
+            if image[0].shape == planes.shape and (order := self.find_plane_order(image, games)) is not None:
+                yield image[0][order], image[1]
 
     def observe(self, state: Any, player: int) -> Floats:
         # Another thread may be using an observation meanwhile, so each call takes one for itself.
@@ -178,10 +185,10 @@ class OpenSpielGame(Game[Any]):
         cells = set(map(self.cell_of_action.__getitem__, state.legal_actions()))
         return [cell for cell in cells if cell is not None]
 
-    def random_game(self, seed: int) -> Iterator[Move]:
+    def random_game(self, seed: int, most_moves: int) -> Iterator[Move]:
         generator = random.Random(seed)
         state = self.start()
-        while not state.is_terminal() and state.move_number() < RANDOM_MOVES:
+        while not state.is_terminal() and state.move_number() < most_moves:
             legal = state.legal_actions()
             # Python promises the same numbers in every version only for `random`.
             action = legal[int(generator.random() * len(legal))]
@@ -218,19 +225,32 @@ class OpenSpielGame(Game[Any]):
             lead += added * (1 if self.turn(move.before) == side else -1)
         return [int(lead.argmax()), int(lead.argmin())]
 
-    def keeps(self, image: Image, game: list[Move]) -> bool:
-        """Whether the `image` of a game is a legal game with the same course."""
+    def find_plane_order(self, image: Image, games: list[list[Move]]) -> NDArray[Any] | None:
+        """The order of its planes in which an `image` turns each of the `games` into a legal one with the same course.
+
+        It may have to exchange planes, such as those for the two edges that a stone of Hex can touch.
+        """
         sources, places = image[0], image[1].argsort()
-        state = self.start()
-        for move in game:
-            legal = places[list(self.legal(move.before))]
-            if sorted(legal) != sorted(self.legal(state)):
-                return False
-            state = self.play(state, places[self.to_own[move.action]])
-            is_alike = np.array_equal(self.encode(state), self.encode(move.after).ravel()[sources])
-            if not is_alike or self.result(state) != self.result(move.after):
-                return False
-        return True
+        actual, expected = np.zeros((2, len(sources)), np.uint32)
+        for game in games:
+            state = self.start()
+            for move in game:
+                if sorted(places[list(self.legal(move.before))]) != sorted(self.legal(state)):
+                    return None
+                state = self.play(state, places[self.to_own[move.action]])
+                if self.result(state) != self.result(move.after):
+                    return None
+                actual = with_planes(actual, self.encode(state))
+                expected = with_planes(expected, self.encode(move.after).ravel()[sources])
+        if sorted(actual) != sorted(expected):
+            return None
+        return expected.argsort(kind="stable")[actual.argsort(kind="stable").argsort()]
+
+
+def with_planes(checksums: NDArray[Any], planes: Floats) -> NDArray[Any]:
+    """Goes on with the checksum of all that each plane has shown."""
+    pairs = zip(planes, checksums.tolist(), strict=True)
+    return np.array([zlib.crc32(plane.tobytes(), checksum) for plane, checksum in pairs], np.uint32)
 
 
 def as_planes(shape: list[int]) -> tuple[int, int, int]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import base64
-import json
 import tomllib
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
@@ -60,7 +60,7 @@ class Run:
     @property
     def metrics(self) -> list[Json]:
         """What was measured at each checkpoint: `games`, `win_rate`, `elo`, `policy_loss` and more."""
-        return [json.loads(line) for line in self._native.metrics()]
+        return self._native.metrics()
 
     @property
     def checkpoints(self) -> list[Path]:
@@ -68,8 +68,13 @@ class Run:
         return self._native.checkpoints()
 
     def games(self) -> Iterator[PlayedGame]:
-        """Its games, the oldest first."""
+        """Its games, the oldest first. It warns of each shard that is missing."""
+        self._warn_of_losses()
         return (PlayedGame(**fields) for fields in self._native.games())
+
+    def _warn_of_losses(self) -> None:
+        for loss in self._native.losses():
+            warnings.warn(loss, stacklevel=3)
 
     def __fspath__(self) -> str:
         return str(self.path)

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import weakref
 from collections.abc import Mapping
 from pathlib import Path
 
 from . import _native
-from ._commands import settings
 from ._data import Samples, samples_of
 from ._game import Game
 from ._network import input_of, native_network
 from ._rules import AnyGame, Rules, rules_from
 from ._rules import game as rules_of
+from ._settings import assignments
 from ._types import Json, Location, Network
 
 
@@ -49,7 +48,7 @@ class SelfPlay:
         values = {"seed": seed, **(set or {}), "network.colours": colours, "network.history": history}
         self._native = _native.SelfPlay(
             os.fspath(config),
-            list(settings(values)),
+            list(assignments(values)),
             None if given is None else given._native,
             native_network(network, batch_size),
             None if run is None else Path(run),
@@ -80,8 +79,7 @@ class SelfPlay:
 
         The keywords go into that line too. `policy_loss` and `value_loss` are drawn in the run's charts.
         """
-        line: Json = json.loads(self._native.record({key: float(number) for key, number in numbers.items()}))
-        return line
+        return self._native.record({key: float(number) for key, number in numbers.items()})
 
     def close(self) -> None:
         """Saves the games that are left, ends its threads, and unlocks the run's folder."""

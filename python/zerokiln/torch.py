@@ -7,7 +7,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 
@@ -138,7 +137,7 @@ def load(model: Location, game: AnyGame | None = None) -> Network:
     if game is None and isinstance(model, Run):
         game = model.game
     rules, graph, arrays = _native.load_model(os.fspath(model), native_of(game))
-    network = Network(rules_from(rules, game), json.loads(graph))
+    network = Network(rules_from(rules, game), graph)
     with torch.no_grad():
         for name, tensor in network.tensors().items():
             shape, numbers = arrays[name]
@@ -157,7 +156,7 @@ def save(network: Network, path: Location) -> None:
         raise ValueError(f"a model is saved as .safetensors, not as {Path(path).suffix}; `zerokiln.export` writes ONNX")
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     arrays = {name: tensor.detach().float().cpu().numpy() for name, tensor in network.tensors().items()}
-    _native.save_model(Path(path), network.game._native, json.dumps(network.graph["network"]), arrays)
+    _native.save_model(Path(path), network.game._native, network.graph["network"], arrays)
 
 
 class Evaluator:
@@ -165,7 +164,9 @@ class Evaluator:
 
     def __init__(self, module: nn.Module) -> None:
         self.module = module
-        options = module.graph["network"] if isinstance(module, Network) else {}
+        # `torch.compile`, `DataParallel` and a module of the user's own all hold the network among their parts.
+        networks = (part for part in module.modules() if isinstance(part, Network))
+        options: Json = next((network.graph["network"] for network in networks), {})
         self.colours: str = options.get("colours", "relative")
         self.history: int = options.get("history", 0)
 

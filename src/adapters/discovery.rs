@@ -5,7 +5,7 @@ use cubecl::wgpu::{AutoGraphicsApi, WgpuDevice, WgpuDeviceKind};
 
 use super::{Adapter, Kind};
 
-/// Those of the first graphics API that has hardware, or else of the first that has any. CubeCL chooses likewise.
+/// The adapters of the first graphics API that has hardware, or else of the first that has any, as CubeCL chooses.
 pub fn list() -> Vec<Adapter> {
     let mut software = Vec::new();
     for api in AutoGraphicsApi::chain() {

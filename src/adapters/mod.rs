@@ -52,7 +52,7 @@ pub enum Kind {
 }
 
 pub struct Adapters {
-    /// Those that this process may use, as `gpu:N` counts them.
+    /// The adapters that this process may use, as `gpu:N` counts them.
     pub usable: Vec<Adapter>,
     /// The others, each with the reason.
     pub withheld: Vec<(Adapter, String)>,

@@ -5,12 +5,13 @@ use std::io::{self, BufReader, IsTerminal};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::output::print;
-use super::{Context, PLAYER_HELP, analyze, show};
+use super::terminal::print;
+use crate::commands::analyze::Analysis;
+use crate::commands::{Context, PLAYER_HELP, show};
 use crate::formats::record::Record;
-use crate::formats::{self, Brain, Protocol};
-use crate::game::{Position, Rules};
-use crate::player::PlayerSpec;
+use crate::formats::{self, EnginePlayer};
+use crate::game::{Position, Protocol, Rules};
+use crate::player::{Difficulty, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
 use crate::search::Limits;
 use crate::{Bot, Error, Result, SearchResult};
@@ -19,25 +20,25 @@ use crate::{Bot, Error, Result, SearchResult};
 #[derive(Args)]
 #[command(after_help = "Example: zerokiln engine gomoku15:sims=800")]
 pub struct Arguments {
-    #[arg(help = PLAYER_HELP)]
-    player: String,
+    #[arg(help = format!("{PLAYER_HELP} [default: the built-in model that suits the board and the rule]"))]
+    player: Option<String>,
     /// The game; the manager sets the board's size and may set the rule [default: the model's, or gomoku]
     #[arg(long)]
     game: Option<String>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+pub fn run(arguments: &Arguments, context: &Context<'_>, json: bool) -> Result<()> {
     // Managers join the two streams, and would take a note for an answer.
-    let spec = if context.common.json || io::stderr().is_terminal() {
-        context.player(&arguments.player)?
-    } else {
-        context.player_telling(&arguments.player, drop)?
-    };
-    let rules = context.game(arguments.game.as_deref(), spec.rules())?;
+    let may_tell = json || io::stderr().is_terminal();
+    let load = |text: &str| if may_tell { context.player(text) } else { context.player_telling(text, &drop) };
+    let given = arguments.player.as_deref().map(load).transpose()?;
+    let rules = context.game(arguments.game.as_deref(), given.as_ref().and_then(PlayerSpec::rules))?;
+    let player_for =
+        &|rules: &Rules| given.clone().map_or_else(|| load(Difficulty::Hard.player(rules, &context.registry)), Ok);
     let mut engine =
-        Engine { spec, bot: None, caveat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
+        Engine { player_for, bot: None, caveat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
     let game = rules.clone().map_or_else(|| context.default_game(), Ok)?;
-    if !context.common.json && Protocol::of(&game) != Protocol::Json {
+    if !json && game.protocol() != Protocol::Json {
         return formats::serve_engine(&game, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
     }
     for line in formats::lines(io::stdin().lock()) {
@@ -51,30 +52,31 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     Ok(())
 }
 
-struct Engine {
-    spec: PlayerSpec,
+struct Engine<'a> {
+    player_for: &'a dyn Fn(&Rules) -> Result<PlayerSpec>,
     /// The player for the game of the moment.
     bot: Option<Bot>,
     caveat: Option<String>,
     rng: Rng,
 }
 
-impl Engine {
+impl Engine<'_> {
     fn answer(&mut self, record: &Record) -> Result<Value> {
         self.prepare(&record.rules)?;
         let position = record.position();
         let result = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
-        let mut line = analyze::describe(&record.rules, &record.actions, result.as_ref());
-        line["legal"] = show::legal(&position);
+        let mut line = json!(Analysis::of(&position, result.as_ref()));
+        line["legal"] = json!(show::legal(&position));
         Ok(line)
     }
 }
 
-impl Brain for Engine {
+impl EnginePlayer for Engine<'_> {
     fn prepare(&mut self, rules: &Rules) -> Result<()> {
         if self.bot.as_ref().is_none_or(|bot| bot.game() != rules.name()) {
-            self.bot = Some(Bot::new(&self.spec, rules)?.with_generator(&mut self.rng));
-            self.caveat = self.spec.caveat(rules);
+            let spec = (self.player_for)(rules)?;
+            self.bot = Some(Bot::new(&spec, rules)?.with_generator(&mut self.rng));
+            self.caveat = spec.caveat(rules);
         }
         Ok(())
     }

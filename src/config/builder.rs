@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::{Config, Setting, settings};
+use super::{Config, Setting, Situation, resolve, sources};
 use crate::Result;
 use crate::game::Registry;
 
@@ -11,17 +11,17 @@ use crate::game::Registry;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ConfigBuilder {
-    layers: Vec<Layer>,
+    sources: Vec<Source>,
 }
 
 #[derive(Clone, Debug)]
-enum Layer {
+enum Source {
     Named(PathBuf),
     Settings(Vec<Setting>),
 }
 
 impl Config {
-    /// A builder that starts from the defaults of whichever game is chosen.
+    /// A builder that starts from the recipe for whichever game and budget are chosen.
     pub fn builder() -> ConfigBuilder {
         ConfigBuilder::default()
     }
@@ -30,7 +30,7 @@ impl Config {
 impl ConfigBuilder {
     /// Adds a preset such as `gomoku15`, a TOML file, or a GAME string such as `connect4:rows=5`.
     pub fn load(mut self, name: impl Into<PathBuf>) -> Self {
-        self.layers.push(Layer::Named(name.into()));
+        self.sources.push(Source::Named(name.into()));
         self
     }
 
@@ -40,9 +40,9 @@ impl ConfigBuilder {
     pub fn set(mut self, key: &str, value: impl Display) -> Self {
         let value = value.to_string();
         let setting = Setting::parse(key, &value, &format!("{key} = {value}"));
-        match self.layers.last_mut() {
-            Some(Layer::Settings(settings)) => settings.push(setting),
-            _ => self.layers.push(Layer::Settings(vec![setting])),
+        match self.sources.last_mut() {
+            Some(Source::Settings(settings)) => settings.push(setting),
+            _ => self.sources.push(Source::Settings(vec![setting])),
         }
         self
     }
@@ -52,11 +52,14 @@ impl ConfigBuilder {
     /// # Errors
     /// Names the first source that cannot be read, or the first key that is unknown or out of range.
     pub fn build(&self, registry: &Registry) -> Result<Config> {
-        let read = |layer: &Layer| match layer {
-            Layer::Named(name) => settings::read(name, registry),
-            Layer::Settings(settings) => Ok(settings.clone()),
-        };
-        settings::resolve(&self.layers.iter().map(read).collect::<Result<Vec<_>>>()?, registry)
+        let mut layers = Vec::new();
+        for source in &self.sources {
+            match source {
+                Source::Named(name) => layers.extend(sources::read(name, registry)?),
+                Source::Settings(settings) => layers.push(settings.clone()),
+            }
+        }
+        resolve(&layers, &Situation::default(), registry)
     }
 
     /// Adds a command's `--set` options as one source.
@@ -66,7 +69,7 @@ impl ConfigBuilder {
     }
 
     pub(crate) fn layer(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
-        self.layers.push(Layer::Settings(settings.into_iter().collect()));
+        self.sources.push(Source::Settings(settings.into_iter().collect()));
         self
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use toml::de::DeTable;
 use toml::{Table, Value};
 
-use super::setting::{Setting, stored_name};
+use super::setting::Setting;
 use crate::{Error, Result};
 
 pub struct Entry {
@@ -30,9 +30,9 @@ impl Entry {
         let (values, spans) = (text.parse::<Table>().map_err(not_toml)?, DeTable::parse(text).map_err(not_toml)?);
         let children = entries(&values, spans.get_ref(), &place);
         let whole = Self { name: String::new(), value: values.into(), origin: file.to_owned(), children };
-        // TOML refuses a key that is repeated exactly, but not one in another letter case, in quotes or by its other name.
+        // TOML refuses a key that is repeated exactly, but not one in another letter case or in quotes.
         let mut seen = HashSet::new();
-        match whole.settings().into_iter().find(|setting| !seen.insert(stored_name(&setting.key).to_owned())) {
+        match whole.settings().into_iter().find(|setting| !seen.insert(setting.key.clone())) {
             Some(Setting { key, origin, .. }) => Err(Error::input(format!("`{key}` is set twice")).at(origin)),
             None => Ok(whole),
         }
@@ -63,6 +63,11 @@ impl Entry {
     pub fn mistake(&self, expected: &str) -> Error {
         Error::input(format!("`{}` is {}, but must be {expected}", self.name, self.value)).at(&self.origin)
     }
+}
+
+/// The text of a file that sets these dotted keys.
+pub fn write(entries: impl IntoIterator<Item = (String, Value)>) -> String {
+    entries.into_iter().map(|(key, value)| format!("{key} = {value}\n")).collect()
 }
 
 fn entries(values: &Table, spans: &DeTable<'_>, place: &dyn Fn(usize) -> String) -> Vec<Entry> {

@@ -1,10 +1,9 @@
 //! Sizes that follow from several keys together, refused before anything is allocated for them.
 
-use super::Config;
+use super::{Config, SelfPlayConfig};
 use crate::error::BadValue;
 use crate::game::Rules;
 use crate::nn::graph::{Graph, Node, Parameter};
-use crate::selfplay::SelfPlayConfig;
 
 /// Ten times the weights of AlphaGo Zero's largest network.
 const MAX_WEIGHTS: u64 = 500_000_000;
@@ -29,7 +28,7 @@ pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
     let (activations, moves) = (graph.nodes.iter().map(Node::len).sum(), rules.start().legal_actions().len());
     fits("train.batch_size", "activations in this network", [train.batch_size, activations, size_of::<f32>()])?;
     fits("search.simulations", &format!("trees for {games} games"), [games, search.simulations, moves * EDGE_BYTES])?;
-    let grown = config.growth.search(search, u64::MAX).simulations;
+    let grown = config.growth.search(search, u64::MAX, 1.0).simulations;
     fits("growth.max_simulations", &format!("trees for {games} games"), [games, grown, moves * EDGE_BYTES])?;
     fits("selfplay.cache_mb", &format!("caches on {threads} threads"), [selfplay.cache_mb, threads, 1 << 20])
 }
@@ -43,7 +42,7 @@ impl Config {
         let most = SelfPlayConfig::MAX_GAMES_IN_FLIGHT;
         if self.selfplay.games_in_flight == 0 && each * threads > most {
             return Err(crate::Error::input(format!(
-                "`selfplay.games_per_thread` (or `games_per_worker`) is {each}, which on {threads} threads makes {} games \
+                "`selfplay.games_per_thread` is {each}, which on {threads} threads makes {} games \
                  in flight, but the most is {most}",
                 each * threads
             )));

@@ -1,42 +1,41 @@
-//! A run's whole configuration. Each stage owns the struct of its section.
+//! A run's whole configuration: its keys, and where their values come from.
 
-mod budget;
 mod builder;
 pub mod document;
-mod evaluation;
-mod growth;
 mod limits;
+pub mod migrate;
 pub mod presets;
-mod retention;
+pub mod recipe;
+mod resolve;
+mod sections;
 mod setting;
-pub mod settings;
-mod workers;
+pub mod sources;
+mod stored;
+#[cfg(test)]
+mod tests;
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::budget::{Budget, Progress};
 pub use self::builder::ConfigBuilder;
-use self::evaluation::EvaluationConfig;
-pub use self::growth::GrowthConfig;
-use self::retention::RetentionConfig;
+pub use self::recipe::Situation;
+pub use self::resolve::resolve;
+pub use self::sections::*;
 pub use self::setting::{Setting, game_in};
-pub use self::workers::WorkersConfig;
-use crate::device::{Device, DeviceChoice};
+pub use self::stored::stored_settings;
+use crate::Error;
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Registry, Rules, Side};
 use crate::nn::{Heads, Model, NetworkConfig};
-use crate::replay::{AugmentConfig, RecordsConfig, ReplayConfig, Sampler};
 use crate::search::SearchConfig;
-use crate::selfplay::{Openings, SelfPlayConfig, Setup};
-use crate::slurm::SlurmConfig;
-use crate::train::TrainConfig;
-use crate::{Error, store};
 
 pub const MAX_THREADS: usize = 1024;
 
 /// Every setting of a run. `docs/reference/configuration.md` explains the keys; the default is the preset `gomoku9`.
+///
+/// The keys that nobody has set follow from the game and the budget. [`Training`](crate::Training) adapts those keys to
+/// the machine and to a model that it starts from, and a run that continues keeps its own values of them.
 ///
 /// ```
 /// use zerokiln::{Config, games};
@@ -50,7 +49,7 @@ pub const MAX_THREADS: usize = 1024;
 /// assert!(config.to_toml().contains("minutes = 1.5"));
 /// # Ok::<(), zerokiln::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default = "Config::general", deny_unknown_fields)]
 pub struct Config {
     /// A GAME string.
@@ -73,6 +72,9 @@ pub struct Config {
     pub(crate) retention: RetentionConfig,
     pub(crate) workers: WorkersConfig,
     pub(crate) slurm: SlurmConfig,
+    /// The values that the recipe has given. A key that is absent here, or has another value by now, has been chosen.
+    #[serde(skip)]
+    pub(crate) defaults: BTreeMap<String, toml::Value>,
 }
 
 /// How self-play and training take turns.
@@ -89,12 +91,19 @@ pub enum Schedule {
 
 impl Default for Config {
     fn default() -> Self {
-        settings::resolve(&[], &crate::games::registry()).expect("the first preset is valid")
+        Self::builder().build(&crate::games::registry()).expect("the first preset is valid")
+    }
+}
+
+/// Two configs are equal if all their values are, whoever has set them.
+impl PartialEq for Config {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_table() == other.to_table()
     }
 }
 
 impl Config {
-    /// What the defaults of every game start from.
+    /// What the recipe starts from.
     pub(crate) fn general() -> Self {
         Self {
             game: "gomoku:size=9".to_owned(),
@@ -115,6 +124,7 @@ impl Config {
             retention: RetentionConfig::default(),
             workers: WorkersConfig::default(),
             slurm: SlurmConfig::default(),
+            defaults: BTreeMap::new(),
         }
     }
 
@@ -126,7 +136,7 @@ impl Config {
     /// The value of a key, as [`ConfigBuilder::set`] takes it; `None` for an unknown key or one that is not set.
     pub fn get(&self, key: &str) -> Option<String> {
         let key = key.to_ascii_lowercase();
-        let (_, value) = self.entries().into_iter().find(|(known, _)| known == setting::stored_name(&key))?;
+        let (_, value) = self.entries().into_iter().find(|(known, _)| *known == key)?;
         Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
     }
 
@@ -135,8 +145,42 @@ impl Config {
         self.to_table().to_string()
     }
 
-    pub(crate) fn check(&self, registry: &Registry) -> Result<(), BadValue> {
-        let rules = registry.rules(&self.game).map_err(|error| BadValue::new("game", format!("is wrong: {error}")))?;
+    /// The defaults of a game, for whatever needs a config and has none.
+    pub(crate) fn of_game(rules: &Rules, registry: &Registry) -> crate::Result<Self> {
+        Self::builder().layer([Setting::new("game", rules.name(), "the game")]).build(registry)
+    }
+
+    /// The settings that somebody has chosen, with the game and the budget.
+    pub(crate) fn choices(&self) -> Vec<Setting> {
+        let chosen = self.entries().into_iter().filter(|(key, value)| !self.is_default(key, value));
+        chosen.map(|(key, value)| Setting::new(&key, value, "the config")).collect()
+    }
+
+    /// Its [choices](Self::choices) as the text of a config file.
+    pub(crate) fn choices_as_toml(&self) -> String {
+        document::write(self.choices().into_iter().map(|setting| (setting.key, setting.value)))
+    }
+
+    /// Makes every value a chosen one, so that neither the machine nor a model changes it.
+    pub(crate) fn pinned(self) -> Self {
+        Self { defaults: BTreeMap::new(), ..self }
+    }
+
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.defaults.is_empty()
+    }
+
+    /// Makes every value a default, except the game and the budget, from which the defaults follow.
+    fn with_nothing_chosen(self) -> Self {
+        let follows = |(key, _): &(String, _)| key != "game" && !key.starts_with("budget.");
+        Self { defaults: self.entries().into_iter().filter(follows).collect(), ..self }
+    }
+
+    fn is_default(&self, key: &str, value: &toml::Value) -> bool {
+        self.defaults.get(key) == Some(value)
+    }
+
+    fn check(&self, rules: &Rules) -> Result<(), BadValue> {
         if rules.start().turn().mover().is_none() {
             return Err(BadValue::new("game", "is over before it begins"));
         }
@@ -144,8 +188,8 @@ impl Config {
         if self.network.colours == Colours::Absolute && !rules.start().encode_colours(Side::First, &mut planes) {
             return Err(BadValue::new("network.colours", format!("is absolute, but {} has no such input", self.game)));
         }
-        if let Some(obstacle) = self.ownership_obstacle(&rules).filter(|_| self.network.ownership) {
-            return Err(BadValue::new("network.ownership", format!("is true, but {obstacle}")));
+        if let Some(obstacle) = self.ownership_obstacle(rules).filter(|_| self.network.ownership) {
+            return Err(BadValue::new("network.ownership", format!("is true, but {obstacle}; set it to false")));
         }
         if self.network.score && rules.start().score().is_none() {
             return Err(BadValue::new("network.score", format!("is true, but {} keeps no score", self.game)));
@@ -173,7 +217,7 @@ impl Config {
         self.retention.check()?;
         self.workers.check()?;
         self.slurm.check()?;
-        limits::check(self, &rules)
+        limits::check(self, rules)
     }
 
     /// Why the network cannot learn the ownership, if it cannot.
@@ -199,17 +243,9 @@ impl Config {
 
     /// Its game, unless the config is unsound: it may have been deserialised, or built for another registry.
     pub(crate) fn checked_rules(&self, registry: &Registry) -> crate::Result<Rules> {
-        self.check(registry).map_err(|bad| Error::input(format!("`{}` {}", bad.key, bad.problem)))?;
-        registry.rules(&self.game)
-    }
-
-    /// Lock step or not, for a run without workers.
-    pub(crate) fn schedule_on(&self, device: &Device) -> Schedule {
-        match self.schedule {
-            Schedule::Auto if self.budget.counts_work() && matches!(device, Device::Cpu(_)) => Schedule::LockStep,
-            Schedule::Auto => Schedule::Async,
-            chosen => chosen,
-        }
+        let rules = registry.rules(&self.game).map_err(|error| Error::input(format!("`game` is wrong: {error}")))?;
+        self.check(&rules).map_err(|bad| Error::input(format!("`{}` {}", bad.key, bad.problem)))?;
+        Ok(rules)
     }
 
     /// The evaluations of a round. A short run has shorter rounds, so that each of its checkpoints has one to follow.
@@ -238,26 +274,6 @@ impl Config {
         ends.find(|&end| end > progress.games).map_or(left, |end| left.min(end - progress.games))
     }
 
-    /// For a run that already has `games_before`.
-    pub(crate) fn self_play_setup(&self, rules: &Rules, games_before: u64) -> crate::Result<Setup> {
-        Ok(Setup {
-            rules: rules.clone(),
-            encoding: self.network.encoding(rules.shape()),
-            config: self.selfplay.clone(),
-            search: self.search,
-            growth: self.growth,
-            book: self.selfplay.openings.book(rules)?,
-            shift_max: self.augment.shift_max,
-            draw_after_moves: self.selfplay.draw_after_moves(rules),
-            seed: self.seed,
-            games_before,
-        })
-    }
-
-    pub(crate) fn sampler(&self, rules: &Rules) -> Sampler {
-        Sampler::new(rules, &self.network, &self.augment, self.seed, self.train.batch_size)
-    }
-
     /// What a `model` should become, unless it has the config's layers and is as large as it has to be by now.
     pub(crate) fn grow(&self, model: &Model, steps: u64, spent: f64) -> Option<Model> {
         let mut wanted = self.growth.network(&self.network, steps, spent);
@@ -271,7 +287,7 @@ impl Config {
         if model.config().can_grow_into(&self.growth.largest(&self.network)) {
             return Vec::new();
         }
-        Self { network: model.config().clone(), ..self.clone() }.differences_from(self)
+        Self { network: model.config().grown_towards(&self.network), ..self.clone() }.differences_from(self)
     }
 
     /// Every key that has a value, as `section.name`.
@@ -297,10 +313,6 @@ impl Config {
             (new != old).then(|| format!("`{key}` = {new} instead of {old}"))
         };
         now.iter().chain(dropped).filter_map(difference).collect()
-    }
-
-    pub(crate) fn save(&self, path: &Path) -> crate::Result<()> {
-        store::write_atomically(path, self.to_toml().as_bytes())
     }
 
     fn to_table(&self) -> toml::Table {

@@ -4,13 +4,6 @@ use toml::Value;
 
 use crate::{Error, Result};
 
-/// Keys that have two names: the field's own, and the one under which runs store it.
-pub const ALIASES: [(&str, &str); 3] = [
-    ("selfplay.games_per_thread", "selfplay.games_per_worker"),
-    ("train.replay_ratio", "train.reuse"),
-    ("train.ema_steps", "train.average_steps"),
-];
-
 /// A key with its value, and the place to name if either is wrong.
 #[derive(Clone, Debug)]
 pub struct Setting {
@@ -36,18 +29,9 @@ impl Setting {
         Ok(Self::parse(key, value, &origin))
     }
 
-    pub fn stored_key(&self) -> &str {
-        stored_name(&self.key)
-    }
-
     pub fn is_budget(&self) -> bool {
         self.key.starts_with("budget.")
     }
-}
-
-/// The name under which runs store a `key`.
-pub fn stored_name(key: &str) -> &str {
-    ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, stored)| stored)
 }
 
 /// The GAME string that some settings choose.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::adapters::Adapter;
 use crate::eval::Evaluator;
+use crate::nn::operations::{Kernels, Launches};
 use crate::nn::{Backend, Model, Precision};
 use crate::{Error, Result};
 
@@ -20,10 +21,20 @@ impl Gpu {
         match *self {}
     }
 
-    pub fn launches(&self) -> u64 {
+    pub fn is_hardware(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn kernels(&self, _: Precision) -> Arc<dyn Kernels> {
+        match *self {}
+    }
+
+    pub fn count_launches(&self, _: impl FnOnce() -> Result<()>) -> Result<Launches> {
         match *self {}
     }
 }
+
+pub fn wait_until_closed() {}
 
 impl Backend for Gpu {
     fn precision(&self, _: Precision, _: &Model) -> Result<Precision> {

@@ -1,28 +1,33 @@
-//! The network on a GPU, in kernels that CubeCL compiles for wgpu; see `docs/reference/gpu.md`.
-#![allow(unsafe_code, reason = "buffers are handed to kernels by their raw parts")]
+//! The network on a GPU: custom operations for burn-wgpu, in kernels that CubeCL compiles; see `docs/reference/gpu.md`.
+#![allow(unsafe_code, reason = "tensors are handed to kernels by their raw parts")]
 
-mod backward;
+mod connection;
 mod context;
-mod forward;
-pub mod kernels;
-mod layout;
+mod kernels;
+mod launches;
+mod layer;
 mod network;
+mod operations;
+mod passes;
+mod recording;
 #[cfg(test)]
 pub mod tests;
+mod transfer;
 
 use std::fmt::{self, Display};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use self::backward::Pass;
-use self::context::Language;
-pub use self::context::{ALIGNMENT, Buffer, Context, out_of_memory};
-use self::kernels::Cores;
-pub use self::layout::Layout;
+use self::connection::{Connection, Language};
+use self::context::{Context, out_of_memory, primitive};
 use self::network::GpuNetwork;
+use self::operations::GpuKernels;
 use crate::adapters::Adapter;
 use crate::error::catch_panic;
 use crate::eval::Evaluator;
 use crate::nn::check::check_inference;
+use crate::nn::flat::FlatNetwork;
+use crate::nn::forward::upload;
+use crate::nn::operations::{Kernels, Launches};
 use crate::nn::{Backend, Model, Precision};
 use crate::{Error, Result};
 
@@ -39,7 +44,7 @@ pub struct Gpu {
 
 struct Open {
     adapter: Adapter,
-    context: Context,
+    connection: Connection,
 }
 
 #[derive(Clone)]
@@ -64,31 +69,40 @@ impl Gpu {
         if let Some(open) = all.iter().find(|open| open.adapter == *adapter) {
             return Ok(Self { open: Arc::clone(open), _janitor: CloseUnused });
         }
-        let context = catch_panic(|| Context::open(&adapter.device(), language));
-        let context = context.map_err(|error| error.at(format!("cannot open the GPU {}", adapter.name)))?;
-        let open = Arc::new(Open { adapter: adapter.clone(), context });
+        let connection = catch_panic(|| Connection::open(&adapter.device(), language));
+        let connection = connection.map_err(|error| error.at(format!("cannot open the GPU {}", adapter.name)))?;
+        let open = Arc::new(Open { adapter: adapter.clone(), connection });
         all.push(Arc::clone(&open));
         Ok(Self { open, _janitor: CloseUnused })
     }
 
-    pub fn context(&self) -> &Context {
-        &self.open.context
+    fn context(&self) -> &Context {
+        &self.open.connection.context
     }
 
     pub fn has_tensor_cores(&self) -> bool {
-        self.context().fragments().is_some()
+        self.context().fragments.is_some()
     }
 
-    /// The kernels that have been launched since it was opened.
-    pub fn launches(&self) -> u64 {
-        self.context().launches()
+    pub fn is_hardware(&self) -> bool {
+        self.open.adapter.is_hardware()
     }
 
-    /// What multiplies in a `precision`. Gradients get the `gain` if they are rounded.
-    pub fn cores(&self, precision: Precision, gain: f32) -> Cores {
-        let fragments = self.context().fragments().filter(|_| precision == Precision::F16);
-        fragments.map_or(Cores::Plain, |fragments| Cores::Tensor { fragments, gain })
+    /// What a learner needs for training in a `precision`.
+    pub fn kernels(&self, precision: Precision) -> Arc<dyn Kernels> {
+        Arc::new(GpuKernels { gpu: self.clone(), precision })
     }
+
+    pub fn count_launches(&self, work: impl FnOnce() -> Result<()>) -> Result<Launches> {
+        let (outcome, launches) = launches::count(work);
+        outcome.map(|()| launches)
+    }
+}
+
+/// Gives threads that are ending a moment to close their adapters. A process that exits while a thread is inside a
+/// driver may crash.
+pub fn wait_until_closed() {
+    connection::wait_until(|| open_adapters().is_empty());
 }
 
 fn open_adapters() -> MutexGuard<'static, Vec<Arc<Open>>> {
@@ -103,14 +117,18 @@ impl Drop for CloseUnused {
 
 impl Backend for Gpu {
     fn precision(&self, wanted: Precision, model: &Model) -> Result<Precision> {
-        if wanted != Precision::F16 || !self.context().has_f16() {
-            return Ok(Precision::F32);
+        let checked_f16 = || catch_panic(|| check_inference(self, Precision::F16, model)).map(|()| Precision::F16);
+        match wanted {
+            Precision::F16 if self.context().has_f16() => checked_f16(),
+            Precision::Bf16 | Precision::Int16 if self.has_tensor_cores() => checked_f16().or(Ok(Precision::F32)),
+            _ => Ok(Precision::F32),
         }
-        catch_panic(|| check_inference(self, wanted, model)).map(|()| wanted)
     }
 
     fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {
-        Arc::new(GpuNetwork::new(self, model, precision))
+        let network = FlatNetwork::new(model.clone(), 0..model.weights().len());
+        let parameters = upload(&model.weights().concat(), &self.context().burn_device());
+        Arc::new(GpuNetwork::new(self, &network, &primitive(&parameters), precision))
     }
 }
 

@@ -6,13 +6,13 @@ pub mod openings;
 
 use std::path::Path;
 
-use crate::config::{Config, Setting, settings};
+use crate::config::Config;
 use crate::device::Device;
 use crate::game::Registry;
-use crate::nn::{Backend, Model, checkpoint_files};
-use crate::pipeline::SelfPlay;
+use crate::nn::{Backend, Model, checkpoint_files, read_checkpoint};
 use crate::player::{is_built_in, load_model};
 use crate::replay::PlayedGame;
+use crate::scheduler::SelfPlay;
 use crate::selfplay::Network;
 use crate::store::RunFolder;
 use crate::{Result, Stop};
@@ -40,16 +40,16 @@ impl Subject {
     pub fn load(name: &Path, most: usize, registry: &Registry) -> Result<Self> {
         let stage = |model: Model| Stage { games: model.origin.games, model };
         let (last, source) = load_model(name, registry)?;
-        let run = Some(RunFolder::new(name)).filter(|run| !is_built_in(name) && run.holds_run());
-        let game = Setting::new("game", last.rules().name(), &source);
-        let mut config = settings::resolve(&[vec![game]], registry)?;
+        let run = Some(RunFolder::new(name)).filter(|run| !is_built_in(name, registry) && run.holds_run());
+        let mut config = Config::of_game(last.rules(), registry)?;
         let mut stages = Vec::new();
         if let Some(run) = &run {
-            config = settings::of_run(run, registry)?;
+            config = Config::of_run(run, registry)?;
             let checkpoints = checkpoint_files(run)?;
             let gaps = checkpoints.len().min(most).saturating_sub(1);
             for gap in 0..gaps {
-                stages.push(stage(Model::load(&checkpoints[gap * (checkpoints.len() - 1) / gaps], registry)?));
+                let path = &checkpoints[gap * (checkpoints.len() - 1) / gaps];
+                stages.push(stage(read_checkpoint(run, path, registry)?.model));
             }
         }
         config.network = last.config().clone();

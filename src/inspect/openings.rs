@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Stage, Subject, Trial};
-use crate::config::Config;
+use crate::config::{Config, Openings};
 use crate::game::{Action, Images, Point, Rules, Side};
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
 use crate::replay::PlayedGame;
 use crate::report::{Axis, Chart, Curves, Figure, HeatMaps, Span};
 use crate::search::SearchConfig;
-use crate::selfplay::Openings;
 use crate::stats::Tally;
 use crate::{Result, Stop};
 

@@ -20,27 +20,32 @@ const MAX_BLOCKS: usize = 2;
 /// `f16`; a wrong kernel lands far above it.
 const TOLERANCE: f32 = 0.02;
 
+/// `bf16` keeps three bits fewer than `f16`.
+const BF16_TOLERANCE: f32 = 0.08;
+
 /// What every device is compared with.
 pub const REFERENCE: Cpu = Cpu(Isa::Portable);
 
 /// Fails unless a `backend` and the CPU agree on positions from a random game, for a network shaped like `model`.
 pub fn check_inference(backend: &dyn Backend, precision: Precision, model: &Model) -> Result<()> {
     let model = stand_in(model);
-    let mut expected = random_positions(&model);
+    let mut expected = random_positions(&model, 0);
     let mut found = expected.clone();
     REFERENCE.load(&model).evaluate(&mut expected)?;
     backend.load_in(precision, &model).evaluate(&mut found)?;
 
     let logits = |batch: &Batch| batch.evaluations().flat_map(|found| found.logits).copied().collect::<Vec<_>>();
     let chances = |batch: &Batch| batch.evaluations().flat_map(|found| found.wdl.to_array()).collect::<Vec<_>>();
-    if agree(&logits(&expected), &logits(&found)) && agree(&chances(&expected), &chances(&found)) {
+    let tolerance = if precision == Precision::Bf16 { BF16_TOLERANCE } else { TOLERANCE };
+    let agree = |expected: Vec<f32>, found: Vec<f32>| agree(&expected, &found, tolerance);
+    if agree(logits(&expected), logits(&found)) && agree(chances(&expected), chances(&found)) {
         return Ok(());
     }
     Err(disagreement(backend, "outputs", precision))
 }
 
 pub fn disagreement(backend: &dyn Backend, what: &str, precision: Precision) -> Error {
-    Error::failure(format!("{backend} computes wrong {what} in {precision}, which a newer driver may mend"))
+    Error::failure(format!("{backend} computes wrong {what} in {precision}, which a newer driver or firmware may mend"))
 }
 
 /// A [lively] model with the layers of `model`, but only its first blocks.
@@ -67,8 +72,8 @@ pub fn lively(model: &Model) -> Model {
 }
 
 /// Positions of random games in which someone is to move.
-pub fn random_positions(model: &Model) -> Batch {
-    let mut rng = random::generator(0, Purpose::Check, &[]);
+pub fn random_positions(model: &Model, seed: u64) -> Batch {
+    let mut rng = random::generator(0, Purpose::Check, &[seed]);
     let mut batch = Batch::with_encoding(model.encoding());
     let mut position = model.rules().start();
     while batch.len() < POSITIONS {
@@ -83,9 +88,9 @@ pub fn random_positions(model: &Model) -> Batch {
     batch
 }
 
-fn agree(expected: &[f32], found: &[f32]) -> bool {
+fn agree(expected: &[f32], found: &[f32], tolerance: f32) -> bool {
     let scale = expected.iter().fold(0.1, |scale: f32, number| scale.max(number.abs()));
-    expected.iter().zip(found).all(|(a, b)| (a - b).abs() <= TOLERANCE * scale)
+    expected.iter().zip(found).all(|(a, b)| (a - b).abs() <= tolerance * scale)
 }
 
 #[cfg(test)]
@@ -94,8 +99,8 @@ mod tests {
 
     #[test]
     fn a_wrong_or_missing_number_is_no_agreement() {
-        assert!(agree(&[2.0, -1.0], &[2.001, -1.001]));
-        assert!(!agree(&[2.0, -1.0], &[2.0, -0.9]));
-        assert!(!agree(&[2.0, -1.0], &[2.0, f32::NAN]));
+        assert!(agree(&[2.0, -1.0], &[2.001, -1.001], TOLERANCE));
+        assert!(!agree(&[2.0, -1.0], &[2.0, -0.9], TOLERANCE));
+        assert!(!agree(&[2.0, -1.0], &[2.0, f32::NAN], TOLERANCE));
     }
 }

@@ -1,14 +1,18 @@
-//! The network on Burn, for training on the CPU, and the check of a device against the CPU.
+//! The network on Burn's tensors, for every device, and the check of a device against the CPU.
 
+pub mod autodiff;
 pub mod check;
+mod cpu_kernels;
+pub mod flat;
 pub mod forward;
+pub mod operations;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
-mod tuned;
 
-pub use tuned::Kernels;
+#[cfg(test)]
+pub use cpu_kernels::CpuKernels;
 pub use zerokiln_core::nn::*;
 
 /// This program, as runs and models record it.

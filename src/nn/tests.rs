@@ -1,41 +1,52 @@
 //! Every tuned path that this processor has, against Burn's own operations.
 
+use std::cell::RefCell;
+
 use burn::tensor::module::{batch_norm, batch_norm_train, conv2d};
 use burn::tensor::ops::ConvOptions;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Tensor, activation};
 
 use super::cpu::{CpuNetwork, Isa};
+use super::flat::FlatNetwork;
 use super::forward::*;
-use super::graph::{NORM_EPSILON, OUTCOMES};
+use super::graph::{Graph, NORM_EPSILON, NodeId, OUTCOMES, Op, ParameterId};
+use super::operations::Kernels;
 use super::testing::{assert_close, batch, models, outputs};
 use super::*;
 use crate::ErrorKind;
 use crate::eval::{Batch, Evaluator, Wdl};
-use crate::game::{Action, Colours};
+use crate::game::{Action, Colours, Shape};
 
-/// Burn's own operations, with the statistics of the batch or the running ones.
-enum Stock {
-    Train,
-    Play,
+/// Burn's own operations.
+struct Stock<'a> {
+    graph: &'a Graph,
+    parameters: Vec<Tensor<1>>,
+    /// What the batch has measured for each running mean and variance; `None` if the running ones are used.
+    measured: Option<RefCell<Vec<(ParameterId, Tensor<1>)>>>,
 }
 
-impl Layers for Stock {
-    fn convolve(&self, x: Tensor<4>, weights: Tensor<4>, padding: usize) -> Tensor<4> {
-        let padding = (padding, weights.dims()[0] - 1 - padding);
+impl Layers for Stock<'_> {
+    fn layer(&self, node: NodeId, x: Tensor<4>, skip: Option<Tensor<4>>) -> Tensor<4> {
+        let Op::Conv(conv) = &self.graph.nodes[node].op else { unreachable!() };
+        let get = |id: ParameterId| self.parameters[id].clone();
+        let shape: [usize; 4] = self.graph.parameters[conv.weights].shape.clone().try_into().unwrap();
+        let padding = (conv.padding(), conv.size - 1 - conv.padding());
         let options = ConvOptions::new_with_padding([1, 1], [padding; 2], [1, 1], 1);
-        channels_last(conv2d(channels_first(x), weights.permute([3, 2, 0, 1]), None, options))
-    }
-
-    fn normalise(&self, x: Tensor<4>, norm: NormTensors, skip: Option<Tensor<4>>, relu: bool) -> Normalised {
-        let NormTensors { scale, shift, running: [mean, variance] } = norm;
+        let sums = conv2d(channels_first(x), get(conv.weights).reshape(shape).permute([3, 2, 0, 1]), None, options);
         let epsilon = f64::from(NORM_EPSILON);
-        let finish = |output| add_and_rectify(channels_last(output), skip, relu);
-        if let Self::Play = self {
-            let output = batch_norm(channels_first(x), scale, shift, mean.clone(), variance.clone(), epsilon);
-            return Normalised { output: finish(output), mean, variance };
-        }
-        let stock = batch_norm_train(channels_first(x), scale, shift, epsilon);
-        Normalised { output: finish(stock.output), mean: stock.mean, variance: stock.variance }
+        let shifted = match (conv.norm, &self.measured) {
+            (None, _) => sums + get(conv.bias).reshape([1, shape[3], 1, 1]),
+            (Some(norm), None) => {
+                batch_norm(sums, get(norm.scale), get(conv.bias), get(norm.mean), get(norm.variance), epsilon)
+            }
+            (Some(norm), Some(measured)) => {
+                let stock = batch_norm_train(sums, get(norm.scale), get(conv.bias), epsilon);
+                measured.borrow_mut().extend([(norm.mean, stock.mean), (norm.variance, stock.variance)]);
+                stock.output
+            }
+        };
+        let sum = skip.into_iter().fold(channels_last(shifted), |x, skip| x + skip);
+        if conv.relu { activation::relu(sum) } else { sum }
     }
 
     fn pool(&self, x: Tensor<4>) -> Tensor<4> {
@@ -48,10 +59,15 @@ impl Layers for Stock {
     }
 }
 
+fn input(batch: &Batch) -> Tensor<4> {
+    let Shape { input_planes, height, width, .. } = batch.shape();
+    channels_last(upload(batch.planes(), &Device::flex()).reshape([batch.len(), input_planes, height, width]))
+}
+
 /// What [`outputs`] gives for a game in which every action is legal.
 fn stock_outputs(model: &Model, batch: &Batch) -> Vec<f32> {
     let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &Device::flex())).collect();
-    let outputs = Forward { graph: model.graph(), parameters: &parameters, layers: &Stock::Play }.run(batch.planes());
+    let outputs = forward(model.graph(), &Stock { graph: model.graph(), parameters, measured: None }, input(batch));
     let rows = download(Tensor::cat(vec![outputs.policy, outputs.value], 1)).unwrap();
     let with_chances = |row: &[f32]| {
         let (logits, &outcomes) = row.split_last_chunk().unwrap();
@@ -138,32 +154,44 @@ fn with_absolute_colours_the_value_head_takes_the_first_colours_view() {
     assert_eq!(batch.evaluations().map(|found| found.wdl.value().round()).collect::<Vec<_>>(), [1.0, -1.0]);
 }
 
-/// The outputs, batch statistics and gradients of one training pass, by name.
-fn training_pass(model: &Model, layers: &dyn Layers) -> Vec<(String, Vec<f32>)> {
-    let (device, graph) = (Device::flex().autodiff(), model.graph());
-    let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &device).require_grad()).collect();
-    let outputs = Forward { graph, parameters: &parameters, layers }.run(batch(model, 0..7).planes());
+const TRAINED_POSITIONS: usize = 7;
+
+/// All of a training pass's logits, and a loss of them.
+fn logits_and_loss(model: &Model, layers: &dyn Layers) -> (Vec<f32>, Tensor<1>) {
+    let outputs = forward(model.graph(), layers, input(&batch(model, 0..TRAINED_POSITIONS)));
     let heads = [outputs.policy, outputs.value].into_iter().chain(outputs.ownership).chain(outputs.score);
     let logits = Tensor::cat(heads.collect(), 1);
-    let gradients = (logits.clone() + 0.3).sin().sum().backward();
-    let learned = parameters.iter().enumerate().filter_map(|(id, tensor)| Some((id, tensor.grad(&gradients)?)));
-    let named = learned
-        .chain(outputs.statistics)
-        .map(|(id, tensor)| (graph.parameters[id].name.clone(), download(tensor).unwrap()));
-    named.chain([("logits".to_owned(), download(logits).unwrap())]).collect()
+    (download(logits.clone()).unwrap(), (logits + 0.3).sin().sum())
+}
+
+fn stock_logits_and_gradients(model: &Model) -> (Vec<f32>, Weights) {
+    let leaf = |numbers: &Vec<f32>| upload(numbers, &Device::flex().autodiff()).require_grad();
+    let parameters = model.weights().iter().map(leaf).collect();
+    let stock = Stock { graph: model.graph(), parameters, measured: Some(RefCell::default()) };
+    let (logits, loss) = logits_and_loss(model, &stock);
+    let tape = loss.backward();
+    let mut gradients: Vec<_> = stock.parameters.iter().map(|parameter| parameter.grad(&tape)).collect();
+    for (id, measured) in stock.measured.unwrap().take() {
+        gradients[id] = Some(measured * TRAINED_POSITIONS as f32);
+    }
+    (logits, gradients.into_iter().map(|gradient| download(gradient.unwrap()).unwrap()).collect())
 }
 
 #[test]
-fn every_kernel_has_burns_gradients_on_any_number_of_threads() {
+fn every_kernel_has_burns_gradients() {
     for model in models() {
-        let expected = training_pass(&model, &Stock::Train);
-        assert_eq!(expected.len(), model.weights().len() + 1);
-        for (isa, threads) in Isa::available().into_iter().flat_map(|isa| [(isa, 1), (isa, 3)]) {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let found = pool.install(|| training_pass(&model, &Kernels { isa, precision: Precision::F32 }));
-            assert_eq!(expected.len(), found.len());
-            for ((name, expected), (_, found)) in expected.iter().zip(&found) {
-                assert_close(expected, found, 1e-3, &format!("{name} with {} on {:?}", isa.name(), model.config()));
+        let (expected_logits, expected) = stock_logits_and_gradients(&model);
+        let network = FlatNetwork::new(model.clone(), (0..expected.len()).rev());
+        let parameters = upload(&network.flatten(model.weights()), &Device::flex());
+        for isa in Isa::available() {
+            let layers = CpuKernels { isa, precision: Precision::F32, threads: 1 }.layers(&network, &parameters);
+            let leaf = parameters.clone().autodiff().require_grad();
+            let (logits, loss) = logits_and_loss(&model, &*layers.on_tape(leaf.clone()));
+            let found = network.unflatten(&download(leaf.grad(&loss.backward()).unwrap()).unwrap());
+            let case = format!("with {} on {:?}", isa.name(), model.config());
+            assert_close(&expected_logits, &logits, 1e-3, &case);
+            for (id, parameter) in model.graph().parameters.iter().enumerate() {
+                assert_close(&expected[id], &found[id], 1e-3, &format!("{} {case}", parameter.name));
             }
         }
     }

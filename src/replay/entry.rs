@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{PlayedGame, ReplayConfig};
+use super::PlayedGame;
+use crate::config::ReplayConfig;
 use crate::game::{Position, Rules, Value};
 use crate::random::Rng;
 
@@ -10,7 +11,7 @@ use crate::random::Rng;
 /// Keeping all would take more memory than the games do.
 const SNAPSHOT_PLIES: usize = 16;
 
-/// The same for the game of a `position`. A slow one can afford the memory sooner than the moves.
+/// The plies between two snapshots in the game of a `position`. A slow game can spare memory sooner than moves.
 fn snapshot_plies(position: &Position) -> usize {
     if position.is_slow() { 1 } else { SNAPSHOT_PLIES }
 }

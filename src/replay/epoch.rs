@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rand::seq::SliceRandom;
 
+use super::PlayedGame;
 use super::entry::{Drawn, Entry, Source};
-use super::{PlayedGame, ReplayConfig};
+use crate::config::ReplayConfig;
 use crate::random::Rng;
 
 #[derive(Clone, Default)]

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
 
 use super::entry::{Drawn, Entry, Source};
-use super::{PlayedGame, ReplayConfig, shard};
-use crate::error::{BadValue, in_range};
+use super::{PlayedGame, shard};
+use crate::config::RecordsConfig;
+use crate::config::ReplayConfig;
 use crate::game::{Registry, Rules};
 use crate::random::{self, Purpose, Rng};
 use crate::{Result, Stop};
@@ -18,31 +18,7 @@ use crate::{Result, Stop};
 /// Validation looks at whole games up to about this many positions, which measure an accuracy to within a point.
 const VALIDATION_POSITIONS: usize = 20_000;
 
-/// The `[records]` section.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RecordsConfig {
-    /// How often each imported position is learned before self-play begins.
-    pub epochs: f64,
-    /// The share of the games that is never trained on.
-    pub validation_share: f64,
-    /// About this many positions are in memory, and shuffled, at a time.
-    pub shuffle_positions: u64,
-}
-
-impl Default for RecordsConfig {
-    fn default() -> Self {
-        Self { epochs: 2.0, validation_share: 0.05, shuffle_positions: 1_000_000 }
-    }
-}
-
 impl RecordsConfig {
-    pub fn check(&self) -> Result<(), BadValue> {
-        in_range("records.epochs", self.epochs, 0.0..=1e6)?;
-        in_range("records.validation_share", self.validation_share, 0.0..=0.5)?;
-        in_range("records.shuffle_positions", self.shuffle_positions, 1..=1_000_000_000)
-    }
-
     /// A game's moves alone decide it, so it stays on its side whatever else is imported.
     fn holds_out(&self, game: &PlayedGame) -> bool {
         (game.fingerprint() as f64) < self.validation_share * u64::MAX as f64
@@ -58,7 +34,7 @@ pub struct ImportedGames {
     seed: u64,
     /// Each with its positions for training.
     shards: Vec<(PathBuf, u64)>,
-    /// Those for training, in one epoch.
+    /// The games for training, in one epoch.
     pub games: u64,
     pub positions: u64,
     pub validation: Vec<PlayedGame>,

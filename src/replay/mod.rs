@@ -1,9 +1,12 @@
 //! Played games, on disk and in the window from which training draws its samples.
 
 mod augment;
+mod buffer;
+mod dataset;
 mod entry;
 mod epoch;
 mod imported;
+mod npz;
 mod samples;
 pub mod shard;
 #[cfg(test)]
@@ -11,14 +14,17 @@ mod tests;
 mod variant;
 mod window;
 
-pub use augment::{AugmentConfig, shift_randomly};
+pub use augment::shift_randomly;
+pub use buffer::ReplayBuffer;
+pub use dataset::Dataset;
 pub use entry::Source;
 pub use epoch::Epoch;
-pub use imported::{ImportedGames, RecordsConfig};
+pub use imported::ImportedGames;
 pub use samples::{Sampler, Samples};
 pub use variant::Variant;
-pub use window::{ReplayConfig, SharedWindow, Window};
+pub use window::{SharedWindow, Window};
 
+use crate::config::ReplayConfig;
 use crate::error::catch_panic;
 use crate::formats::record::Record;
 use crate::game::{Action, Position, Rules, Side, Value};
@@ -100,7 +106,7 @@ impl PlayedGame {
         Self { targets: actions.iter().map(target).collect(), actions, result, variant: None }
     }
 
-    /// The same game, as one of a variant or not.
+    /// This game, as one of a variant or not.
     pub(crate) fn with_variant(self, rules: Option<Rules>) -> Self {
         Self { variant: rules.map(Variant), ..self }
     }
@@ -115,16 +121,17 @@ impl PlayedGame {
         Record { declared: Some(self.result), ..Record::new(&rules, self.actions) }
     }
 
-    /// Whether its moves, and those of its targets, fit a game.
+    /// Whether its moves, its result and its targets fit a game.
     pub(crate) fn is_legal(&self, rules: &Rules) -> bool {
         let mut targets = self.targets.iter().flat_map(|target| &target.policy);
         let actions = rules.shape().actions();
+        let has_result = |end: Position| end.turn().result().is_none_or(|result| result == self.result);
         self.variant.as_ref().is_none_or(|variant| variant.is_of(rules))
             && targets.all(|(action, _)| action.index() < actions)
-            && self.rules(rules).try_after(&self.actions).is_some()
+            && self.rules(rules).try_after(&self.actions).is_some_and(has_result)
     }
 
-    /// The same for a game that comes from outside the program.
+    /// Checks that a game from outside the program fits these `rules`.
     pub(crate) fn check_belongs_to(&self, rules: &Rules) -> Result<()> {
         if catch_panic(|| Ok(self.is_legal(rules)))? {
             return Ok(());

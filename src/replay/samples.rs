@@ -5,8 +5,9 @@ use std::ops::Range;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::augment::{AugmentConfig, Shifted, shift_randomly};
+use super::augment::{Shifted, shift_randomly};
 use super::entry::{Drawn, Source};
+use crate::config::{AugmentConfig, Config};
 use crate::eval::Wdl;
 use crate::game::{Action, Encoding, Position, Rules, Shape, Side, Symmetry, Value};
 use crate::nn::NetworkConfig;
@@ -81,6 +82,11 @@ struct Scratch {
 }
 
 impl Sampler {
+    /// The sampler of a run's learner.
+    pub fn of_run(config: &Config, rules: &Rules) -> Self {
+        Self::new(rules, &config.network, &config.augment, config.seed, config.train.batch_size)
+    }
+
     pub fn new(rules: &Rules, network: &NetworkConfig, config: &AugmentConfig, seed: u64, batch_size: usize) -> Self {
         let encoding = network.encoding(rules.shape());
         Self {

@@ -7,6 +7,7 @@ use hdf5_pure::{AttrValue, Dataset, DatasetBuilder, File, FileBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::{PlayedGame, SearchTarget};
+use crate::config::presets;
 use crate::game::{Action, Registry, Rules, Side, Value};
 use crate::{Error, Result, store};
 
@@ -74,7 +75,7 @@ pub fn read(path: &Path, rules: &Rules, registry: &Registry) -> Result<Shard> {
     decode(store::read(path)?, Some(rules), registry).map_err(|error| error.at(path.display()))
 }
 
-/// The same for a shard of any game.
+/// Reads a shard of any game, and checks that every game in it is legal.
 pub fn read_any(path: &Path, registry: &Registry) -> Result<Shard> {
     decode(store::read(path)?, None, registry).map_err(|error| error.at(path.display()))
 }
@@ -106,9 +107,17 @@ fn decode(bytes: Vec<u8>, expected: Option<&Rules>, registry: &Registry) -> Resu
     let delivery = delivery.map_err(|error| Error::damaged(format!("the shard's `delivery` is damaged ({error})")))?;
     let columns = Columns::decode(&file, version)?;
     let game = |index| {
-        let is_sound = |game: &PlayedGame| has_sound_numbers(game) && game.is_legal(&rules);
         let unsound = || Error::damaged(format!("the shard is damaged: its game {index} is not a legal one"));
-        columns.game(index, registry).filter(is_sound).ok_or_else(unsound)
+        let game = columns.game(index, registry).filter(has_sound_numbers).ok_or_else(unsound)?;
+        match game.is_legal(&rules) {
+            true => Ok(game),
+            // The checksum shows that the file is as it was written, and the program's own rules do not change.
+            false if is_sealed && !presets::is_built_in(&rules) => Err(Error::input(format!(
+                "the rules have changed: game {index} is no longer one of {}; restore them, or start another run",
+                rules.name()
+            ))),
+            false => Err(unsound()),
+        }
     };
     let games = (0..columns.results.len()).map(game).collect::<Result<_>>()?;
     Ok(Shard { rules, digest, games, delivery })

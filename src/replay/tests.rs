@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::config::AugmentConfig;
 use crate::game::toy::Pairs;
 use crate::game::{Rules, Side};
 use crate::nn::NetworkConfig;

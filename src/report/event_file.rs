@@ -29,19 +29,23 @@ struct Scalar {
     simple_value: Option<f32>,
 }
 
-/// A whole file with the `scalars` of one `step`. `wall_time` is in seconds since 1970.
-pub fn event_file(wall_time: f64, step: u64, scalars: Vec<(String, f64)>) -> Vec<u8> {
+/// How a file begins. `wall_time` is in seconds since 1970.
+pub fn header(wall_time: f64) -> Vec<u8> {
+    framed(&Event { wall_time, file_version: Some("brain.Event:2".to_owned()), ..Event::default() })
+}
+
+/// The part of a file that holds the `scalars` of one `step`.
+pub fn record(wall_time: f64, step: u64, scalars: Vec<(String, f64)>) -> Vec<u8> {
     let values = scalars.into_iter().map(|(tag, value)| Scalar { tag, simple_value: Some(value as f32) }).collect();
-    let events = [
-        Event { wall_time, file_version: Some("brain.Event:2".to_owned()), ..Event::default() },
-        Event { wall_time, step, summary: Some(Summary { values }), ..Event::default() },
-    ];
-    let mut file = Vec::new();
-    for bytes in events.map(|event| event.encode_to_vec()) {
-        for part in [&(bytes.len() as u64).to_le_bytes(), &bytes[..]] {
-            file.extend(part);
-            file.extend(crc32c::crc32c(part).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes());
-        }
+    framed(&Event { wall_time, step, summary: Some(Summary { values }), ..Event::default() })
+}
+
+fn framed(event: &Event) -> Vec<u8> {
+    let bytes = event.encode_to_vec();
+    let mut frame = Vec::new();
+    for part in [&(bytes.len() as u64).to_le_bytes(), &bytes[..]] {
+        frame.extend(part);
+        frame.extend(crc32c::crc32c(part).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes());
     }
-    file
+    frame
 }

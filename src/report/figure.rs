@@ -17,7 +17,7 @@ const FONT: &str = "sans-serif";
 /// A PNG has this many pixels for each SVG unit.
 const PIXELS: u32 = 2;
 
-/// It is drawn this much larger and then shrunk, because the library does not smooth thick lines.
+/// A PNG is drawn this much larger and then shrunk, because the library does not smooth thick lines.
 const OVERSAMPLING: u32 = 2;
 
 /// A figure that is narrower than this shrinks its lettering and its lines, but to no less than this share, at which
@@ -69,7 +69,7 @@ pub trait Figure: Sized {
         save(self, folder, name, None)
     }
 
-    /// The same, with `name.pdf`.
+    /// Writes `name.svg`, `name.png` and `name.pdf`.
     fn save_for_print(&self, folder: &Path, name: &str, size: Option<Size>) -> Result<Saved> {
         let [pdf_path, svg_path] = ["pdf", "svg"].map(|extension| folder.join(format!("{name}.{extension}")));
         refuse_foreign(&svg_path, SIGNATURE, &[&pdf_path])?;

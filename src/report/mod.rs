@@ -26,7 +26,7 @@ pub use self::figure::{Figure, Saved, Size, refuse_foreign};
 pub use self::forest::{Forest, Row};
 pub use self::heat::HeatMaps;
 pub use self::matrix::Matrix;
-pub use self::tensorboard::update_tensorboard;
+pub use self::tensorboard::TensorBoard;
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
 
@@ -43,7 +43,7 @@ type Quantity<'a> = (&'a str, Axis<'a>);
 /// The key and the unit of a [game's own measure](crate::Game::charted_probe).
 pub type Probe = (&'static str, &'static str);
 
-const ELO: Axis = Axis { name: "Elo", unit: "above the baseline", span: Span::Data };
+const ELO: Axis = Axis { name: "Elo", unit: "above the baseline or the starting model", span: Span::Data };
 const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent };
 
 /// The chart that comes first, and has the game's probe on its right axis.

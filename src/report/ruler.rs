@@ -16,7 +16,7 @@ impl Ruler {
         Self::covering(least, finite.fold(least, f64::max))
     }
 
-    /// The same without leaving 0 to 100.
+    /// The finest ruler that covers the `values` without leaving 0 to 100.
     pub fn fitting_percentages(values: impl Iterator<Item = f64> + Clone) -> Self {
         let Self { start, step } = Self::fitting(values.map(|value| value.clamp(0.0, 100.0)));
         if STEPS * step >= 100.0 {

@@ -11,10 +11,13 @@ pub struct PlayOrder {
     pub games: u64,
     /// Over all actors, and counting the cache's. Each actor finishes the batch in which it reaches its part.
     pub evaluations: u64,
+    /// The factor on the simulations of each move, at least 1.
+    pub deepening: f64,
 }
 
 pub struct Acting {
     network: Option<Network>,
+    deepening: f64,
     /// The actors that no thread or service holds, the one that has waited longest first.
     waiting: VecDeque<Box<Actor>>,
     /// One for each actor, by its number.
@@ -33,6 +36,7 @@ struct Account {
 pub struct PlayTask {
     actor: Box<Actor>,
     pub network: Network,
+    deepening: f64,
     allowance: Allowance,
 }
 
@@ -45,7 +49,8 @@ pub struct Advanced {
 
 impl PlayTask {
     pub fn run(mut self) -> Advanced {
-        let (played, used) = self.actor.advance(&self.network, self.allowance);
+        let (played, used) = self.actor.advance(&self.network, self.deepening, self.allowance);
+        self.network.evaluator.prepare_batch(&mut self.actor.batch);
         Advanced { actor: self.actor, played, used }
     }
 }
@@ -59,12 +64,18 @@ impl Account {
 impl Acting {
     pub fn new(actors: Vec<Actor>) -> Self {
         let accounts = actors.iter().map(|_| Account::default()).collect();
-        Self { network: None, waiting: actors.into_iter().map(Box::new).collect(), accounts, under_way: 0 }
+        Self {
+            network: None,
+            deepening: 1.0,
+            waiting: actors.into_iter().map(Box::new).collect(),
+            accounts,
+            under_way: 0,
+        }
     }
 
     /// Shares an order out evenly, so that what an actor does depends on no other.
     pub fn order(&mut self, order: Option<PlayOrder>) {
-        let Some(PlayOrder { network, games, evaluations }) = order else {
+        let Some(PlayOrder { network, games, evaluations, deepening }) = order else {
             self.network = None;
             return;
         };
@@ -79,6 +90,7 @@ impl Acting {
             };
         }
         self.network = Some(network);
+        self.deepening = deepening;
     }
 
     pub fn next(&mut self) -> Option<PlayTask> {
@@ -86,7 +98,8 @@ impl Acting {
         let place = self.waiting.iter().position(|actor| self.accounts[actor.number()].has_work())?;
         let actor = self.waiting.remove(place)?;
         self.under_way += 1;
-        Some(PlayTask { allowance: self.accounts[actor.number()].allowance, network: network.clone(), actor })
+        let allowance = self.accounts[actor.number()].allowance;
+        Some(PlayTask { actor, network: network.clone(), deepening: self.deepening, allowance })
     }
 
     /// Takes back an actor whose batch has been evaluated.
@@ -108,7 +121,7 @@ impl Acting {
         played
     }
 
-    pub fn is_busy(&self) -> bool {
+    fn is_busy(&self) -> bool {
         self.under_way > 0
     }
 

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use crate::Result;
-use crate::nn::Model;
+use crate::config::Stage;
+use crate::learner::{Learner, Loader, Losses, Minibatch, Published};
 use crate::replay::{Sampler, Samples, Source};
-use crate::train::{Learner, Losses, Stage};
 
 /// The batches that may be sampled, or wait, beyond the learner's present one.
 const BATCHES_AHEAD: u64 = 4;
 
 pub struct TrainOrder {
-    /// It must not be empty.
+    /// The positions to draw from, of which there must be at least one.
     pub source: Arc<dyn Source>,
     pub steps: u64,
     /// The most steps from one [`Update`] to the next. The order's last step always brings one.
@@ -22,7 +22,7 @@ pub struct TrainOrder {
 
 /// New weights, and the losses of the steps that have led to them.
 pub struct Update {
-    pub model: Model,
+    pub weights: Published,
     pub losses: Losses,
 }
 
@@ -37,64 +37,76 @@ pub struct Learning {
     /// `None` while a thread has it.
     learner: Option<Box<Learner>>,
     sampler: Arc<Sampler>,
+    loader: Loader,
     /// Each with the number of its last step. Steps count from 1.
     orders: VecDeque<(u64, TrainOrder)>,
     steps: Steps,
     /// The last step whose batch has been given to a sampler.
     sampled: u64,
-    batches: BTreeMap<u64, Samples>,
-    /// Batches that have been used, for their memory.
+    batches: BTreeMap<u64, Minibatch>,
+    /// Samples that have been loaded, for their memory.
     spare: Vec<Samples>,
     under_way: usize,
     update: Option<Update>,
     is_cancelled: bool,
+    /// The threads that can share a step, the learner's own included.
+    team: usize,
     pub is_behind: bool,
 }
 
 pub struct SampleTask {
     sampler: Arc<Sampler>,
+    loader: Loader,
     source: Arc<dyn Source>,
     step: u64,
     samples: Samples,
 }
 
+pub struct Sampled {
+    step: u64,
+    batch: Minibatch,
+    spare: Samples,
+}
+
 pub struct StepTask {
     learner: Box<Learner>,
-    samples: Samples,
+    batch: Minibatch,
     stage: Stage,
     publishes: bool,
 }
 
 pub struct Stepped {
-    task: StepTask,
+    learner: Box<Learner>,
     update: Option<Update>,
 }
 
 impl SampleTask {
-    pub fn run(mut self) -> Self {
+    pub fn run(mut self) -> Sampled {
         self.sampler.sample_step(&*self.source, self.step, &mut self.samples);
-        self
+        Sampled { step: self.step, batch: self.loader.load(&self.samples), spare: self.samples }
     }
 }
 
 impl StepTask {
     pub fn run(mut self) -> Result<Stepped> {
-        self.learner.step(&self.samples, self.stage)?;
+        self.learner.step(&self.batch, self.stage)?;
         let update = if self.publishes { publish(&mut self.learner)? } else { None };
-        Ok(Stepped { task: self, update })
+        Ok(Stepped { learner: self.learner, update })
     }
 }
 
 /// `None` if the learner has taken no step since the last update.
 pub fn publish(learner: &mut Learner) -> Result<Option<Update>> {
-    let losses = learner.read_back()?;
-    Ok((losses.steps > 0).then(|| Update { model: learner.model().clone(), losses }))
+    let losses = learner.take_losses()?;
+    Ok((losses.steps > 0).then(|| Update { weights: learner.weights(), losses }))
 }
 
 impl Learning {
     pub fn new(learner: Learner, sampler: Sampler) -> Self {
         let steps = learner.steps();
         Self {
+            loader: learner.loader(),
+            team: learner.team(),
             learner: Some(Box::new(learner)),
             sampler: Arc::new(sampler),
             orders: VecDeque::new(),
@@ -120,6 +132,10 @@ impl Learning {
         self.steps
     }
 
+    pub(super) fn team(&self) -> usize {
+        self.team
+    }
+
     pub(super) fn next_sampling(&mut self) -> Option<SampleTask> {
         let step = Some(self.sampled + 1).filter(|&step| step <= self.steps.begun + BATCHES_AHEAD)?;
         let (_, order) = self.orders.iter().find(|(last, _)| step <= *last)?;
@@ -127,16 +143,18 @@ impl Learning {
         self.under_way += 1;
         Some(SampleTask {
             sampler: Arc::clone(&self.sampler),
+            loader: self.loader.clone(),
             source: Arc::clone(&order.source),
             step,
             samples: self.spare.pop().unwrap_or_default(),
         })
     }
 
-    pub(super) fn finish_sampling(&mut self, sampled: Result<SampleTask>) -> Result<()> {
+    pub(super) fn finish_sampling(&mut self, sampled: Result<Sampled>) -> Result<()> {
         self.under_way -= 1;
-        let SampleTask { step, samples, .. } = sampled?;
-        self.batches.insert(step, samples);
+        let Sampled { step, batch, spare } = sampled?;
+        self.batches.insert(step, batch);
+        self.spare.push(spare);
         Ok(())
     }
 
@@ -144,20 +162,19 @@ impl Learning {
         let step = self.steps.begun + 1;
         let &(last, TrainOrder { stage, publish_every, .. }) = self.orders.front()?;
         let learner = self.learner.take_if(|_| self.batches.contains_key(&step))?;
-        let samples = self.batches.remove(&step)?;
+        let batch = self.batches.remove(&step)?;
         if step == last {
             self.orders.pop_front();
         }
         self.steps.begun = step;
         self.under_way += 1;
-        Some(StepTask { learner, samples, stage, publishes: (last - step).is_multiple_of(publish_every) })
+        Some(StepTask { learner, batch, stage, publishes: (last - step).is_multiple_of(publish_every) })
     }
 
     pub(super) fn finish_step(&mut self, stepped: Result<Stepped>) -> Result<()> {
         self.under_way -= 1;
-        let Stepped { task, update } = stepped?;
-        self.spare.push(task.samples);
-        self.return_learner(task.learner, update);
+        let Stepped { learner, update } = stepped?;
+        self.return_learner(learner, update);
         Ok(())
     }
 
@@ -169,7 +186,7 @@ impl Learning {
     }
 
     pub(super) fn take_idle_learner(&mut self) -> Box<Learner> {
-        self.spare.extend(std::mem::take(&mut self.batches).into_values());
+        self.batches.clear();
         self.sampled = self.steps.begun;
         self.is_cancelled = false;
         self.learner.take().expect("no step is under way")
@@ -177,9 +194,9 @@ impl Learning {
 
     pub(super) fn return_learner(&mut self, learner: Box<Learner>, update: Option<Update>) {
         self.learner = Some(learner);
-        if let Some(Update { model, losses }) = update {
+        if let Some(Update { weights, losses }) = update {
             let earlier = self.update.take().map(|update| update.losses).unwrap_or_default();
-            self.update = Some(Update { model, losses: earlier + losses });
+            self.update = Some(Update { weights, losses: earlier + losses });
         }
     }
 
@@ -195,7 +212,7 @@ impl Learning {
         self.is_cancelled
     }
 
-    pub(super) fn is_busy(&self) -> bool {
+    fn is_busy(&self) -> bool {
         self.under_way > 0
     }
 

@@ -12,6 +12,7 @@
 
 mod acting;
 mod learning;
+mod self_play;
 mod worker;
 
 use std::sync::{Arc, Barrier, Condvar, Mutex, MutexGuard, PoisonError};
@@ -19,29 +20,37 @@ use std::time::Duration;
 
 pub use acting::PlayOrder;
 pub use learning::{Learning, Steps, TrainOrder, Update};
-use rayon::ThreadPool;
 
 use self::acting::Acting;
+pub use self::self_play::SelfPlay;
 use crate::eval::InferenceService;
+use crate::learner::Learner;
 use crate::selfplay::{Played, Setup};
-use crate::train::Learner;
-use crate::{Error, Result, threads};
+use crate::threads::Pool;
+use crate::{Error, Result};
 
 /// The longest that an owner should go without a look at its clock and its stop handle.
 pub const TICK: Duration = Duration::from_millis(20);
 
+/// Outside lock step, the steps from one set of weights to the next.
+pub const UPDATE_STEPS: u64 = 16;
+
+/// Outside lock step an order is renewed at every tick. This many evaluations outlast a slow disk.
+pub const STANDING_ORDER: u64 = 100_000;
+
+/// Dropping it waits for all its threads, so that no evaluator, game or device is called afterwards.
 pub struct Scheduler {
+    pool: Pool,
+    /// Only for an evaluator on a device. It is dropped after the pool's threads, which use it, have ended.
+    _service: Option<Arc<InferenceService>>,
     shared: Arc<Shared>,
-    pool: ThreadPool,
 }
 
 struct Shared {
     state: Mutex<State>,
     /// Wakes the threads, and the owner.
     has_work: Condvar,
-    has_news: Condvar,
-    /// Only for an evaluator on a device.
-    service: Option<InferenceService>,
+    has_unsaved_progress: Condvar,
 }
 
 struct State {
@@ -51,29 +60,29 @@ struct State {
     failure: Option<Error>,
     is_closed: bool,
     /// Whether there are new weights, or all work has been done, since the owner last collected.
-    has_news: bool,
+    has_unsaved_progress: bool,
 }
 
 impl Scheduler {
-    /// Starts so many `threads`, or one for each core if that is 0, for an evaluator with this `batch_size`.
-    pub fn start(threads: usize, setup: Setup, batch_size: Option<usize>, learning: Option<Learning>) -> Result<Self> {
-        let pool = threads::pool(threads)?;
+    /// Sets all threads of a `pool` to work, for an evaluator with this `batch_size`.
+    pub fn start(pool: Pool, setup: Setup, batch_size: Option<usize>, learning: Option<Learning>) -> Result<Self> {
         let threads = pool.current_num_threads();
         let acting = Acting::new(setup.actors(threads, batch_size));
         let shared = Arc::new(Shared {
-            state: Mutex::new(State { acting, learning, failure: None, is_closed: false, has_news: false }),
+            state: Mutex::new(State { acting, learning, failure: None, is_closed: false, has_unsaved_progress: false }),
             has_work: Condvar::new(),
-            has_news: Condvar::new(),
-            service: batch_size.map(|_| InferenceService::start()).transpose()?,
+            has_unsaved_progress: Condvar::new(),
         });
-        let for_threads = Arc::clone(&shared);
+        let service = batch_size.map(|_| InferenceService::start()).transpose()?.map(Arc::new);
+        let threads_service = service.clone();
+        let threads_shared = Arc::clone(&shared);
         // A thread that helped another before it had begun its own loop would begin that in the middle of the help.
         let all_started = Barrier::new(threads);
         pool.spawn_broadcast(move |context| {
             all_started.wait();
-            worker::work(&for_threads, context.index());
+            worker::work(&threads_shared, threads_service.as_deref(), context.index());
         });
-        Ok(Self { shared, pool })
+        Ok(Self { pool, _service: service, shared })
     }
 
     pub fn threads(&self) -> usize {
@@ -92,9 +101,14 @@ impl Scheduler {
         self.shared.has_work.notify_all();
     }
 
-    /// While the learner is behind, the other threads help with its kernels before they play.
+    /// While the learner is behind, the threads of its team take parts of its steps before they play.
     pub fn set_learner_is_behind(&self, is_behind: bool) {
         self.shared.lock().learning().is_behind = is_behind;
+    }
+
+    /// The threads that a learner on the CPU cannot use, however far behind it is.
+    pub fn spare_threads(&self) -> usize {
+        self.threads() - self.shared.lock().learning().team()
     }
 
     pub fn steps(&self) -> Steps {
@@ -109,13 +123,13 @@ impl Scheduler {
 
     /// Waits for at most a [`TICK`], or until there are new weights or the work has run out.
     pub fn wait_for_news(&self) -> Result<()> {
-        self.shared.wait_a_tick(|state| state.has_news).check()
+        self.shared.wait_a_tick(|state| state.has_unsaved_progress).check()
     }
 
     /// What has been played since the last call, actor by actor.
     pub fn collect_games(&self) -> Played {
         let mut state = self.shared.lock();
-        state.has_news = false;
+        state.has_unsaved_progress = false;
         state.acting.collect()
     }
 
@@ -147,12 +161,9 @@ impl Scheduler {
 }
 
 impl Drop for Scheduler {
-    /// Waits for the tasks that are under way, so that no evaluator or game is called afterwards.
     fn drop(&mut self) {
-        let mut state = self.shared.lock();
-        state.is_closed = true;
+        self.shared.lock().is_closed = true;
         self.shared.has_work.notify_all();
-        drop(self.shared.has_news.wait_while(state, |state| state.is_busy()));
     }
 }
 
@@ -163,13 +174,17 @@ impl Shared {
 
     /// Until the state `is_ready`, or a task has failed.
     fn wait(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let waited = self.has_news.wait_while(self.lock(), |state| state.failure.is_none() && !is_ready(state));
+        let waited =
+            self.has_unsaved_progress.wait_while(self.lock(), |state| state.failure.is_none() && !is_ready(state));
         waited.unwrap_or_else(PoisonError::into_inner)
     }
 
     fn wait_a_tick(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
         let must_wait = |state: &mut State| state.failure.is_none() && !is_ready(state);
-        self.has_news.wait_timeout_while(self.lock(), TICK, must_wait).unwrap_or_else(PoisonError::into_inner).0
+        self.has_unsaved_progress
+            .wait_timeout_while(self.lock(), TICK, must_wait)
+            .unwrap_or_else(PoisonError::into_inner)
+            .0
     }
 
     /// Records the end of a task, and wakes whoever may have been waiting for it.
@@ -179,11 +194,11 @@ impl Shared {
             state.failure.get_or_insert(error);
         }
         let has_update = state.learning.as_ref().is_some_and(Learning::has_update);
-        state.has_news |= has_update || state.is_idle();
+        state.has_unsaved_progress |= has_update || state.is_idle();
         // The owner is not woken for every batch, as it would take a core from the work each time.
         let is_cancelling = state.acting.is_idle() || state.learning.as_ref().is_some_and(Learning::is_cancelled);
-        if state.has_news || is_cancelling || state.has_ended() {
-            self.has_news.notify_all();
+        if state.has_unsaved_progress || is_cancelling || state.has_ended() {
+            self.has_unsaved_progress.notify_all();
         }
         self.has_work.notify_all();
     }
@@ -197,11 +212,6 @@ impl State {
     /// Whether every order has been carried out.
     fn is_idle(&self) -> bool {
         self.acting.is_idle() && self.learning.as_ref().is_none_or(Learning::is_idle)
-    }
-
-    /// Whether any task is under way.
-    fn is_busy(&self) -> bool {
-        self.acting.is_busy() || self.learning.as_ref().is_some_and(Learning::is_busy)
     }
 
     fn has_ended(&self) -> bool {

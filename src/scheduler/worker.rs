@@ -4,18 +4,18 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use super::acting::{Advanced, PlayTask};
-use super::learning::{SampleTask, StepTask};
+use super::learning::{Learning, SampleTask, StepTask};
 use super::{Shared, State};
 use crate::Result;
 use crate::error::catch_panic;
-use crate::eval::Batch;
+use crate::eval::{Batch, InferenceService};
 use crate::threads::{self, Lender};
 
-/// The learner stays on one thread, whose buffers it uses again from step to step.
+/// The learner stays on one thread, and its helpers are the next ones, whose buffers it uses again from step to step.
 const LEARNERS_THREAD: usize = 0;
 
-/// A helper waits this long for the learner's next kernel. A longer gap is better spent on a batch of self-play; in a
-/// shorter one that batch would make the helper miss kernels, and the learner wait when it joins in again.
+/// A helper waits this long for the learner's next parallel region. A longer gap is better spent on a batch of
+/// self-play; in a shorter one that batch would make the helper late for its part, and the learner wait for it.
 const PATIENCE: Duration = Duration::from_micros(600);
 
 enum Task {
@@ -25,13 +25,13 @@ enum Task {
 }
 
 /// Returns when the scheduler is closed, or has failed.
-pub fn work(shared: &Arc<Shared>, thread: usize) {
+pub fn work(shared: &Arc<Shared>, service: Option<&InferenceService>, thread: usize) {
     let lender = match Lender::new() {
         Ok(lender) => lender,
         Err(error) => return shared.finish(|_| Err(error)),
     };
     loop {
-        if thread != LEARNERS_THREAD && learner_needs_help(shared) {
+        if must_help_learner(shared, thread) {
             threads::help_out(PATIENCE);
         }
         let ready = next_task(&mut shared.lock(), thread);
@@ -44,14 +44,15 @@ pub fn work(shared: &Arc<Shared>, thread: usize) {
                 let sampled = catch_panic(|| Ok(task.run()));
                 shared.finish(|state| state.learning().finish_sampling(sampled));
             }
-            Some(Task::Play(task)) => play(shared, task),
+            Some(Task::Play(task)) => play(shared, service, task),
             None => return,
         }
     }
 }
 
-fn learner_needs_help(shared: &Shared) -> bool {
-    shared.lock().learning.as_ref().is_some_and(|learning| learning.is_behind)
+fn must_help_learner(shared: &Shared, thread: usize) -> bool {
+    let needs_it = |learning: &Learning| learning.is_behind && thread < learning.team();
+    thread != LEARNERS_THREAD && shared.lock().learning.as_ref().is_some_and(needs_it)
 }
 
 /// Training comes first, because it has only one thread of its own, and self-play has all.
@@ -84,14 +85,14 @@ fn wait_for_task(shared: &Shared, thread: usize) -> Option<Task> {
 }
 
 /// On a CPU the actor's own thread evaluates its batch. For a device it hands the batch to the service, and is free.
-fn play(shared: &Arc<Shared>, task: PlayTask) {
+fn play(shared: &Arc<Shared>, service: Option<&InferenceService>, task: PlayTask) {
     let evaluator = Arc::clone(&task.network.evaluator);
     let mut advanced = match catch_panic(|| Ok(task.run())) {
         Ok(advanced) if !advanced.actor.batch.is_empty() => advanced,
         nothing_to_evaluate => return finish_playing(shared, nothing_to_evaluate),
     };
     let batch = &mut advanced.actor.batch;
-    let Some(service) = &shared.service else {
+    let Some(service) = service else {
         let evaluated = catch_panic(|| evaluator.evaluate(batch));
         return finish_playing(shared, evaluated.map(|()| advanced));
     };

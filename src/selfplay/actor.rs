@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::episode::{Episode, Pause};
+use super::episode::{Effort, Episode, Pause};
 use super::past::PastGames;
 use super::{DrawChecks, Network, Setup};
 use crate::eval::{Batch, Cache, CacheKey};
@@ -24,7 +24,7 @@ pub struct Actor {
     begun: u64,
     episodes: Vec<Episode>,
     past: PastGames,
-    /// Those of the positions in the batch: one for each of the first episodes.
+    /// The cache keys of the positions in the batch: one for each of the first episodes.
     keys: Vec<Option<CacheKey>>,
     /// Whoever advances the actor has this evaluated before the next advance.
     pub batch: Batch,
@@ -88,11 +88,13 @@ impl Actor {
 
     /// Applies the evaluations of the last batch, and fills the next one for `network`. Returns what that has produced,
     /// and what it has used of the `allowance`.
-    pub fn advance(&mut self, network: &Network, allowance: Allowance) -> (Played, Allowance) {
+    pub fn advance(&mut self, network: &Network, deepening: f64, allowance: Allowance) -> (Played, Allowance) {
         self.apply_batch();
         self.switch_to(network);
         let begun_before = self.begun;
-        let played = self.fill_batch(network.steps, allowance);
+        let search = self.setup.growth.search(&self.setup.search, network.steps, deepening);
+        let effort = Effort { steps: network.steps, simulations: search.simulations, root_moves: search.root_moves };
+        let played = self.fill_batch(effort, allowance);
         let used = Allowance { new_games: self.begun - begun_before, answers: played.cache_hits + self.size as u64 };
         (played, used)
     }
@@ -116,7 +118,7 @@ impl Actor {
     }
 
     /// Takes each game to a leaf that needs the network. It also returns if the rules or the cache decide everything.
-    fn fill_batch(&mut self, steps: u64, allowance: Allowance) -> Played {
+    fn fill_batch(&mut self, effort: Effort, allowance: Allowance) -> Played {
         let last_game = self.begun.saturating_add(allowance.new_games);
         let mut played = Played::default();
         while played.games.len() < self.size.max(LEAST_ENDINGS) {
@@ -127,7 +129,7 @@ impl Actor {
                 }
                 self.begin_game();
             }
-            let (position, actions) = match self.episodes[index].play_on(&self.setup, steps) {
+            let (position, actions) = match self.episodes[index].play_on(&self.setup, effort) {
                 Pause::Waiting { position, actions } => (position, actions),
                 Pause::Moved => continue,
                 Pause::Over(game, check) => {

@@ -19,7 +19,7 @@ const SEARCHES: usize = 2;
 #[derive(Clone, Copy, Default)]
 pub struct DrawChecks {
     pub games: u64,
-    /// Those that one side then won.
+    /// The games that one side then won.
     pub decisive: u64,
 }
 

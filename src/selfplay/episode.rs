@@ -47,19 +47,28 @@ enum Thinking {
     Done,
 }
 
+/// What goes into the moves that are searched for now.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// The training steps behind the network.
+    pub steps: u64,
+    pub simulations: usize,
+    pub root_moves: usize,
+}
+
 pub enum Pause<'a> {
     /// For an evaluation of these actions.
     Waiting {
         position: &'a Position,
         actions: &'a [Action],
     },
-    /// It has come a step further without an evaluation, and can play on.
+    /// The episode has come a step further without an evaluation, and can play on.
     Moved,
     Over(PlayedGame, DrawChecks),
 }
 
 impl Episode {
-    /// It may start from a position of a `past` game, or follow one.
+    /// A new episode, which may start from a position of a `past` game, or follow one.
     pub fn new(setup: &Setup, past: &PastGames, mut rng: Rng) -> Self {
         let share = setup.config.reanalysis_share;
         let reanalyses = share > 0.0 && rng.random_bool(share);
@@ -77,8 +86,8 @@ impl Episode {
         matches!(self.phase, Phase::Playing(Playing { followed: Some(_), .. }))
     }
 
-    /// Searches or moves, with a network that has had so many `steps` of training.
-    pub fn play_on(&mut self, setup: &Setup, steps: u64) -> Pause<'_> {
+    /// Searches or moves.
+    pub fn play_on(&mut self, setup: &Setup, effort: Effort) -> Pause<'_> {
         if let Phase::Opening(sampler) = &self.phase
             && let Some(opening) = sampler.choice()
         {
@@ -86,7 +95,7 @@ impl Episode {
         }
         match &mut self.phase {
             Phase::Opening(sampler) => sampler.question(),
-            Phase::Playing(playing) => playing.play_on(setup, steps, &mut self.rng),
+            Phase::Playing(playing) => playing.play_on(setup, effort, &mut self.rng),
         }
     }
 
@@ -112,7 +121,7 @@ impl Playing {
         }
     }
 
-    fn play_on(&mut self, setup: &Setup, steps: u64, rng: &mut Rng) -> Pause<'_> {
+    fn play_on(&mut self, setup: &Setup, effort: Effort, rng: &mut Rng) -> Pause<'_> {
         if let Some(result) = self.result() {
             let actions = self.search.position().moves().to_vec();
             let game = PlayedGame { actions, targets: std::mem::take(&mut self.targets), result, variant: None };
@@ -120,10 +129,10 @@ impl Playing {
             return Pause::Over(game, check);
         }
         if self.thinking == Thinking::NotBegun {
-            self.begin_search(setup, steps, rng);
+            self.begin_search(setup, effort, rng);
         }
         if self.thinking == Thinking::Done || !self.search.has_choice() {
-            self.make_move(setup, steps);
+            self.make_move(setup, effort.steps);
             return Pause::Moved;
         }
         match self.search.next_leaf() {
@@ -139,8 +148,7 @@ impl Playing {
         }
     }
 
-    fn begin_search(&mut self, setup: &Setup, steps: u64, rng: &mut Rng) {
-        let full = setup.growth.search(&setup.search, steps);
+    fn begin_search(&mut self, setup: &Setup, full: Effort, rng: &mut Rng) {
         let fast = setup.config.fast_simulations;
         self.is_fast = fast < full.simulations && !self.targets.is_empty() && rng.random_bool(setup.config.fast_share);
         self.search.set_simulations(if self.is_fast { fast } else { full.simulations });

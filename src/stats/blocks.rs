@@ -8,6 +8,10 @@ use super::{Estimate, dunnett, fisher_tail, mean, student_quantile};
 /// The level of the test for unequal spreads. To overlook them is the worse mistake, so it is above the usual 5%.
 const UNEQUAL_SPREADS: f64 = 0.1;
 
+/// The control's noise enters every comparison at once, and a few seeds hardly show it. It is therefore suspected at
+/// this far higher level, which is the least that holds the errors to 5% in simulation.
+const NOISY_CONTROL: f64 = 0.3;
+
 /// The rounds in which the two kinds of effect are fitted in turn. A table without gaps needs one.
 const MOST_SWEEPS: usize = 500;
 
@@ -18,6 +22,7 @@ pub struct Blocks {
     resolution: f64,
     residual: Squares,
     has_unequal_spreads: bool,
+    may_have_noisy_control: bool,
 }
 
 /// A sum of squares with its degrees of freedom.
@@ -30,9 +35,10 @@ pub struct Squares {
 impl Blocks {
     pub fn new(rows: Vec<Vec<Option<f64>>>, resolution: f64) -> Self {
         let residual = residual(&rows.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        let mut blocks = Self { rows, resolution, residual, has_unequal_spreads: false };
+        let mut blocks = Self { rows, resolution, residual, has_unequal_spreads: false, may_have_noisy_control: false };
         let level = UNEQUAL_SPREADS / blocks.rows.len() as f64;
         blocks.has_unequal_spreads = (0..blocks.rows.len()).any(|variant| blocks.chance_of_spread(variant) < level);
+        blocks.may_have_noisy_control = !blocks.rows.is_empty() && blocks.chance_of_spread(0) < NOISY_CONTROL;
         blocks
     }
 
@@ -56,6 +62,11 @@ impl Blocks {
     /// Whether some variant is so much noisier than the others that one variance does not describe them all.
     pub fn has_unequal_spreads(&self) -> bool {
         self.has_unequal_spreads
+    }
+
+    /// Whether a lead's interval is at least as wide as its own pairs of runs make it.
+    pub fn trusts_only_pairs(&self) -> bool {
+        self.has_unequal_spreads || self.may_have_noisy_control
     }
 
     /// `None` without degrees of freedom.
@@ -82,7 +93,7 @@ impl Blocks {
 
         // A few seeds seldom prove that a variant is noisier than the rest, so the larger error counts in any case.
         let pooled = dunnett::critical_value(comparisons, self.residual.freedom, alpha) * pooled_error.max(own_error);
-        if !self.has_unequal_spreads {
+        if !self.trusts_only_pairs() {
             return Some(pooled);
         }
         let paired = student_quantile(1.0 - alpha / 2.0 / comparisons as f64, own.freedom as f64) * own_error;

@@ -5,6 +5,7 @@
 
 use rand::seq::IndexedRandom;
 
+use super::bradley_terry::{Sides, Total, pool_ratings};
 use super::{Estimate, Z_95};
 use crate::random::Rng;
 
@@ -51,7 +52,8 @@ pub struct Sprt {
 impl Sprt {
     /// The log-likelihood ratio of `high` to `low`.
     pub fn evidence(self, pairs: &[f64]) -> f64 {
-        let ((count, mean, variance), [low, high]) = (moments(pairs), [self.low, self.high].map(expected_score));
+        let (count, mean, variance) = moments(pairs);
+        let [low, high] = [self.low, self.high].map(expected_score);
         count * (high - low) * (2.0 * mean - low - high) / (2.0 * variance)
     }
 
@@ -87,39 +89,12 @@ pub fn ratings(players: usize, meetings: &[Meeting], rng: &mut Rng) -> Vec<Estim
 }
 
 fn fit(players: usize, meetings: &[Meeting]) -> Vec<f64> {
-    let total = |(sides, pairs): &Meeting| Total {
-        sides: *sides,
+    let total = |([player, opponent], pairs): &Meeting| Total {
+        sides: Sides { player: *player, opponent: Some(*opponent) },
         points: 2.0 * pairs.iter().sum::<f64>(),
         games: 2.0 * pairs.len() as f64,
     };
-    bradley_terry(players, &meetings.iter().map(total).collect::<Vec<_>>())
-}
-
-/// The games between two players, and the points that the first has taken from them.
-pub struct Total {
-    pub sides: [usize; 2],
-    pub points: f64,
-    pub games: f64,
-}
-
-/// Each player's Elo above the first, by Zermelo's iteration. A made-up draw in each meeting keeps the ratings finite.
-pub fn bradley_terry(players: usize, totals: &[Total]) -> Vec<f64> {
-    const SWEEPS: usize = 1000;
-    let mut points = vec![0.0; players];
-    let mut opponents = vec![Vec::new(); players];
-    for &Total { sides: [first, second], points: taken, games } in totals {
-        points[first] += taken + 0.5;
-        points[second] += games - taken + 0.5;
-        opponents[first].push((second, games + 1.0));
-        opponents[second].push((first, games + 1.0));
-    }
-    let mut strengths = vec![1.0; players];
-    for player in (0..players).cycle().take(SWEEPS * players) {
-        let weights = opponents[player].iter().map(|&(other, games)| games / (strengths[player] + strengths[other]));
-        let weight: f64 = weights.sum();
-        strengths[player] = if weight > 0.0 { points[player] / weight } else { 1.0 };
-    }
-    strengths.iter().map(|strength| 400.0 * f64::log10(strength / strengths[0])).collect()
+    pool_ratings(players, &meetings.iter().map(total).collect::<Vec<_>>())
 }
 
 #[cfg(test)]
@@ -155,7 +130,8 @@ pub mod tests {
 
     #[test]
     fn the_sequential_test_errs_at_most_5_times_in_100_either_way() {
-        let (mut rng, sprt) = (random::generator(1, Purpose::Check, &[]), Sprt { low: 0.0, high: 60.0 });
+        let mut rng = random::generator(1, Purpose::Check, &[]);
+        let sprt = Sprt { low: 0.0, high: 60.0 };
         for (truth, bias) in [(sprt.low, 0.0), (sprt.high, 0.0), (sprt.low, 0.35), (sprt.high, 0.35)] {
             let errs = |_: &i32| {
                 let mut pairs = Vec::new();
@@ -171,7 +147,8 @@ pub mod tests {
 
     #[test]
     fn the_intervals_of_ratings_cover_the_truth_about_95_times_in_100() {
-        let (mut rng, truth) = (random::generator(3, Purpose::Check, &[]), [0.0, 60.0, 140.0]);
+        let mut rng = random::generator(3, Purpose::Check, &[]);
+        let truth = [0.0, 60.0, 140.0];
         let mut covered = 0;
         for _ in 0..200 {
             let meetings = [[0, 1], [2, 0], [1, 2]]
@@ -185,7 +162,8 @@ pub mod tests {
 
     #[test]
     fn ratings_recover_a_ladder_and_a_clean_sweep_stays_finite() {
-        let (mut rng, truth) = (random::generator(2, Purpose::Check, &[]), [0.0, 150.0, 400.0]);
+        let mut rng = random::generator(2, Purpose::Check, &[]);
+        let truth = [0.0, 150.0, 400.0];
         let meetings = [[0, 1], [2, 0], [1, 2]]
             .map(|[a, b]| ([a, b], (0..1000).map(|_| pair(truth[a] - truth[b], 0.0, &mut rng)).collect()));
         for (rating, truth) in ratings(3, &meetings, &mut rng).into_iter().zip(truth) {

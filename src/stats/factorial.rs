@@ -75,7 +75,7 @@ impl<'a> Grid<'a> {
         Some([pooled].into_iter().chain(alone))
     }
 
-    /// Those of an effect, and those by which that effect varies from seed to seed.
+    /// The sums of squares of an effect, and those by which that effect varies from seed to seed.
     fn squares(&self, factors: &[usize]) -> (Squares, Squares) {
         let by_seed: Vec<_> = self.results.iter().map(|results| self.effect(results, factors)).collect();
         let overall = mean_over_seeds(&by_seed);

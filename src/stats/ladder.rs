@@ -1,28 +1,24 @@
 //! Ratings for a sequence of players, each of whom has met a few of those before it and a fixed anchor.
 //!
-//! The model is Bradley and Terry's, fitted by Newton's method, and the interval comes from the likelihood's curvature.
-//! Since only near players meet, its Hessian is a band, and a fit takes time in proportion to the players.
+//! The interval comes from the curvature of the [fit](super::bradley_terry). Since only near players meet, a fit takes
+//! time in proportion to the players.
 
-use std::f64::consts::LN_10;
-
+use super::bradley_terry::{ELO_PER_LOGIT, Fit, Prior, Sides, Total};
 use super::{Estimate, Z_95};
 
 /// The most places by which two players who meet may be apart.
 pub const REACH: usize = 9;
 
-const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
-
 /// The standard deviation, in logits, that is expected of a player's lead over one with half its training or less, or of
 /// the first one's over the anchor. It is wide, but keeps the rating finite after a clean sweep.
 const PRIOR_STEP: f64 = 2.0;
 
-/// The same for two players with nearly the same training. In between, the variance grows with its doublings.
+/// The standard deviation of the lead between two players with nearly the same training. From there up to
+/// [`PRIOR_STEP`], the variance grows with the doublings of the training.
 const LEAST_PRIOR_STEP: f64 = 0.3;
 
 /// The evidence, as a sum of variances, that pairs vary as much as two independent games do.
 const PRIOR_VARIANCE: f64 = 1.0;
-
-const NEWTON_STEPS: usize = 30;
 
 /// How many pairs of games have brought a player 0, ½, 1, 1½ and 2 points.
 pub type Pentanomial = [u32; 5];
@@ -46,9 +42,6 @@ struct Rung {
     deviation: f64,
 }
 
-/// The lower half of a symmetric band matrix: `rows[i][d]` lies `d` places to the left of the diagonal.
-struct Band(Vec<[f64; REACH + 1]>);
-
 /// Counts the `scores` of pairs, each from 0 to 1.
 pub fn pentanomial(scores: &[f64]) -> Pentanomial {
     let mut counts = [0; 5];
@@ -69,57 +62,27 @@ impl Ladder {
 
     /// The last player's lead over the anchor in Elo, with its 95% interval.
     pub fn rating(&self) -> Option<Estimate> {
-        let last = self.0.len().checked_sub(1)?;
-        let mut ratings = vec![0.0; self.0.len()];
-        self.fit(&mut ratings, 1.0);
-        let dispersion = self.dispersion(&ratings);
-        let factor = self.fit(&mut ratings, dispersion);
-        // The last diagonal entry of the Cholesky factor is one over the last rating's standard deviation.
-        let margin = ELO_PER_LOGIT * Z_95 / factor.0[last][0];
-        let mean = ELO_PER_LOGIT * ratings[last];
-        Some(Estimate { mean, low: Some(mean - margin), high: Some(mean + margin) })
+        let dispersion = self.dispersion(&self.fit(1.0).ratings);
+        let fit = self.fit(dispersion);
+        let mean = ELO_PER_LOGIT * fit.ratings.last()?;
+        let margin = ELO_PER_LOGIT * Z_95 * fit.last_deviation()?;
+        Some(Estimate::within(mean, Some(margin)))
     }
 
-    /// Moves the `ratings`, in logits, to the most probable ones, and returns the Cholesky factor of the Hessian there.
-    fn fit(&self, ratings: &mut [f64], dispersion: f64) -> Band {
-        for _ in 0..NEWTON_STEPS {
-            let (gradient, hessian) = self.derivatives(ratings, dispersion);
-            let step = hessian.factor().solve(gradient);
-            // Far from the optimum the curvature is too flat to trust a whole step.
-            let widest = step.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(step[0].abs(), f64::max);
-            ratings.iter_mut().zip(&step).for_each(|(rating, step)| *rating += step / widest.max(1.0));
-            if widest < 1e-6 {
-                break;
-            }
-        }
-        self.derivatives(ratings, dispersion).1.factor()
-    }
-
-    /// The gradient of the logarithm of the posterior, and minus its Hessian.
-    fn derivatives(&self, ratings: &[f64], dispersion: f64) -> (Vec<f64>, Band) {
-        let mut gradient = vec![0.0; ratings.len()];
-        let mut hessian = Band(vec![[0.0; REACH + 1]; ratings.len()]);
-        let mut add = |player: usize, opponent: Option<usize>, slope: f64, curvature: f64| {
-            gradient[player] += slope;
-            hessian.0[player][0] += curvature;
-            if let Some(opponent) = opponent {
-                gradient[opponent] -= slope;
-                hessian.0[opponent][0] += curvature;
-                hessian.0[player][player - opponent] -= curvature;
-            }
+    /// Games that vary `dispersion` times as much as the model expects count as that many times fewer.
+    fn fit(&self, dispersion: f64) -> Fit {
+        let total = |(sides, meeting): (Sides, &Meeting)| Total {
+            sides,
+            points: 2.0 * meeting.sum(|score| score) / dispersion,
+            games: 2.0 * meeting.sum(|_| 1.0) / dispersion,
         };
-        for (player, Rung { meetings, deviation, .. }) in self.0.iter().enumerate() {
-            let before = player.checked_sub(1);
-            let precision = deviation.powi(-2);
-            add(player, before, -precision * lead(ratings, player, before), precision);
-            for meeting in meetings {
-                let expected = logistic(lead(ratings, player, meeting.opponent));
-                let surplus = 2.0 * meeting.sum(|score| score - expected);
-                let variance = 2.0 * meeting.sum(|_| expected * (1.0 - expected));
-                add(player, meeting.opponent, surplus / dispersion, variance / dispersion);
-            }
-        }
-        (gradient, hessian)
+        let prior = |(player, rung): (usize, &Rung)| Prior {
+            sides: Sides { player, opponent: player.checked_sub(1) },
+            deviation: rung.deviation,
+        };
+        let totals: Vec<_> = self.meetings().map(total).collect();
+        let priors: Vec<_> = self.0.iter().enumerate().map(prior).collect();
+        Fit::new(self.0.len(), &totals, &priors)
     }
 
     /// How much the pairs vary, relative to two independent games without draws. Draws lower it, and so do openings
@@ -127,14 +90,18 @@ impl Ladder {
     fn dispersion(&self, ratings: &[f64]) -> f64 {
         let mut observed = PRIOR_VARIANCE;
         let mut modelled = PRIOR_VARIANCE;
-        for (player, Rung { meetings, .. }) in self.0.iter().enumerate() {
-            for meeting in meetings {
-                let expected = logistic(lead(ratings, player, meeting.opponent));
-                observed += meeting.sum(|score| (score - expected).powi(2));
-                modelled += meeting.sum(|_| expected * (1.0 - expected) / 2.0);
-            }
+        for (sides, meeting) in self.meetings() {
+            let expected = sides.expected_score(ratings);
+            observed += meeting.sum(|score| (score - expected).powi(2));
+            modelled += meeting.sum(|_| expected * (1.0 - expected) / 2.0);
         }
         observed / modelled
+    }
+
+    fn meetings(&self) -> impl Iterator<Item = (Sides, &Meeting)> {
+        self.0.iter().enumerate().flat_map(|(player, rung)| {
+            rung.meetings.iter().map(move |meeting| (Sides { player, opponent: meeting.opponent }, meeting))
+        })
     }
 }
 
@@ -143,42 +110,6 @@ impl Meeting {
     fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
         self.pairs.iter().zip(0..).map(|(&count, quarters)| f64::from(count) * term(f64::from(quarters) / 4.0)).sum()
     }
-}
-
-impl Band {
-    /// The lower triangular `L` for which `L Lᵀ` is this matrix.
-    fn factor(mut self) -> Self {
-        for row in 0..self.0.len() {
-            let first = row.saturating_sub(REACH);
-            for column in first..=row {
-                let known: f64 = (first..column).map(|k| self.0[row][row - k] * self.0[column][column - k]).sum();
-                let rest = self.0[row][row - column] - known;
-                self.0[row][row - column] = if column == row { rest.sqrt() } else { rest / self.0[column][0] };
-            }
-        }
-        self
-    }
-
-    /// For a factor `L`: the `x` for which `L Lᵀ x` is the given vector.
-    fn solve(&self, mut x: Vec<f64>) -> Vec<f64> {
-        for row in 0..x.len() {
-            let known: f64 = (row.saturating_sub(REACH)..row).map(|k| self.0[row][row - k] * x[k]).sum();
-            x[row] = (x[row] - known) / self.0[row][0];
-        }
-        for row in (0..x.len()).rev() {
-            let known: f64 = (row + 1..x.len().min(row + REACH + 1)).map(|k| self.0[k][k - row] * x[k]).sum();
-            x[row] = (x[row] - known) / self.0[row][0];
-        }
-        x
-    }
-}
-
-fn lead(ratings: &[f64], player: usize, opponent: Option<usize>) -> f64 {
-    ratings[player] - opponent.map_or(0.0, |opponent| ratings[opponent])
-}
-
-fn logistic(logit: f64) -> f64 {
-    1.0 / (1.0 + (-logit).exp())
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Counts of results, timings and their uncertainty.
 
 pub mod blocks;
+pub mod bradley_terry;
 mod dunnett;
 pub mod elo;
 pub mod factorial;
@@ -13,7 +14,7 @@ mod simulated_studies;
 use std::ops::Add;
 use std::time::{Duration, Instant};
 
-pub use seeds::{Difference, Estimate, MOST_SEEDS, Sample};
+pub use seeds::{Estimate, Sample};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor, StudentsT};
 
@@ -56,7 +57,8 @@ impl Tally {
 
     /// Wilson's 95% score interval for the win rate, which stays sensible at 0% and 100%.
     pub fn interval(self) -> (f64, f64) {
-        let (rate, games) = (self.win_rate(), f64::from(self.games().max(1)));
+        let rate = self.win_rate();
+        let games = f64::from(self.games().max(1));
         let prior = Z_95 * Z_95 / games;
         let centre = rate + prior / 2.0;
         let spread = Z_95 * ((rate * (1.0 - rate) + prior / 4.0) / games).sqrt();
@@ -91,7 +93,8 @@ fn fisher_tail(ratio: f64, above: usize, below: usize) -> f64 {
 /// slow a call down, so the fastest says the most. There are several, as a GPU may compile kernels in any one.
 pub fn fastest_call(span: Duration, mut work: impl FnMut() -> crate::Result<()>) -> crate::Result<f64> {
     work()?;
-    let (start, mut fastest) = (Instant::now(), Duration::MAX);
+    let start = Instant::now();
+    let mut fastest = Duration::MAX;
     for _ in (0..).take_while(|&calls| calls < LEAST_CALLS || start.elapsed() < span) {
         let call = Instant::now();
         work()?;

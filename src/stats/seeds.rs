@@ -1,13 +1,8 @@
-//! What a few runs, one for each seed, say about a setting and about the difference between two.
+//! What a few runs, one for each seed, say about a setting.
 
 use serde::Serialize;
 
 use super::{ALPHA, student_quantile};
-
-/// The chance of a clear answer that [`Difference::seeds_needed`] plans for.
-const POWER: f64 = 0.8;
-
-pub const MOST_SEEDS: usize = 1000;
 
 /// A number with the bounds of its interval, which one seed cannot give.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -38,7 +33,7 @@ impl Estimate {
         Self { mean: change(self.mean), low: self.low.map(&change), high: self.high.map(&change) }
     }
 
-    /// The same without values that the quantity cannot take.
+    /// Cuts the interval down to the values that the quantity can take.
     pub fn clamped(self, least: f64, most: f64) -> Self {
         Self { mean: self.mean, low: self.low.map(|low| low.max(least)), high: self.high.map(|high| high.min(most)) }
     }
@@ -68,42 +63,6 @@ impl Sample {
         let margin = |variance: f64| student_quantile(level(family), self.count - 1.0) * (variance / self.count).sqrt();
         Estimate::within(self.mean, self.variance.map(margin))
     }
-
-    /// How far this mean is above that of `control`, by Welch's interval, as one of a `family` of comparisons.
-    pub fn lead(self, control: Self, family: usize) -> Estimate {
-        let margin = self.variance.zip(control.variance).map(|(a, b)| {
-            let (error, freedom) = welch([(a, self.count), (b, control.count)]);
-            student_quantile(level(family), freedom) * error
-        });
-        Estimate::within(self.mean - control.mean, margin)
-    }
-
-    /// The same, with the seeds that would make it clear.
-    pub fn minus(self, control: Self, family: usize) -> Difference {
-        let estimate = self.lead(control, family);
-        let variances = self.variance.zip(control.variance);
-        let suffices = |&seeds: &usize| {
-            let Some((a, b)) = variances else { return false };
-            let (error, freedom) = welch([(a, seeds as f64), (b, seeds as f64)]);
-            (student_quantile(level(family), freedom) + student_quantile(POWER, freedom)) * error <= estimate.mean.abs()
-        };
-        let seeds_needed = (self.count.min(control.count) as usize + 1..=MOST_SEEDS).find(suffices);
-        Difference { estimate, seeds_needed }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Difference {
-    pub estimate: Estimate,
-    /// The seeds, more than now, that would probably show a difference of this size, if [`MOST_SEEDS`] would.
-    pub seeds_needed: Option<usize>,
-}
-
-/// The standard error of a difference of means and its degrees of freedom (Welch 1947), from variances and counts.
-fn welch(samples: [(f64, f64); 2]) -> (f64, f64) {
-    let squared_error = samples.iter().map(|(variance, count)| variance / count).sum::<f64>();
-    let shares = samples.map(|(variance, count)| (variance / count / squared_error).powi(2) / (count - 1.0));
-    (squared_error.sqrt(), (shares[0] + shares[1]).recip())
 }
 
 fn level(family: usize) -> f64 {
@@ -132,37 +91,19 @@ mod tests {
     }
 
     #[test]
-    fn intervals_cover_a_known_effect_about_95_times_in_100() {
+    fn a_family_of_intervals_covers_its_true_values_about_95_times_in_100() {
         let mut rng = random::generator(0, Purpose::Check, &[]);
-        for (seeds, effects) in [(3, &[0.1][..]), (5, &[0.0]), (3, &[0.0, 0.05, -0.1]), (8, &[0.02, 0.0, 0.2])] {
-            let (mut means, mut families) = (0, 0);
-            for _ in 0..500 {
-                let control = simulate(0.5, 0.03, seeds, &mut rng);
-                let mut holds = |&effect: &f64| {
-                    let variant = simulate(0.5 + effect, 0.07, seeds, &mut rng);
-                    covers(variant.minus(control, effects.len()).estimate, effect)
-                };
-                families += usize::from(effects.iter().all(&mut holds));
-                means += usize::from(covers(control.estimate(1), 0.5));
-            }
-            assert!([means, families].iter().all(|count| (460..=492).contains(count)), "{means} {families} of 500");
+        for (seeds, strengths) in [(3, &[0.6][..]), (5, &[0.5]), (3, &[0.5, 0.55, 0.4]), (8, &[0.52, 0.5, 0.7])] {
+            let mut holds =
+                |&truth: &f64| covers(simulate(truth, 0.05, seeds, &mut rng).estimate(strengths.len()), truth);
+            let covered = (0..500).filter(|_| strengths.iter().all(&mut holds)).count();
+            assert!((460..=492).contains(&covered), "{covered} of 500");
         }
-    }
-
-    #[test]
-    fn the_interval_is_welchs_on_a_case_worked_by_hand() {
-        // Variances 1 and 4 give a standard error of √(5/3) and 50/17 degrees of freedom, whose quantile is 3.2187.
-        let [a, b] = [[4.0, 5.0, 6.0], [0.0, 2.0, 4.0]].map(|values| Sample::new(&values, 0.0).unwrap());
-        let Difference { estimate, seeds_needed } = a.minus(b, 1);
-        assert!((estimate.high.unwrap() - (3.0 + 3.2187 * (5.0_f64 / 3.0).sqrt())).abs() < 0.01, "{estimate:?}");
-        assert_eq!(seeds_needed, Some(6));
-        assert_eq!(a.minus(a, 1).seeds_needed, None);
     }
 
     #[test]
     fn one_seed_gives_no_interval_and_equal_seeds_no_certainty() {
         assert_eq!(Sample::new(&[0.5], 0.01).unwrap().estimate(1).bounds(), None);
-        let [none, one] = [0.0, 0.01].map(|value| Sample::new(&[value; 3], 0.01).unwrap());
-        assert!(covers(one.minus(none, 1).estimate, 0.0));
+        assert!(covers(Sample::new(&[0.01; 3], 0.01).unwrap().estimate(1), 0.0));
     }
 }

@@ -119,7 +119,7 @@ impl Sequence {
                 self.comparisons[variant] = blocks.lead(variant, alpha).map(|lead| Comparison {
                     lead,
                     verdict: Verdict::of(lead, self.plan.margin),
-                    has_unequal_spreads: blocks.has_unequal_spreads(),
+                    has_unequal_spreads: blocks.trusts_only_pairs(),
                 });
             }
         }

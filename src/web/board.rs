@@ -4,14 +4,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Site;
-use super::library::{Kind, name_of};
+use super::library::Kind;
 use super::searches::MAX_VISITS;
+use crate::commands::show::Shown;
 use crate::config::presets;
 use crate::formats::record::{self, Record};
+use crate::game::names::usual_game;
 use crate::game::{Action, Line, Point, Position, Rules};
 use crate::player::{self, Difficulty, PlayerSpec};
 use crate::random::{self, Purpose};
-use crate::{Bot, Result};
+use crate::{Bot, Model, Result};
 
 /// The moves of the game that illustrates a game on the start screen.
 const SAMPLE_MOVES: usize = 14;
@@ -34,33 +36,57 @@ impl Site {
         let describe = |name: &str| {
             let rules = self.registry.rules(name).ok()?;
             let options = self.registry.options(name).ok()?;
-            let small = presets::game_of(name).and_then(|game| self.registry.rules(&game).ok());
+            let small = presets::first_of(name).and_then(|(_, game)| self.registry.rules(&game).ok());
             let sample = picture(&sample(small.as_ref().unwrap_or(&rules)).ok()?);
             Some(json!({"name": name, "title": rules.title(), "options": options, "sample": sample}))
         };
         let served = self.library.entries().into_iter().filter(|entry| entry.kind != Kind::Study);
-        let models: Vec<_> =
-            player::built_in_names().map(str::to_owned).chain(served.map(|entry| name_of(&entry.path))).collect();
+        let models: Vec<_> = player::built_in_names(&self.registry)
+            .map(str::to_owned)
+            .chain(served.map(|entry| self.library.name_of(&entry.path)))
+            .collect();
         let games: Vec<_> = self.registry.names().filter_map(describe).collect();
-        json!({"games": games, "models": models, "max_visits": MAX_VISITS, "train": self.library.train_command()})
+        let favourite_game = self.favourite_models().next().map(|(_, model)| model.rules().name());
+        json!({
+            "games": games, "models": models, "max_visits": MAX_VISITS, "train": self.library.train_command(),
+            "favourite_game": favourite_game,
+        })
     }
 
     pub(super) fn position(&self, place: &Place) -> Result<Value> {
-        let Record { rules, actions, .. } = self.record(place)?;
-        let position = rules.after(&actions);
-        let mut answer = record::describe(&rules, &position);
-        answer["movers"] = json!(movers(&rules, &actions));
-        answer["legal"] = position.legal_actions().into_iter().map(|action| position.action_name(action)).collect();
+        let record = self.record(place)?;
+        let Record { rules, actions, .. } = &record;
+        let position = record.position();
+        let mut answer = json!(Shown::of(&record));
+        answer["movers"] = json!(movers(rules, actions));
         answer["picture"] = picture(&position);
         answer["counts"] = json!(position.score().map(|(what, _)| what));
         answer["title"] = json!(rules.title());
         answer["about"] = json!(rules.about());
-        answer["easy"] = json!(Difficulty::Easy.player(&rules, &self.registry));
-        answer["hard"] = json!(Difficulty::Hard.player(&rules, &self.registry));
+        answer["easy"] = json!(Difficulty::Easy.player(rules, &self.registry));
+        answer["hard"] = json!(self.hard_player(rules));
+        answer["cpuct"] = json!(rules.exploration().cpuct);
+        answer["written"] = json!(record::score_sheet(rules, actions).pop());
         Ok(answer)
     }
 
-    /// Those of a game whose other options are as given. A size may limit another number.
+    /// A model that the user has named for this very game, or else the built-in one, or else one that can play it.
+    fn hard_player<'a>(&'a self, rules: &Rules) -> &'a str {
+        let usual = Difficulty::Hard.player(rules, &self.registry);
+        let able: Vec<_> = self.favourite_models().filter(|(_, model)| model.for_game(rules).is_ok()).collect();
+        let exact = able.iter().find(|(_, model)| usual_game(&model.rules().name()) == usual_game(&rules.name()));
+        let stand_in = able.first().filter(|_| !player::is_built_in(usual.as_ref(), &self.registry));
+        exact.or(stand_in).map_or(usual, |(name, _)| name)
+    }
+
+    /// A run that has no checkpoint yet is left out.
+    fn favourite_models(&self) -> impl Iterator<Item = (&str, Model)> {
+        self.favourites
+            .iter()
+            .filter_map(|name| Some((name.as_str(), self.library.model(name, &self.registry).ok()?.0)))
+    }
+
+    /// The options of a game whose other options are as given. A size may limit another number.
     pub(super) fn options(&self, place: &Place) -> Result<Value> {
         Ok(json!(self.registry.options(&place.game)?))
     }

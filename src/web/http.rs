@@ -15,6 +15,9 @@ const MAX_REQUEST: usize = 4 << 20;
 const POLICY: &str =
     "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
 
+const NO_TOKEN: &str = "This address lacks the server's token, which is new at each start. Open the address that \
+                        `zerokiln serve` has printed; in this tab, that keeps your game.";
+
 /// Pairs each name with the file of that name in `web/`.
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../web/", $name)))),*] };
@@ -38,14 +41,26 @@ pub enum Reply {
     NotFound,
 }
 
-/// Serves a file, or lets `answer` reply to the route and the body of a POST to `/api/`.
-pub fn respond(request: &mut Request<Body>, answer: &dyn Fn(&str, &[u8]) -> Result<Reply>) -> Response<Body> {
+/// Serves a file, or lets `answer` reply to the route and the body of a POST to `api/`. Every path begins with the
+/// `token`, which other users of the machine do not know.
+pub fn respond(
+    request: &mut Request<Body>,
+    token: &str,
+    answer: &dyn Fn(&str, &[u8]) -> Result<Reply>,
+) -> Response<Body> {
     if !is_local(request) {
         return refusal(StatusCode::FORBIDDEN, "only the page of this server may ask it, as 127.0.0.1 or localhost");
     }
-    let path = request.uri().path().trim_start_matches('/').to_owned();
+    let whole_path = request.uri().path().trim_start_matches('/').to_owned();
+    let (given, path) = whole_path.split_once('/').unwrap_or((&whole_path, ""));
+    if !is_same_secret(given, token) {
+        return refusal(StatusCode::FORBIDDEN, NO_TOKEN);
+    }
+    if given == whole_path {
+        return redirection(&format!("/{token}/"));
+    }
     let Some(route) = path.strip_prefix("api/").filter(|_| request.method() == Method::POST) else {
-        return file(&path);
+        return file(path);
     };
     let mut body = Vec::new();
     if request.body_mut().take(MAX_REQUEST as u64 + 1).read_to_end(&mut body).is_err() || body.len() > MAX_REQUEST {
@@ -70,6 +85,18 @@ fn is_local(request: &Request<Body>) -> bool {
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
     ["127.0.0.1", "localhost"].contains(&name)
         && value(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}"))
+}
+
+/// The time that it takes does not tell where the two differ.
+fn is_same_secret(given: &str, secret: &str) -> bool {
+    let difference = given.bytes().zip(secret.bytes()).fold(0, |difference, (a, b)| difference | (a ^ b));
+    given.len() == secret.len() && difference == 0
+}
+
+fn redirection(path: &str) -> Response<Body> {
+    let mut response = response(StatusCode::TEMPORARY_REDIRECT, "text/plain", "");
+    response.headers_mut().insert(header::LOCATION, path.parse().expect("a token is fit for a header"));
+    response
 }
 
 fn file(path: &str) -> Response<Body> {

@@ -8,9 +8,10 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use crate::device::{Device, DeviceChoice};
+use crate::config::DeviceChoice;
+use crate::device::Device;
 use crate::game::Registry;
-use crate::nn::Model;
+use crate::nn::{Model, read_checkpoint};
 use crate::player::{self, Opened, PlayerSpec};
 use crate::store::{self, RunFolder};
 use crate::study::StudyFolder;
@@ -18,6 +19,9 @@ use crate::{Error, Result};
 
 /// Deep enough for the runs of a study in a folder of studies.
 const DEPTH: usize = 5;
+
+/// Parts a pinned model's file from the checksum of its weights.
+const PIN: char = '@';
 
 /// The most models that stay loaded.
 const LOADED: usize = 8;
@@ -38,26 +42,32 @@ pub struct Entry {
 struct Loaded {
     file: PathBuf,
     written: Option<SystemTime>,
+    checksum: String,
     opened: Opened,
 }
 
 pub struct Library {
     roots: Vec<PathBuf>,
     device: DeviceChoice,
+    registry: Arc<Registry>,
     /// The one that was used last comes last.
     loaded: Mutex<Vec<Loaded>>,
 }
 
-/// The name under which the page knows a path. One that is also a built-in model's begins with `./`.
-pub fn name_of(path: &Path) -> String {
-    if player::is_built_in(path) { Path::new(".").join(path) } else { path.to_owned() }.display().to_string()
-}
-
 impl Library {
-    pub fn new(roots: Vec<PathBuf>, device: DeviceChoice) -> Self {
+    pub fn new(roots: Vec<PathBuf>, device: DeviceChoice, registry: Arc<Registry>) -> Self {
         // Without a trailing slash.
         let roots = roots.iter().map(|root| root.components().collect()).collect();
-        Self { roots, device, loaded: Mutex::default() }
+        Self { roots, device, registry, loaded: Mutex::default() }
+    }
+
+    /// The name under which the page knows a path. A path that is also a built-in model's name gets `./` before it.
+    pub fn name_of(&self, path: &Path) -> String {
+        if self.is_built_in(path) { Path::new(".").join(path) } else { path.to_owned() }.display().to_string()
+    }
+
+    fn is_built_in(&self, path: &Path) -> bool {
+        player::is_built_in(path, &self.registry)
     }
 
     /// A command whose run would appear here, if there is one.
@@ -99,7 +109,7 @@ impl Library {
     }
 
     pub fn folder(&self, kind: Kind, name: &str) -> Result<PathBuf> {
-        let entry = self.entries().into_iter().find(|entry| entry.kind == kind && name_of(&entry.path) == name);
+        let entry = self.entries().into_iter().find(|entry| entry.kind == kind && self.name_of(&entry.path) == name);
         self.confine(entry.ok_or_else(|| unknown(name))?.path)
     }
 
@@ -127,23 +137,41 @@ impl Library {
         }
     }
 
-    /// A checkpoint that is in use stays so when its run deletes it.
+    /// A name for the weights that a model has now, which never comes to mean others.
+    pub fn pin(&self, name: &str, registry: &Registry) -> Result<String> {
+        let (model, _) = self.load(name, registry)?;
+        Ok(format!("{name}{PIN}{}", checksum(&model)))
+    }
+
+    /// A model that is in use stays so when its run deletes it, or if it is [pinned](Self::pin) when another replaces it.
     pub fn model(&self, name: &str, registry: &Registry) -> Result<Opened> {
+        let pinned = name.rsplit_once(PIN).filter(|(file, _)| file.ends_with(".safetensors"));
+        let Some((name, wanted)) = pinned else { return self.load(name, registry) };
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(place) = loaded.iter().position(|model| model.checksum == wanted) {
+            loaded[place..].rotate_left(1);
+            return Ok(loaded[loaded.len() - 1].opened.clone());
+        }
+        drop(loaded);
+        let replaced = || Error::input(format!("`{name}` has been replaced by another run's checkpoint"));
+        Some(self.load(name, registry)?).filter(|(model, _)| checksum(model) == wanted).ok_or_else(replaced)
+    }
+
+    fn load(&self, name: &str, registry: &Registry) -> Result<Opened> {
         let file = self.locate(name);
-        let written =
-            file.as_ref().ok().filter(|file| !player::is_built_in(file)).and_then(|file| store::written(file));
+        let written = file.as_ref().ok().filter(|file| !self.is_built_in(file)).and_then(|file| store::written(file));
         let is_wanted = |model: &Loaded| match &file {
             Ok(file) => model.file == *file && model.written == written,
-            Err(_) => name_of(&model.file) == name,
+            Err(_) => self.name_of(&model.file) == name,
         };
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let model = match loaded.iter().rposition(is_wanted) {
             Some(place) => loaded.remove(place),
             None => {
                 let file = file?;
-                let model = Model::load(&file, registry)?;
+                let model = read_model(&file, registry)?;
                 let device = Device::open(self.device, &model, drop)?;
-                Loaded { file, written, opened: (model, Arc::new(device)) }
+                Loaded { file, written, checksum: checksum(&model), opened: (model, Arc::new(device)) }
             }
         };
         let opened = model.opened.clone();
@@ -156,21 +184,37 @@ impl Library {
 
     /// What [`Model::load`] takes for a model's name.
     pub fn locate(&self, name: &str) -> Result<PathBuf> {
-        if player::is_built_in(name.as_ref()) { Ok(name.into()) } else { self.confine(self.model_file(name)?) }
+        if self.is_built_in(name.as_ref()) { Ok(name.into()) } else { self.confine(self.model_file(name)?) }
     }
 
     /// A model's file, a run's latest checkpoint, or any of its checkpoints.
     fn model_file(&self, name: &str) -> Result<PathBuf> {
-        let holds_it = |entry: &Entry| entry.kind != Kind::Study && Path::new(name).starts_with(name_of(&entry.path));
+        let holds_it =
+            |entry: &Entry| entry.kind != Kind::Study && Path::new(name).starts_with(self.name_of(&entry.path));
         let Entry { kind, path } = self.entries().into_iter().find(holds_it).ok_or_else(|| unknown(name))?;
         let files = if kind == Kind::Run {
-            crate::nn::checkpoint_files(&RunFolder::new(name_of(&path)))?
+            crate::nn::checkpoint_files(&RunFolder::new(self.name_of(&path)))?
         } else {
             vec![path.clone()]
         };
-        let gone = || Error::input(format!("`{name}` is no checkpoint that {} has now", name_of(&path)));
-        files.into_iter().rfind(|file| name_of(file) == name || name_of(&path) == name).ok_or_else(gone)
+        let gone = || Error::input(format!("`{name}` is no checkpoint that {} has now", self.name_of(&path)));
+        files.into_iter().rfind(|file| self.name_of(file) == name || self.name_of(&path) == name).ok_or_else(gone)
     }
+}
+
+/// Reads a [located](Library::locate) model. The page names a checkpoint after its run, so it must be that run's.
+pub fn read_model(file: &Path, registry: &Registry) -> Result<Model> {
+    let holds_it = |run: &RunFolder| run.holds_run() && file.starts_with(run.checkpoints());
+    match file.ancestors().nth(2).map(RunFolder::new).filter(holds_it) {
+        Some(run) => Ok(read_checkpoint(&run, file, registry)?.model),
+        None => Model::load(file, registry),
+    }
+}
+
+fn checksum(model: &Model) -> String {
+    let mut hasher = crc32fast::Hasher::new();
+    model.weights().iter().for_each(|numbers| hasher.update(bytemuck::cast_slice(numbers)));
+    format!("{:08x}", hasher.finalize())
 }
 
 fn unknown(name: &str) -> Error {

@@ -6,6 +6,7 @@ mod library;
 mod records;
 mod runs;
 mod searches;
+pub mod serve;
 mod thought;
 mod trace;
 
@@ -20,8 +21,9 @@ use serde::de::DeserializeOwned;
 use self::http::Reply;
 use self::library::Library;
 use self::searches::Searches;
-use crate::device::DeviceChoice;
+use crate::config::DeviceChoice;
 use crate::game::Registry;
+use crate::player::is_built_in;
 use crate::{Error, Result};
 
 /// A browser keeps up to six open for each profile.
@@ -33,23 +35,41 @@ const PATIENCE: Duration = Duration::from_secs(600);
 pub struct Site {
     registry: Arc<Registry>,
     library: Library,
+    /// The names of the models that the page prefers to the built-in ones.
+    favourites: Vec<String>,
     searches: Searches,
 }
 
 impl Site {
     /// A site that shows the runs, studies and models in and below the `roots`, and reads nothing else.
-    pub fn new(registry: Arc<Registry>, roots: Vec<PathBuf>, device: DeviceChoice, seed: u64) -> Self {
-        Self { library: Library::new(roots, device), searches: Searches::new(seed), registry }
+    /// The `favourites` are the MODELs that the user has named.
+    pub fn new(
+        registry: Arc<Registry>,
+        roots: Vec<PathBuf>,
+        favourites: &[PathBuf],
+        device: DeviceChoice,
+        seed: u64,
+    ) -> Self {
+        let library = Library::new(roots, device, Arc::clone(&registry));
+        let name = |path: &PathBuf| {
+            if is_built_in(path, &registry) {
+                path.display().to_string()
+            } else {
+                library.name_of(&path.components().collect::<PathBuf>())
+            }
+        };
+        let favourites = favourites.iter().map(name).collect();
+        Self { library, favourites, searches: Searches::new(seed), registry }
     }
 
-    /// Begins to answer on the loopback interface. Port 0 is any free one.
-    pub fn listen(self, port: u16) -> Result<(SocketAddr, ListeningServer)> {
+    /// Begins to answer on the loopback interface. Port 0 is any free one. Only who has the `token` gets an answer.
+    pub fn listen(self, port: u16, token: String) -> Result<(SocketAddr, ListeningServer)> {
         let taken = |error| Error::input(format!("cannot listen on port {port}: {error}; choose another with --port"));
         // The server cannot say which port it has been given.
         let address =
             TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|probe| probe.local_addr()).map_err(taken)?;
         let server =
-            oxhttp::Server::new(move |request| http::respond(request, &|route, body| self.answer(route, body)));
+            oxhttp::Server::new(move |request| http::respond(request, &token, &|route, body| self.answer(route, body)));
         let server =
             server.bind(address).with_global_timeout(PATIENCE).with_max_concurrent_connections(MAX_CONNECTIONS);
         Ok((address, server.spawn().map_err(taken)?))
@@ -71,6 +91,7 @@ impl Site {
             ("runs", "") => self.runs(),
             ("run", "") => self.run(&parse(body)?)?,
             ("run", "games") => self.recent_games(&parse(body)?)?,
+            ("run", "pin") => self.pin(&parse(body)?)?,
             ("study", "") => self.study(&parse(body)?)?,
             ("kernels", "") => return self.kernels(&parse(body)?).map(Reply::Png),
             _ => return Ok(Reply::NotFound),

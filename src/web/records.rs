@@ -15,8 +15,12 @@ const GAMES_OF_A_FILE: usize = 20_000;
 impl Site {
     /// The games of an uploaded file, each with its warnings, and why the first that is left out is.
     pub(super) fn open(&self, extension: &str, bytes: &[u8]) -> Result<Value> {
+        self.read_games(extension, bytes).map_err(|error| Error::input(for_the_page(&error)))
+    }
+
+    fn read_games(&self, extension: &str, bytes: &[u8]) -> Result<Value> {
         let name = format!("the file.{extension}");
-        let given = Given { variations: true, ..Given::default() };
+        let given = Given { annotations: true, ..Given::default() };
         let mut reader = Reader::new(Path::new(&name), bytes, &self.registry, given);
         let mut games = Vec::new();
         let mut fault = None;
@@ -24,7 +28,7 @@ impl Site {
             match read? {
                 Ok(record) => {
                     let mut game = record.to_json();
-                    game["warnings"] = record.warnings.iter().map(Error::to_string).collect();
+                    game["warnings"] = record.warnings.iter().map(for_the_page).collect();
                     games.push(game);
                 }
                 Err(error) => fault = fault.or(Some(error)),
@@ -36,20 +40,21 @@ impl Site {
         if reader.next().is_some() {
             fault = Some(Error::input(format!("Only the first {GAMES_OF_A_FILE} games of a file are offered.")));
         }
-        Ok(json!({"games": games, "fault": fault.map(|error| error.to_string())}))
+        Ok(json!({"games": games, "fault": fault.as_ref().map(for_the_page)}))
     }
 
     /// A record's main line and then its variations, each with the side that makes each move.
     pub(super) fn lines(&self, line: &str) -> Result<Value> {
-        let Record { rules, actions, declared, variations, .. } = Record::parse(line, &self.registry, None)?;
-        let describe = |Variation { moves, declared }: Variation| {
+        let Record { rules, actions, declared, notes, variations, .. } = Record::parse(line, &self.registry, None)?;
+        let describe = |Variation { moves, declared, notes }: Variation| {
             // The board's own verdict needs no declaration.
             let declared = declared.filter(|_| rules.after(&moves).turn().mover().is_some());
             let declared = declared.map(|result| result.word(RESULTS));
-            json!({"moves": rules.move_names(&moves), "movers": movers(&rules, &moves), "declared": declared})
+            json!({"moves": rules.move_names(&moves), "movers": movers(&rules, &moves), "declared": declared,
+                "written": record::score_sheet(&rules, &moves), "notes": notes})
         };
         let lines: Vec<_> =
-            [Variation { moves: actions, declared }].into_iter().chain(variations).map(describe).collect();
+            [Variation { moves: actions, declared, notes }].into_iter().chain(variations).map(describe).collect();
         Ok(json!({"game": rules.name(), "lines": lines}))
     }
 
@@ -58,4 +63,15 @@ impl Site {
         let (name, text) = record::encode_natively(&Record::parse(line, &self.registry, None)?, &self.registry)?;
         Ok(json!({"name": name, "text": text}))
     }
+}
+
+/// A reader's message may advise an option, which only the command line has.
+fn for_the_page(message: &Error) -> String {
+    let text = message.to_string();
+    let Some(option) = ["--encoding", "--game"].into_iter().find(|option| text.contains(option)) else { return text };
+    let (before, _) = text.split_once(option).unwrap_or_default();
+    let cause = before.rsplit_once([';', '.']).map_or(before, |(cause, _)| cause);
+    let bracket = if cause.matches('(').count() > cause.matches(')').count() { ")" } else { "" };
+    let value = if option == "--game" { "GAME" } else { "latin1" };
+    format!("{cause}{bracket}. Convert the file in a terminal: zerokiln show FILE {option} {value} --out new.jsonl")
 }

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::Site;
 use super::board::Place;
 use super::thought::describe;
-use crate::game::{Position, Side};
+use crate::game::names::usual_game;
+use crate::game::{Action, Position, Side};
 use crate::random::{self, Purpose, Rng};
 use crate::search::{Limits, SearchResult, Watcher};
 use crate::{Bot, Error, Result};
@@ -60,6 +61,8 @@ pub struct Searches {
 
 struct Job {
     position: Position,
+    /// The evaluator's own, which the search may never ask for.
+    priors: Vec<(Action, f32)>,
     /// The simulations at which it will end, or 0 if the player counts none.
     goal: usize,
     is_stopped: AtomicBool,
@@ -95,11 +98,13 @@ impl Site {
         let bot = Bot::new(&spec, &record.rules)?;
         let position = record.position();
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
+        let priors = bot.player().priors(&position)?.unwrap_or_default();
         let (id, permit, mut rng) = self.searches.admit()?;
         let state = Mutex::new(State { so_far: None, outcome: None, last_asked: Instant::now() });
         let goal = spec.simulations().min(MAX_VISITS);
         let job = Arc::new(Job {
             position,
+            priors,
             goal,
             is_stopped: false.into(),
             began: Instant::now(),
@@ -122,21 +127,27 @@ impl Site {
         self.searches.poll(&Ticket { id })
     }
 
-    /// The first side's value and the mover's policy in some positions of a game.
+    /// The first side's value and the mover's policy in some positions of a game, and the game that the model has
+    /// `learned` if that is another.
     pub(super) fn evaluate(&self, question: &Question) -> Result<Value> {
         let record = self.record(&question.place)?;
         if question.plies.len() > MAX_PLIES || question.plies.iter().any(|&ply| ply > record.actions.len()) {
             return Err(Error::input(format!("`plies` must name at most {MAX_PLIES} positions of the game")));
         }
-        let bot = Bot::new(&self.library.player(&question.player, &self.registry)?, &record.rules)?;
+        let spec = self.library.player(&question.player, &self.registry)?;
+        let bot = Bot::new(&spec, &record.rules)?;
+        let learned = spec.rules().map(|rules| usual_game(&rules.name()));
+        let other_game = learned.filter(|learned| *learned != usual_game(&record.rules.name()));
         let (_, _permit, mut rng) = self.searches.admit()?;
         let limits = limits(MAX_EVALUATION_TIME);
         let evaluate = |&ply: &usize| {
             let position = record.rules.after(&record.actions[..ply]);
-            Ok(match position.turn().result() {
+            let mut opinion = match position.turn().result() {
                 Some(result) => json!({"value": result.to(Side::First), "policy": []}),
                 None => describe(&position, &bot.with_generator(&mut rng).analyze_within(&position, limits)?),
-            })
+            };
+            opinion["learned"] = json!(other_game);
+            Ok(opinion)
         };
         question.plies.iter().map(evaluate).collect()
     }
@@ -169,7 +180,8 @@ impl Searches {
         if done {
             lock(&self.jobs).remove(&id);
         }
-        let thought = outcome.transpose()?.or(so_far).map(|result| describe(&job.position, &result));
+        let thought =
+            outcome.transpose()?.or(so_far).map(|result| describe(&job.position, &result.with_priors(&job.priors)));
         Ok(json!({"id": id, "done": done, "goal": job.goal, "thought": thought}))
     }
 

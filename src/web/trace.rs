@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Site;
 use super::board::{Place, movers};
 use super::thought::{policy, steps};
-use crate::config::{Setting, settings};
+use crate::config::Config;
 use crate::eval::{Evaluator, Playouts};
 use crate::game::{Position, Side};
 use crate::nn::Precision;
@@ -45,7 +45,7 @@ impl Site {
             }
             None => (Arc::new(Playouts) as Arc<dyn Evaluator>, rules.shape().into()),
         };
-        let usual = settings::resolve(&[vec![Setting::new("game", rules.name(), "the page")]], &self.registry)?.search;
+        let usual = Config::of_game(rules, &self.registry)?.search;
         // Without noise, the priors that are shown are the network's own.
         let config = SearchConfig { algorithm, simulations, noise: 0.0, ..usual };
         let (_, _permit, rng) = self.searches.admit()?;

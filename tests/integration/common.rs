@@ -9,7 +9,7 @@ use serde_json::Value;
 /// Settings under which a run takes a second.
 pub const TINY: &str = "--set game=gomoku:size=6,row=4 --set network.blocks=1 --set network.channels=8 \
                         --set train.batch_size=32 --set selfplay.round_evaluations=500 \
-                        --set selfplay.games_per_worker=8 --set evaluation.every_share=1 --threads 2";
+                        --set selfplay.games_per_thread=8 --set evaluation.every_share=1 --threads 2";
 
 pub struct Sandbox(tempfile::TempDir);
 

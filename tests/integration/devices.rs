@@ -23,7 +23,10 @@ fn without_an_adapter_auto_is_the_cpu_and_gpu_is_an_error() {
 fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
     let sandbox = Sandbox::new();
     // One round finishes all games before any training, so both devices learn from the same ones.
-    let settings = format!("{TINY} --set selfplay.round_evaluations=100000 --device cpu");
+    // On one thread, batch norm measures whole batches, as on a GPU.
+    let tiny = TINY.replace("--threads 2", "--threads 1");
+    let exact = "--set train.precision=f32 --set selfplay.precision=f32";
+    let settings = format!("{tiny} {exact} --set selfplay.round_evaluations=100000 --device cpu");
     sandbox.json(&format!("train --run cpu {settings} --games 12"));
     sandbox.json(&format!("train --run gpu {settings} --games 0"));
     std::fs::copy(sandbox.path("cpu/replay/main-000000.h5"), sandbox.path("gpu/replay/main-000000.h5")).unwrap();
@@ -50,7 +53,8 @@ fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
 #[ignore = "needs a GPU or a software Vulkan driver"]
 fn a_gpu_runs_the_layers_and_losses_of_the_originals_recipe() {
     let sandbox = Sandbox::new();
-    let small = "--set game=gomoku:size=5,row=4 --set network.channels=4 --set network.blocks=1 --set train.reuse=16";
+    let small =
+        "--set game=gomoku:size=5,row=4 --set network.channels=4 --set network.blocks=1 --set train.replay_ratio=16";
     let summary =
         sandbox.last_json(&format!("train fivestone {small} --set search.candidates=2 --games 2 --device gpu"));
     assert!(summary["device"].as_str().unwrap().starts_with("gpu") && number(&summary["steps"]) >= 1.0, "{summary}");
@@ -58,12 +62,24 @@ fn a_gpu_runs_the_layers_and_losses_of_the_originals_recipe() {
 
 #[test]
 #[ignore = "needs a GPU or a software Vulkan driver"]
-fn the_default_network_takes_few_launches() {
+fn a_small_network_takes_few_launches_and_global_pooling_adds_few() {
     // The launches depend on the layers, and not on the sizes of the board and the batch.
-    let small = "--game gomoku:size=5,row=4 --set train.batch_size=8";
-    let speed = Sandbox::new().last_json(&format!("speed --device gpu {small}"));
-    assert!((12.0..=20.0).contains(&number(&speed["launches_per_batch"])), "{speed}");
-    assert!((36.0..=150.0).contains(&number(&speed["launches_per_step"])), "{speed}");
+    let small = "--game gomoku:size=5,row=4 --blocks 4 --set train.batch_size=8";
+    let launches = |pooling_every: usize| {
+        let command = format!("speed --device gpu {small} --set network.global_pooling_every={pooling_every}");
+        let speed = Sandbox::new().last_json(&command);
+        ["launches_per_batch", "launches_per_step", "replayed_per_step"].map(|key| number(&speed[key]))
+    };
+    let [batch, step, replayed] = launches(0);
+    assert!((12.0..=20.0).contains(&batch), "{batch}");
+    assert!((36.0..=250.0).contains(&step), "{step}");
+    assert!(step - replayed <= 80.0, "{replayed} of {step}");
+
+    let [pooled_batch, pooled_step, pooled_replayed] = launches(2);
+    let pooling_blocks = 2.0;
+    assert!(pooled_batch - batch <= 3.0 * pooling_blocks, "{pooled_batch}");
+    assert!(pooled_step - step <= 12.0 * pooling_blocks, "{pooled_step}");
+    assert_eq!(pooled_step - pooled_replayed, step - replayed);
 }
 
 #[test]

@@ -37,10 +37,10 @@ fn a_larger_network_starts_as_the_one_that_it_comes_from() {
 }
 
 #[test]
-fn a_preset_makes_room_for_a_larger_model_and_renju_learns_its_colour_from_a_sibling() {
+fn a_run_takes_the_network_of_its_model_and_renju_learns_its_colour_from_a_sibling() {
     let sandbox = Sandbox::new();
     sandbox.json("train gomoku9 --from gomoku15 --games 0 --device cpu");
-    sandbox.json("train renju --from gomoku15 --set network.colours=sided --games 0 --device cpu");
+    sandbox.json("train renju --from gomoku15 --games 0 --device cpu");
     let value = |model: &str| {
         let lines =
             sandbox.json(&format!("analyze {model}:sims=0 --game gomoku:size=15 --moves h8,i9,i8 --device cpu"));

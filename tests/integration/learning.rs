@@ -1,4 +1,4 @@
-//! The whole pipeline learns a small game. It would not if a value's sign or a policy's rotation were wrong anywhere.
+//! A whole run learns a small game. It would not if a value's sign or a policy's rotation were wrong anywhere.
 
 use crate::common::{Sandbox, number};
 use rand::SeedableRng;
@@ -51,7 +51,7 @@ fn learns_three_in_a_row(settings: &str) {
         network = { blocks = 1, channels = 16 }
         search = { rule_depth = 0, simulations = 32, root_moves = 16 }
         selfplay = { opening_moves = 6, round_evaluations = 3000 }
-        train = { batch_size = 64, reuse = 12, learning_rate = 0.006 }
+        train = { batch_size = 64, replay_ratio = 12, learning_rate = 0.006 }
         evaluation.every_games = 10000
     "#;
     sandbox.write("three.toml", config);

@@ -116,6 +116,15 @@ fn two_people_play_undo_resign_save_and_load() {
 }
 
 #[test]
+fn a_file_with_a_game_that_cannot_be_read_is_not_saved_over() {
+    let sandbox = Sandbox::new();
+    let games = "{\"game\":\"tictactoe\",\"moves\":[\"a1\"]}\n{\"game\":\"tictactoe\",\"moves\":[\"zz\"]}\n";
+    sandbox.write("two.jsonl", games);
+    assert!(sandbox.talk("play --humans --load two.jsonl", "save two.jsonl\n").contains("two.jsonl exists"));
+    assert_eq!(sandbox.read("two.jsonl"), games.as_bytes());
+}
+
+#[test]
 fn a_bot_begins_for_black_and_two_bots_finish_alone() {
     let sandbox = Sandbox::new();
     let screen = sandbox.talk("play alphabeta --game gomoku:size=9 --colour white", "undo\n");
@@ -137,4 +146,52 @@ fn a_review_names_the_move_that_lost_the_game() {
 fn completions_know_the_commands_and_their_options() {
     let script = Sandbox::new().text("completions bash");
     assert!(script.contains("ablate") && script.contains("--every-move"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_forfeit_shows_in_every_form_of_the_result_and_an_engine_that_never_starts_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("crash.sh", "read line; echo OK");
+    let arena = "arena random 'engine:sh crash.sh' --game gomoku --games 4 -q";
+    let line = sandbox.last_json(&format!("{arena} --save games.sgf"));
+    assert_eq!([&line["wins"], &line["opponent_forfeits"], &line["as_first"]["wins"], &line["forfeits"]], [4, 4, 2, 0]);
+    assert!(String::from_utf8(sandbox.read("games.sgf")).unwrap().contains("RE[B+F]"));
+    assert!(sandbox.text(arena).contains("engine:sh crash.sh has forfeited 4"));
+    assert_eq!(sandbox.last_json("benchmark 'engine:sh crash.sh' --game gomoku --random-openings 1")["forfeits"], 2);
+
+    for game in ["gomoku", "go", "chess", "dots"] {
+        sandbox.refuses(&format!("arena random engine:true --game {game}"), "`true` does not start");
+    }
+    sandbox.refuses("arena random 'engine:sleep 9' --game go --engine-start 50", "`sleep` does not start");
+}
+
+#[test]
+fn an_engine_without_a_player_takes_the_model_of_each_rule() {
+    let script = "START 15\nINFO rule 4\nINFO timeout_turn 0\nBEGIN\nEND\n";
+    let sandbox = Sandbox::new();
+    assert!(sandbox.talk("engine gomoku15 --device cpu", script).contains("misjudge"));
+    assert!(!sandbox.talk("engine --game gomoku --device cpu", script).contains("misjudge"));
+}
+
+#[test]
+fn a_stop_is_heard_after_a_question_to_the_database() {
+    let search = "INFO timeout_turn 900000000\nINFO max_node 900000000000\nYXBOARD\n7,7,2\nDONE\nYXNBEST 1";
+    let script = format!("START 15\n{search}\nyxquerydatabaseall\n7,7\ndone\nyxstop\n");
+    let answers = Sandbox::new().talk("engine gomoku15:sims=9000000 --device cpu", &script);
+    assert!(answers.lines().last().unwrap().contains(',') && !answers.contains("UNKNOWN"), "{answers}");
+}
+
+#[test]
+fn a_hint_comes_from_the_opponents_network() {
+    assert!(Sandbox::with_run(0).talk("play run:sims=0", "hint\n").contains("(by run)"));
+}
+
+#[test]
+fn the_prior_of_a_proven_move_is_the_networks_own() {
+    let sandbox = Sandbox::with_run(0);
+    let analyze = |sims| sandbox.last_json(&format!("analyze run:sims={sims} --moves 'a1 a2 b1 b2 c1 f6'"));
+    let (raw, searched) = (analyze(0), analyze(50));
+    let prior = searched["candidates"][0]["prior"].as_f64().unwrap();
+    assert!(searched["mate"] == 1 && (prior - raw["policy"]["d1"].as_f64().unwrap()).abs() < 0.01, "{searched}");
 }

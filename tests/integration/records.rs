@@ -80,8 +80,8 @@ fn a_file_of_another_kind_is_told_which_are_read_and_written() {
     }
     sandbox.refuses("show names.pgn --encoding klingon", "unknown encoding");
 
-    assert!(sandbox.log("export tictactoe --out model.pt").contains("--format"));
-    assert!(!sandbox.log("export model.pt --out other.pt --format safetensors").contains("warning"));
+    sandbox.refuses("export tictactoe --out bot.js", "there is no format .js");
+    assert!(!sandbox.log("export tictactoe --out model.pt --format safetensors").contains("warning"));
     assert!(!sandbox.log("export model.pt --out model.ONNX").contains("warning"));
     sandbox.refuses("analyze model.ONNX --moves b2", "ONNX is only written");
     sandbox.refuses("show model.ONNX", "These are read: .jsonl");

@@ -125,7 +125,7 @@ fn an_imported_shard_counts_once_and_its_loss_is_told() {
     assert_eq!((number(&summary["imported_games"]), &summary["games"]), (number(&games), &0.into()));
 
     std::fs::remove_file(sandbox.path("pupil/replay/import-000000.h5")).unwrap();
-    assert!(sandbox.log(&format!("{train} --epochs 2")).contains("import-000000.h5 is missing"));
+    sandbox.refuses(&format!("{train} --epochs 2"), "import-000000.h5 is missing");
 }
 
 #[test]
@@ -249,7 +249,7 @@ fn what_is_beyond_the_limits_is_refused_in_little_memory() {
         ),
         ("train --set search.simulations=100000 --set selfplay.games_in_flight=65536", "GB of trees"),
         ("train --threads 100000", "1024"),
-        ("train --threads 9 --set selfplay.games_per_worker=8192 --set selfplay.cache_mb=0", "73728 games in flight"),
+        ("train --threads 9 --set selfplay.games_per_thread=8192 --set selfplay.cache_mb=0", "73728 games in flight"),
         ("analyze gomoku9:sims=99999999999 --moves e5", "from 0 to 100000"),
         ("train /dev/zero", "larger than the limit"),
         ("export /dev/zero --out a.onnx", "not a regular file"),
@@ -269,7 +269,7 @@ fn what_is_beyond_the_limits_is_refused_in_little_memory() {
 
 #[test]
 fn untidy_files_in_an_odd_folder_mean_what_clean_ones_do() {
-    let study = "seeds = 1\ngames = 4\nbase = 'base.toml'\n[vary]\ntrain.reuse = [1, 2]\n";
+    let study = "seeds = 1\ngames = 4\nbase = 'base.toml'\n[vary]\ntrain.replay_ratio = [1, 2]\n";
     let base = "game = 'gomoku:size=5,row=4'\ndevice = 'cpu'\n[network]\nblocks = 0\n[train]\noptimiser = 'adamw'\n";
     let puzzles = "{\"game\": \"gomoku:size=9\", \"moves\": [\"a1\", \"e5\"], \"best\": [\"b2\", \"f5\"]}\n";
     let sandbox = Sandbox::new();

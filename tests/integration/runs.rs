@@ -26,7 +26,7 @@ fn a_run_plays_exactly_its_games_and_leaves_a_complete_folder() {
     let metrics = sandbox.read_json("runs/gomoku9/metrics.jsonl");
     assert_eq!(column(&metrics, "games").iter().map(|games| (games / 40.0) as u32).collect::<Vec<_>>(), [0, 1, 2, 2]);
     assert_eq!(sandbox.list("runs/gomoku9/checkpoints").len(), metrics.len());
-    assert_eq!(sandbox.list("runs/gomoku9/plots").len(), 14);
+    assert_eq!(sandbox.list("runs/gomoku9/plots").len(), 12);
     let benchmark = sandbox.last_json("benchmark runs/gomoku9:sims=0 --device cpu");
     assert!(["win_rate", "fial", "as_first"].iter().all(|key| benchmark[key] == metrics[3][key]));
 
@@ -165,8 +165,8 @@ fn a_changed_setting_is_recorded_and_unwritable_plots_stop_nothing() {
     let sandbox = Sandbox::with_run(10);
     std::fs::remove_dir_all(sandbox.path("run/plots")).unwrap();
     sandbox.write("run/plots", "");
-    assert_eq!(sandbox.last_json("train --run run --games 20 --set train.reuse=2")["games"], 20);
-    assert_eq!(sandbox.read_json("run/starts.jsonl")[1]["changes"][1], "`train.reuse` = 2.0 instead of 3.0");
+    assert_eq!(sandbox.last_json("train --run run --games 20 --set train.replay_ratio=2")["games"], 20);
+    assert_eq!(sandbox.read_json("run/starts.jsonl")[1]["changes"][1], "`train.replay_ratio` = 2.0 instead of 3.0");
 }
 
 #[test]

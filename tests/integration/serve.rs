@@ -10,17 +10,23 @@ use serde_json::{Value, json};
 struct Server {
     child: Child,
     address: String,
+    token: String,
 }
 
 impl Server {
     fn start(sandbox: &Sandbox, paths: &str) -> Self {
         let mut child = sandbox.command(&format!("serve {paths} --port 0 --device cpu")).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { child, address: url.trim_start_matches("http://").to_owned() }
+        let (address, token) = url.trim_start_matches("http://").split_once('/').unwrap();
+        Self { child, address: address.to_owned(), token: token.to_owned() }
     }
 
     /// The status, the headers and the body.
     fn send(&self, line: &str, headers: &str, body: &str) -> (u16, String, String) {
+        self.send_as_given(&line.replacen('/', &format!("/{}/", self.token), 1), headers, body)
+    }
+
+    fn send_as_given(&self, line: &str, headers: &str, body: &str) -> (u16, String, String) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         write!(
             stream,
@@ -73,6 +79,40 @@ fn it_listens_on_loopback_and_refuses_a_foreign_host_or_origin() {
             "{headers}"
         );
     }
+}
+
+#[test]
+fn it_answers_only_those_who_know_its_token() {
+    let sandbox = Sandbox::new();
+    let [server, other] = [(); 2].map(|()| Server::start(&sandbox, ""));
+    let status = |line: &str| server.send_as_given(line, "Host: localhost", "").0;
+    let without = ["GET /", "POST /api/runs", &format!("POST /{}/api/runs", other.token)];
+    assert_eq!(without.map(status), [403; 3]);
+    assert_eq!(status(&format!("GET /{}", server.token)), 307);
+}
+
+#[test]
+fn a_run_that_is_named_is_the_hard_opponent_of_its_game() {
+    let sandbox = Sandbox::with_run(0);
+    let server = Server::start(&sandbox, "run/");
+    let hard = |game: &str| server.post("position", json!({"game": game, "moves": []})).1["hard"].take();
+    assert_eq!(server.post("setup", "").1["favourite_game"], "gomoku:size=6,row=4");
+    assert_eq!([hard("gomoku:size=6,row=4"), hard("gomoku:size=9")], ["run", "gomoku9"]);
+}
+
+#[test]
+fn a_pinned_checkpoint_is_never_another_runs() {
+    let sandbox = Sandbox::with_run(0);
+    let server = Server::start(&sandbox, "run");
+    let pinned = server.post("run/pin", json!({"name": "run/checkpoints/000000.safetensors"})).1;
+    let question = json!({"game": "gomoku:size=6,row=4", "moves": [], "plies": [0], "player": format!("{}:sims=0", pinned.as_str().unwrap())});
+    let before = server.post("evaluate", &question);
+
+    std::fs::remove_dir_all(sandbox.path("run")).unwrap();
+    sandbox.json(&format!("train --run run {} --games 0 --seed 2 --device cpu", crate::common::TINY));
+    assert_eq!(before.0, 200);
+    assert_eq!(server.post("evaluate", &question), before);
+    assert_eq!(Server::start(&sandbox, "run").post("evaluate", &question).0, 400);
 }
 
 #[cfg(unix)]

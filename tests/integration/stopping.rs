@@ -1,7 +1,8 @@
 //! Signals end work that would otherwise go on for hours. `scripts/stopping.py` measures how quickly.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::common::{Sandbox, TINY, json_lines, number, succeeded};
@@ -34,10 +35,41 @@ fn training_goes_on_and_saves_while_an_evaluation_never_ends() {
 }
 
 #[test]
+fn a_closed_terminal_saves_the_run_unless_its_signal_is_ignored() {
+    // Under `nohup` a child would inherit the ignored signal. One that is caught here has its default there.
+    signal_hook::flag::register(libc::SIGHUP, Arc::default()).unwrap();
+    for (trap, is_finished) in [("", false), ("trap '' HUP;", true)] {
+        let sandbox = Sandbox::new();
+        let minutes = if is_finished { 0.05 } else { 600.0 };
+        let script = format!("{trap} exec \"$0\" train --run run {TINY} --device cpu --minutes {minutes} --json");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_zerokiln")]).current_dir(sandbox.path(""));
+        let trainer = shell.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        wait_until(|| sandbox.path("run/metrics.jsonl").exists());
+        signal(&trainer, "HUP");
+        let summary = json_lines(&succeeded(trainer.wait_with_output().unwrap())).pop().unwrap();
+        assert_eq!(summary["finished"], is_finished);
+    }
+}
+
+#[test]
+fn an_export_that_is_stopped_leaves_no_file() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&format!("train --run run {TINY} --device cpu --games 3000 --set train.replay_ratio=0"));
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    let mut export = sandbox.command("export run --out out/samples.npz").spawn().unwrap();
+    while sandbox.list("out").is_empty() {}
+    signal(&export, "TERM");
+    let has_finished = export.wait().unwrap().success();
+    assert_eq!(sandbox.list("out"), if has_finished { &["samples.npz"][..] } else { &[] });
+}
+
+#[test]
 fn a_run_ends_although_no_move_needs_the_network() {
     let summary = Sandbox::new().last_json("train connect4:cols=1 --minutes 0.01 --device cpu");
     assert_eq!((&summary["finished"], &summary["evaluations"]), (&true.into(), &0.into()));
-    Sandbox::new().refuses("train connect4:cols=1 --set budget.evaluations=9 --set train.reuse=0", "is never reached");
+    Sandbox::new()
+        .refuses("train connect4:cols=1 --set budget.evaluations=9 --set train.replay_ratio=0", "is never reached");
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn keeps_its_findings_and_continues(folder: &str) {
 
     let now = sandbox.json("ablate study");
     for (now, then) in now.iter().zip(sandbox.read_json("findings.jsonl")) {
-        for key in ["variant", "seeds", "win_rate", "difference", "verdict"] {
+        for key in ["variant", "seeds", "win_rate", "low", "high"] {
             assert_eq!(now[key], then[key], "{key}");
         }
     }

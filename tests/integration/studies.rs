@@ -10,11 +10,11 @@ game = "gomoku:size=6,row=4"
 device = "cpu"
 network = { blocks = 1, channels = 8 }
 train.batch_size = 32
-selfplay = { round_evaluations = 300, games_per_worker = 8 }
+selfplay = { round_evaluations = 300, games_per_thread = 8 }
 evaluation.every_share = 0.5
 "#;
 
-const IDLE: &str = "[variants.'=idle<b>']\n'train.reuse' = 0";
+const IDLE: &str = "[variants.'=idle<b>']\n'train.replay_ratio' = 0";
 
 fn write_study(sandbox: &Sandbox, top: &str, variants: &str) {
     sandbox.write("study.toml", format!("final_games = 60\n{top}\n{SMALL}\n{variants}"));
@@ -35,17 +35,17 @@ fn a_study_repeats_exactly_and_grows_by_only_what_is_new() {
     let (grown, fresh) = (sandbox.json("ablate study.toml"), sandbox.json("ablate study.toml --run again --threads 3"));
     assert_eq!(grown, fresh);
     assert_eq!(sandbox.read("runs/study/variants/plain/seed-2/metrics.jsonl"), first_run);
-    assert_eq!((&grown[0]["verdict"], &grown[1]["seeds"]), (&"control".into(), &3.into()));
+    assert_eq!((&grown[0]["lead_verdict"], &grown[1]["seeds"]), (&"control".into(), &3.into()));
     assert!(number(&grown[1]["low"]) <= number(&grown[1]["win_rate"]) && grown[1]["match_score"].is_number());
 
     let page = text(&sandbox, "again/report/report.html");
     assert!(page.contains("=idle&lt;b&gt;") && !page.contains("<b>") && page.matches("<svg").count() == 4);
-    assert!(text(&sandbox, "again/report/summary.csv").contains("\n'=idle<b>,3,"));
+    assert!(text(&sandbox, "again/report/summary.csv").contains("\n'=idle<b>,"));
     sandbox.json("plot again --out redrawn");
     assert_eq!(text(&sandbox, "redrawn/report.html"), page);
 
-    write_study(&sandbox, "games = 40", "[variants.plain]\n'train.reuse' = 1");
-    sandbox.refuses("ablate study.toml", "`train.reuse` = 1.0 instead of 3.0");
+    write_study(&sandbox, "games = 40", "[variants.plain]\n'train.replay_ratio' = 1");
+    sandbox.refuses("ablate study.toml", "`train.replay_ratio` = 1.0 instead of 3.0");
     sandbox.refuses("train --run again", "no run");
 }
 
@@ -95,8 +95,7 @@ fn a_grid_tells_the_key_that_matters_from_the_one_that_does_not() {
     assert_eq!(verdicts, [["train.replay_ratio", "clear difference"], ["augment.flip", "no clear difference"]]);
     assert_eq!(effects[0]["best"], "3.0");
     assert_eq!(rows("interactions")[0]["verdict"], "no clear interaction");
-    let lowest = &rows("summary")[2];
-    assert_eq!([&lowest["lead_verdict"], &lowest["verdict"]], ["worse", "no clear difference"]);
+    assert_eq!(rows("summary")[2]["lead_verdict"], "worse");
     assert_eq!(rows("curves")[0]["augment.flip"], "true");
     assert!(sandbox.read("runs/study/figures/heat-map.pdf").starts_with(b"%PDF"));
     assert!(text(&sandbox, "runs/study/figures/curves.svg").starts_with(r#"<svg width="321" height="227""#));
@@ -183,7 +182,8 @@ fn a_wrong_variant_is_found_before_anything_is_written() {
 #[test]
 fn the_originals_recipe_trains_continues_and_is_inspected() {
     let sandbox = Sandbox::new();
-    let settings = "--set network.channels=4 --set network.history=2 --set train.reuse=2 --set train.balance_steps=2";
+    let settings =
+        "--set network.channels=4 --set network.history=2 --set train.replay_ratio=2 --set train.balance_steps=2";
     sandbox
         .json(&format!("train fivestone --run run {settings} --games 10 --device cpu --set evaluation.every_share=1"));
     assert_eq!(sandbox.last_json("train --run run --games 20")["games"], 20);

@@ -116,7 +116,7 @@ fn a_dry_run_prints_its_scripts_and_without_slurm_nothing_is_written() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "study.toml",
-        "seeds = 2\ngames = 1\n[set]\ndevice = 'gpu'\nslurm.gpus = 1\n[vary]\ntrain.reuse = [1, 2]",
+        "seeds = 2\ngames = 1\n[set]\ndevice = 'gpu'\nslurm.gpus = 1\n[vary]\ntrain.replay_ratio = [1, 2]",
     );
     let run = "train --run 'my run' --slurm --workers 3 --set slurm.partition=short --set slurm.minutes=90";
     let scripts = sandbox.text(&format!("{run} --dry-run")) + &sandbox.text("ablate study.toml --slurm --dry-run");

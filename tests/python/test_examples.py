@@ -26,6 +26,7 @@ def test_the_simulated_device_gets_joined_batches(program):
     assert 0 < line["device_busy"] <= 1
     assert line["positions_per_s"] > 0
     assert 0 < line["mean_batch"] <= 512
+    assert line["limit"]["positions_per_s"] > line["positions_per_s"]
 
 
 def test_gomoku_as_a_plain_game_meets_the_built_in_one(program, tmp_path):

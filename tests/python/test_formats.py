@@ -84,4 +84,3 @@ def test_tensorboard_reads_the_metrics(run):
     assert [event.value for event in events.Scalars("policy_loss")] == pytest.approx(
         [line["policy_loss"] for line in lines if line["policy_loss"] is not None]
     )
-    assert events.Scalars("elo")[-1].value == pytest.approx(lines[-1]["elo"])

@@ -86,9 +86,9 @@ def test_a_run_outlives_a_cancelled_worker_a_requeue_and_its_time_limit(program,
 
 def test_a_study_runs_as_an_array_and_is_reported(program, tmp_path):
     study, folder = tmp_path / "study.toml", tmp_path / "a study"
-    study.write_text(f"seeds = 2\ngames = 1500\n[set]{SETTINGS}[vary]\ntrain.reuse = [1, 2]")
+    study.write_text(f"seeds = 2\ngames = 1500\n[set]{SETTINGS}[vary]\ntrain.replay_ratio = [1, 2]")
     jobs = submit(program, "ablate", study, "--run", folder)
-    first = folder / "variants/reuse=1/seed-1"
+    first = folder / "variants/replay_ratio=1/seed-1"
     wait_until(lambda: read_lines(first / "metrics.jsonl"))
     output("scancel", "--batch", "--signal=USR1", f"{jobs['runs']}_0")
 
@@ -102,13 +102,15 @@ def test_a_study_runs_as_an_array_and_is_reported(program, tmp_path):
 @pytest.mark.parametrize(
     ("command", "keys", "last_run", "last_file"),
     [
-        ("ablate", "max_seeds = 2\nmargin = 1", "variants/reuse=2/seed-2", "report/report.html"),
+        ("ablate", "max_seeds = 2\nmargin = 1", "variants/replay_ratio=2/seed-2", "report/report.html"),
         ("tune", "total = 110", "comparison/variants/base/seed-1", "comparison/report/report.html"),
     ],
 )
 def test_each_round_submits_the_next(program, tmp_path, command, keys, last_run, last_file):
     file, folder = tmp_path / "file.toml", tmp_path / "some rounds"
-    file.write_text(f"seeds = 1\ngames = 20\nfinal_games = 20\n{keys}\n[set]{SETTINGS}[vary]\ntrain.reuse = [1, 2]")
+    file.write_text(
+        f"seeds = 1\ngames = 20\nfinal_games = 20\n{keys}\n[set]{SETTINGS}[vary]\ntrain.replay_ratio = [1, 2]"
+    )
     submit(program, command, file, "--run", folder)
     wait_until((folder / last_file).exists)
     wait_until(lambda: not output("squeue", "--noheader"))

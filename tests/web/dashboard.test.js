@@ -40,7 +40,7 @@ test("a live run's chart gains a point, and runs are compared, stepped through a
 test("a study shows a band for each variant and metric along any axis, and opens as a whole", async (t) => {
   writeFileSync(
     join(folder, "flip.toml"),
-    'base = "tiny.toml"\nseeds = 2\ngames = 20\nmetrics = ["game_length"]\n[vary]\n"augment.flip" = [true, false]',
+    'base = "tiny.toml"\nseeds = 2\ngames = 20\nmetrics = ["game_length", "win_rate"]\n[vary]\n"augment.flip" = [true, false]',
   );
   await once(launch(program, "ablate", "flip.toml"), "exit");
   const page = await visit(t, `${url}/#runs`);
@@ -52,5 +52,7 @@ test("a study shows a band for each variant and metric along any axis, and opens
 
   const alone = await visit(t, `${await serve("runs/flip/", "runs/flip/variants")}/#runs`);
   await alone.locator(".study .band").first().waitFor();
+  assert.equal(await alone.locator(".list input").count(), 1);
+  await press(alone, "The runs of runs/flip");
   assert.equal(await alone.locator(".list input").count(), 5);
 });

@@ -11,6 +11,9 @@ import { join } from "node:path";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
 
+// A server that is started again then has the same address.
+process.env.ZEROKILN_TOKEN = "token-of-the-tests";
+
 export const program = process.env.ZEROKILN ?? "zerokiln";
 export const folder = mkdtempSync(join(tmpdir(), "zerokiln-"));
 
@@ -58,7 +61,9 @@ export async function visit(test, url, context) {
   page.setDefaultTimeout(20_000);
   if (process.env.ZEROKILN_PAGE) {
     await page.route(/\.(js|css)$/, (route) =>
-      route.fulfill({ path: join(process.env.ZEROKILN_PAGE, new URL(route.request().url()).pathname) }),
+      route.fulfill({
+        path: join(process.env.ZEROKILN_PAGE, new URL(route.request().url()).pathname.replace(/^\/[^/]*/, "")),
+      }),
     );
   }
   await page.goto(url);

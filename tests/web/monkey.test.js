@@ -9,14 +9,14 @@ const url = await serve();
 const ACTIONS = 200;
 const FAILING_SHARE = 0.08;
 
-/** Every shortcut that acts on the game, the frequent ones several times. Promoting is meant to change the main line. */
+/** Every shortcut that acts on the game, the frequent ones several times. Promoting and Undo are meant to change the main line. */
 const KEYS = [
-  ..."uuurrbbxqjacv.f=",
+  ..."rrbbxqjacv.f=",
   "Home",
   "End",
   "End",
   "End",
-  "ArrowLeft",
+  ...Array(4).fill("ArrowLeft"),
   "ArrowRight",
   "Backspace",
   "Delete",
@@ -104,6 +104,7 @@ for (const [title, game, seed] of [
         await page.keyboard.press("Escape");
       } else if (chance < 0.9) {
         await page.keyboard.press(key);
+        if (key === "x" && (await page.locator("dialog[open]").count())) await page.keyboard.press("y");
       } else if (chance < 0.97) {
         await page.evaluate((place) => {
           const items = document.querySelectorAll(".moves [data-node]");

@@ -29,7 +29,7 @@ test("on a phone the game opens at its top, and the tap that asks for a promotio
   await page.touchscreen.tap(...(await locate(page, 3, 7)));
   await page.getByRole("button", { name: "d2d1n" }).tap();
   await status(page, "A draw: too little material");
-  assert.deepEqual(await moves(page), ["d2d1n"]);
+  assert.deepEqual(await moves(page), ["d1=N+"]);
 });
 
 test("the second click of a double click plays nothing", async (t) => {

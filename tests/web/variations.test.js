@@ -99,7 +99,7 @@ test("Bot move in a record leaves its moves, names and result, and python-chess 
   const page = await visit(t, url);
   await drop(page, "a.pgn", FOOL.replace("e5", "e5 (1... c5 2. Nf3 (2. c3))"));
   await status(page, "Black wins, says the record");
-  assert.deepEqual(await sideMoves(page), ["c7c5", "g1f3", "c2c3"]);
+  assert.deepEqual(await sideMoves(page), ["c5", "Nf3", "c3"]);
   await toMove(page, 2);
   await type(page, "a3");
   await count(page, ".variation li", 4);
@@ -201,6 +201,7 @@ test("a bot is named in a saved game only for a side whose moves in the main lin
   await count(page, ".moves li", 4);
   assert.match(await save(page), /Black "\?"/);
   await press(page, "To the start");
+  await count(page, ".moves [aria-current]", 0);
   await type(page, "d4");
   await count(page, ".variation li", 2);
   await press(page, "Make this the main line");

@@ -30,6 +30,11 @@ export class Evaluations extends EventTarget {
     return this.#questions().map(({ key }) => (this.#isOn ? this.#known.get(key) : undefined));
   }
 
+  /** The PLAYER that judges the position after so many moves. @param {number} ply */
+  judgeAt(ply) {
+    return this.#questions()[ply]?.player ?? "";
+  }
+
   get isOn() {
     return this.#isOn;
   }

@@ -94,8 +94,9 @@ export class Match extends EventTarget {
   open(record) {
     return this.#run(async () => {
       const { game, lines } = await ask("lines", record);
+      const { date, tags, reason } = record;
       const state = freshState(game, lines, sidesForRecord(game, record.players ?? []));
-      await this.#replace({ ...state, date: record.date, isRecord: true });
+      await this.#replace({ ...state, header: { date, tags, reason }, isRecord: true });
     });
   }
 
@@ -123,7 +124,8 @@ export class Match extends EventTarget {
       const position = await ask("position", { game, moves: [...moves, move] });
       const side = position.movers[moves.length];
       const bot = state.sides[side].auto ? botName(state.sides[side], position) : "";
-      await this.#commit(played(state, { move: position.moves[moves.length], side, bot }), position);
+      const turn = { move: position.moves[moves.length], side, bot, written: position.written ?? undefined };
+      await this.#commit(played(state, turn), position);
     });
   }
 
@@ -143,7 +145,8 @@ export class Match extends EventTarget {
   /** Takes effect at once, also on a search that is running. @param {number} side @param {Partial<Side>} changes */
   configure(side, changes) {
     return this.apply((before) => {
-      const state = configured(before, side, changes);
+      const naming = "name" in changes && { namesBot: before.sides[side].auto };
+      const state = configured(before, side, { ...changes, ...naming });
       if (!state.isRecord) rememberSides(state.game, state.sides);
       const { auto } = changes;
       return side === this.mover && auto !== undefined ? { ...state, isLive: auto, asksBot: false } : state;
@@ -165,7 +168,7 @@ export class Match extends EventTarget {
     return outcome;
   }
 
-  /** The same for a command that is only meant for the unfinished position that is shown now. @param {(state: State, mover: number) => unknown} command */
+  /** Runs a command that is only meant for the unfinished position that is shown now. @param {(state: State, mover: number) => unknown} command */
   #runHere(command) {
     const meant = this.#position;
     return this.#run(() => {

@@ -8,7 +8,8 @@ export const USUAL_SEARCH = {
   level: 1,
   temperature: 0,
   noise: 0,
-  cpuct: 1.2,
+  /** Each game has its own. @type {number | null} */
+  cpuct: null,
   symmetry: "off",
   smart_accept: false,
   smart_root: false,
@@ -17,8 +18,8 @@ export const USUAL_SEARCH = {
 
 const SEARCH_KEYS = /** @type {(keyof typeof USUAL_SEARCH)[]} */ (Object.keys(USUAL_SEARCH));
 
-/** An empty name, colour or player stands for the game's own. */
-export const USUAL_SIDE = { name: "", colour: "", player: "", auto: false, ...USUAL_SEARCH };
+/** An empty name, colour or player stands for the game's own. `namesBot` says whom the name was given to. */
+export const USUAL_SIDE = { name: "", namesBot: false, colour: "", player: "", auto: false, ...USUAL_SEARCH };
 
 /** @typedef {typeof USUAL_SIDE} Side */
 
@@ -44,7 +45,7 @@ export const PLAIN_PLAYERS = [
 
 /** The settings with which a game was last played. @param {string} game @returns {Side[]} */
 function recallSides(game) {
-  const sides = recall(localStorage, `sides.${game.split(":")[0]}`, [{}, {}]);
+  const sides = recall(localStorage, `players.${game.split(":")[0]}`, [{}, {}]);
   return sides.map((side) => ({ ...USUAL_SIDE, ...side }));
 }
 
@@ -54,7 +55,10 @@ export function sidesForGame(game, changes) {
   // A person who changes colours takes their name along, and the bot its settings.
   const swaps =
     recalled[0].auto !== recalled[1].auto && recalled.every(({ auto }, side) => changes[side].auto === !auto);
-  return recalled.map(({ colour }, side) => ({ ...recalled[swaps ? 1 - side : side], colour, ...changes[side] }));
+  return recalled.map(({ colour }, index) => {
+    const side = { ...recalled[swaps ? 1 - index : index], colour, ...changes[index] };
+    return side.namesBot === side.auto ? side : { ...side, name: "" };
+  });
 }
 
 /** @param {string} game @param {string[]} names Those that the record has. @returns {Side[]} */
@@ -64,7 +68,7 @@ export function sidesForRecord(game, names) {
 
 /** @param {string} game @param {Side[]} sides */
 export function rememberSides(game, sides) {
-  remember(localStorage, `sides.${game.split(":")[0]}`, sides);
+  remember(localStorage, `players.${game.split(":")[0]}`, sides);
 }
 
 /** @param {Picture} picture */
@@ -77,7 +81,7 @@ export const knownModels = new Set();
 
 /** The model of a PLAYER string, if it is one. Options start at the last colon that a key follows. @param {string} player */
 export function modelOf(player) {
-  if (knownModels.has(player) || player.endsWith(".safetensors")) return /^alphabeta:/i.test(player) ? "" : player;
+  if (knownModels.has(player) || /\.safetensors(@\w+)?$/.test(player)) return /^alphabeta:/i.test(player) ? "" : player;
   const name = player.replace(/:\s*\w+\s*=[^:]*$/, "");
   const isPlain =
     /^(\$|engine:)/i.test(name) || PLAIN_PLAYERS.some((plain) => plain.split(":")[0] === name.toLowerCase());
@@ -102,7 +106,7 @@ export function effective(side) {
   const typed = typedOptions(side.player);
   const read = (/** @type {keyof typeof USUAL_SEARCH} */ key) => {
     if (typeof USUAL_SEARCH[key] === "boolean") return ["true", "on", "1"].includes(typed[key]);
-    return typeof USUAL_SEARCH[key] === "number" ? Math.abs(Number(typed[key])) : typed[key];
+    return typeof USUAL_SEARCH[key] === "string" ? typed[key] : Math.abs(Number(typed[key]));
   };
   const overruled = SEARCH_KEYS.filter((key) => key in typed).map((key) => [key, read(key)]);
   return {
@@ -135,7 +139,8 @@ export function playerString(side, usual) {
     ...(!time && { sims }),
     ...(!time && sims === 0 && level < 1 && { level }),
     ...(resign > 0 && { resign }),
-    ...{ temperature, noise, cpuct, symmetry, smart_accept, smart_root },
+    ...(cpuct !== null && { cpuct }),
+    ...{ temperature, noise, symmetry, smart_accept, smart_root },
     ...typedOptions(player),
   });
 }
@@ -154,9 +159,13 @@ export function analystOf(sides, side, hard, simulations) {
 /** What a side's player is called. @param {Side} side @param {Position} position */
 export function botName({ player }, { easy, hard }) {
   if (player === easy) return "Easy";
-  const checkpoint = /^(.*)[/\\]checkpoints[/\\](\d+)\.safetensors$/.exec(modelOf(player));
-  if (checkpoint) return `Checkpoint ${Number(checkpoint[2])} of ${checkpoint[1]}`;
-  return player ? modelOf(player) || player : `Hard (${hard})`;
+  return player ? modelName(modelOf(player)) || player : `Hard (${hard})`;
+}
+
+/** A checkpoint's file may be followed by the checksum that pins it. @param {string} model */
+export function modelName(model) {
+  const checkpoint = /^(.*)[/\\]checkpoints[/\\](\d+)\.safetensors(@\w+)?$/.exec(model);
+  return checkpoint ? `Checkpoint ${Number(checkpoint[2])} of ${checkpoint[1]}` : model;
 }
 
 /** A model's settings of strength that are not the usual ones, in a few words. @param {Side} side @param {string} usual */

@@ -10,12 +10,13 @@ import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withAgain
  * @property {number} end The last node of the line that Redo follows, which passes through `at`.
  * @property {import("./sides.js").Side[]} sides
  * @property {number[]} deleted The first node of each variation that has been deleted, the latest last.
- * @property {string} [date]
+ * @property {Pick<GameRecord, "date" | "tags" | "reason">} [header] What its file has said of it.
  * @property {boolean} isRecord Whether it comes from a file.
  * @property {boolean} isSaved Whether a file has all its moves.
  * @property {boolean} isLive Whether `at` has been reached by playing, and not by looking through the game.
  * @property {boolean} asksBot Whether the mover's player has been asked for a move here.
  * @property {boolean} flipped
+ * @property {boolean} [isTakingBack] Whether Undo has gone back in a game against a bot. The next new move goes on with the game itself.
  */
 
 /** The position on the board, as the server is told it. @param {State} state */
@@ -24,9 +25,9 @@ export function placeOf({ game, tree, at }) {
 }
 
 /** @param {State} state @returns {GameRecord} */
-export function recordOf({ game, tree, sides, date }) {
+export function recordOf({ game, tree, sides, header }) {
   const [main, ...variations] = toLines(tree);
-  return { game, ...main, variations, date, players: sides.map(({ name }, side) => name || botOf(tree, side)) };
+  return { game, ...header, ...main, variations, players: sides.map(({ name }, side) => name || botOf(tree, side)) };
 }
 
 /** The bot that has made all of a side's moves in the main line, if any. @param {Tree} tree @param {number} side */
@@ -51,7 +52,7 @@ export function wantsBotMove({ tree, at, sides, isLive, asksBot }, mover) {
 
 /** Shows a node, from which Redo follows its own line. @param {State} state @param {number} id @returns {State} */
 export function showing(state, id) {
-  return { ...state, at: id, end: endOf(state.tree, id), isLive: false, asksBot: false };
+  return { ...state, at: id, end: endOf(state.tree, id), isLive: false, asksBot: false, isTakingBack: false };
 }
 
 /** Goes so many nodes along the present line, as far as that has any. @param {State} state @param {number} nodes @returns {State} */
@@ -76,10 +77,21 @@ export function steppedByTurn(state, direction) {
   return state;
 }
 
+/** Undo. Against a bot, the next move replaces what is taken back, which becomes a variation. @param {State} state @returns {State} */
+export function takenBack(state) {
+  const earlier = steppedByTurn(state, -1);
+  const isAgainstBot = !state.isRecord && state.sides[0].auto !== state.sides[1].auto;
+  const isInGame = variationOf(state.tree, state.at) === undefined;
+  return earlier !== state && isAgainstBot && isInGame ? { ...earlier, isTakingBack: true } : earlier;
+}
+
 /** A move or a resignation on the board. @param {State} state @param {Turn} turn @returns {State} */
 export function played(state, turn) {
-  const { tree, id } = withChild(state.tree, state.at, turn);
-  return { ...showing({ ...state, tree }, id), isLive: true, isSaved: state.isSaved && tree === state.tree };
+  const { tree: grown, id } = withChild(state.tree, state.at, turn);
+  const tree = state.isTakingBack && turn.move ? promoted(grown, id) : grown;
+  const isTakingBack = state.isTakingBack && grown === state.tree;
+  const isSaved = state.isSaved && tree === state.tree;
+  return { ...showing({ ...state, tree }, id), isLive: true, isSaved, isTakingBack };
 }
 
 /** The next alternative at the nearest fork, the one just ahead first. @param {State} state */

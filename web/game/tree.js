@@ -8,21 +8,37 @@ export const ROOT = 0;
 export function fromLines(lines) {
   /** @type {Tree} */
   const tree = [{ parent: ROOT, children: [] }];
-  for (const { moves, movers, declared } of lines) {
-    let id = ROOT;
-    for (const [index, move] of moves.entries()) id = attach(tree, id, { move, side: movers[index] });
-    if (declared) attach(tree, id, { declared });
+  for (const { moves, movers, written, declared, notes } of lines) {
+    const path = [ROOT];
+    for (const [index, move] of moves.entries()) {
+      path.push(attach(tree, path[index], { move, side: movers[index], written: written[index] }));
+    }
+    for (const [plies, id] of path.entries()) tree[id].note = joined(tree[id].note, notes[plies]);
+    if (declared) attach(tree, path[moves.length], { declared });
   }
   return tree;
 }
 
-/** The inverse of `fromLines`. @param {Tree} tree @returns {{ moves: string[], declared?: Outcome }[]} */
+/** Two lines may each have a note on a move that they share. @param {Note} [first] @param {Note} [second] */
+function joined(first, second) {
+  if (!first || !second || JSON.stringify(first) === JSON.stringify(second)) return first ?? second;
+  const comment = [first.comment, second.comment].filter(Boolean).join("\n");
+  return { comment, marks: [...(first.marks ?? []), ...(second.marks ?? [])] };
+}
+
+/** The inverse of `fromLines`. A note is in the first line that passes it. @param {Tree} tree @returns {RecordLine[]} */
 export function toLines(tree) {
   const lines = [];
   const waiting = [ROOT];
+  /** @type {Record<number, Note>} */
+  let notes = {};
   for (let id = waiting.pop(); id !== undefined; id = waiting.pop()) {
-    const { children, declared } = tree[id];
-    if (!children.length) lines.push({ moves: movesTo(tree, id), declared });
+    const { children, declared, note } = tree[id];
+    if (note) notes[movesTo(tree, id).length] = note;
+    if (!children.length) {
+      lines.push({ moves: movesTo(tree, id), declared, notes });
+      notes = {};
+    }
     waiting.push(...[...children].reverse());
   }
   return lines;

@@ -2,26 +2,32 @@
 
 import { button } from "../controls.js";
 import { arrange, html, keyed } from "../dom.js";
-import { steppedByTurn } from "../game/state.js";
+import { steppedByTurn, takenBack } from "../game/state.js";
 import { pickFile, save } from "../records.js";
 import { showScreen } from "../screens.js";
 import { showSettings } from "./settings.js";
 
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function actionsPart({ match, setup, thinking }) {
-  const undo = button("Undo", "u", () => match.apply((state) => steppedByTurn(state, -1)));
+  const undo = button("Undo", "u", () => match.apply(takenBack));
   const redo = button("Redo", "r", () => match.apply((state) => steppedByTurn(state, 1)));
   const think = button("Bot move", "b", () => match.askBot());
-  const resign = button("Resign", "x", () => match.resign());
+  const resign = button("Resign", "x", () => match.resign(), { question: "Resign this game?" });
   const others = [
     button("New game", "n", () => showScreen("new"), { face: "New" }),
     button("Open a record", "o", () => pickFile(match), { face: "Open" }),
     button("Save the game", "s", () => save(match), { face: "Save" }),
     button("Settings", ",", () => showSettings(match, setup)),
   ];
-  const restore = button("Restore the previous game", "-", () => match.restore());
+  const restore = button("Restore the previous game", "-", () => match.restore(), {
+    face: "Restore last game",
+    kind: "restore",
+    repeats: false,
+  });
   const named = html("div", { class: "row" });
-  const moveButtons = keyed((move) => button(`Play ${move}`, "w", () => match.play(move), { kind: "primary" }));
+  const moveButtons = keyed((move) =>
+    button(`Play ${move}`, "w", () => match.play(move), { kind: "primary", repeats: false }),
+  );
 
   /** @type {import("./screen.js").Part["update"]} */
   const update = (state, { legal, picture }) => {
@@ -37,5 +43,7 @@ export function actionsPart({ match, setup, thinking }) {
     arrange(named, buttons);
   };
   const grid = html("div", { class: "actions" }, undo, redo, think, resign, ...others);
-  return { element: html("section", { class: "stack" }, grid, named, restore), update };
+  // This row keeps its room while it is empty, so that nothing below it moves.
+  const occasional = html("div", { class: "occasional" }, named, restore);
+  return { element: html("section", { class: "stack" }, grid, occasional), update };
 }

@@ -2,6 +2,7 @@
 
 import { toggle } from "../controls.js";
 import { fill, html, say } from "../dom.js";
+import { modelName, modelOf } from "../game/sides.js";
 import { stepped } from "../game/state.js";
 import { view } from "../storage.js";
 import { history, topMoves, valueBar } from "./gauges.js";
@@ -10,12 +11,23 @@ import { history, topMoves, valueBar } from "./gauges.js";
 export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
   const value = html("div");
   const source = html("p", { class: "faint note source" });
+  const judge = html("p", { class: "faint note judge" });
   const chart = html("div");
   const verdict = html("p", { class: "note verdict" });
   const policy = html("div");
   review.turn(false);
   const reviewSwitch = toggle("Review the whole game", ".", (on) => review.turn(on));
-  const body = html("div", { class: "stack evaluation" }, value, source, chart, reviewSwitch.element, verdict, policy);
+  const body = html(
+    "div",
+    { class: "stack evaluation" },
+    value,
+    source,
+    judge,
+    chart,
+    reviewSwitch.element,
+    verdict,
+    policy,
+  );
 
   /** @param {number} ply */
   const jump = (ply) => match.apply((state) => stepped(stepped(state, -Infinity), ply));
@@ -34,15 +46,22 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
     const mistakes = review.mistakes();
 
     fill(value, valueBar(searched ?? values[ply] ?? values[ply - 1], colours));
-    const by = searched != null ? "by the search" : reviewed[ply] ? "by the review" : "without search";
+    const model = modelOf(raw.judgeAt(ply));
+    const unaided = model ? "without search" : "by random playouts";
+    const by = searched != null ? "by the search" : reviewed[ply] ? "by the review" : unaided;
     say(source, `Expected scores ${by}`);
+    say(judge, judgeText(model, (unsearched[ply] ?? unsearched[ply - 1])?.learned));
     fill(chart, history(values, ply, [...mistakes.keys()], colours, jump));
     const done = reviewed.filter(Boolean).length;
     let summary = `${mistakes.size} ${mistakes.size === 1 ? "mistake" : "mistakes"} in this line.`;
     if (done < reviewed.length) summary = `Reviewed ${done} of ${reviewed.length} positions.`;
     const mistake = mistakes.get(ply);
     say(verdict, mistake ? mistakeText(mistake, picture.sides) : review.isOn ? summary : "");
-    fill(policy, html("p", { class: "faint note" }, "The raw policy"), topMoves(unsearched[ply]?.policy ?? []));
+    fill(
+      policy,
+      html("p", { class: "faint note" }, model ? "The raw policy" : "The visits of 200 playouts"),
+      topMoves(unsearched[ply]?.policy ?? []),
+    );
   };
   const switches = html(
     "div",
@@ -51,6 +70,12 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
     viewSwitch("heat", "Heat map", "h"),
   );
   return { element: html("section", { class: "card" }, switches, body), update };
+}
+
+/** @param {string} model @param {string | null} [learned] Its own game, if that is another. */
+function judgeText(model, learned) {
+  if (!model) return "No model knows this game.";
+  return `Model: ${modelName(model)}${learned ? `, which has learned ${learned} and may misjudge this game` : ""}`;
 }
 
 /** @param {Mistake} mistake @param {string[]} sides */

@@ -18,7 +18,7 @@ const LIKELY_MOVES = 5;
 /** @type {Record<string, string>} */
 const TARGETS = {
   gumbel: "Gumbel search makes the target by shifting the prior towards the moves that have scored well.",
-  puct: "AlphaZero's PUCT search makes the target from each move's share of the visits.",
+  puct: "AlphaZero's PUCT search makes the target from each move's share of the visits. A move that is proven to lose gets none, and one that is proven to win gets all.",
 };
 
 /** @param {import("../game/match.js").Match} match */
@@ -62,12 +62,15 @@ export function showLesson(match) {
 
   /** @param {Partial<typeof wishes>} changes */
   async function load(changes) {
+    // A choice that kept the focus would take the arrow keys for itself.
+    forward.focus();
     const asked = JSON.stringify(Object.assign(wishes, changes));
     const answer = await ask("search/trace", { game, moves, model, ...wishes }).catch((error) => error);
     if (asked !== JSON.stringify(wishes)) return;
-    if (answer instanceof Error) return say(caption, messageOf(answer));
-    snapshots = answer;
-    show(0);
+    snapshots = answer instanceof Error ? [] : answer;
+    panes.hidden = !snapshots.length;
+    if (answer instanceof Error) say(caption, messageOf(answer));
+    else show(0);
   }
 
   const algorithm = choice(
@@ -104,7 +107,6 @@ export function showLesson(match) {
     html("div", { class: "stack" }, board, rootMoves.element, legend),
   );
   showDialog("A search, step by step", controls, caption, panes).classList.add("lesson");
-  forward.focus();
   algorithm.show(wishes.algorithm);
   simulations.show(String(wishes.simulations));
   load({});

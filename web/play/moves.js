@@ -1,7 +1,7 @@
 // The moves with their variations, and the ways through them.
 
 import { button, field } from "../controls.js";
-import { fill, html, swatch, toast } from "../dom.js";
+import { fill, html, say, swatch, toast } from "../dom.js";
 import {
   inNextVariation,
   onMainLine,
@@ -19,6 +19,7 @@ import { ROOT, variationOf } from "../game/tree.js";
 /** @param {Sources} sources @returns {import("./screen.js").Part} */
 export function movesPart({ match, review }) {
   const list = html("div", { class: "moves", role: "group", "aria-label": "The moves" });
+  const comment = html("p", { class: "comment", "aria-label": "The comment on this position", tabindex: 0 });
   list.addEventListener("click", ({ target }) => {
     const id = /** @type {HTMLElement} */ (target).closest("[data-node]")?.getAttribute("data-node");
     const meant = match.state?.tree;
@@ -70,29 +71,37 @@ export function movesPart({ match, review }) {
     next.disabled = inNextVariation(state) === state;
     for (const control of ofVariation) control.disabled = variationOf(tree, state.end) === undefined;
     remove.disabled = variationOf(tree, at) === undefined;
+    say(comment, tree[at].note?.comment ?? "");
+    comment.hidden = !tree.some(({ note }) => note?.comment);
     undelete.hidden = !state.deleted.length;
     const wanted = [tree, at, state.end, String(colours), String(mistakes)];
     if (wanted.every((part, index) => part === drawn[index])) return;
     drawn = wanted;
     const followed = new Set(line.map(({ id }) => id));
 
-    /** @param {number} id @param {number} number */
-    const item = (id, number) => {
-      const { move, side, declared } = tree[id];
+    /** @param {number} id */
+    const item = (id) => {
+      const { move, side, declared, written, note } = tree[id];
       const attributes = { "data-node": id, "aria-current": id === at && "step" };
       if (declared) return html("p", attributes, endingText(tree[id], picture.sides));
-      const kind = [side === 1 && "second", followed.has(id) && "followed", mistakes.includes(id) && "mistake"]
-        .filter(Boolean)
+      const kinds = {
+        second: side === 1,
+        followed: followed.has(id),
+        mistake: mistakes.includes(id),
+        commented: note?.comment,
+      };
+      const kind = Object.entries(kinds)
+        .flatMap(([name, applies]) => (applies ? name : []))
         .join(" ");
       return html(
         "li",
-        { ...attributes, class: kind },
-        html("small", {}, String(number)),
+        { ...attributes, class: kind, title: note?.comment },
+        html("small", {}, String(written?.number ?? "")),
         swatch(colours[side ?? 0]),
-        move,
+        written?.text ?? move,
       );
     };
-    fill(list, ...lineFrom(tree, tree[ROOT].children[0], 1, item));
+    fill(list, ...lineFrom(tree, tree[ROOT].children[0], item));
     variations.hidden = !list.querySelector(".variation");
     scroll();
   };
@@ -102,30 +111,29 @@ export function movesPart({ match, review }) {
   };
   // A list that is still hidden cannot be scrolled.
   new ResizeObserver(scroll).observe(list);
-  return { element: html("section", { class: "card record" }, stepper, list, variations, undelete), update };
+  return { element: html("section", { class: "card record" }, stepper, list, comment, variations, undelete), update };
 }
 
 /**
  * The line that begins with a node. As in a book, the alternatives to a move follow it, indented.
  * @param {Tree} tree
  * @param {number | undefined} first
- * @param {number} firstNumber
- * @param {(id: number, number: number) => HTMLElement} item
+ * @param {(id: number) => HTMLElement} item
  * @returns {HTMLElement[]}
  */
-function lineFrom(tree, first, firstNumber, item) {
+function lineFrom(tree, first, item) {
   /** @type {HTMLElement[]} */
   const blocks = [];
-  for (let id = first, number = firstNumber; id !== undefined; id = tree[id].children[0], number++) {
+  for (let id = first; id !== undefined; id = tree[id].children[0]) {
     if (tree[id].declared) {
-      blocks.push(item(id, number));
+      blocks.push(item(id));
     } else {
       if (!(blocks.at(-1) instanceof HTMLOListElement)) blocks.push(html("ol"));
-      blocks.at(-1)?.append(item(id, number));
+      blocks.at(-1)?.append(item(id));
     }
     const [usual, ...alternatives] = tree[tree[id].parent].children;
     for (const other of id === usual ? alternatives : []) {
-      blocks.push(html("div", { class: "variation" }, ...lineFrom(tree, other, number, item)));
+      blocks.push(html("div", { class: "variation" }, ...lineFrom(tree, other, item)));
     }
   }
   return blocks;

@@ -13,7 +13,8 @@ const AUTO_KEYS = ["q", "j"];
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function playersPart({ match, thinking }) {
   const status = html("p", { class: "status", role: "status" });
-  const advice = html("p", { class: "faint note advice" });
+  const advice = html("p", { class: "note advice", "aria-live": "polite" });
+  const headline = html("div", { class: "headline" }, status, advice);
   const seats = AUTO_KEYS.map((key, side) => {
     const who = html("div", { class: "who" });
     const auto = toggle(`Auto move, side ${side + 1}`, key, (auto) => match.configure(side, { auto }), "Auto");
@@ -35,6 +36,13 @@ export function playersPart({ match, thinking }) {
     return side === undefined ? `${verdict}, says the record` : `${verdict}: ${sides[side]} gave up`;
   }
 
+  /** @param {State} state */
+  function adviceText({ sides, tree, at }) {
+    const { mover } = match;
+    if (mover !== null && sides[mover].auto && !thinking.bot.search) return "Bot move plays on from here.";
+    return variationOf(tree, at) === undefined ? "" : "A variation. Promote makes it the game.";
+  }
+
   /** @type {import("./screen.js").Part["update"]} */
   const update = (state, position) => {
     const { picture, score, counts, title } = position;
@@ -51,17 +59,22 @@ export function playersPart({ match, thinking }) {
       element.classList.toggle("moving", side === match.mover);
     }
     say(status, statusText(state, position));
-    const { mover } = match;
-    const waits = mover !== null && state.sides[mover].auto && !thinking.bot.search;
-    const isVariation = variationOf(state.tree, state.at) !== undefined;
-    say(advice, waits ? "Bot move plays on from here." : isVariation ? "A variation. Promote makes it the game." : "");
-    status.classList.toggle("over", match.mover === null);
+    say(advice, announcement(position, match.person) || adviceText(state));
+    headline.classList.toggle("over", match.mover === null);
     document.title = `${title} · zerokiln`;
   };
   return {
-    element: html("section", { class: "card" }, status, advice, ...seats.map(({ element }) => element)),
+    element: html("section", { class: "card" }, headline, ...seats.map(({ element }) => element)),
     update,
   };
+}
+
+/** What the board does not show: a pass or a swap, and a pass that a person must make. @param {Position} position @param {number | null} person */
+function announcement({ moves, movers, legal, picture: { sides } }, person) {
+  const last = sides[movers[moves.length - 1]];
+  const done = { pass: `${last} has passed.`, swap: `${last} has swapped.` }[moves[moves.length - 1]];
+  const mustPass = person !== null && String(legal) === "pass" && `${sides[person]} has no move, and must pass.`;
+  return [done, mustPass].filter(Boolean).join(" ");
 }
 
 /** Whether a person plays this side against a bot. @param {State} state @param {number} side */

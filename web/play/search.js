@@ -25,7 +25,7 @@ export function searchPart({ match, thinking, viewSwitch }) {
     cancel.disabled = !thinking.bot.search;
     lesson.disabled = !match.position?.turn;
 
-    let title = lastMove ? `Move ${lastMove.before.moves.length + 1}` : "Search";
+    let title = lastMove ? `Move ${lastMove.after?.written?.number}` : "Search";
     if (search) title = search === thinking.bot.search ? "Search" : "Analysis";
     const count = visits > 0 && ` ${visits.toLocaleString("en")} ${visits === 1 ? "visit" : "visits"}`;
     fill(heading, title, html("span", { class: "faint" }, count));

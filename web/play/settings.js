@@ -78,7 +78,12 @@ export function showSettings(match, setup) {
   const show = () => {
     if (!match.state) return;
     const now = effective(match.state.sides[side]);
-    const settings = { ...now, colour: match.colours[side], sims: now.time ? Number.NaN : now.sims };
+    const settings = {
+      ...now,
+      colour: match.colours[side],
+      sims: now.time ? Number.NaN : now.sims,
+      cpuct: now.cpuct ?? position.cpuct,
+    };
     for (const [key, control] of Object.entries({ ...general, ...ofNetwork })) {
       // A bot that moves meanwhile must not wipe out what is being typed.
       if (control.element.querySelector("input[type=text]:focus")) continue;

@@ -49,9 +49,8 @@ export function checkpointsCard(match, name) {
     /** @type {Run} */
     const now = await ask("run", { name });
     show(now);
-    const player = chosen();
-    // This makes the server load it, which then keeps it whatever becomes of the file.
-    await ask("evaluate", { game: now.game, moves: [], player: `${player}:sims=0` });
+    // The server then keeps these weights under that name, whatever becomes of the file.
+    const player = await ask("run/pin", { name: chosen() });
     const sides = [
       { auto: false, player: "" },
       { auto: true, player },
@@ -75,6 +74,8 @@ export function checkpointsCard(match, name) {
 
   /** @param {Run} now */
   function show(now) {
+    // The same name may hold another file by now, as after a repair.
+    if (now !== run) drawn = "";
     run = now;
     element.hidden = !run.checkpoints.length;
     if (element.hidden) return;

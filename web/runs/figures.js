@@ -6,7 +6,7 @@ import { Chart, colourOf } from "./chart.js";
 /** The title of each metric that has a chart, and whether it is a share. @type {Record<string, [string, boolean?]>} */
 const CHARTS = {
   win_rate: ["Raw policy's wins against the baseline", true],
-  elo: ["Elo above the baseline, with a little search"],
+  elo: ["Elo"],
   move_accuracy: ["Move accuracy on held-out games", true],
   validation_loss: ["Policy loss on held-out games"],
   puzzles_solved: ["Puzzles solved", true],
@@ -33,32 +33,42 @@ function workOf(lines) {
   return lines.some(({ games }) => games) ? "steps" : "epochs";
 }
 
+/** @typedef {{ name: string, metrics: Metrics[] } & Partial<Run>} Source */
+
+/** Ratings can share a chart only if they have the same zero. @param {Source} source @param {string} key */
+function scaleOf({ name, game, began_from_model }, key) {
+  if (key !== "elo" || !game) return "";
+  return began_from_model ? ` above the starting model of ${name}` : ` above the baseline of ${game}`;
+}
+
 /** A legend, and a chart for each metric that somebody has. */
 function curves() {
   const legend = html("div", { class: "row legend" });
   const grid = html("div", { class: "charts" });
   const chartsFor = keyed(() => new Chart());
-  /** @param {{ name: string, metrics: Metrics[] }[]} sources @param {string[]} keys @param {string} axis */
+  /** @param {Source[]} sources @param {string[]} keys @param {string} axis */
   const show = (sources, keys, axis) => {
     const lines = sources.flatMap(({ metrics }) => metrics);
     const [along, x] = AXES[axis === "games" ? workOf(lines) : axis];
-    const present = keys.filter((key) => lines.some((line) => line[key] != null));
-    const charts = chartsFor(present);
+    const present = keys.flatMap((key) => {
+      const measured = sources.filter(({ metrics }) => metrics.some((line) => line[key] != null));
+      return [...new Set(measured.map((source) => scaleOf(source, key)))].map((scale) => ({ key, scale }));
+    });
+    const charts = chartsFor(present.map(({ key, scale }) => key + scale));
     fill(legend, ...sources.map(({ name }, index) => html("span", {}, swatch(colourOf(index)), name)));
     arrange(
       grid,
       charts.map(({ element }) => element),
     );
-    for (const [place, key] of present.entries()) {
+    for (const [place, { key, scale }] of present.entries()) {
       const reading = (/** @type {Metrics} */ line) =>
         /** @type {Reading} */ ([x(line), line[key], line[`${key}_low`], line[`${key}_high`]]);
-      const series = sources.map(({ name, metrics }, index) => ({
-        name,
-        colour: colourOf(index),
-        readings: metrics.filter((line) => line[key] != null).map(reading),
-      }));
+      const series = sources.flatMap((source, index) => {
+        const readings = source.metrics.filter((line) => line[key] != null).map(reading);
+        return scaleOf(source, key) === scale ? { name: source.name, colour: colourOf(index), readings } : [];
+      });
       const [title, isShare] = CHARTS[key] ?? [key];
-      charts[place].show({ title, along, isShare }, series);
+      charts[place].show({ title: title + scale, along, isShare }, series);
     }
   };
   return { element: html("div", { class: "stack" }, legend, grid), show };
@@ -105,7 +115,7 @@ function configDifferences(runs) {
   return { headings, rows: rows.filter(([, ...values]) => new Set(values).size > 1) };
 }
 
-/** Those that have delivered since the checkpoint before the last. @param {Run} run @returns {Table} */
+/** The workers that have delivered since the checkpoint before the last. @param {Run} run @returns {Table} */
 function workers({ metrics }) {
   const rows = (metrics.at(-1)?.workers ?? []).map((worker) => [
     worker.name,
@@ -122,16 +132,21 @@ export function studyFigures() {
   const charts = curves();
   const card = html("section", { class: "card" });
   const notes = html("div", { class: "stack faint" });
+  const provisional = html(
+    "p",
+    { class: "wrong" },
+    "These figures are provisional: the final networks have yet to be measured.",
+  );
   const tablesFor = keyed(table);
   /** @param {Study} study @param {string} axis */
-  const show = ({ title, keys, variants, analysis, tables: details, warnings }, axis) => {
-    const tables = [...analysis, ...details];
+  const show = ({ title, keys, variants, tables, warnings, is_provisional }, axis) => {
     say(heading, title);
+    provisional.hidden = !is_provisional;
     charts.show(variants, keys, axis);
     const shown = tablesFor(tables.map((_, index) => String(index)));
     for (const [index, data] of tables.entries()) shown[index].show(data);
     fill(notes, ...warnings.map((warning) => html("p", {}, warning)));
-    arrange(card, [...shown.map(({ element }) => element), notes]);
+    arrange(card, [provisional, ...shown.map(({ element }) => element), notes]);
   };
   const about = html("p", { class: "faint" }, "Each curve is a mean over seeds, with its 95% band.");
   return { element: html("section", { class: "stack study" }, heading, about, charts.element, card), show };

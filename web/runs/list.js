@@ -1,6 +1,6 @@
 // The runs and studies that there are to tick.
 
-import { toggle } from "../controls.js";
+import { button, toggle } from "../controls.js";
 import { arrange, html, keyed, percent, say } from "../dom.js";
 
 /** The study that a run belongs to, if that is listed. @param {Listed} entry @param {Listed[]} listed */
@@ -11,34 +11,49 @@ export function studyOf({ name }, listed) {
   );
 }
 
-/** @param {(name: string, on: boolean) => void} tick */
+/** A study's runs are folded away until they are asked for, unless they are ticked. @param {(name: string, on: boolean) => void} tick */
 export function runList(tick) {
   const element = html("div", { class: "list" });
+  /** The studies whose runs are shown. @type {Set<string>} */
+  const unfolded = new Set();
+  let redraw = () => {};
   const rowsFor = keyed((name) => {
     const control = toggle(`Show ${name}`, "", (on) => tick(name, on), "");
     const title = html("b");
     const game = html("small", { class: "faint" });
     const summary = html("small", { class: "faint" });
     control.element.append(html("span", {}, title, game, summary));
-    return { control, title, game, summary };
+    const flip = () => {
+      if (!unfolded.delete(name)) unfolded.add(name);
+      redraw();
+    };
+    return { control, title, game, summary, fold: button(`The runs of ${name}`, "", flip, { kind: "quiet fold" }) };
   });
-  /** @param {Listed[]} listed @param {string[]} ticked */
-  const show = (listed, ticked) => {
-    const rows = rowsFor(listed.map(({ name }) => name));
-    for (const [index, entry] of listed.entries()) {
-      const { control, title, game, summary } = rows[index];
-      const study = studyOf(entry, listed);
+  /** @param {Listed[]} all @param {string[]} ticked */
+  const show = (all, ticked) => {
+    redraw = () => show(all, ticked);
+    const entries = all.map((entry) => ({ entry, study: studyOf(entry, all) }));
+    const listed = entries.filter(
+      ({ entry, study }) => !study || unfolded.has(study.name) || ticked.includes(entry.name),
+    );
+    const rows = rowsFor(listed.map(({ entry }) => entry.name));
+    const elements = [];
+    for (const [index, { entry, study }] of listed.entries()) {
+      const { control, title, game, summary, fold } = rows[index];
       control.show(ticked.includes(entry.name));
       control.element.classList.toggle("inner", Boolean(study));
       control.element.querySelector("input")?.setAttribute("data-key", "123456789"[index] ?? "");
       say(title, study ? entry.name.slice(`${study.name}/variants/`.length) : entry.name);
       say(game, entry.game ?? "");
       say(summary, summaryOf(entry));
+      elements.push(control.element);
+
+      const runs = entries.filter(({ study }) => study === entry).length;
+      fold.ariaExpanded = String(unfolded.has(entry.name));
+      say(fold, `${unfolded.has(entry.name) ? "▾" : "▸"} ${runs} ${runs === 1 ? "run" : "runs"}`);
+      if (runs) elements.push(fold);
     }
-    arrange(
-      element,
-      rows.map(({ control }) => control.element),
-    );
+    arrange(element, elements);
   };
   return { element, show };
 }

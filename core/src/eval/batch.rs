@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Wdl, softmax};
+use super::{PackedPlanes, Wdl, softmax};
 use crate::game::{Action, Encoding, Position, Rules, Shape, Symmetry};
 use crate::{Error, Result};
 
@@ -29,7 +29,9 @@ pub struct Batch {
     positions: Vec<Position>,
     /// `[position, plane, y, x]`
     planes: Vec<f32>,
-    /// Those of all entries, one after the other, and a logit for each.
+    /// The first of the `planes`, as far as they have been [packed](Self::pack).
+    packed: PackedPlanes,
+    /// The actions of all entries, one after the other, and a logit for each.
     actions: Vec<Action>,
     logits: Vec<f32>,
 }
@@ -45,7 +47,7 @@ struct Entry {
 /// One position of a [`Batch`]: what an evaluator reads, and where it writes.
 #[non_exhaustive]
 pub struct Request<'a> {
-    /// It is not finished.
+    /// A position whose game is not over.
     pub position: &'a Position,
     /// Its input for a network, `[plane, y, x]`.
     pub planes: &'a [f32],
@@ -95,6 +97,7 @@ impl Batch {
     pub fn clear(&mut self) {
         self.entries.clear();
         self.planes.clear();
+        self.packed.clear();
         self.actions.clear();
         self.logits.clear();
     }
@@ -127,6 +130,7 @@ impl Batch {
         }
         let inputs = encoding.shape().inputs();
         self.encoding = encoding;
+        self.packed.clear();
         self.planes.resize(self.len() * inputs, 0.0);
         for (position, planes) in self.positions.iter().zip(self.planes.chunks_exact_mut(inputs)) {
             encoding.encode(position, planes);
@@ -158,6 +162,7 @@ impl Batch {
             entries: Vec::new(),
             positions: Vec::new(),
             planes: Vec::new(),
+            packed: PackedPlanes::default(),
             actions: Vec::new(),
             logits: Vec::new(),
         }
@@ -190,6 +195,55 @@ impl Batch {
     pub fn push_copy(&mut self, request: &Request<'_>) {
         let actions = request.actions.iter().copied();
         self.push_blank(request.position, actions, request.seed).copy_from_slice(request.planes);
+    }
+
+    /// The inputs of all positions, packed for a device. No plane is packed twice.
+    pub fn pack(&mut self) -> &PackedPlanes {
+        let cells = self.shape().cells();
+        self.packed.extend(&self.planes[self.packed.len() * cells..], cells);
+        &self.packed
+    }
+
+    /// The actions of all positions, one after the other.
+    pub fn all_actions(&self) -> &[Action] {
+        &self.actions
+    }
+
+    /// Where the actions of each position end among [all actions](Self::all_actions).
+    pub fn action_ends(&self) -> impl Iterator<Item = usize> {
+        self.entries.iter().map(|entry| entry.moves.end)
+    }
+
+    /// Fills in the `logits` of [all actions](Self::all_actions), and the chances of each position.
+    pub fn answer_all(&mut self, logits: &[f32], chances: impl Iterator<Item = Wdl>) {
+        self.logits.copy_from_slice(logits);
+        self.entries.iter_mut().zip(chances).for_each(|(entry, wdl)| entry.wdl = wdl);
+    }
+
+    /// Appends the requests of an `other` batch with the same encoding, which lacks its positions until they are
+    /// [returned](Self::return_to).
+    pub(super) fn borrow_from(&mut self, other: &mut Self) {
+        assert_eq!(self.encoding, other.encoding);
+        let end = self.len();
+        let offset = self.actions.len();
+        let moved = |entry: &Entry| Entry { moves: offset + entry.moves.start..offset + entry.moves.end, ..*entry };
+        self.positions.splice(end..end, other.positions.drain(..other.entries.len()));
+        self.entries.extend(other.entries.iter().map(moved));
+        self.planes.extend_from_slice(&other.planes);
+        self.actions.extend_from_slice(&other.actions);
+        self.logits.resize(self.actions.len(), 0.0);
+    }
+
+    /// Gives the last requests back to the `other` batch from which they were borrowed, with their answers.
+    pub(super) fn return_to(&mut self, other: &mut Self) {
+        let first = self.len() - other.len();
+        let first_action = self.actions.len() - other.actions.len();
+        other.positions.splice(..0, self.positions.drain(first..self.entries.len()));
+        other.answer_all(&self.logits[first_action..], self.entries.drain(first..).map(|entry| entry.wdl));
+        self.planes.truncate(first * self.shape().inputs());
+        self.packed.clear();
+        self.actions.truncate(first_action);
+        self.logits.truncate(first_action);
     }
 
     /// The actions that the position of this `index` was pushed with.

@@ -17,7 +17,7 @@ pub struct Checked(pub Arc<dyn Evaluator>);
 impl Evaluator for Checked {
     fn evaluate(&self, batch: &mut Batch) -> Result<()> {
         match self.batch_size() {
-            Some(size) if batch.len() > size => self.evaluate_in_parts(batch, size)?,
+            Some(size) if batch.len() > size => evaluate_in_parts(&*self.0, batch, size)?,
             _ => self.0.evaluate(batch)?,
         }
         batch.requests().try_for_each(check)
@@ -26,30 +26,39 @@ impl Evaluator for Checked {
     fn batch_size(&self) -> Option<usize> {
         self.0.batch_size().map(|size| size.max(1))
     }
+
+    fn prepare_batch(&self, batch: &mut Batch) {
+        self.0.prepare_batch(batch);
+    }
+
+    fn evaluate_together(&self, batches: &mut [Batch]) -> Result<()> {
+        self.0.evaluate_together(batches)?;
+        batches.iter_mut().flat_map(Batch::requests).try_for_each(check)
+    }
 }
 
-impl Checked {
-    fn evaluate_in_parts(&self, batch: &mut Batch, size: usize) -> Result<()> {
-        let encoding = batch.encoding();
-        let mut requests = batch.requests().peekable();
-        while requests.peek().is_some() {
-            let own: Vec<_> = requests.by_ref().take(size).collect();
-            let mut part = Batch::with_encoding(encoding);
-            own.iter().for_each(|request| part.push_copy(request));
-            self.0.evaluate(&mut part)?;
-            own.into_iter().zip(part.evaluations()).for_each(|(request, evaluation)| request.answer(evaluation));
-        }
-        Ok(())
+/// Evaluates a `batch` in parts of at most this `size`.
+pub fn evaluate_in_parts(evaluator: &dyn Evaluator, batch: &mut Batch, size: usize) -> Result<()> {
+    let encoding = batch.encoding();
+    let mut requests = batch.requests().peekable();
+    while requests.peek().is_some() {
+        let own: Vec<_> = requests.by_ref().take(size).collect();
+        let mut part = Batch::with_encoding(encoding);
+        own.iter().for_each(|request| part.push_copy(request));
+        evaluator.evaluate(&mut part)?;
+        own.into_iter().zip(part.evaluations()).for_each(|(request, evaluation)| request.answer(evaluation));
     }
+    Ok(())
 }
 
 fn check(request: Request<'_>) -> Result<()> {
-    for logit in request.logits {
-        if logit.is_nan() || *logit == f32::INFINITY {
-            return Err(Error::failure(format!("the evaluator gave the logit {logit}")));
-        }
-        *logit = logit.max(LEAST_LOGIT);
+    let is_valid = |logit: f32| logit < f32::INFINITY;
+    // Without an early exit the loops are vectorised.
+    if !request.logits.iter().fold(true, |are_valid, &logit| are_valid & is_valid(logit)) {
+        let logit = request.logits.iter().find(|&&logit| !is_valid(logit)).expect("one is not valid");
+        return Err(Error::failure(format!("the evaluator gave the logit {logit}")));
     }
+    request.logits.iter_mut().for_each(|logit| *logit = logit.max(LEAST_LOGIT));
     let chances = request.wdl.to_array();
     let sum: f32 = chances.iter().sum();
     let is_distribution = chances.iter().all(|&chance| chance >= -TOLERANCE) && (sum - 1.0).abs() <= TOLERANCE;

@@ -3,7 +3,9 @@
 mod batch;
 mod cache;
 mod checked;
+mod packed;
 mod playouts;
+mod priors;
 mod service;
 mod symmetric;
 #[cfg(any(test, feature = "testing"))]
@@ -12,13 +14,16 @@ mod wdl;
 
 pub use batch::{Batch, Evaluation, Request};
 pub use cache::{Cache, CacheKey};
-pub use checked::Checked;
+pub use checked::{Checked, evaluate_in_parts};
+pub use packed::PackedPlanes;
 pub use playouts::Playouts;
+pub(crate) use priors::evaluate_priors;
 pub use service::{BATCHES_IN_FLIGHT, InferenceService};
 pub use symmetric::{Symmetric, View};
 pub use wdl::Wdl;
 
 use crate::Result;
+use crate::math::{exp, max, sum, vectorised};
 
 /// Anything that gives search its priors and values: a network on some device, or a heuristic.
 ///
@@ -64,18 +69,57 @@ pub trait Evaluator: Send + Sync {
     fn batch_size(&self) -> Option<usize> {
         None
     }
+
+    /// Does what can be done for a `batch` before its evaluation, on the thread that has filled it.
+    #[doc(hidden)]
+    fn prepare_batch(&self, _batch: &mut Batch) {}
+
+    /// Evaluates several batches as one. Together they are no larger than the [batch size](Self::batch_size).
+    #[doc(hidden)]
+    fn evaluate_together(&self, batches: &mut [Batch]) -> Result<()> {
+        let Some((joined, others)) = batches.split_first_mut() else { return Ok(()) };
+        let encoding = joined.encoding();
+        others.iter_mut().for_each(|other| joined.borrow_from(other));
+        let outcome = self.evaluate(joined).and_then(|()| joined.encode_as(encoding));
+        others.iter_mut().rev().for_each(|other| joined.return_to(other));
+        outcome
+    }
 }
 
 /// Turns logits into probabilities in place. The greatest gets the weight 1, so the sum is never zero.
 pub fn softmax(numbers: &mut [f32]) {
-    let greatest = numbers.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    numbers.iter_mut().for_each(|number| *number = (*number - greatest).exp());
-    let scale = numbers.iter().sum::<f32>().recip();
-    numbers.iter_mut().for_each(|number| *number *= scale);
+    vectorised(
+        #[inline(always)]
+        || {
+            let greatest = max(numbers);
+            numbers.iter_mut().for_each(|number| *number = exp(*number - greatest));
+            let scale = sum(numbers).recip();
+            numbers.iter_mut().for_each(|number| *number *= scale);
+        },
+    );
 }
 
 /// The first of the `items` with the greatest `score`.
 pub fn first_best<T, S: PartialOrd>(items: impl IntoIterator<Item = T>, mut score: impl FnMut(&T) -> S) -> Option<T> {
     let scored = items.into_iter().map(|item| (score(&item), item));
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, item)| item)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn softmax_follows_its_definition_at_every_length() {
+        for len in 1..40 {
+            let logits: Vec<_> = (0..len).map(|index| 100.0 + (index * 7 % 11) as f32).collect();
+            let weight = |&logit: &f32| f64::from(logit).exp();
+            let total: f64 = logits.iter().map(weight).sum();
+            let mut probabilities = logits.clone();
+            softmax(&mut probabilities);
+            for (logit, probability) in logits.iter().zip(probabilities) {
+                assert!((f64::from(probability) * total / weight(logit) - 1.0).abs() < 1e-6, "{len}");
+            }
+        }
+    }
 }

@@ -1,20 +1,22 @@
 //! The inference service, which joins the small batches of many actors into the large ones that a device likes.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
 
 use crossbeam::channel::{self, Receiver, Sender};
 
 use super::{Batch, Evaluator};
 use crate::error::catch_panic;
+use crate::joining::JoinOnDrop;
 use crate::{Error, Result};
 
 /// While the device computes one batch, the next is joined and uploaded.
 pub const BATCHES_IN_FLIGHT: usize = 2;
 
-/// Evaluates batches on threads of its own, so that whoever submits one need not wait. They end when it is dropped.
+/// Evaluates batches on threads of its own, so that whoever submits one need not wait.
 pub struct InferenceService {
     jobs: Sender<Job>,
+    /// The last field, since the threads end only after the channel has been closed.
+    threads: JoinOnDrop,
 }
 
 struct Job {
@@ -33,11 +35,12 @@ impl InferenceService {
     pub fn start() -> Result<Self> {
         let (sender, jobs) = channel::unbounded();
         let queue = Arc::new(Mutex::new(Queue { jobs, held: None }));
+        let mut service = Self { jobs: sender, threads: JoinOnDrop::default() };
         for _ in 0..BATCHES_IN_FLIGHT {
             let queue = Arc::clone(&queue);
-            thread::Builder::new().name("inference".to_owned()).spawn(move || serve(&queue)).map_err(Error::other)?;
+            service.threads.spawn("inference", move || serve(&queue)).map_err(Error::other)?;
         }
-        Ok(Self { jobs: sender })
+        Ok(service)
     }
 
     /// Returns at once. Later the `reply` gets the evaluated batch, or the error, on one of the service's threads.
@@ -72,25 +75,15 @@ impl Queue {
 
 fn serve(queue: &Mutex<Queue>) {
     let take = || queue.lock().unwrap_or_else(PoisonError::into_inner).take();
-    let mut joined = None;
-    while let Some(mut jobs) = take() {
-        let joined = joined.get_or_insert_with(|| Batch::with_encoding(jobs[0].batch.encoding()));
+    while let Some(jobs) = take() {
+        let evaluator = Arc::clone(&jobs[0].evaluator);
+        let (mut batches, replies): (Vec<_>, Vec<_>) = jobs.into_iter().map(|job| (job.batch, job.reply)).unzip();
         // A lost device makes Burn panic. Were this thread to die, its actors would wait for ever.
-        let outcome = catch_panic(|| evaluate_together(&mut jobs, joined));
-        for Job { batch, reply, .. } in jobs {
+        let outcome = catch_panic(|| evaluator.evaluate_together(&mut batches));
+        for (batch, reply) in batches.into_iter().zip(replies) {
             reply(outcome.clone().map(|()| batch));
         }
     }
-}
-
-fn evaluate_together(jobs: &mut [Job], joined: &mut Batch) -> Result<()> {
-    joined.clear();
-    joined.encode_as(jobs[0].batch.encoding())?;
-    jobs.iter_mut().flat_map(|job| job.batch.requests()).for_each(|request| joined.push_copy(&request));
-    jobs[0].evaluator.evaluate(joined)?;
-    let requests = jobs.iter_mut().flat_map(|job| job.batch.requests());
-    requests.zip(joined.evaluations()).for_each(|(request, evaluation)| request.answer(evaluation));
-    Ok(())
 }
 
 #[cfg(test)]
@@ -124,6 +117,30 @@ mod tests {
                 assert_eq!((found.logits, found.wdl), (expected.logits, expected.wdl));
             }
         }
+    }
+
+    #[test]
+    fn batches_that_were_evaluated_together_keep_their_own_requests() {
+        let evaluator = Arbitrary::default();
+        let contents = |batch: &mut Batch| -> Vec<_> {
+            let owned = |request: crate::Request<'_>| {
+                (request.position.moves().to_vec(), request.planes.to_vec(), request.logits.to_vec(), *request.wdl)
+            };
+            batch.requests().map(owned).collect()
+        };
+        let mut together = [1, 2, 3].map(batch);
+        evaluator.evaluate_together(&mut together).unwrap();
+        for (found, mut alone) in together.iter_mut().zip([1, 2, 3].map(batch)) {
+            evaluator.evaluate(&mut alone).unwrap();
+            assert_eq!(contents(found), contents(&mut alone));
+        }
+    }
+
+    #[test]
+    fn a_dropped_service_has_let_go_of_its_evaluator() {
+        let evaluator: Arc<dyn Evaluator> = Arc::new(Arbitrary { batch_size: Some(9) });
+        submit_all(&evaluator, 20);
+        assert_eq!(Arc::strong_count(&evaluator), 1);
     }
 
     #[test]

@@ -47,7 +47,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<(Vec<u8>, u8)>> {
     Err(io::Error::other("a line is longer than 1 GB"))
 }
 
-/// The same from a thread of its own. The channel closes when the input ends or fails.
+/// Reads the [`lines`] on a thread of its own. The channel closes when the input ends or fails.
 pub fn lines_in_background(input: impl BufRead + Send + 'static) -> Receiver<String> {
     let (sender, receiver) = channel::bounded(16);
     std::thread::spawn(move || lines(input).map_while(Result::ok).try_for_each(|line| sender.send(line)));

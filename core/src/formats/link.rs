@@ -34,9 +34,9 @@ impl<'a> Link<'a> {
 
 /// The lines with which an engine for a `game` answers a `script` of commands, which `;` separates.
 #[cfg(test)]
-pub fn converse(game: &str, brain: &mut dyn super::Brain, script: &str) -> Vec<String> {
+pub fn converse(game: &str, player: &mut dyn super::EnginePlayer, script: &str) -> Vec<String> {
     let rules = crate::games::registry().rules(game).unwrap();
     let mut output = Vec::new();
-    super::serve_engine(&rules, brain, std::io::Cursor::new(script.replace(';', "\r\n")), &mut output).unwrap();
+    super::serve_engine(&rules, player, std::io::Cursor::new(script.replace(';', "\r\n")), &mut output).unwrap();
     String::from_utf8(output).unwrap().lines().map(str::to_owned).collect()
 }

@@ -1,5 +1,6 @@
 //! How games and moves are exchanged with other programs.
 
+mod clock;
 mod gomocup;
 mod gtp;
 mod json;
@@ -19,15 +20,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::lines::lines_in_background;
 use self::link::Link;
-use crate::game::{Action, Options, Position, Rules};
+use crate::game::{Action, Options, Position, Protocol, Rules};
 use crate::search::{Limits, SearchResult};
 use crate::{Error, Result};
-
-/// The time that an outside engine has to load.
-const START_TIME: Duration = Duration::from_secs(5);
-
-/// What is kept back from a move's time for the last batch and the pipe, unless the manager says otherwise.
-const SAFETY_MARGIN: Duration = Duration::from_millis(30);
 
 // Hex's two swaps as GTP and SGF name them: that of the built-in game, and one that only exchanges the colours.
 const SWAP_PIECES: &str = "swap-pieces";
@@ -37,16 +32,16 @@ const SWAP_SIDES: &str = "swap-sides";
 const CENTIPAWNS_PER_LOGIT: f32 = 350.0;
 
 /// What an engine protocol needs from a player.
-pub trait Brain {
+pub trait EnginePlayer {
     /// Gets ready to play this variant of the game, or says why it cannot. For the same variant again it does nothing.
     fn prepare(&mut self, rules: &Rules) -> Result<()>;
 
-    /// What the user should know about its playing the prepared game. It is said once.
+    /// A warning about how well the player suits the prepared game, which is given only once.
     fn take_caveat(&mut self) -> Option<String> {
         None
     }
 
-    /// Drops what it has learned in the game before.
+    /// Drops what the player has learned in the game before.
     fn forget(&mut self);
 
     /// Decides in an unfinished position of the prepared game.
@@ -55,69 +50,50 @@ pub trait Brain {
 
 /// An outside program that has been asked to play a game.
 pub trait Client: Send {
-    /// Its move in an unfinished position, which it forfeits unless that is legal and comes within the `limit`.
+    /// The engine's move in an unfinished position. The engine forfeits unless the move is legal and comes within the `limit`.
     fn ask(&mut self, position: &Position, limit: Duration) -> Result<Action>;
 
-    /// What it says about the `end` of its game, if it sees another result there.
+    /// Whether the engine has answered anything. In most protocols it has before there is a client.
+    fn has_started(&self) -> bool {
+        true
+    }
+
+    /// What the engine says about the `end` of its game, if it sees another result there.
     fn dispute(&mut self, _end: &Position) -> Option<String> {
         None
     }
 }
 
-/// How a manager and an engine talk.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Protocol {
-    Gomocup,
-    Uci,
-    Gtp,
-    /// The program's own: a record on each line, and a line of JSON in answer.
-    Json,
-}
-
-impl Protocol {
-    /// The one that is usual in a game.
-    pub fn of(rules: &Rules) -> Self {
-        match rules.family().as_str() {
-            "gomoku" => Self::Gomocup,
-            "chess" => Self::Uci,
-            "go" | "othello" | "hex" => Self::Gtp,
-            _ => Self::Json,
-        }
-    }
-
-    /// Begins a game, with a time for each `turn`.
-    pub fn connect(self, rules: &Rules, process: Process, turn: Duration) -> Result<Box<dyn Client>> {
-        Ok(match self {
-            Self::Gomocup => Box::new(gomocup::Manager::start(rules, process, turn)?),
-            Self::Uci => Box::new(uci::Manager::start(rules, process, turn)?),
-            Self::Gtp => Box::new(gtp::Manager::start(rules, process, turn)?),
-            Self::Json => Box::new(json::Manager::new(process)),
-        })
-    }
+/// Begins a game with an outside engine, which gets a time for each `turn`, and a time to `start`.
+pub fn connect(
+    protocol: Protocol,
+    rules: &Rules,
+    process: Process,
+    turn: Duration,
+    start: Duration,
+) -> Result<Box<dyn Client>> {
+    Ok(match protocol {
+        Protocol::Gomocup => Box::new(gomocup::Manager::start(rules, process, turn, start)?),
+        Protocol::Uci => Box::new(uci::Manager::start(rules, process, turn, start)?),
+        Protocol::Gtp(_) => Box::new(gtp::Manager::start(rules, process, turn, start)?),
+        Protocol::Json => Box::new(json::Manager::new(process, start)),
+    })
 }
 
 /// Speaks the engine protocol of a game until the manager ends it.
 pub fn serve_engine(
     rules: &Rules,
-    brain: &mut dyn Brain,
+    player: &mut dyn EnginePlayer,
     input: impl BufRead + Send + 'static,
     mut output: impl Write,
 ) -> Result<()> {
     let link = Link::new(input, &mut output);
-    match Protocol::of(rules) {
-        Protocol::Gomocup => gomocup::serve(rules, brain, &link),
-        Protocol::Uci => brain.prepare(rules).and_then(|()| uci::serve(brain, &link)),
-        Protocol::Gtp => brain.prepare(rules).and_then(|()| gtp::serve(rules, brain, &link)),
+    match rules.protocol() {
+        Protocol::Gomocup => gomocup::serve(rules, player, &link),
+        Protocol::Uci => player.prepare(rules).and_then(|()| uci::serve(player, &link)),
+        Protocol::Gtp(_) => player.prepare(rules).and_then(|()| gtp::serve(rules, player, &link)),
         Protocol::Json => Err(Error::input(format!("{} has no engine protocol of its own", rules.name()))),
     }
-}
-
-/// Under a game's clock, a close choice may take so many times a move's share.
-const OVERTIME_FACTOR: u32 = 3;
-
-/// The part of a move's time `limit` that its search may take, with a `margin` kept back.
-fn allowance(limit: Duration, margin: Duration) -> Duration {
-    (limit - limit / 10).saturating_sub(margin)
 }
 
 /// A value on the scale that analysis boards show.

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use rand::seq::IndexedRandom;
 
-use super::{Action, Forced, Game, Images, Point, Position, Rules, Side, Turn};
+use super::{Action, Forced, Game, Images, Point, Position, Rules, Side, Turn, Value};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result, Stop};
 
 /// `Err` holds the law that is broken.
 type Law = Result<(), &'static str>;
+
+const FINITE_INPUT: &str = "`encode` gives only finite numbers";
+const NO_CHANCE: &str = "the same moves always give the same game, so `play` rolls no dice and changes no other state";
 
 /// Plays seeded random `games` and tests the laws of [`Game`] in each position.
 ///
@@ -27,17 +30,44 @@ pub fn check(game: impl Game, games: usize) -> Result<()> {
     check_rules(&Rules::new(game), games)
 }
 
-/// The same for [`Rules`], unless a stop is requested first.
+/// Does what [`check`] does for [`Rules`], unless a stop is requested first.
 ///
 /// # Errors
 /// As for [`check`], or [`Interrupted`](crate::ErrorKind::Interrupted).
 pub fn check_until(rules: &Rules, games: usize, stop: &Stop) -> Result<()> {
     let mut checker = Checker::new(rules.clone());
-    checker.check_all(games, stop).map_err(|law| {
-        let moves = checker.rules.move_names(&checker.moves).join(" ");
-        Error::input(format!("{} breaks the law that {law}, after the moves [{moves}]", checker.rules.name()))
-    })?;
+    checker.check_all(games, stop).map_err(|law| breach(rules, law, &checker.moves))?;
     stop.check()
+}
+
+/// Replays a game that has been played with these `actions` to this `result`. It meets positions that random games miss.
+#[doc(hidden)]
+pub fn check_game(rules: &Rules, actions: &[Action], result: Value) -> Result<()> {
+    let mut position = rules.start();
+    let mut input = vec![0.0; rules.shape().inputs()];
+    let mut replay = || {
+        for action in actions {
+            input.fill(0.0);
+            position.encode(&mut input);
+            law(input.iter().all(|number| number.is_finite()), FINITE_INPUT)?;
+            law(position.legal_actions().contains(action), NO_CHANCE)?;
+            position.play(*action);
+        }
+        law(position.turn().result().is_none_or(|replayed| replayed == result), NO_CHANCE)
+    };
+    replay().map_err(|law| breach(rules, law, position.moves()))
+}
+
+/// The `moves` are named only as far as they can be made again.
+fn breach(rules: &Rules, law: &str, moves: &[Action]) -> Error {
+    let mut position = rules.start();
+    let name = |&action: &Action| {
+        let name = position.legal_actions().contains(&action).then(|| position.action_name(action))?;
+        position.play(action);
+        Some(name)
+    };
+    let names: Vec<_> = moves.iter().map_while(name).collect();
+    Error::input(format!("{} breaks the law that {law}, after the moves [{}]", rules.name(), names.join(" ")))
 }
 
 #[doc(hidden)]
@@ -98,8 +128,12 @@ impl Checker {
         loop {
             self.check_position(&position)?;
             let Some(&action) = position.legal_actions().choose(&mut self.rng) else { return self.check_shifts() };
+            let earlier = position.clone();
+            let before = self.view(&earlier);
             position.play(action);
             self.moves.push(action);
+            law(self.view(&earlier) == before, NO_CHANCE)?;
+            law(self.view(&earlier.then(action)) == self.view(&position), NO_CHANCE)?;
             law(
                 images.follow(action, &position),
                 "symmetric moves lead to symmetric input, legal actions and results",
@@ -113,7 +147,7 @@ impl Checker {
         law(legal.is_empty() == over, "there are legal actions exactly while the game goes on")?;
         law(legal.is_sorted_by(|a, b| a < b), "no legal action is listed twice")?;
         law(legal.iter().all(|action| action.index() < self.rules.shape().actions()), "actions lie within the policy")?;
-        law(input.iter().all(|number| number.is_finite()), "the input is finite")?;
+        law(input.iter().all(|number| number.is_finite()), FINITE_INPUT)?;
         law(position.score().is_some() == self.rules.start().score().is_some(), "there is a score always or never")?;
         check_ownership(position)?;
         check_picture(position, &legal)?;
@@ -150,6 +184,12 @@ impl Checker {
             }
         }
         Ok(())
+    }
+
+    /// All that search sees of a position. The input is compared by its bits, since it may not be finite.
+    fn view(&self, position: &Position) -> (Turn, Vec<Action>, Vec<u32>) {
+        let input = self.input(position).into_iter().map(f32::to_bits).collect();
+        (position.turn(), sorted(position.legal_actions()), input)
     }
 
     fn input(&self, position: &Position) -> Vec<f32> {
@@ -225,6 +265,16 @@ mod tests {
     #[test]
     fn a_game_with_repeated_turns_on_an_oblong_board_conforms() {
         check(Pairs::default(), 50).unwrap();
+    }
+
+    #[test]
+    fn a_game_that_cannot_be_played_again_is_reported() {
+        let rules = Rules::new(crate::games::Gomoku::new(5, 3, crate::games::GomokuRule::Freestyle).unwrap());
+        let won = rules.parse_moves(&["a1", "a2", "b1", "b2", "c1"]).unwrap();
+        assert_eq!(check_game(&rules, &won, Value::of(Side::First, 1.0)), Ok(()));
+        for actions in [&won[..], &[won[0], won[0]]] {
+            assert!(check_game(&rules, actions, Value::DRAW).unwrap_err().to_string().contains("rolls no dice"));
+        }
     }
 
     #[test]

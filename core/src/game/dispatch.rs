@@ -5,7 +5,10 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::{Action, Chooser, Exploration, Forced, Game, Picture, Piece, Position, Rules, Shape, Side, Symmetry, Turn};
+use super::{
+    Action, Chooser, Exploration, Forced, Game, Picture, Piece, Position, Protocol, RecordFormat, Rules, Shape, Side,
+    Symmetry, Turn,
+};
 use crate::Result;
 
 /// The methods of [`Game`] that take no state, to which [`Rules`] dereferences.
@@ -14,11 +17,14 @@ pub trait AnyGame: Send + Sync {
     fn name(&self) -> String;
     fn title(&self) -> String;
     fn about(&self) -> String;
+    fn record_formats(&self) -> Vec<RecordFormat>;
+    fn protocol(&self) -> Protocol;
     fn shape(&self) -> Shape;
     fn start(&self) -> Position;
     fn symmetries(&self) -> Vec<Symmetry>;
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
     fn forced_depth(&self) -> usize;
+    fn settings(&self) -> String;
     fn exploration(&self) -> Exploration;
     fn match_opening_moves(&self) -> usize;
     fn benchmark_openings(&self) -> Vec<Vec<Action>>;
@@ -27,7 +33,7 @@ pub trait AnyGame: Send + Sync {
     fn charted_probe(&self) -> Option<(&'static str, &'static str)>;
 }
 
-/// Those that take one, to which a [`Position`] dereferences.
+/// The methods of [`Game`] that take a state, to which a [`Position`] dereferences.
 #[doc(hidden)]
 pub trait AnyState: Any + Send + Sync {
     fn rules(&self) -> Rules;
@@ -73,6 +79,14 @@ impl<G: Game> AnyGame for Arc<G> {
         G::about(self)
     }
 
+    fn record_formats(&self) -> Vec<RecordFormat> {
+        G::record_formats()
+    }
+
+    fn protocol(&self) -> Protocol {
+        G::protocol(self)
+    }
+
     fn shape(&self) -> Shape {
         G::shape(self)
     }
@@ -91,6 +105,10 @@ impl<G: Game> AnyGame for Arc<G> {
 
     fn forced_depth(&self) -> usize {
         G::forced_depth(self)
+    }
+
+    fn settings(&self) -> String {
+        G::settings(self)
     }
 
     fn exploration(&self) -> Exploration {

@@ -74,7 +74,7 @@ impl Encoding {
         self.encode_as(position, Side::First, planes);
     }
 
-    /// The same, with `first` in the first side's colour if the input has colours.
+    /// Overwrites all of `planes`, with `first` in the first side's colour if the input has colours.
     pub fn encode_as(self, position: &Position, first: Side, planes: &mut [f32]) {
         let (planes, side) = planes.split_at_mut(planes.len() - self.side_len());
         side.fill(f32::from(position.turn().mover() == Some(Side::First)));

@@ -42,7 +42,7 @@ impl Rules {
         Self(Arc::new(Arc::new(game)))
     }
 
-    /// Its GAME string.
+    /// The GAME string of these rules.
     pub fn name(&self) -> String {
         self.0.name()
     }
@@ -83,6 +83,15 @@ impl Rules {
         let mut position = self.start();
         actions.iter().for_each(|&action| position.play(action));
         position
+    }
+
+    /// The start, and the position after each of the legal `actions`.
+    pub fn positions_along(&self, actions: &[Action]) -> Vec<Position> {
+        let mut positions = vec![self.start()];
+        for &action in actions {
+            positions.push(positions[positions.len() - 1].then(action));
+        }
+        positions
     }
 
     /// The position after `actions`, unless one of them is illegal.
@@ -128,7 +137,7 @@ impl Rules {
 }
 
 impl Position {
-    /// Its game.
+    /// The game that this position belongs to.
     pub fn rules(&self) -> Rules {
         self.0.rules()
     }
@@ -188,7 +197,7 @@ impl Position {
     /// How people write a legal move.
     ///
     /// # Panics
-    /// It may, if the move is not legal.
+    /// May panic if the move is not legal.
     pub fn action_name(&self, action: Action) -> String {
         self.0.action_name(action)
     }
@@ -196,7 +205,7 @@ impl Position {
     /// The names of legal `actions` that follow each other from here.
     ///
     /// # Panics
-    /// It may, if one is not legal. Those of a search's line or of a played game always are.
+    /// May panic if an action is not legal. The actions of a search's line or of a played game always are.
     pub fn line_names(&self, actions: &[Action]) -> Vec<String> {
         let mut position = self.clone();
         let name = |&action: &Action| {

@@ -4,6 +4,7 @@ pub mod conformance;
 mod dispatch;
 mod encoding;
 mod erased;
+mod exchange;
 mod exploration;
 #[doc(hidden)]
 mod images;
@@ -22,6 +23,7 @@ mod types;
 pub use encoding::MAX_HISTORY;
 pub use encoding::{Colours, Encoding};
 pub use erased::{Position, Rules};
+pub use exchange::{BuiltInModel, GtpDialect, Protocol, RecordFormat, SgfGame};
 #[doc(hidden)]
 pub use exploration::Exploration;
 #[doc(hidden)]
@@ -90,6 +92,23 @@ pub trait Game: Send + Sync + 'static {
         String::new()
     }
 
+    /// The trained networks that a [`Registry`] with this game knows by name, whatever the game's options. The one whose
+    /// own game is most like the game at hand is the hard opponent.
+    fn models() -> Vec<BuiltInModel> {
+        Vec::new()
+    }
+
+    /// The files of other programs that hold this game, whatever its options. The browser saves in the first.
+    /// JSON Lines and lines of moves serve every game.
+    fn record_formats() -> Vec<RecordFormat> {
+        Vec::new()
+    }
+
+    /// What the command `engine` speaks, and what an `engine:COMMAND` player is spoken to in.
+    fn protocol(&self) -> Protocol {
+        Protocol::Json
+    }
+
     /// Reads a move in an unfinished game. The default accepts the [name](Game::action_name) of a legal action in
     /// either letter case.
     ///
@@ -133,7 +152,7 @@ pub trait Game: Send + Sync + 'static {
         Vec::new()
     }
 
-    /// The same action `dx` columns and `dy` rows away, or `None` if that is off the board. Only for games whose
+    /// The `action` moved by `dx` columns and `dy` rows, or `None` if that is off the board. Only for games whose
     /// rules are alike everywhere on the board.
     fn shift(&self, _action: Action, _dx: i32, _dy: i32) -> Option<Action> {
         None
@@ -150,6 +169,13 @@ pub trait Game: Send + Sync + 'static {
     /// network.
     fn forced_depth(&self) -> usize {
         2
+    }
+
+    /// What training should do differently in this game, as the text of a config file, such as
+    /// `network.ownership = true`. A user's own settings override it. A size that follows from the budget, such as
+    /// `search.simulations`, is raised to the value given here and never lowered to it.
+    fn settings(&self) -> String {
+        String::new()
     }
 
     /// The defaults of its players' search.

@@ -28,7 +28,7 @@ pub struct Asked {
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Form {
     Text,
-    Number { default: String, min: String, max: String },
+    Number { default: String, min: String, max: String, step: usize },
     Choice { choices: Vec<String> },
     Switch { default: bool },
 }
@@ -77,8 +77,26 @@ impl Options {
     where
         T: FromStr + PartialOrd + Display,
     {
-        let form =
-            Form::Number { default: default.to_string(), min: range.start().to_string(), max: range.end().to_string() };
+        self.number_in_steps(key, default, range, 1)
+    }
+
+    /// Like [`Self::number`], where a form offers only every `step`-th number. The game itself refuses the others.
+    pub(crate) fn number_in_steps<T>(
+        &mut self,
+        key: &'static str,
+        default: T,
+        range: RangeInclusive<T>,
+        step: usize,
+    ) -> Result<T>
+    where
+        T: FromStr + PartialOrd + Display,
+    {
+        let form = Form::Number {
+            default: default.to_string(),
+            min: range.start().to_string(),
+            max: range.end().to_string(),
+            step,
+        };
         let number = self.optional(key, range);
         self.describe_last(form);
         Ok(number?.unwrap_or(default))

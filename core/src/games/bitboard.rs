@@ -7,7 +7,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 use crate::game::Point;
 
 /// A set of points, each known by its [bit](Layout::bit).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Bitboard<const WORDS: usize>([u64; WORDS]);
 
 impl<const WORDS: usize> Bitboard<WORDS> {
@@ -42,14 +42,20 @@ impl<const WORDS: usize> Bitboard<WORDS> {
 
     /// Its bits, the lowest first.
     pub fn bits(mut self) -> impl Iterator<Item = usize> {
+        let mut index = 0;
         std::iter::from_fn(move || {
-            let bit = self.first()?;
-            self.0[bit / 64] &= !(1 << (bit % 64));
+            while *self.0.get(index)? == 0 {
+                index += 1;
+            }
+            let word = &mut self.0[index];
+            let bit = 64 * index + word.trailing_zeros() as usize;
+            *word &= *word - 1;
             Some(bit)
         })
     }
 
     /// Every bit moved by a `step` of 1 to 63 places, up or down.
+    #[inline(always)]
     pub fn shifted(self, step: isize) -> Self {
         let places = step.unsigned_abs();
         let word = |index: usize| self.0.get(index).copied().unwrap_or(0);
@@ -73,6 +79,13 @@ impl<const WORDS: usize> Bitboard<WORDS> {
 
     fn combine(self, other: Self, words: impl Fn(u64, u64) -> u64) -> Self {
         Self(std::array::from_fn(|index| words(self.0[index], other.0[index])))
+    }
+}
+
+/// The derived comparison calls `memcmp`, which costs as much as a step of a flood.
+impl<const WORDS: usize> PartialEq for Bitboard<WORDS> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
     }
 }
 
@@ -119,12 +132,16 @@ pub struct Layout<const WORDS: usize> {
     pub size: usize,
     /// Every point of the board.
     pub all: Bitboard<WORDS>,
+    /// The column and the row of each bit, which would otherwise take a division.
+    points: Vec<[u8; 2]>,
 }
 
 impl<const WORDS: usize> Layout<WORDS> {
     pub fn new(size: usize) -> Self {
         let stride = size + 1;
-        Self { size, all: (0..size * stride).filter(|bit| bit % stride < size).collect() }
+        let all = (0..size * stride).filter(|bit| bit % stride < size).collect();
+        let points = (0..64 * WORDS).map(|bit| [(bit % stride) as u8, (bit / stride) as u8]).collect();
+        Self { size, all, points }
     }
 
     pub fn cells(&self) -> usize {
@@ -136,11 +153,12 @@ impl<const WORDS: usize> Layout<WORDS> {
     }
 
     pub fn point(&self, bit: usize) -> Point {
-        Point { x: bit % (self.size + 1), y: bit / (self.size + 1) }
+        let [x, y] = self.points[bit];
+        Point { x: x.into(), y: y.into() }
     }
 
     pub fn cell(&self, bit: usize) -> usize {
-        bit - bit / (self.size + 1)
+        bit - self.point(bit).y
     }
 
     pub fn bit_of_cell(&self, cell: usize) -> usize {
@@ -153,10 +171,14 @@ impl<const WORDS: usize> Layout<WORDS> {
     }
 
     /// The points that lie one of the `steps`, each in columns and rows, from any of a `set`.
-    #[inline]
+    #[inline(always)]
     pub fn around<const STEPS: usize>(&self, set: Bitboard<WORDS>, steps: [(isize, isize); STEPS]) -> Bitboard<WORDS> {
         let stride = self.size as isize + 1;
-        steps.into_iter().fold(Bitboard::EMPTY, |around, (dx, dy)| around | set.shifted(dy * stride + dx)) & self.all
+        let mut around = Bitboard::EMPTY;
+        for (dx, dy) in steps {
+            around |= set.shifted(dy * stride + dx);
+        }
+        around & self.all
     }
 
     /// The squared distance from the middle of the board, in half steps.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::bits;
 use crate::game::{
-    Action, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
 
@@ -133,10 +133,11 @@ impl ConnectFour {
 fn completing(columns: &[u32]) -> u32 {
     let middle = columns[MARGIN];
     let along = |slope: i32| {
-        let at = |dx: i32| columns[(MARGIN as i32 + dx) as usize];
-        let [a, b, c, d, e, f] = [-3, -2, -1, 1, 2, 3]
-            .map(|dx| if dx * slope > 0 { at(dx) >> (dx * slope) } else { at(dx) << (-dx * slope) });
-        b & c & (a | d) | d & e & (c | f)
+        let at = |dx: i32| {
+            let column = columns[(MARGIN as i32 + dx) as usize];
+            if dx * slope > 0 { column >> (dx * slope) } else { column << (-dx * slope) }
+        };
+        at(-2) & at(-1) & (at(-3) | at(1)) | at(1) & at(2) & (at(-1) | at(3))
     };
     middle << 1 & middle << 2 & middle << 3 | along(0) | along(1) | along(-1)
 }
@@ -151,6 +152,25 @@ impl Game for ConnectFour {
         }
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.minutes = 6
+        search.simulations = 24
+        search.root_moves = 7
+        selfplay.opening_moves = 12
+        selfplay.round_evaluations = 30000
+        selfplay.cache_mb = 8
+        replay.min_window = 10000
+        train.batch_size = 256
+        train.replay_ratio = 2
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Connect Four".to_owned()
     }
@@ -158,6 +178,10 @@ impl Game for ConnectFour {
     fn about(&self) -> String {
         "Take turns to drop a disc into a column, Red first. Whoever gets four in a row, straight or diagonal, wins."
             .to_owned()
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["connect4"]
     }
 
     fn shape(&self) -> Shape {

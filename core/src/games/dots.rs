@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use crate::game::{
-    Action, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
 
@@ -159,6 +159,26 @@ impl Game for DotsAndBoxes {
         format!("dots:rows={},cols={}", self.rows, self.cols)
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.minutes = 3
+        network.blocks = 3
+        network.channels = 48
+        network.global_pooling_every = 0
+        search.simulations = 24
+        search.root_moves = 8
+        search.rescale_values = false
+        selfplay.opening_moves = 16 # the endgame is learned first, and the rest from it
+        selfplay.round_evaluations = 16000
+        train.replay_ratio = 2
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Dots and Boxes".to_owned()
     }
@@ -166,6 +186,10 @@ impl Game for DotsAndBoxes {
     fn about(&self) -> String {
         "Take turns to join two neighbouring dots, Blue first. Whoever draws the fourth side of a box takes it and must \
          move again. The side with more boxes wins.".to_owned()
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["dots3"]
     }
 
     fn shape(&self) -> Shape {

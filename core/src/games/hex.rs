@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use super::bitboard::{Bitboard, Layout};
 use super::{SWAP, seen_by, stones};
 use crate::game::{
-    Action, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Forced, Game, Grid, GtpDialect, Line, Options, Picture, Piece, Point, Protocol, RecordFormat,
+    SgfGame, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result};
 
@@ -168,6 +169,22 @@ impl Game for Hex {
         format!("hex:size={}{}", self.board.size, if self.swap { "" } else { ",swap=false" })
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.minutes = 15
+        network.first_kernel = 5 # one kernel sees every bridge from a cell
+        network.ownership = true
+        search.simulations = 16
+        selfplay.opening_moves = 4 # games that open with at most one move teach the swap
+        train.replay_ratio = 2
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Hex".to_owned()
     }
@@ -179,6 +196,18 @@ impl Game for Hex {
             "Take turns to place a stone, Black first. Black wins by joining top and bottom with a chain of stones, \
              White by joining left and right.{swap}"
         )
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["hex11"]
+    }
+
+    fn record_formats() -> Vec<RecordFormat> {
+        vec![RecordFormat::Sgf(SgfGame::Hex)]
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol::Gtp(GtpDialect::Hex)
     }
 
     fn shape(&self) -> Shape {

@@ -1,5 +1,15 @@
 //! The built-in games.
 
+/// The files of these names in `models/`. `docs/results.md` says how each was trained.
+macro_rules! built_in_models {
+    ($($name:literal),*) => {
+        vec![$(BuiltInModel {
+            name: $name,
+            bytes: include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/models/", $name, ".safetensors")),
+        }),*]
+    };
+}
+
 mod bitboard;
 mod chess;
 mod connect4;

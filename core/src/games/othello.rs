@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use super::bitboard::{Bitboard, Layout};
 use super::{PASS, stones};
 use crate::game::{
-    Action, Exploration, Game, Grid, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Exploration, Game, Grid, GtpDialect, Options, Picture, Piece, Point, Protocol, RecordFormat,
+    SgfGame, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result};
 
@@ -66,7 +67,7 @@ impl Othello {
     /// # Errors
     /// If it is odd or out of range.
     pub fn from_options(options: &mut Options) -> Result<Self> {
-        Self::new(options.number("size", 8, SIZES)?)
+        Self::new(options.number_in_steps("size", 8, SIZES, 2)?)
     }
 
     fn pass(&self) -> Action {
@@ -87,15 +88,15 @@ impl Othello {
     fn moves_of(&self, discs: &[Discs; 2], side: Side) -> Discs {
         let own = discs[side.index()];
         let other = discs[(!side).index()];
-        let ends = DIRECTIONS.map(|direction| self.runs(own, other, direction).1);
-        ends.into_iter().fold(Discs::EMPTY, |all, ends| all | ends) - own - other
+        let ends = DIRECTIONS.iter().map(|&direction| self.runs(own, other, direction).1);
+        ends.fold(Discs::EMPTY, |all, ends| all | ends) - own - other
     }
 
     fn flips(&self, state: &OthelloState, bit: usize) -> Discs {
         let own = state.discs[state.next_side.index()];
         let other = state.discs[(!state.next_side).index()];
-        let runs = DIRECTIONS.map(|direction| self.runs(Discs::of(bit), other, direction));
-        runs.into_iter().filter(|(_, end)| end.meets(own)).fold(Discs::EMPTY, |all, (run, _)| all | run)
+        let runs = DIRECTIONS.iter().map(|&direction| self.runs(Discs::of(bit), other, direction));
+        runs.filter(|(_, end)| end.meets(own)).fold(Discs::EMPTY, |all, (run, _)| all | run)
     }
 
     fn with_discs(&self, discs: [Discs; 2], next_side: Side, last: Option<usize>) -> OthelloState {
@@ -130,6 +131,22 @@ impl Game for Othello {
         format!("othello:size={}", self.board.size)
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.minutes = 10
+        network.ownership = true
+        network.score = true
+        search.simulations = 8
+        selfplay.opening_moves = 10
+        train.replay_ratio = 2
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Othello".to_owned()
     }
@@ -138,6 +155,18 @@ impl Game for Othello {
         "Take turns to place a disc, Black first. It must enclose a row of the opponent's discs, which then turn over. \
          Pass if you have no such move. When neither side has one, the side with more discs wins."
             .to_owned()
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["othello"]
+    }
+
+    fn record_formats() -> Vec<RecordFormat> {
+        vec![RecordFormat::Sgf(SgfGame::Othello)]
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol::Gtp(GtpDialect::Othello)
     }
 
     fn shape(&self) -> Shape {

@@ -53,7 +53,11 @@ pub fn encode<const WORDS: usize>(
     cell: impl Fn(usize) -> usize,
 ) {
     for (plane, set) in planes.chunks_exact_mut(layout.cells()).zip(sets) {
-        set.bits().for_each(|bit| plane[cell(bit)] = 1.0);
+        if *set == layout.all {
+            plane.fill(1.0);
+        } else {
+            set.bits().for_each(|bit| plane[cell(bit)] = 1.0);
+        }
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::bits;
 use crate::Result;
-use crate::game::{Action, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn};
+use crate::game::{
+    Action, BuiltInModel, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+};
 
 const SIZE: usize = 3;
 const CELLS: usize = SIZE * SIZE;
@@ -67,12 +69,34 @@ impl Game for TicTacToe {
         "tictactoe".to_owned()
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.games = 3000
+        network.channels = 32
+        network.global_pooling_every = 0
+        search.simulations = 48
+        search.root_moves = 9
+        search.rescale_values = false
+        selfplay.opening_moves = 6 # good play alone would never show how to answer bad play
+        train.replay_ratio = 4
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Tic-tac-toe".to_owned()
     }
 
     fn about(&self) -> String {
         "Take turns to mark a cell, Cross first. Whoever gets three in a row, straight or diagonal, wins.".to_owned()
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["tictactoe"]
     }
 
     fn shape(&self) -> Shape {

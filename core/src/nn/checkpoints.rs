@@ -6,11 +6,20 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::ModelFile;
 use crate::Result;
+use crate::game::Registry;
 use crate::store::RunFolder;
 
 /// The limit of the safetensors format.
 const LONGEST_HEADER: u64 = 100_000_000;
+
+/// Reads one of a `run`'s checkpoints, and refuses one that another run has written.
+pub fn read_checkpoint(run: &RunFolder, path: &Path, registry: &Registry) -> Result<ModelFile> {
+    let file = ModelFile::read(path, registry)?;
+    file.run.iter().try_for_each(|state| run.check_owns(path, state))?;
+    Ok(file)
+}
 
 /// The files that are named like checkpoints, the oldest first.
 pub fn checkpoint_files(run: &RunFolder) -> Result<Vec<PathBuf>> {

@@ -23,7 +23,7 @@ pub struct NetworkConfig {
     pub global_pooling_every: usize,
     /// Channels of a 1×1 layer before the policy. With 0 there is none.
     pub policy_channels: usize,
-    /// The same before the value head's pooling.
+    /// Channels of a 1×1 layer before the value head's pooling. With 0 there is none.
     pub value_channels: usize,
     /// Hidden units in the value head.
     pub value_units: usize,
@@ -110,6 +110,21 @@ impl NetworkConfig {
             *other == Self { blocks, channels, global_pooling_every, ownership, score, colours, ..self.clone() };
         let keeps_input = self.colours == colours || (self.colours, colours) == (Colours::Relative, Colours::Sided);
         self == other || (self.can_grow() && keeps_pooling && keeps_input && is_no_larger && is_alike)
+    }
+
+    /// This shape, with as much of the size, the input and the heads of a `wanted` one as it can grow into.
+    #[doc(hidden)]
+    pub fn grown_towards(&self, wanted: &Self) -> Self {
+        let needs_side = self.colours == Colours::Relative && wanted.colours != Colours::Relative;
+        let grown = Self {
+            blocks: self.blocks.max(wanted.blocks),
+            channels: self.channels.max(wanted.channels),
+            colours: if needs_side { Colours::Sided } else { self.colours },
+            ownership: self.ownership || wanted.ownership,
+            score: self.score || wanted.score,
+            ..self.clone()
+        };
+        if self.can_grow_into(&grown) { grown } else { self.clone() }
     }
 
     #[doc(hidden)]

@@ -58,7 +58,7 @@ pub enum Op {
     },
     /// The maximum of each 2×2 square; an odd last row or column is dropped.
     MaxPool(NodeId),
-    /// The same numbers as the channels of a single cell.
+    /// An image's numbers as the channels of a single cell.
     Flatten(NodeId),
     /// The logits of the first colour's outcomes as those of the mover's, by the sign in one `plane` of the input.
     Orient {
@@ -153,7 +153,7 @@ impl Parameter {
 }
 
 impl Graph {
-    /// The same without the auxiliary heads, which only training reads.
+    /// This graph without the auxiliary heads, which only training reads.
     pub fn for_play(&self) -> Self {
         let nodes = self.nodes[..=self.value].to_vec();
         Self { nodes, parameters: self.parameters.clone(), ownership: None, score: None, ..*self }

@@ -7,8 +7,8 @@ use super::{Model, NetworkConfig, Weights};
 
 #[doc(hidden)]
 impl Model {
-    /// The same function in a network of another shape, unless this one [cannot grow](NetworkConfig::can_grow_into)
-    /// into that.
+    /// A network of another shape that computes what this one does, unless this one
+    /// [cannot grow](NetworkConfig::can_grow_into) into that shape.
     pub fn grown(&self, config: &NetworkConfig, seed: u64) -> Option<Self> {
         if !self.config().can_grow_into(config) {
             return None;

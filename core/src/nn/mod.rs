@@ -15,8 +15,8 @@ mod onnx;
 mod onnx_proto;
 
 pub use backend::{Backend, Precision};
-pub use checkpoints::{checkpoint_files, numbered_checkpoints};
+pub use checkpoints::{checkpoint_files, numbered_checkpoints, read_checkpoint};
 pub use config::{Heads, NetworkConfig};
 pub use cpu::Cpu;
 pub use file::{ModelFile, Tensor};
-pub use model::{Build, Model, Origin, Weights};
+pub use model::{Build, Experience, Model, Origin, Weights};

@@ -47,8 +47,29 @@ pub struct Origin {
     pub steps: u64,
     pub seed: u64,
     pub device: String,
+    /// The training of the model from which its run began, which `games` and `steps` do not count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<Experience>,
     #[serde(flatten)]
     pub build: Build,
+}
+
+/// How much a network has been trained.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Experience {
+    pub games: u64,
+    pub steps: u64,
+}
+
+impl Origin {
+    /// The training of its own run and of all runs before that.
+    pub fn experience(&self) -> Experience {
+        let inherited = self.inherited.unwrap_or_default();
+        Experience {
+            games: self.games.saturating_add(inherited.games),
+            steps: self.steps.saturating_add(inherited.steps),
+        }
+    }
 }
 
 /// The program that wrote something.
@@ -64,7 +85,7 @@ impl Model {
         &self.rules
     }
 
-    /// The same weights for a variant of the game, such as another size of board.
+    /// A model with these weights for a variant of the game, such as another size of board.
     ///
     /// # Errors
     /// If the network does not fit that variant.
@@ -125,7 +146,7 @@ impl Model {
         Ok(Self { rules: rules.clone(), config: config.clone(), graph, weights, origin: Origin::default() })
     }
 
-    /// The same network with other numbers.
+    /// A model of this shape with other `weights`.
     pub fn with_weights(&self, weights: Weights) -> Self {
         assert!(weights.iter().map(Vec::len).eq(self.graph.parameters.iter().map(Parameter::len)));
         let Self { rules, config, graph, origin, .. } = self;

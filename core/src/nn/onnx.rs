@@ -15,7 +15,7 @@ use crate::{Error, Result, store};
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
 
-/// That of the ports and the metadata.
+/// The version of the ports and the metadata.
 const VERSION: u64 = 1;
 
 /// The search for the actions' names ends after this many random moves that have shown no new one.

@@ -56,7 +56,7 @@ impl Bot {
         Ok(Self::of_player(rules, options.player(Arc::new(Checked(evaluator)), rules.shape().into())))
     }
 
-    /// The same player with an empty tree, whose random choices follow from a `seed`. The two share their network.
+    /// A copy of this bot with an empty tree, whose random choices follow from a `seed`. The two share their network.
     #[must_use]
     pub fn with_seed(&self, seed: u64) -> Self {
         self.with_generator(&mut random::generator(seed, Purpose::Match, &[]))
@@ -67,7 +67,7 @@ impl Bot {
         self.rules.name()
     }
 
-    /// That game.
+    /// The rules of the game that it plays.
     pub fn rules(&self) -> &Rules {
         &self.rules
     }
@@ -87,17 +87,22 @@ impl Bot {
     /// # Errors
     /// If the game is over or is not the bot's, or if the evaluator or the game fails.
     pub fn analyze(&mut self, position: &Position) -> Result<SearchResult> {
-        self.check_game(position)?;
-        self.analyze_within(position, Limits::default())
+        self.analyze_fully(position, Limits::default())
     }
 
-    /// The same, but once a stop is requested it answers with what it has found so far.
+    /// Like [`Self::analyze`], but once a stop is requested it answers with what it has found so far.
     ///
     /// # Errors
     /// As for [`Self::analyze`].
     pub fn analyze_until(&mut self, position: &Position, stop: &Stop) -> Result<SearchResult> {
+        self.analyze_fully(position, Limits { watcher: Some(stop), ..Limits::default() })
+    }
+
+    fn analyze_fully(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult> {
         self.check_game(position)?;
-        self.analyze_within(position, Limits { watcher: Some(stop), ..Limits::default() })
+        let result = self.analyze_within(position, limits)?;
+        let priors = catch_panic(|| self.player.priors(position))?;
+        Ok(result.with_priors(&priors.unwrap_or_default()))
     }
 
     fn check_game(&self, position: &Position) -> Result<()> {

@@ -1,12 +1,14 @@
 //! An outside program as a player. Each game gets a process of its own, so a fault costs no more than that game.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::{Memory, Player};
-use crate::formats::{Process, Protocol};
-use crate::game::{Position, Rules};
+use crate::formats::{self, Process};
+use crate::game::{Position, Protocol, Rules};
 use crate::search::{Limits, SearchResult};
-use crate::{Error, Result, Stop};
+use crate::{Error, ErrorKind, Result, Stop};
 
 #[derive(Clone, Copy)]
 pub struct EngineClock {
@@ -14,11 +16,13 @@ pub struct EngineClock {
     pub turn: Duration,
     /// How much longer it may take before it loses.
     pub margin: Duration,
+    /// How long it may take to load.
+    pub start: Duration,
 }
 
 impl Default for EngineClock {
     fn default() -> Self {
-        Self { turn: Duration::from_secs(1), margin: Duration::from_secs(2) }
+        Self { turn: Duration::from_secs(1), margin: Duration::from_secs(2), start: Duration::from_secs(60) }
     }
 }
 
@@ -29,6 +33,8 @@ pub struct Program {
     command: Vec<String>,
     /// Whether it speaks JSON even in a game that has a protocol of its own.
     speaks_json: bool,
+    /// Whether any process of it has ever answered.
+    has_started: Arc<AtomicBool>,
 }
 
 impl Program {
@@ -36,34 +42,44 @@ impl Program {
         let after_prefix = text.trim_start().strip_prefix("json:");
         let command = words(after_prefix.unwrap_or(text))?;
         let speaks_json = after_prefix.is_some() || command.iter().any(|word| word == "--json");
-        Ok(Self { command, speaks_json })
+        Ok(Self { command, speaks_json, has_started: Arc::default() })
     }
 
     pub fn spawn(&self, stop: Stop) -> Result<Process> {
         Process::spawn(&self.command, stop)
     }
+
+    /// A program that has never started has not lost a game: the match cannot be played.
+    fn explain(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Forfeit || self.has_started.load(Ordering::Relaxed) {
+            return error;
+        }
+        Error::input(format!("`{}` does not start: {error}", self.command[0]))
+    }
 }
 
-pub struct EnginePlayer {
+pub struct OutsideEngine {
     pub program: Program,
     pub rules: Rules,
     pub clock: EngineClock,
 }
 
-impl Player for EnginePlayer {
+impl Player for OutsideEngine {
     fn decide(&self, games: &mut [(&Position, &mut Memory)], limits: Limits<'_>) -> Result<Vec<SearchResult>> {
         let connect = || {
             let process = self.program.spawn(limits.stop.cloned().unwrap_or_default())?;
-            let protocol = if self.program.speaks_json { Protocol::Json } else { Protocol::of(&self.rules) };
-            protocol.connect(&self.rules, process, self.clock.turn)
+            let protocol = if self.program.speaks_json { Protocol::Json } else { self.rules.protocol() };
+            formats::connect(protocol, &self.rules, process, self.clock.turn, self.clock.start)
         };
         let decide = |(position, memory): &mut (&Position, &mut Memory)| {
             let mut client = memory.engine.take().map_or_else(connect, Ok)?;
-            let action = client.ask(position, self.clock.turn + self.clock.margin)?;
+            let answer = client.ask(position, self.clock.turn + self.clock.margin);
+            self.program.has_started.fetch_or(client.has_started(), Ordering::Relaxed);
+            let action = answer?;
             memory.engine = Some(client);
             Ok(SearchResult::of(action))
         };
-        games.iter_mut().map(decide).collect()
+        games.iter_mut().map(decide).collect::<Result<_>>().map_err(|error| self.program.explain(error))
     }
 
     fn games_at_once(&self) -> Option<usize> {

@@ -10,6 +10,7 @@ mod scoring;
 mod searching;
 mod simple;
 mod spec;
+mod string;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ pub use models::{Difficulty, built_in_names, is_built_in, load_model};
 use rand::{RngExt, SeedableRng};
 pub use simple::{AlphaBetaPlayer, RandomPlayer};
 pub use spec::{Opened, PlayerSpec};
+pub use string::PlayerString;
 
 use crate::eval::Cache;
 use crate::formats::Client;
@@ -60,6 +62,12 @@ pub trait Player: Send + Sync {
     /// The most games that it should be asked about at once. `None` if that makes no difference to it.
     fn games_at_once(&self) -> Option<usize> {
         None
+    }
+
+    /// The probability that its evaluator gives each legal move, if it is a tree search. The search's own priors are only
+    /// those among the moves that the rules leave open, and it asks for none in a position that they decide.
+    fn priors(&self, _position: &Position) -> Result<Option<Vec<(Action, f32)>>> {
+        Ok(None)
     }
 
     fn decide_one(&self, position: &Position, memory: &mut Memory, limits: Limits<'_>) -> Result<SearchResult> {

@@ -3,52 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::game::{Registry, Rules};
-use crate::nn::{Model, ModelFile, checkpoint_files};
+use crate::game::{BuiltInModel, Registry, Rules};
+use crate::nn::{Model, ModelFile, checkpoint_files, read_checkpoint};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
-struct BuiltIn {
-    name: &'static str,
-    /// That of its game, so that a search for a game's model need not read the others.
-    family: &'static str,
-    bytes: &'static [u8],
+pub fn built_in_names(registry: &Registry) -> impl Iterator<Item = &'static str> {
+    registry.models().map(|model| model.name)
 }
 
-/// Gives each name the file of that name in `models/`.
-macro_rules! models {
-    ($($name:literal => $family:literal,)*) => {
-        [$(BuiltIn {
-            name: $name,
-            family: $family,
-            bytes: include_bytes!(concat!("../../models/", $name, ".safetensors")),
-        }),*]
-    };
-}
-
-/// `docs/results.md` says how each was trained.
-const BUILT_IN: &[BuiltIn] = &models![
-    "gomoku9" => "gomoku",
-    "gomoku15" => "gomoku",
-    "gomoku15-standard" => "gomoku",
-    "renju" => "gomoku",
-    "connect4" => "connect4",
-    "dots3" => "dots",
-    "twixt8" => "twixt",
-    "twixt24" => "twixt",
-    "chess" => "chess",
-    "go9" => "go",
-    "othello" => "othello",
-    "hex11" => "hex",
-    "tictactoe" => "tictactoe",
-];
-
-pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-    BUILT_IN.iter().map(|model| model.name)
-}
-
-pub fn is_built_in(name: &Path) -> bool {
-    built_in(name).is_some()
+pub fn is_built_in(name: &Path, registry: &Registry) -> bool {
+    built_in(name, registry).is_some()
 }
 
 /// The opponents that need no PLAYER string.
@@ -70,8 +35,8 @@ impl Difficulty {
 
 /// Among the built-in models that can play a game, the one whose own game is most like it.
 fn built_in_for(rules: &Rules, registry: &Registry) -> Option<&'static str> {
-    let read = |model: &BuiltIn| Some((model.name, ModelFile::from_bytes(model.bytes, registry).ok()?.model));
-    let of_family = BUILT_IN.iter().filter(|model| model.family == rules.family()).filter_map(read);
+    let read = |model: &BuiltInModel| Some((model.name, ModelFile::from_bytes(model.bytes, registry).ok()?.model));
+    let of_family = registry.models_of(rules).iter().filter_map(read);
     let able = of_family.filter(|(_, model)| model.for_game(rules).is_ok());
     able.min_by_key(|(_, model)| distance(model.rules(), rules)).map(|(name, _)| name)
 }
@@ -95,25 +60,25 @@ impl Model {
 /// Reads a MODEL, and says in words which one that was.
 pub fn load_model(name: &Path, registry: &Registry) -> Result<(Model, String)> {
     let shown = name.display();
-    if let Some(bytes) = built_in(name) {
+    if let Some(bytes) = built_in(name, registry) {
         let hint = if name.exists() { format!(", not ./{shown}") } else { String::new() };
         return Ok((ModelFile::from_bytes(bytes, registry)?.model, format!("the built-in model {shown}{hint}")));
     }
     if !name.exists() {
-        let names = built_in_names().collect::<Vec<_>>().join(", ");
+        let names = built_in_names(registry).collect::<Vec<_>>().join(", ");
         return Err(Error::input(format!("there is no path `{shown}`; the built-in models are {names}")));
     }
     let no_checkpoint = || Error::input(format!("{shown} is not a run's folder: it holds no checkpoint"));
-    let file = if name.is_dir() {
-        checkpoint_files(&RunFolder::new(name))?.pop().ok_or_else(no_checkpoint)?
-    } else {
-        name.to_owned()
-    };
-    Ok((ModelFile::read(&file, registry)?.model, file.display().to_string()))
+    if !name.is_dir() {
+        return Ok((ModelFile::read(name, registry)?.model, shown.to_string()));
+    }
+    let run = RunFolder::new(name);
+    let file = checkpoint_files(&run)?.pop().ok_or_else(no_checkpoint)?;
+    Ok((read_checkpoint(&run, &file, registry)?.model, file.display().to_string()))
 }
 
-fn built_in(name: &Path) -> Option<&'static [u8]> {
-    BUILT_IN.iter().find(|model| name.as_os_str() == model.name).map(|model| model.bytes)
+fn built_in(name: &Path, registry: &Registry) -> Option<&'static [u8]> {
+    registry.models().find(|model| name.as_os_str() == model.name).map(|model| model.bytes)
 }
 
 #[cfg(test)]
@@ -122,12 +87,15 @@ mod tests {
 
     #[test]
     fn every_built_in_model_is_a_small_export() {
-        for &BuiltIn { name, family, bytes } in BUILT_IN {
-            let file = ModelFile::from_bytes(bytes, &crate::games::registry()).unwrap();
+        let registry = crate::games::registry();
+        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/models")).unwrap();
+        assert_eq!(registry.models().count(), files.count());
+        for BuiltInModel { name, bytes } in registry.models() {
+            let file = ModelFile::from_bytes(bytes, &registry).unwrap();
             assert!(bytes.len() <= 2_000_000, "{name}");
             assert!(file.extras.is_empty(), "{name}");
             assert!(file.model.origin.games > 0, "{name}");
-            assert_eq!(file.model.rules().family(), family);
+            assert!(registry.models_of(file.model.rules()).iter().any(|model| model.name == name), "{name}");
         }
     }
 

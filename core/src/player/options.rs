@@ -28,9 +28,9 @@ pub struct PlayerOptions {
     bytes: Option<usize>,
     /// For each move.
     time: Option<Duration>,
-    /// That of [`RawPlayer`].
+    /// The inverse temperature of a [`RawPlayer`].
     inverse_temperature: f32,
-    /// It resigns at a value below this.
+    /// The player resigns at a value below this.
     resign_threshold: f32,
 }
 

@@ -10,7 +10,7 @@ use super::ongoing::Ongoing;
 use super::options::{DEFAULT_SIMULATIONS, LeftToGame};
 use super::{CPU_BATCH, Memory, Player};
 use crate::Result;
-use crate::eval::{Batch, Cache, Evaluator};
+use crate::eval::{Batch, Cache, Evaluator, evaluate_priors};
 use crate::game::{Action, Encoding, Position};
 use crate::random::Rng;
 use crate::search::{self, Algorithm, Limits, MOST_VISITS, Search, SearchConfig, SearchResult};
@@ -43,7 +43,7 @@ pub struct SearchingPlayer {
     pub evaluator: Arc<dyn Evaluator>,
     pub encoding: Encoding,
     pub config: SearchConfig,
-    /// Whether the config's simulations give way to limits that [are a budget](Limits::are_budget).
+    /// Whether the config's simulations give way to limits that [override them](Limits::overrides_default).
     pub has_usual_simulations: bool,
     pub left_to_game: LeftToGame,
     pub caches: bool,
@@ -69,6 +69,10 @@ impl Player for SearchingPlayer {
         Ok(searches.iter_mut().map(|ongoing| self.result(ongoing.search, limits)).collect())
     }
 
+    fn priors(&self, position: &Position) -> Result<Option<Vec<(Action, f32)>>> {
+        evaluate_priors(&*self.evaluator, self.encoding, position).map(Some)
+    }
+
     fn games_at_once(&self) -> Option<usize> {
         let to_fill_a_batch = self.evaluator.batch_size().unwrap_or(CPU_BATCH) / self.width(self.config.simulations);
         let in_memory = SIMULATIONS_AT_ONCE / self.config.simulations;
@@ -79,7 +83,7 @@ impl Player for SearchingPlayer {
 
 impl SearchingPlayer {
     fn simulations(&self, limits: Limits<'_>) -> usize {
-        if self.has_usual_simulations && limits.are_budget { MOST_VISITS } else { self.config.simulations }
+        if self.has_usual_simulations && limits.overrides_default { MOST_VISITS } else { self.config.simulations }
     }
 
     /// Goes on with the game's tree if the position follows from it, and else begins another.
@@ -202,7 +206,7 @@ impl SearchingPlayer {
         }
     }
 
-    /// The same after so many `visits`. A search whose end is open is taken to go on for a few times as long.
+    /// The [width](Self::width) after so many `visits`. An open-ended search is taken to go on for a few times as long.
     fn next_width(&self, visits: usize, limits: Limits<'_>) -> usize {
         let expected = match self.simulations(limits) {
             MOST_VISITS => DEFAULT_SIMULATIONS.max(4 * visits),

@@ -1,14 +1,15 @@
-//! PLAYER strings.
+//! What PLAYER strings mean.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Player;
-use super::engine::{EngineClock, EnginePlayer, Program};
+use super::engine::{EngineClock, OutsideEngine, Program};
 use super::models::{self, load_model};
 use super::options::{DEFAULT_SIMULATIONS, PlayerOptions};
 use super::scoring::ScoringPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
+use super::string::{PlayerString, Rest};
 use crate::eval::{Playouts, Symmetric, View};
 use crate::game::names::{is_about_the_board, usual_game};
 use crate::game::{Options, Registry, Rules};
@@ -51,12 +52,12 @@ impl PlayerSpec {
     ) -> Result<Self> {
         let mut source = String::new();
         let spec = Self::parse_with(text, &mut |name| {
-            if !models::is_built_in(Path::new(name)) && !Path::new(name).exists() {
+            if !models::is_built_in(Path::new(name), registry) && !Path::new(name).exists() {
                 return Err(Error::input(format!(
                     "there is no player or path `{name}`; a player is random, greedy, cautious, alphabeta:depth=N, \
                      minimax:depth=N, mcts:rollouts=N, engine:COMMAND, or a model with :sims=N, which is a path or \
                      one of {}",
-                    models::built_in_names().collect::<Vec<_>>().join(", ")
+                    models::built_in_names(registry).collect::<Vec<_>>().join(", ")
                 )));
             }
             let model;
@@ -70,17 +71,17 @@ impl PlayerSpec {
         Ok(spec)
     }
 
-    /// The same, where `open` alone says what the name of a model stands for.
+    /// Reads a PLAYER string, where `open` alone says what the name of a model stands for.
     pub fn parse_with(text: &str, open: &mut dyn FnMut(&str) -> Result<Opened>) -> Result<Self> {
         let place = |error: Error| error.at(format!("`{text}`"));
-        if let Some((_, command)) = text.split_once(':').filter(|(name, _)| name.trim().eq_ignore_ascii_case("engine"))
-        {
-            return Ok(Self::Engine {
-                program: Program::parse(command).map_err(place)?,
-                clock: EngineClock::default(),
-            });
-        }
-        let (name, mut options) = Options::split(text).map_err(place)?;
+        let PlayerString { name, rest, .. } = PlayerString::parse(text)?;
+        let mut options = match rest {
+            Rest::Options(options) => options,
+            Rest::Command(command) => {
+                let program = Program::parse(command).map_err(place)?;
+                return Ok(Self::Engine { program, clock: EngineClock::default() });
+            }
+        };
         let spec = match Self::read(name, &mut options).map_err(place)? {
             Read::Whole(spec) => spec,
             Read::Model => {
@@ -129,12 +130,19 @@ impl PlayerSpec {
         NetworkSpec::new((model.clone(), Arc::new(backend.clone())), options).into()
     }
 
-    /// The same player on another model of the same shape.
+    /// This player with another model of the same shape.
     pub fn with_model(&self, model: Model) -> Self {
         match self {
             Self::Network(spec) => NetworkSpec { model, ..(**spec).clone() }.into(),
             other => other.clone(),
         }
+    }
+
+    /// This player's network, if it has one, with the usual search.
+    pub fn at_usual_strength(&self) -> Option<Self> {
+        let Self::Network(spec) = self else { return None };
+        let options = PlayerOptions::parse("").expect("no option is wrong");
+        Some(NetworkSpec { options, view: View::Fixed(0), ..(**spec).clone() }.into())
     }
 
     /// The opponent that a game is measured against, with its PLAYER string.
@@ -159,7 +167,7 @@ impl PlayerSpec {
         (!is_same).then(|| format!("the model has learned {learned}, so it may misjudge {played}"))
     }
 
-    /// Those of a tree search, for each move; 0 for any other player.
+    /// The simulations of a tree search for each move; 0 for any other player.
     pub fn simulations(&self) -> usize {
         match self {
             Self::Playouts(search) => search.simulations,
@@ -196,7 +204,7 @@ impl PlayerSpec {
             Self::Engine { program, clock } => {
                 // A mistyped command shows now, not after other players' matches.
                 program.spawn(Stop::new())?;
-                Arc::new(EnginePlayer { program: program.clone(), rules: rules.clone(), clock: *clock })
+                Arc::new(OutsideEngine { program: program.clone(), rules: rules.clone(), clock: *clock })
             }
         })
     }
@@ -212,6 +220,10 @@ enum Read {
 }
 
 impl NetworkSpec {
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
     fn new((model, backend): Opened, options: PlayerOptions) -> Self {
         Self { model, backend, options, view: View::Fixed(0), precision: Precision::F32 }
     }

@@ -81,7 +81,7 @@ fn memory_bounds_a_search_of_any_length() {
 fn a_managers_budget_replaces_only_the_default_simulations() {
     let visits = |player: &str| {
         let mut bot = Bot::load(player, None, &crate::games::registry()).unwrap();
-        let limits = Limits { visits: Some(700), are_budget: true, ..Limits::default() };
+        let limits = Limits { visits: Some(700), overrides_default: true, ..Limits::default() };
         bot.analyze_within(&bot.rules().start(), limits).unwrap().simulations
     };
     assert_eq!([visits("connect4"), visits("connect4:sims=400")], [700, 401]);
@@ -153,7 +153,7 @@ fn a_forced_move_takes_no_time_and_a_tree_keeps_within_its_memory() {
     assert!(decide("gomoku9:time=600", "a1 e5 a2 e6 a3 f6 a4").simulations <= 32);
     let limits = Limits { bytes: Some(500_000), ..Limits::default() };
     let visits = bot("gomoku9:sims=1000").analyze_within(&after("e5"), limits).unwrap().simulations;
-    assert!((230..290).contains(&visits), "{visits}");
+    assert!((430..530).contains(&visits), "{visits}");
 }
 
 #[test]
@@ -234,7 +234,8 @@ fn a_bot_refuses_a_position_of_another_game() {
 fn threads_that_share_a_tree_lose_no_visit() {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(600);
-    let limits = Limits { deadline: Some(deadline), are_budget: true, threads: Some(&threads), ..Limits::default() };
+    let limits =
+        Limits { deadline: Some(deadline), overrides_default: true, threads: Some(&threads), ..Limits::default() };
     let result = bot("gomoku9:memory=1").analyze_within(&after("e5"), limits).unwrap();
     assert!(result.simulations > 300);
     assert_eq!(
@@ -261,7 +262,8 @@ fn a_cpu_gets_single_leaves_at_first_and_a_device_gets_batches() {
 
     let threads = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(600);
-    let limits = Limits { deadline: Some(deadline), are_budget: true, threads: Some(&threads), ..Limits::default() };
+    let limits =
+        Limits { deadline: Some(deadline), overrides_default: true, threads: Some(&threads), ..Limits::default() };
     let batches = |batch_size, options| {
         let recorder = Arc::new(Recorder { batch_size, batches: Mutex::default() });
         let mut bot = Bot::with_evaluator(&rules(), Arc::clone(&recorder) as _, options).unwrap();

@@ -8,7 +8,7 @@ pub fn search(position: &Position, depth: usize, prune: bool) -> (Action, i32) {
     search_until(position, depth, prune, &|| false).expect("nothing stops it")
 }
 
-/// The same at the greatest depth, from 1 up to `depth`, that can be finished before it is told to `stop`.
+/// The result of [`search`] at the greatest depth, from 1 up to `depth`, that ends before it is told to `stop`.
 pub fn deepen(position: &Position, depth: usize, prune: bool, stop: &dyn Fn() -> bool) -> (Action, i32) {
     let deeper = (2..=depth).map_while(|depth| search_until(position, depth, prune, stop));
     deeper.last().unwrap_or_else(|| search(position, 1, prune))

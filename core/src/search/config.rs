@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{BadValue, in_range};
 use crate::game::Exploration;
 
-/// For a move of self-play, which keeps many trees. One takes half a gigabyte on the largest Gomoku board.
+/// For a move of self-play, which keeps many trees. One takes 300 MB on the largest Gomoku board.
 pub const MAX_SIMULATIONS: usize = 100_000;
 
 pub const MAX_RULE_DEPTH: usize = 32;

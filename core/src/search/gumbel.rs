@@ -4,9 +4,10 @@
 use rand::RngExt;
 
 use super::SearchConfig;
-use super::tree::{Edge, Node, NodeId, ROOT, Tree};
+use super::tree::{Node, NodeId, ROOT, Tree, Tried, Untried, best_move};
 use crate::eval::first_best;
-use crate::game::Side;
+use crate::game::{Action, Side};
+use crate::math::{argmax, ln, vectorised};
 use crate::random::Rng;
 
 /// The paper's `c_visit`.
@@ -31,7 +32,7 @@ impl Improved {
         let node = tree.node(id);
         let visited = Visited::of(tree, id);
         let mixed = visited.mixed_value(node.estimate.to(node.mover));
-        let has_unvisited = visited.moves < tree.edges(id).len();
+        let has_unvisited = visited.moves < tree.actions(id).len();
         let top = if has_unvisited { visited.top_q.max(mixed) } else { visited.top_q };
         let bottom = if has_unvisited { visited.bottom_q.min(mixed) } else { visited.bottom_q };
         let range = if config.rescale_values { (top - bottom).max(config.rescale_epsilon as f32) } else { 1.0 };
@@ -39,26 +40,30 @@ impl Improved {
         Self { mover: node.mover, sharpness, mixed, top, unvisited: (sharpness * (mixed - top)).exp() }
     }
 
-    pub fn completed_q(&self, child: Option<&Node>) -> f32 {
+    /// The probability of each of the node's moves, up to a factor that all share.
+    pub fn weights(&self, tree: &Tree, id: NodeId) -> Vec<f32> {
+        let mut weights: Vec<_> = tree.priors(id).iter().map(|prior| prior * self.unvisited).collect();
+        tree.tried(id).for_each(|tried| weights[tried.index] = self.weight(tried));
+        weights
+    }
+
+    /// The mean of the completed Q under a `policy` over the node's moves.
+    pub fn value(&self, tree: &Tree, id: NodeId, policy: &[(Action, f32)]) -> f32 {
+        let advantage = |tried: Tried| policy[tried.index].1 * (self.completed_q(Some(tried.child)) - self.mixed);
+        self.mixed + tree.tried(id).map(advantage).sum::<f32>()
+    }
+
+    fn completed_q(&self, child: Option<&Node>) -> f32 {
         child.filter(|child| child.visits > 0).map_or(self.mixed, |child| child.value().to(self.mover))
     }
 
-    /// A move's probability, up to a factor that all moves share.
-    pub fn weight(&self, edge: &Edge, child: Option<&Node>) -> f32 {
-        match child {
-            None => edge.prior * self.unvisited,
-            Some(child) if child.is_lost_for(self.mover) => 0.0,
-            Some(_) => edge.prior * self.sigma(child).exp(),
-        }
+    fn weight(&self, Tried { prior, child, .. }: Tried) -> f32 {
+        if child.is_lost_for(self.mover) { 0.0 } else { prior * self.sigma(Some(child)).exp() }
     }
 
     /// `σ(completed Q)`, up to a term that all moves share.
     fn sigma(&self, child: Option<&Node>) -> f32 {
         self.sharpness * (self.completed_q(child) - self.top)
-    }
-
-    fn is_refuted(&self, child: Option<&Node>) -> bool {
-        child.is_some_and(|child| child.is_lost_for(self.mover))
     }
 }
 
@@ -78,14 +83,13 @@ impl Visited {
     fn of(tree: &Tree, id: NodeId) -> Self {
         let mover = tree.node(id).mover;
         let mut sums = Self { top_q: -1.0, bottom_q: 1.0, ..Self::default() };
-        for (edge, child) in tree.moves(id) {
-            let Some(child) = child.filter(|child| child.visits > 0) else { continue };
+        for Tried { prior, child, .. } in tree.tried(id).filter(|tried| tried.child.visits > 0) {
             let q = child.value().to(mover);
             sums.moves += 1;
             sums.visits += child.visits;
             sums.most_visits = sums.most_visits.max(child.visits);
-            sums.prior += edge.prior;
-            sums.prior_times_q += edge.prior * q;
+            sums.prior += prior;
+            sums.prior_times_q += prior * q;
             sums.top_q = sums.top_q.max(q);
             sums.bottom_q = sums.bottom_q.min(q);
         }
@@ -100,14 +104,20 @@ impl Visited {
 }
 
 /// Below the root: the move whose share of the visits is furthest below the improved policy (section 5).
-pub fn select(tree: &Tree, id: NodeId, config: &SearchConfig) -> usize {
+pub fn select(tree: &Tree, id: NodeId, untried: Option<Untried>, config: &SearchConfig) -> usize {
+    if let Some(untried) = untried.filter(|_| tree.tried(id).len() == 0) {
+        return untried.likeliest;
+    }
     let improved = Improved::of(tree, id, config);
-    let visits = |child: Option<&Node>| child.map_or(0, |child| child.visits + child.pending);
-    let weights = tree.moves(id).map(|(edge, child)| improved.weight(edge, child)).sum::<f32>();
-    let per_visit = weights / (1 + tree.moves(id).map(|(_, child)| visits(child)).sum::<u32>()) as f32;
-    let open = tree.moves(id).enumerate().filter(|&(_, (_, child))| !improved.is_refuted(child));
-    let shortfall = |&(_, (edge, child)): &_| improved.weight(edge, child) - per_visit * visits(child) as f32;
-    first_best(open, shortfall).expect("an unproven node has a move that is not lost").0
+    let visits = |tried: Tried| tried.child.visits + tried.child.pending;
+    let untried_weight = untried.map_or(0.0, |untried| untried.total_prior * improved.unvisited);
+    let total_weight = untried_weight + tree.tried(id).map(|tried| improved.weight(tried)).sum::<f32>();
+    let per_visit = total_weight / (1 + tree.tried(id).map(visits).sum::<u32>()) as f32;
+
+    let open = tree.tried(id).filter(|tried| !tried.child.is_lost_for(improved.mover));
+    let shortfalls = open.map(|tried| (tried.index, improved.weight(tried) - per_visit * visits(tried) as f32));
+    let untried = untried.map(|untried| (untried.likeliest, untried.greatest_prior * improved.unvisited));
+    best_move(shortfalls, untried).expect("an unproven node has a move that is not lost")
 }
 
 /// At the root: sequential halving (Karnin et al. 2013) among moves sampled without replacement.
@@ -115,6 +125,8 @@ pub fn select(tree: &Tree, id: NodeId, config: &SearchConfig) -> usize {
 pub struct Halving {
     /// Each move's logit plus its Gumbel noise.
     noisy: Vec<f32>,
+    /// Room for a copy of `noisy`, in which some moves are ruled out.
+    masked: Vec<f32>,
     candidates: Vec<Candidate>,
     /// The simulations that each phase may spend.
     per_phase: usize,
@@ -125,19 +137,22 @@ struct Candidate {
     index: usize,
     /// The visits that it is still due in this phase.
     due: usize,
+    /// Its [score](Halving::score) when the candidates were last ranked.
+    score: f32,
 }
 
 impl Halving {
     pub fn begin(&mut self, tree: &Tree, config: &SearchConfig, rng: &mut Rng) {
         let SearchConfig { simulations, root_moves, .. } = *config;
-        self.noisy.clear();
-        // With `u` uniform, `−ln(−ln u)` has the Gumbel distribution.
-        let exponential = |rng: &mut Rng| -rng.random_range(f32::MIN_POSITIVE..1.0).ln();
-        self.noisy.extend(tree.edges(ROOT).iter().map(|edge| (edge.prior / exponential(rng)).ln()));
+        self.draw_noise(tree.priors(ROOT), rng);
+        self.masked.clone_from(&self.noisy);
+        refuted(tree).for_each(|index| self.masked[index] = f32::NEG_INFINITY);
         self.candidates.clear();
-        for _ in 0..root_moves.min(simulations).max(1) {
-            let next = first_best(self.outsiders(tree), |&index| self.noisy[index]);
-            self.candidates.extend(next.map(|index| Candidate { index, due: 0 }));
+        while self.candidates.len() < root_moves.min(simulations).max(1)
+            && let Some(index) = argmax(&self.masked)
+        {
+            self.masked[index] = f32::NEG_INFINITY;
+            self.candidates.push(Candidate { index, due: 0, score: 0.0 });
         }
         let phases = self.candidates.len().next_power_of_two().ilog2().max(1);
         self.per_phase = simulations / phases as usize;
@@ -152,10 +167,9 @@ impl Halving {
             if tree.node(ROOT).pending > 0 {
                 return None;
             }
-            let score = scorer(&self.noisy, tree, &self.config);
-            self.candidates.sort_by(|a, b| score(b.index).total_cmp(&score(a.index)));
+            self.score_candidates(tree);
+            self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
             self.candidates.truncate((self.candidates.len() / 2).max(2));
-            drop(score);
             self.share_out();
         }
         first_best(&self.candidates, |candidate| candidate.due).map(|candidate| candidate.index)
@@ -172,9 +186,33 @@ impl Halving {
     /// The move to play.
     pub fn winner(&mut self, tree: &Tree) -> usize {
         self.replace_refuted(tree);
-        let score = scorer(&self.noisy, tree, &self.config);
-        let candidates = self.candidates.iter().map(|candidate| candidate.index);
-        first_best(candidates, |&index| score(index)).expect("an unproven root has a move that is not lost")
+        self.score_candidates(tree);
+        let winner = first_best(&self.candidates, |candidate| candidate.score);
+        winner.expect("an unproven root has a move that is not lost").index
+    }
+
+    /// The uniform numbers are drawn in a loop of their own, so that the one with the logarithms is vectorised.
+    fn draw_noise(&mut self, priors: &[f32], rng: &mut Rng) {
+        self.noisy.clear();
+        self.noisy.extend(priors.iter().map(|_| rng.random_range(f32::MIN_POSITIVE..1.0)));
+        // With `u` uniform, `−ln(−ln u)` has the Gumbel distribution.
+        vectorised(
+            #[inline(always)]
+            || self.noisy.iter_mut().zip(priors).for_each(|(u, prior)| *u = ln(prior / -ln(*u))),
+        );
+    }
+
+    /// `g + logit + σ(q)` of a root move.
+    fn score(&self, improved: &Improved, index: usize, child: Option<&Node>) -> f32 {
+        self.noisy[index] + improved.sigma(child)
+    }
+
+    fn score_candidates(&mut self, tree: &Tree) {
+        let improved = Improved::of(tree, ROOT, &self.config);
+        for place in 0..self.candidates.len() {
+            let index = self.candidates[place].index;
+            self.candidates[place].score = self.score(&improved, index, tree.child(ROOT, index));
+        }
     }
 
     fn share_out(&mut self) {
@@ -184,26 +222,34 @@ impl Halving {
 
     /// A candidate that is proven to lose hands its visits to the best move outside, if there is one.
     fn replace_refuted(&mut self, tree: &Tree) {
-        while let Some(place) = self.candidates.iter().position(|candidate| is_refuted(tree, candidate.index)) {
-            let due = self.candidates.remove(place).due;
-            let score = scorer(&self.noisy, tree, &self.config);
-            let next = first_best(self.outsiders(tree), |&index| score(index));
-            self.candidates.extend(next.map(|index| Candidate { index, due }));
+        while let Some(place) = refuted(tree).filter_map(|index| self.place_of(index)).min() {
+            let refuted = self.candidates.remove(place);
+            let outsider = self.best_outsider(tree);
+            self.candidates.extend(outsider.map(|index| Candidate { index, ..refuted }));
         }
     }
 
-    fn outsiders(&self, tree: &Tree) -> impl Iterator<Item = usize> {
-        let is_outside = |index| self.candidates.iter().all(|candidate| candidate.index != index);
-        (0..self.noisy.len()).filter(move |&index| is_outside(index) && !is_refuted(tree, index))
+    /// The move with the best score that is neither a candidate nor proven to lose.
+    fn best_outsider(&mut self, tree: &Tree) -> Option<usize> {
+        let improved = Improved::of(tree, ROOT, &self.config);
+        self.masked.clone_from(&self.noisy);
+        tree.tried(ROOT).for_each(|tried| self.masked[tried.index] = f32::NEG_INFINITY);
+        self.candidates.iter().for_each(|candidate| self.masked[candidate.index] = f32::NEG_INFINITY);
+        let untried = argmax(&self.masked).map(|index| (index, self.score(&improved, index, None)));
+
+        let open = tree.tried(ROOT).filter(|tried| !tried.child.is_lost_for(improved.mover));
+        let outside = open.filter(|tried| self.place_of(tried.index).is_none());
+        best_move(outside.map(|tried| (tried.index, self.score(&improved, tried.index, Some(tried.child)))), untried)
+    }
+
+    /// Where a root move stands among the candidates.
+    fn place_of(&self, index: usize) -> Option<usize> {
+        self.candidates.iter().position(|candidate| candidate.index == index)
     }
 }
 
-/// `g + logit + σ(q)` of the root's moves.
-fn scorer(noisy: &[f32], tree: &Tree, config: &SearchConfig) -> impl Fn(usize) -> f32 {
-    let improved = Improved::of(tree, ROOT, config);
-    move |index| noisy[index] + improved.sigma(tree.child(&tree.edges(ROOT)[index]))
-}
-
-fn is_refuted(tree: &Tree, index: usize) -> bool {
-    tree.child(&tree.edges(ROOT)[index]).is_some_and(|child| child.is_lost_for(tree.node(ROOT).mover))
+/// The root's moves that are proven to lose.
+fn refuted(tree: &Tree) -> impl Iterator<Item = usize> {
+    let mover = tree.node(ROOT).mover;
+    tree.tried(ROOT).filter(move |tried| tried.child.is_lost_for(mover)).map(|tried| tried.index)
 }

@@ -19,11 +19,19 @@ pub fn last_threat(position: &Position, config: &SearchConfig) -> Option<Action>
         return None;
     }
     position.nearby(RADIUS, &mut moves);
+    let mut next = position.clone();
+    let mut wins = Vec::new();
+    let mut replies = Vec::new();
     let wins_after_an_oversight = |&action: &Action| {
-        let next = position.then(action);
-        let Some(wins) = prover.wins_for(&next, !mover) else { return false };
-        let oversight = next.legal_actions().into_iter().find(|reply| !wins.contains(reply));
-        oversight.is_some_and(|oversight| prover.wins_for(&next.then(oversight), mover).is_some())
+        next.clone_from(position);
+        next.play(action);
+        if !prover.wins_for(&next, !mover, &mut wins) {
+            return false;
+        }
+        next.legal(&mut replies);
+        let Some(&oversight) = replies.iter().find(|reply| !wins.contains(reply)) else { return false };
+        next.play(oversight);
+        prover.wins_for(&next, mover, &mut wins)
     };
     moves.into_iter().find(wins_after_an_oversight)
 }
@@ -42,11 +50,9 @@ impl Prover {
         }
     }
 
-    /// The moves with which `side` wins at once, if it is to move and has any.
-    fn wins_for(&mut self, position: &Position, side: Side) -> Option<Vec<Action>> {
-        let mut wins = Vec::new();
-        let is_to_move = position.turn().mover() == Some(side);
-        (is_to_move && matches!(self.forced(position, &mut wins), Forced::Win { .. })).then_some(wins)
+    /// Whether `side` is to move and wins at once. If so, the moves with which it does are in `wins`.
+    fn wins_for(&mut self, position: &Position, side: Side, wins: &mut Vec<Action>) -> bool {
+        position.turn().mover() == Some(side) && matches!(self.forced(position, wins), Forced::Win { .. })
     }
 }
 

@@ -16,8 +16,8 @@ pub struct Limits<'a> {
     pub visits: Option<usize>,
     /// The memory of a tree.
     pub bytes: Option<usize>,
-    /// Whether they take the place of the simulations of a player that has not been given any.
-    pub are_budget: bool,
+    /// Whether these limits take the place of the simulations of a player that has not been given any.
+    pub overrides_default: bool,
     /// The threads that evaluate, instead of the current ones.
     pub threads: Option<&'a ThreadPool>,
     pub watcher: Option<&'a dyn Watcher>,

@@ -3,10 +3,11 @@
 use rand::seq::IndexedRandom;
 
 use super::gumbel::{self, Halving, Improved};
-use super::tree::{Edge, Node, NodeId, Proof, ROOT, Tree};
+use super::tree::{Node, NodeId, Proof, ROOT, Tree};
 use super::{Algorithm, Candidate, Leaf, Search, SearchConfig, SearchResult, Step, puct, ucb};
 use crate::eval::{Evaluation, Wdl, first_best};
 use crate::game::{Action, Forced, Position};
+use crate::math::{kl_divergence, sum};
 use crate::random::Rng;
 
 /// The simulations that end in proven positions before the caller is asked whether to go on.
@@ -23,7 +24,7 @@ pub struct TreeSearch {
     rng: Rng,
     /// The simulations begun from this root; `None` until its priors have arrived and its noise has been drawn.
     simulations: Option<usize>,
-    /// Those that there is still time for.
+    /// The simulations that there is still time for.
     expected: usize,
     moves_played: usize,
 }
@@ -85,7 +86,8 @@ impl TreeSearch {
         let mut id = self.tree.descend(ROOT, first, &mut self.cursor);
         while self.tree.node(id).proof.is_none() && !self.tree.node(id).awaits_network {
             self.tree.widen_if_exhausted(id, &self.cursor);
-            id = self.tree.descend(id, self.select(id), &mut self.cursor);
+            let index = self.select(id);
+            id = self.tree.descend(id, index, &mut self.cursor);
         }
         if self.tree.node(id).awaits_network && self.tree.node(id).pending > 0 {
             return None;
@@ -95,14 +97,15 @@ impl TreeSearch {
         Some(id)
     }
 
-    fn select(&self, id: NodeId) -> usize {
+    fn select(&mut self, id: NodeId) -> usize {
+        let untried = self.tree.untried(id);
         match self.config.algorithm {
-            Algorithm::Gumbel => gumbel::select(&self.tree, id, &self.config),
+            Algorithm::Gumbel => gumbel::select(&self.tree, id, untried, &self.config),
             Algorithm::Playouts => ucb::select(&self.tree, id),
             _ => {
                 let leader = (id == ROOT && self.config.smart_root).then(|| puct::leader(&self.tree));
                 let barred = leader.filter(|&(_, lead)| lead > 1).map(|(index, _)| index);
-                puct::select(&self.tree, id, &self.config, barred)
+                puct::select(&self.tree, id, untried, &self.config, barred)
             }
         }
     }
@@ -130,10 +133,9 @@ impl TreeSearch {
     fn gumbel_result(&mut self) -> SearchResult {
         self.prepare_root();
         let improved = Improved::of(&self.tree, ROOT, &self.config);
-        let policy = self.policy(|edge, child| improved.weight(edge, child));
+        let policy = self.policy(&improved.weights(&self.tree, ROOT));
         // The mean over all visits would include those that only showed a move to be bad.
-        let moves = self.tree.moves(ROOT).zip(&policy);
-        let value: f32 = moves.map(|((_, child), (_, probability))| probability * improved.completed_q(child)).sum();
+        let value = improved.value(&self.tree, ROOT, &policy);
         let (action, _) = policy[self.halving.winner(&self.tree)];
         SearchResult { value: Some(value.clamp(-1.0, 1.0)), ..SearchResult::with_policy(action, policy) }
     }
@@ -142,7 +144,11 @@ impl TreeSearch {
     fn visited_result(&mut self) -> SearchResult {
         self.prepare_root();
         let weight = if self.config.algorithm == Algorithm::Playouts { ucb::weight } else { puct::weight };
-        let policy = self.policy(|edge, child| weight(&self.tree, edge, child));
+        let mut weights: Vec<_> = self.tree.priors(ROOT).iter().map(|&prior| weight(&self.tree, prior, None)).collect();
+        for tried in self.tree.tried(ROOT) {
+            weights[tried.index] = weight(&self.tree, tried.prior, Some(tried.child));
+        }
+        let policy = self.policy(&weights);
         let is_early = self.moves_played < self.config.temperature_moves;
         let action = self.pick(&policy, if is_early { self.config.temperature as f32 } else { 0.0 });
         SearchResult { value: self.root_value(), ..SearchResult::with_policy(action, policy) }
@@ -158,20 +164,18 @@ impl TreeSearch {
     fn proven_policy(&self) -> Vec<(Action, f32)> {
         let mover = self.tree.node(ROOT).mover;
         let rank = |child: Option<&Node>| child.and_then(|child| child.proof).map(|proof| proof.rank(mover));
-        let best = self.tree.moves(ROOT).map(|(_, child)| rank(child)).max().flatten();
-        self.policy(|_, child| f32::from(rank(child) == best))
+        let best = self.tree.tried(ROOT).map(|tried| rank(Some(tried.child))).max().flatten();
+        self.policy(&self.tree.children(ROOT).map(|child| f32::from(rank(child) == best)).collect::<Vec<_>>())
     }
 
-    fn policy(&self, weight: impl Fn(&Edge, Option<&Node>) -> f32) -> Vec<(Action, f32)> {
-        let mut policy: Vec<_> =
-            self.tree.moves(ROOT).map(|(edge, child)| (edge.action, weight(edge, child))).collect();
-        let total = policy.iter().map(|(_, weight)| weight).sum::<f32>().max(f32::MIN_POSITIVE);
-        policy.iter_mut().for_each(|(_, weight)| *weight /= total);
-        policy
+    /// The root's moves with probabilities in proportion to their `weights`.
+    fn policy(&self, weights: &[f32]) -> Vec<(Action, f32)> {
+        let total = sum(weights).max(f32::MIN_POSITIVE);
+        self.tree.actions(ROOT).iter().zip(weights).map(|(&action, weight)| (action, weight / total)).collect()
     }
 
     /// `None` if nothing is known about the move.
-    fn candidate(&self, edge: &Edge, child: Option<&Node>, prior: f32) -> Option<Candidate> {
+    fn candidate(&self, action: Action, child: Option<&Node>, prior: f32) -> Option<Candidate> {
         let root = self.tree.node(ROOT);
         let (known, proof) = match root.forced {
             // The rules have said what each of the root's moves leads to.
@@ -180,22 +184,20 @@ impl TreeSearch {
         };
         let value = known.value().to(root.mover);
         Some(Candidate {
-            action: edge.action,
+            action,
             visits: child.map_or(0, |child| child.visits),
             prior,
             value,
             wdl: Wdl::from_value_and_draw(value, known.draw()),
             mate: proof.and_then(|proof| proof.mate(root.mover)),
-            line: self.tree.line_after(edge.action).into_iter().map(|(action, _)| action).collect(),
+            line: self.tree.line_after(action).into_iter().map(|(action, _)| action).collect(),
         })
     }
 
     fn surprise(&self, policy: &[(Action, f32)]) -> Option<f32> {
         let root = self.tree.node(ROOT);
-        let moves = self.tree.edges(ROOT).iter().zip(policy).filter(|(_, (_, probability))| *probability > 0.0);
-        let divergence =
-            moves.map(|(edge, (_, probability))| probability * (probability / edge.prior).ln()).sum::<f32>();
-        (root.visits > 0 && !root.awaits_network).then_some(divergence.max(0.0))
+        let probabilities = policy.iter().map(|&(_, probability)| probability);
+        (root.visits > 0 && !root.awaits_network).then(|| kl_divergence(probabilities, self.tree.priors(ROOT)))
     }
 
     fn pick(&mut self, policy: &[(Action, f32)], temperature: f32) -> Action {
@@ -233,7 +235,7 @@ impl Search for TreeSearch {
 
     fn runner_up_share(&self) -> Option<f32> {
         let (leader, lead) = puct::leader(&self.tree);
-        let visits = self.tree.child(self.tree.edges(ROOT).get(leader)?)?.visits;
+        let visits = self.tree.child(ROOT, leader)?.visits;
         (visits > 0).then(|| 1.0 - lead as f32 / visits as f32)
     }
 
@@ -242,9 +244,9 @@ impl Search for TreeSearch {
     }
 
     fn candidates(&self) -> Vec<Candidate> {
-        let moves = self.tree.moves(ROOT).zip(self.tree.untempered_priors(ROOT));
+        let moves = self.tree.actions(ROOT).iter().zip(self.tree.children(ROOT)).zip(self.tree.untempered_priors(ROOT));
         let mut candidates: Vec<_> =
-            moves.filter_map(|((edge, child), prior)| self.candidate(edge, child, prior)).collect();
+            moves.filter_map(|((&action, child), prior)| self.candidate(action, child, prior)).collect();
         candidates.sort_by(|a, b| b.visits.cmp(&a.visits).then(b.prior.total_cmp(&a.prior)));
         // A proof ends the search, so a winning move may have had a single visit.
         candidates.sort_by_key(|candidate| candidate.mate.filter(|&plies| plies > 0).unwrap_or(i32::MAX));
@@ -256,7 +258,7 @@ impl Search for TreeSearch {
     }
 
     fn has_choice(&self) -> bool {
-        self.tree.edges(ROOT).len() > 1
+        self.tree.actions(ROOT).len() > 1
     }
 
     fn play(&mut self, action: Action) {

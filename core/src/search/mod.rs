@@ -44,7 +44,7 @@ pub enum Step<'a> {
     },
     /// Nothing more can be done until a pending leaf has been applied.
     Wait,
-    /// It has worked for a while without needing the network, and lets the caller look at the clock.
+    /// The search has worked for a while without needing the network, and lets the caller look at the clock.
     Busy,
     Done,
 }

@@ -27,7 +27,7 @@ pub struct SearchResult {
     pub action: Action,
     /// The expected result from −1 to 1, if the player has an opinion.
     pub value: Option<f32>,
-    /// The same as chances, if the player tells draws apart.
+    /// The chances of a win, a draw and a loss, if the player tells draws apart.
     pub wdl: Option<Wdl>,
     /// If the result is proven: the most plies until the game ends, which are negative if the mover loses.
     pub mate: Option<i32>,
@@ -64,7 +64,7 @@ pub struct Candidate {
     pub prior: f32,
     /// The expected result for the side that plays it, from −1 to 1.
     pub value: f32,
-    /// The same as chances.
+    /// The chances of a win, a draw and a loss for the side that plays the move.
     pub wdl: Wdl,
     /// As in [`SearchResult::mate`], counting this move.
     pub mate: Option<i32>,
@@ -96,7 +96,16 @@ impl SearchResult {
         }
     }
 
-    /// The same if its move `is_allowed`, and else the likeliest of the `legal` moves that is.
+    /// This result with other `priors` for its candidates.
+    pub fn with_priors(mut self, priors: &[(Action, f32)]) -> Self {
+        for candidate in &mut self.candidates {
+            let prior = priors.iter().find(|&&(action, _)| action == candidate.action);
+            candidate.prior = prior.map_or(candidate.prior, |&(_, prior)| prior);
+        }
+        self
+    }
+
+    /// This result if its move `is_allowed`, and else the likeliest of the `legal` moves that is.
     pub fn among(mut self, legal: &[Action], is_allowed: impl Fn(Action) -> bool) -> Self {
         self.candidates.retain(|candidate| is_allowed(candidate.action));
         if is_allowed(self.action) {

@@ -1,7 +1,7 @@
 use rand::seq::IndexedRandom;
 
 use super::gumbel::Improved;
-use super::tree::{ROOT, Tree};
+use super::tree::{Node, NodeId, ROOT, Tree};
 use super::*;
 use crate::eval::testing::{Arbitrary, Ignorant};
 use crate::eval::{Batch, Evaluator, Wdl, first_best};
@@ -120,7 +120,7 @@ fn sequential_halving_gives_two_visits_to_four_moves_and_four_more_to_two() {
             rng(2),
         );
         assert_eq!(run(&mut search, &rules, width, &Ignorant), 17);
-        let mut visits: Vec<_> = search.tree.moves(ROOT).filter_map(|(_, child)| Some(child?.visits)).collect();
+        let mut visits: Vec<_> = search.tree.tried(ROOT).map(|tried| tried.child.visits).collect();
         visits.sort();
         assert_eq!(visits, [2, 2, 6, 6]);
         let action = search.result().action;
@@ -141,7 +141,7 @@ fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
     tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5) });
     // Q is 0.5 for the visited move and (0.1 + 0.5) / 2 for the others; σ multiplies by (50 + 1) × 0.1.
     let improved = Improved::of(&tree, ROOT, &SearchConfig::default());
-    let weights: Vec<_> = tree.moves(ROOT).map(|(edge, child)| improved.weight(edge, child)).collect();
+    let weights = improved.weights(&tree, ROOT);
     assert!((weights[0] / weights[1] - (5.1_f32 * 0.2).exp()).abs() < 1e-4, "{weights:?}");
 }
 
@@ -161,7 +161,7 @@ fn the_improved_policy_is_that_of_mctx_with_and_without_rescaling() {
             tree.expand(child, Evaluation { logits: &[0.0; 4], wdl: Wdl::from_value(-q) });
         }
         let improved = Improved::of(&tree, ROOT, &config);
-        let weights: Vec<_> = tree.moves(ROOT).map(|(edge, child)| improved.weight(edge, child)).collect();
+        let weights = improved.weights(&tree, ROOT);
         weights.iter().map(|weight| weight / weights.iter().sum::<f32>()).collect::<Vec<_>>()
     };
     let close = [(0, 0.3), (2, 0.25)];
@@ -173,6 +173,104 @@ fn the_improved_policy_is_that_of_mctx_with_and_without_rescaling() {
     ] {
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
     }
+}
+
+/// Trees with unequal priors and refuted moves, of which a part has been kept from the move before.
+fn grown_trees(algorithm: Algorithm) -> impl Iterator<Item = (Tree, SearchConfig)> {
+    let rules = crate::games::registry().rules("gomoku:size=6,row=4").unwrap();
+    let config = SearchConfig { algorithm, simulations: 150, root_moves: 8, rule_depth: 1, ..SearchConfig::default() };
+    let positions: Vec<_> = random_positions(&rules, 4, 6).collect();
+    positions.into_iter().map(move |position| {
+        let mut search = TreeSearch::new(config, &position, rng(0));
+        run(&mut search, &rules, 3, &Arbitrary::default());
+        let action = search.result().action;
+        search.play(action);
+        run(&mut search, &rules, 3, &Arbitrary::default());
+        (search.tree, config)
+    })
+}
+
+/// The nodes from `id` down that are not proven.
+fn open_nodes(tree: &Tree, id: NodeId) -> Vec<NodeId> {
+    let below = tree.tried(id).flat_map(|tried| open_nodes(tree, tried.child_id));
+    tree.node(id).proof.is_none().then_some(id).into_iter().chain(below).collect()
+}
+
+/// Whether no move of a node has a greater `score` than the `selected` one, unless it is lost.
+fn is_best(tree: &Tree, id: NodeId, selected: usize, score: impl Fn(usize, Option<&Node>) -> f32) -> bool {
+    let is_lost = |child: &Node| child.is_lost_for(tree.node(id).mover);
+    let open = tree.children(id).enumerate().filter(|(_, child)| !child.is_some_and(is_lost));
+    let best = open.map(|(index, child)| score(index, child)).fold(f32::NEG_INFINITY, f32::max);
+    (score(selected, tree.child(id, selected)) - best).abs() < 1e-5
+}
+
+#[test]
+fn gumbel_selects_the_move_that_scoring_every_move_finds() {
+    let visits = |child: Option<&Node>| child.map_or(0.0, |child| child.visits as f32);
+    for (mut tree, config) in grown_trees(Algorithm::Gumbel) {
+        for id in open_nodes(&tree, ROOT) {
+            let untried = tree.untried(id);
+            let weights = Improved::of(&tree, id, &config).weights(&tree, id);
+            let total_weight: f32 = weights.iter().sum();
+            let total_visits: f32 = tree.children(id).map(visits).sum();
+            let shortfall = |index: usize, child: Option<&Node>| {
+                weights[index] / total_weight - visits(child) / (1.0 + total_visits)
+            };
+            assert!(is_best(&tree, id, gumbel::select(&tree, id, untried, &config), shortfall));
+        }
+    }
+}
+
+#[test]
+fn puct_selects_the_move_that_scoring_every_move_finds() {
+    for (mut tree, config) in grown_trees(Algorithm::Puct) {
+        let config = SearchConfig { fpu_reduction: 0.0, ..config };
+        for id in open_nodes(&tree, ROOT) {
+            let untried = tree.untried(id);
+            let node = tree.node(id);
+            let exploration = config.cpuct as f32 * (node.visits.max(1) as f32).sqrt();
+            let score = |index: usize, child: Option<&Node>| {
+                let q = child.unwrap_or(node).value().to(node.mover);
+                q + exploration * tree.priors(id)[index] / (1 + child.map_or(0, |child| child.visits)) as f32
+            };
+            assert!(is_best(&tree, id, puct::select(&tree, id, untried, &config, None), score));
+        }
+    }
+}
+
+#[test]
+fn sorting_the_moves_keeps_each_with_its_prior_and_its_child() {
+    let moves = |tree: &Tree| {
+        let visits = tree.children(ROOT).map(|child| child.map(|child| child.visits));
+        let statistics = tree.priors(ROOT).iter().copied().zip(visits);
+        tree.actions(ROOT).iter().copied().zip(statistics).collect::<std::collections::BTreeMap<_, _>>()
+    };
+    for (mut tree, _) in grown_trees(Algorithm::Puct) {
+        let before = moves(&tree);
+        tree.sort_by_prior(ROOT);
+        assert!(tree.priors(ROOT).is_sorted_by(|a, b| a >= b));
+        assert_eq!(moves(&tree), before);
+    }
+}
+
+#[test]
+fn gumbel_noise_samples_a_move_in_proportion_to_its_prior() {
+    const DRAWS: u32 = 400_000;
+    let config = SearchConfig { root_moves: 1, ..SearchConfig::default() };
+    let mut tree = Tree::new(&config);
+    tree.reset(&crate::games::registry().rules("connect4:cols=4").unwrap().start());
+    tree.reserve(ROOT);
+    tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::DRAW });
+
+    let mut halving = gumbel::Halving::default();
+    let mut rng = rng(0);
+    let mut wins = [0_u32; 4];
+    for _ in 0..DRAWS {
+        halving.begin(&tree, &config, &mut rng);
+        wins[halving.winner(&tree)] += 1;
+    }
+    let shares = wins.map(|wins| wins as f32 / DRAWS as f32);
+    assert!(shares.iter().zip(tree.priors(ROOT)).all(|(share, prior)| (share - prior).abs() < 0.003), "{shares:?}");
 }
 
 #[test]
@@ -199,7 +297,7 @@ fn where_every_near_move_loses_the_far_ones_are_tried() {
         let mut search = TreeSearch::new(config, &position, rng(0));
         run(&mut search, &rules, 1, &Ignorant);
         assert_eq!(search.result().mate, Some(-2));
-        assert_eq!(search.tree.edges(ROOT).len(), position.legal_actions().len());
+        assert_eq!(search.tree.actions(ROOT).len(), position.legal_actions().len());
     }
 }
 

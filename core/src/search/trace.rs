@@ -1,9 +1,9 @@
 //! A small search, recorded after each of its simulations, for those who want to see how it works.
 
-use super::tree::{NodeId, ROOT, Tree, child_id};
+use super::tree::{NodeId, ROOT, Tree, Tried};
 use super::{Search, SearchConfig, TreeSearch};
 use crate::Result;
-use crate::eval::{Batch, Evaluator};
+use crate::eval::{Batch, Evaluator, evaluate_priors};
 use crate::game::{Action, Encoding, Position, Value};
 use crate::random::Rng;
 
@@ -15,7 +15,7 @@ pub struct Snapshot {
     pub found: Value,
     /// Each is followed by those below it.
     pub nodes: Vec<TracedNode>,
-    /// Those of the root's moves.
+    /// The priors of the root's moves.
     pub priors: Vec<(Action, f32)>,
     /// The policy that training would get if the search ended here.
     pub target: Vec<(Action, f32)>,
@@ -24,7 +24,7 @@ pub struct Snapshot {
 pub struct TracedNode {
     /// The moves from the root.
     pub path: Vec<Action>,
-    /// That of the last of them.
+    /// The prior of the path's last move.
     pub prior: f32,
     pub visits: u32,
     pub value: Value,
@@ -56,18 +56,26 @@ pub fn trace(
     if snapshots.is_empty() {
         snapshots.push(snapshot(&mut search, ROOT));
     }
+    // The tree's own priors are only those among the moves that the rules leave open.
+    let priors = evaluate_priors(evaluator, encoding, position)?;
+    for snapshot in &mut snapshots {
+        snapshot.priors.clone_from(&priors);
+        for node in &mut snapshot.nodes {
+            let own = priors.iter().find(|&&(action, _)| node.path == [action]);
+            node.prior = own.map_or(node.prior, |&(_, prior)| prior);
+        }
+    }
     Ok(snapshots)
 }
 
 fn snapshot(search: &mut TreeSearch, leaf: NodeId) -> Snapshot {
     let mut nodes = Vec::new();
     add_nodes(&search.tree, ROOT, Vec::new(), 1.0, &mut nodes);
-    let actions = search.tree.edges(ROOT).iter().map(|edge| edge.action);
     Snapshot {
         path: search.cursor.moves()[search.position().moves().len()..].to_vec(),
         found: search.tree.node(leaf).value(),
         nodes,
-        priors: actions.zip(search.tree.untempered_priors(ROOT)).collect(),
+        priors: Vec::new(),
         target: search.result().policy,
     }
 }
@@ -77,11 +85,11 @@ fn add_nodes(tree: &Tree, id: NodeId, path: Vec<Action>, prior: f32, nodes: &mut
     let is_proven = node.proof.is_some();
     nodes.push(TracedNode { path: path.clone(), prior, visits: node.visits, value: node.value(), is_proven });
 
-    let moves = tree.edges(id).iter().zip(tree.untempered_priors(id));
-    let mut tried: Vec<_> = moves.filter_map(|(edge, prior)| Some((child_id(edge)?, edge.action, prior))).collect();
+    let priors = tree.untempered_priors(id);
+    let mut tried: Vec<_> = tree.tried(id).collect();
     // In the order of their first visits, so that no node changes places with another as the tree grows.
-    tried.sort_by_key(|&(child, ..)| child);
-    for (child, action, prior) in tried {
-        add_nodes(tree, child, [&path[..], &[action]].concat(), prior, nodes);
+    tried.sort_by_key(|tried| tried.child_id);
+    for Tried { index, child_id, .. } in tried {
+        add_nodes(tree, child_id, [&path[..], &[tree.actions(id)[index]]].concat(), priors[index], nodes);
     }
 }

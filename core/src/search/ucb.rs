@@ -1,6 +1,6 @@
 //! UCB1 in a tree (Kocsis and Szepesvári 2006). Priors only give the order in which moves are first tried.
 
-use super::tree::{Edge, Node, NodeId, ROOT, Tree};
+use super::tree::{Node, NodeId, ROOT, Tree};
 use crate::eval::first_best;
 use crate::game::{Position, Turn};
 
@@ -17,31 +17,36 @@ pub fn select(tree: &Tree, id: NodeId) -> usize {
     let log_visits = (node.visits.max(1) as f32).ln();
     let bound =
         |child: &Node| child.value().to(node.mover) + EXPLORATION * (log_visits / child.visits.max(1) as f32).sqrt();
-    let rank = |&(_, (edge, child)): &(usize, (&Edge, Option<&Node>))| match child {
-        Some(child) => (bound(child), edge.prior),
-        None if edge.prior > 0.0 => (f32::INFINITY, edge.prior),
+    let priors = tree.priors(id);
+    let rank = |&(index, child): &(usize, Option<&Node>)| match child {
+        Some(child) => (bound(child), priors[index]),
+        None if priors[index] > 0.0 => (f32::INFINITY, priors[index]),
         None => (f32::NEG_INFINITY, 0.0),
     };
-    let open =
-        tree.moves(id).enumerate().filter(|(_, (_, child))| !child.is_some_and(|child| child.is_lost_for(node.mover)));
+    let is_lost = |child: &Node| child.is_lost_for(node.mover);
+    let open = tree.children(id).enumerate().filter(|(_, child)| !child.is_some_and(is_lost));
     first_best(open, rank).expect("an unproven node has a move that is not lost").0
 }
 
 /// If the `playouts` cannot try every move of the `root`, keeps the prior only of a sample and of moves that win at once.
 pub fn narrow_root(tree: &mut Tree, root: &Position, playouts: usize) {
     let won = Turn::Won(tree.node(ROOT).mover);
-    let edges = tree.edges_mut(ROOT);
-    if edges.len() <= playouts {
+    let moves = tree.actions(ROOT).len();
+    if moves <= playouts {
         return;
     }
-    edges.iter_mut().filter(|edge| root.then(edge.action).turn() == won).for_each(|edge| edge.prior = 1.0);
-    edges.sort_by(|a, b| b.prior.total_cmp(&a.prior));
-    edges[playouts.div_ceil(PLAYOUTS_PER_MOVE)..].iter_mut().for_each(|edge| edge.prior = 0.0);
+    for index in 0..moves {
+        if root.then(tree.actions(ROOT)[index]).turn() == won {
+            tree.priors_mut(ROOT)[index] = 1.0;
+        }
+    }
+    tree.sort_by_prior(ROOT);
+    tree.priors_mut(ROOT)[playouts.div_ceil(PLAYOUTS_PER_MOVE)..].fill(0.0);
 }
 
 /// A root move's share of the policy, up to a common factor: its visits, or nothing if it is proven to lose.
 /// Its value breaks ties.
-pub fn weight(tree: &Tree, _: &Edge, child: Option<&Node>) -> f32 {
+pub fn weight(tree: &Tree, _prior: f32, child: Option<&Node>) -> f32 {
     let mover = tree.node(ROOT).mover;
     match child {
         Some(child) if child.is_lost_for(mover) => 0.0,

@@ -18,7 +18,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write_atomically_with(path, &|file| file.write_all(bytes))
 }
 
-/// The same for contents that are too large to hold in memory.
+/// Like [`write_atomically`], for contents that are too large to hold in memory.
 pub fn write_atomically_with(path: &Path, write: &dyn Fn(&mut File) -> io::Result<()>) -> Result<()> {
     let attempt = || check_in_place(path).map(|()| replace(path, write));
     // A trainer that starts clears away the unfinished files of its folder, and so may take a worker's from under it.

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use same_file::Handle;
 
 use super::create_folder;
+use super::lease::Lease;
 use crate::{Error, Result};
 
 const LOCK: &str = ".lock";
@@ -17,12 +18,15 @@ static HELD: Mutex<Vec<Arc<Held>>> = Mutex::new(Vec::new());
 
 struct Held {
     folder: PathBuf,
-    /// It stays the same file when its folder is moved.
+    /// The lock's file, which stays the same when its folder is moved.
     file: Handle,
 }
 
 /// Keeps other processes from training in a folder until it is dropped.
-pub struct Lock(Arc<Held>);
+pub struct Lock {
+    held: Arc<Held>,
+    _lease: Option<Lease>,
+}
 
 impl Lock {
     /// Creates the folder if need be.
@@ -33,22 +37,24 @@ impl Lock {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let file = file.map_err(|error| Error::unwritable(&path, error))?;
         let failure = |error| Error::failure(format!("cannot lock {}: {error}", path.display()));
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                return Err(Error::input(format!("another process is training {}", folder.display())));
+        let taken = || Error::input(format!("another process is training {}", folder.display()));
+        let lease = match file.try_lock() {
+            Ok(()) => None,
+            Err(TryLockError::WouldBlock) => return Err(taken()),
+            Err(TryLockError::Error(error)) if means_no_locks(&error) => {
+                Some(Lease::take(&path).map_err(failure)?.ok_or_else(taken)?)
             }
-            Err(TryLockError::Error(error)) if !means_no_locks(&error) => return Err(failure(error)),
-            _ => {}
-        }
+            Err(TryLockError::Error(error)) => return Err(failure(error)),
+        };
         let held = Arc::new(Held { folder: folder.to_owned(), file: Handle::from_file(file).map_err(failure)? });
         all_held().push(Arc::clone(&held));
-        Ok(Self(held))
+        Ok(Self { held, _lease: lease })
     }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        all_held().retain(|held| !Arc::ptr_eq(held, &self.0));
+        all_held().retain(|held| !Arc::ptr_eq(held, &self.held));
     }
 }
 

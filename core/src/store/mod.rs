@@ -1,6 +1,8 @@
 //! Files: whole or not at all, and with a version.
 
 mod atomic;
+mod identity;
+mod lease;
 mod lock;
 mod run_folder;
 
@@ -82,7 +84,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
 }
 
 /// The sorted names in a folder that end in `suffix`; none if there is no such folder.
-fn list(folder: &Path, suffix: &str) -> Result<Vec<String>> {
+pub fn list(folder: &Path, suffix: &str) -> Result<Vec<String>> {
     if !folder.exists() {
         return Ok(Vec::new());
     }

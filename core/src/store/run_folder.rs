@@ -16,7 +16,8 @@ const IMPORTED: &str = "import-";
 const SHELF: &str = ".old";
 
 /// What a run's folder may hold beside its `config.toml`.
-const OWN_NAMES: [&str; 10] = [
+const OWN_NAMES: [&str; 11] = [
+    "recipe.toml",
     "checkpoints",
     "replay",
     "workers",
@@ -46,6 +47,10 @@ impl RunFolder {
 
     pub fn config(&self) -> PathBuf {
         self.path.join("config.toml")
+    }
+
+    pub fn recipe(&self) -> PathBuf {
+        self.path.join("recipe.toml")
     }
 
     pub fn metrics(&self) -> PathBuf {
@@ -100,7 +105,7 @@ impl RunFolder {
         self.config().is_file() && (self.starts().is_file() || is_claimed() || has_trained())
     }
 
-    /// Those in the files' names, in ascending order.
+    /// The numbers in the names of the checkpoints' files, in ascending order.
     pub fn checkpoint_numbers(&self) -> Result<Vec<usize>> {
         let number = |name: String| {
             let number = name.strip_suffix(".safetensors")?.parse().ok()?;
@@ -111,7 +116,7 @@ impl RunFolder {
         Ok(numbers)
     }
 
-    /// Those of self-play.
+    /// The names of the shards of self-play.
     pub fn shard_names(&self) -> Result<Vec<String>> {
         self_play_shards(&self.replay())
     }

@@ -39,7 +39,7 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
     )
 }
 
-/// The same for a record's last position, with who has played and what the file declares.
+/// The board of a record's last position, with who has played and what the file declares.
 pub fn draw_record(record: &Record) -> String {
     let sides = record.rules.start().picture().sides;
     let named = sides.iter().zip(&record.players).filter(|(_, name)| !name.is_empty());

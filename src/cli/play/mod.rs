@@ -1,5 +1,6 @@
 //! `zerokiln play`
 
+mod loaded;
 mod session;
 
 use std::io::{self, BufRead, Write};
@@ -9,10 +10,11 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use console::{Term, style};
 
+use self::loaded::Loaded;
 use self::session::{Seat, Session};
-use super::output::print;
-use super::{Context, PLAYER_HELP};
-use crate::cli::records::{self, Decoding};
+use super::terminal::print;
+use crate::commands::records::{self, Charset, ENCODING_HELP};
+use crate::commands::{Context, PLAYER_HELP};
 use crate::game::{Rules, Side};
 use crate::player::Difficulty;
 use crate::{Error, Result};
@@ -23,7 +25,7 @@ const PAUSE: Duration = Duration::from_millis(400);
 const HELP: &str = "\
 A move      its name, such as h8, 4 or e2e4; in Gomoku also steps right and up from the centre, such as -1,1
 undo        take back your last move and the answer to it
-hint        ask the strongest player at hand
+hint        ask the opponent's network, or else the built-in one
 resign      give up
 new         start again
 switch      exchange the colours
@@ -59,8 +61,8 @@ pub struct Arguments {
     /// Go on with the last game of this file
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
-    #[command(flatten)]
-    decoding: Decoding,
+    #[arg(long, value_name = "LABEL", help = ENCODING_HELP)]
+    encoding: Option<Charset>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -80,8 +82,8 @@ impl From<Level> for Difficulty {
     }
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    if context.common.json {
+pub fn run(arguments: &Arguments, context: &Context<'_>, json: bool) -> Result<()> {
+    if json {
         return Err(Error::input("`play` is for people and has no --json; `engine --json` serves a program"));
     }
     let mut session = open(arguments, context)?;
@@ -114,13 +116,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     }
 }
 
-fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
+fn open(arguments: &Arguments, context: &Context<'_>) -> Result<Session> {
     let specs = arguments.players.iter().map(|text| context.player(text)).collect::<Result<Vec<_>>>()?;
     let rules = context.game(arguments.game.as_deref(), specs.iter().find_map(|spec| spec.rules()))?;
-    let given = arguments.decoding.given(rules.clone());
-    let loaded = arguments.load.as_ref().map(|path| records::read(path, &context.registry, &given)).transpose()?;
-    let rules = match (loaded.as_ref().and_then(|records| records.last()), rules) {
-        (Some(record), _) => record.rules.clone(),
+    let given = records::given(rules.clone(), arguments.encoding);
+    let loaded = arguments.load.as_ref().map(|path| Loaded::read(path, given, context)).transpose()?;
+    let rules = match (&loaded, rules) {
+        (Some(loaded), _) => loaded.record.rules.clone(),
         (None, Some(rules)) => rules,
         (None, None) => context.default_game()?,
     };
@@ -128,7 +130,7 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
         .players
         .iter()
         .zip(specs)
-        .map(|(name, spec)| Seat::bot(name, spec, &rules))
+        .map(|(name, spec)| Seat::bot(name, spec, &rules, context))
         .collect::<Result<Vec<_>>>()?;
     if bots.is_empty() && !arguments.humans && arguments.names.len() < 2 {
         bots.push(opponent(arguments.difficulty.map_or(Difficulty::Hard, Difficulty::from), &rules, context)?);
@@ -147,13 +149,13 @@ fn open(arguments: &Arguments, context: &Context) -> Result<Session> {
     let &(_, side) = side.ok_or_else(|| Error::unknown("colour", &arguments.colour, choices.map(|(name, _)| name)))?;
     let seats = if side == Side::First { [first, second] } else { [second, first] };
     let mut session = Session::new(rules, seats, context.seed());
-    arguments.load.iter().zip(loaded).try_for_each(|(path, records)| session.take_up(path, records))?;
+    loaded.into_iter().try_for_each(|loaded| session.take_up(loaded, context))?;
     Ok(session)
 }
 
-fn opponent(difficulty: Difficulty, rules: &Rules, context: &Context) -> Result<Seat> {
+fn opponent(difficulty: Difficulty, rules: &Rules, context: &Context<'_>) -> Result<Seat> {
     let name = difficulty.player(rules, &context.registry);
-    Seat::bot(name, context.player(name)?, rules)
+    Seat::bot(name, context.player(name)?, rules, context)
 }
 
 enum Reply {
@@ -162,7 +164,7 @@ enum Reply {
     Quit,
 }
 
-fn obey(session: &mut Session, line: &str, context: &Context) -> Result<Reply> {
+fn obey(session: &mut Session, line: &str, context: &Context<'_>) -> Result<Reply> {
     let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let file = || Some(PathBuf::from(rest.trim().trim_matches('"'))).filter(|_| !rest.is_empty());
     let file = || file().ok_or_else(|| Error::input(format!("Name a file, as in: {word} game.jsonl")));
@@ -171,7 +173,7 @@ fn obey(session: &mut Session, line: &str, context: &Context) -> Result<Reply> {
         "quit" | "exit" | "q" => return Ok(Reply::Quit),
         "hint" => return session.hint(|rules| opponent(Difficulty::Hard, rules, context)).map(Reply::Text),
         "save" => return session.save(&file()?, &context.registry).map(Reply::Text),
-        "load" => session.load(&file()?, &context.registry)?,
+        "load" => session.load(&file()?, context)?,
         "moves" => return Ok(Reply::Text(session.legal_moves())),
         "undo" => session.undo()?,
         "resign" => session.resign()?,

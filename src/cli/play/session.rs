@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use console::style;
 
-use crate::cli::records;
-use crate::cli::{analyze, board};
+use super::loaded::Loaded;
+use crate::cli::board;
+use crate::cli::text::analysis;
+use crate::commands::Context;
 use crate::formats::record::{self, Given, Record};
 use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Value};
-use crate::player::{Memory, Player, PlayerSpec};
+use crate::player::{Memory, Player, PlayerSpec, PlayerString};
 use crate::random::{self, Purpose, Rng};
 use crate::search::{Limits, SearchResult};
 use crate::{Error, ErrorKind, Result};
@@ -27,8 +29,8 @@ pub enum Seat {
 }
 
 impl Seat {
-    pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules) -> Result<Self> {
-        crate::cli::note_caveat(&spec, rules);
+    pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules, context: &Context<'_>) -> Result<Self> {
+        context.note_caveat(&spec, rules);
         Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec: Box::new(spec), memory: None })
     }
 
@@ -37,6 +39,13 @@ impl Seat {
             Self::Human(name) if name.is_empty() => "human",
             Self::Human(name) | Self::Bot { name, .. } => name,
         }
+    }
+
+    fn as_adviser(&self, rules: &Rules) -> Option<Self> {
+        let Self::Bot { name, spec, .. } = self else { return None };
+        let spec = spec.at_usual_strength()?;
+        let name = PlayerString::parse(name).ok()?.name().to_owned();
+        Some(Self::Bot { name, player: spec.for_game(rules).ok()?, spec: Box::new(spec), memory: None })
     }
 
     fn decide(&mut self, position: &Position, rng: &mut Rng) -> Result<SearchResult> {
@@ -106,7 +115,7 @@ impl Session {
             Ok(result) if result.resigns => self.resign()?,
             Ok(result) => {
                 self.remarks[side.index()] =
-                    Some(format!("{} played {}", self.side_name(side), analyze::advice(&position, &result)));
+                    Some(format!("{} played {}", self.side_name(side), analysis::advice(&position, &result)));
                 self.actions.push(result.action);
             }
             Err(error) if error.kind() == ErrorKind::Forfeit => {
@@ -152,14 +161,18 @@ impl Session {
     pub fn replace_bot(&mut self, make: impl Fn(&Rules) -> Result<Seat>) -> Result<()> {
         let side = Side::BOTH.into_iter().find(|&side| !self.is_human(side));
         self.seats[side.unwrap_or(!self.mover().unwrap_or(Side::First)).index()] = make(&self.rules)?;
+        self.adviser = None;
         Ok(())
     }
 
+    /// Asks a bot's network, with the usual search, or else the adviser that `make_adviser` gives.
     pub fn hint(&mut self, make_adviser: impl Fn(&Rules) -> Result<Seat>) -> Result<String> {
         self.ongoing()?;
-        let (position, adviser) = (self.position(), self.adviser.take().map_or_else(|| make_adviser(&self.rules), Ok)?);
-        let result = self.adviser.insert(adviser).decide(&position, &mut self.rng)?;
-        Ok(format!("Hint: {}", analyze::advice(&position, &result)))
+        let position = self.position();
+        let kept = self.adviser.take().or_else(|| self.seats.iter().find_map(|seat| seat.as_adviser(&self.rules)));
+        let adviser = self.adviser.insert(kept.map_or_else(|| make_adviser(&self.rules), Ok)?);
+        let result = adviser.decide(&position, &mut self.rng)?;
+        Ok(format!("Hint: {} (by {})", analysis::advice(&position, &result), adviser.name()))
     }
 
     pub fn save(&mut self, path: &Path, registry: &Registry) -> Result<String> {
@@ -176,23 +189,20 @@ impl Session {
         Ok(format!("Saved {}{}", path.display(), loss.unwrap_or_default()))
     }
 
-    pub fn load(&mut self, path: &Path, registry: &Registry) -> Result<()> {
-        self.take_up(path, records::read(path, registry, &Given::of_game(Some(&self.rules)))?)
+    pub fn load(&mut self, path: &Path, context: &Context<'_>) -> Result<()> {
+        self.take_up(Loaded::read(path, Given::of_game(Some(&self.rules)), context)?, context)
     }
 
-    /// Takes up the last of a file's `records`, if the bots can play it.
-    pub fn take_up(&mut self, path: &Path, mut records: Vec<Record>) -> Result<()> {
-        let record = records.pop().expect("a file without a game is refused");
+    /// Takes up a file's game, if the bots can play it.
+    pub fn take_up(&mut self, Loaded { record, own_file }: Loaded, context: &Context<'_>) -> Result<()> {
         let [first, second] = [0, 1].map(|side| match &self.seats[side] {
             Seat::Human(name) => Ok(Seat::Human(if name.is_empty() { &record.players[side] } else { name }.clone())),
-            Seat::Bot { name, spec, .. } => Seat::bot(name, PlayerSpec::clone(spec), &record.rules),
+            Seat::Bot { name, spec, .. } => Seat::bot(name, PlayerSpec::clone(spec), &record.rules, context),
         });
         self.seats = [first?, second?];
         self.restart();
         (self.rules, self.actions, self.adviser) = (record.rules, record.actions, None);
-        // Another program's file may hold comments and variations that saving would drop.
-        let is_own = records.is_empty() && record::is_own_format(path) && !crate::replay::shard::is_shard(path);
-        self.own_files.extend(is_own.then(|| path.to_owned()));
+        self.own_files.extend(own_file);
         Ok(())
     }
 

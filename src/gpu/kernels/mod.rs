@@ -1,54 +1,48 @@
 //! The kernels, written for CubeCL, each with a function that allocates its output and launches it.
 //!
-//! Activations are `[position, y, x, channel]`, with the channels padded to whole [vectors](Vector4). A cube is what
-//! CUDA calls a block, a unit a thread, and a plane a warp.
+//! Tensors have the same shapes as on the CPU, with no padding. A cube is what CUDA calls a block, a unit a thread,
+//! and a plane a warp. Every size that a kernel divides by is known when it is compiled.
 #![allow(
     clippy::manual_div_ceil,
+    clippy::manual_is_multiple_of,
     clippy::needless_range_loop,
     clippy::too_many_arguments,
     reason = "kernels are written in the part of Rust that CubeCL translates"
 )]
 
-mod heads;
-mod input;
-mod loss;
+mod conv;
+mod gather;
+mod linear;
 mod norm;
-mod optimiser;
 mod pool;
-mod product;
-mod sums;
+mod reduce;
+mod unpack;
+mod vectors;
 
 use cubecl::prelude::*;
 
-pub use self::heads::{Heads, Moves};
-pub use self::loss::{LossWeights, Regression, Targets};
-pub use self::norm::{NormGradients, NormParameters};
-pub use self::optimiser::{AdamStep, Descent, MuonStep, Trained};
-pub use self::pool::Board;
-pub use self::product::{Convolution, Cores, Finish, Fragments};
+pub use self::conv::{ConvPlan, Epilogue, Fragments, PackedWeights, Purpose};
+pub use self::norm::Normalised;
+pub use self::vectors::LANES;
+use super::context::Context;
 
-/// The numbers in a vector.
-pub const LANES: usize = 4;
+/// The most cubes along one axis of a launch.
+pub const MAX_CUBES: usize = 65_535;
 
-/// The threads in a cube.
+/// The threads in a cube, unless a kernel says otherwise.
 const UNITS: usize = 256;
-
-/// What kernels read and write at a time.
-type Vector4<E> = Vector<E, Const<LANES>>;
-type Float4 = Vector4<f32>;
 
 fn cube_size() -> CubeDim {
     CubeDim::new_1d(UNITS as u32)
 }
 
-/// The least value of an output, which makes the ReLU an argument and not a second kernel.
-fn floor(relu: bool) -> f32 {
-    if relu { 0.0 } else { f32::MIN }
+fn grid(x: usize, y: usize, z: usize) -> CubeCount {
+    CubeCount::Static(x as u32, y as u32, z as u32)
 }
 
-/// Keeps a NaN, which `max` may swallow. A fault must reach the checks of the outputs.
-#[cube]
-fn rectify(x: Float4, floor: f32) -> Float4 {
-    let floor = Float4::new(floor);
-    select_many(x.less_than(&floor), floor, x)
+impl Context {
+    /// Enough cubes for so many threads.
+    fn cubes_for(&self, threads: usize) -> CubeCount {
+        cubecl::calculate_cube_count_elemwise(&self.client, threads, cube_size())
+    }
 }

@@ -1,316 +1,405 @@
 //! Batch normalisation for training, fused with the skip connection and the ReLU; and the gradient of a plain bias.
 //!
-//! A sum over the batch takes two launches. In the first, each cube adds up a run of cells for some channels. In the
-//! second, one cube for those channels adds up the runs.
+//! A sum over the batch takes two stages. In the first, each cube adds up a run of cells; going forwards, the
+//! convolution has done that already. In the second, one cube for each group of channels adds up the runs.
 
+use burn::backend::TensorMetadata;
+use burn::backend::wgpu::CubeTensor;
+use burn::tensor::DType;
 use cubecl::prelude::*;
 
-use super::sums::cube_sum;
-use super::{Float4, LANES, UNITS, cube_size, floor, rectify};
-use crate::gpu::context::{Buffer, Context, F32};
+use super::reduce::{SHARERS, groups, own_channel, own_share, sum_over_sharers};
+use super::vectors::{Float4, LANES, add_gradient, at_least, floor, read, read_parameter, vector_size, vectors, write};
+use super::{cube_size, grid};
+use crate::gpu::context::{Context, arg, element, len};
+use crate::nn::flat::{Layer, NormPlaces};
 use crate::nn::graph::NORM_EPSILON;
 
-/// The vectors of channels that one cube handles. Its threads read 128 bytes side by side.
-const GROUP: usize = 8;
-
-/// The threads of a cube that handle the same channels.
-const SHARERS: usize = UNITS / GROUP;
-
-/// The cells that one cube of the first launch adds up.
+/// The cells that one cube handles.
 const RUN: usize = 256;
 
-/// A number for each channel in each.
-pub struct NormParameters {
-    pub scale: Buffer,
-    pub shift: Buffer,
-    /// Those of the batch, which the forward pass writes.
-    pub mean: Buffer,
-    pub variance: Buffer,
+/// The rows of a layer's statistics, each with a number for every channel. The output is `gain · x + offset`.
+const MEAN: usize = 0;
+const VARIANCE: usize = 1;
+const GAIN: usize = 2;
+const OFFSET: usize = 3;
+const STATISTICS: usize = 4;
+
+/// The rows of the line that the input's gradient has beside `gain · g`, with `g` the gradient behind the ReLU.
+const SLOPE: usize = 0;
+const INTERCEPT: usize = 1;
+
+/// What batch norm keeps for its backward pass.
+pub struct Normalised {
+    /// The convolution's sums less the running mean.
+    input: CubeTensor,
+    statistics: CubeTensor,
 }
 
-/// Where the backward pass writes.
-pub struct NormGradients {
-    pub scale: Buffer,
-    pub shift: Buffer,
+/// Where a layer's parameters begin in the flat vector.
+#[derive(Clone, Copy, CubeLaunch, CubeType)]
+pub struct Places {
+    pub weights: usize,
+    pub bias: usize,
+    pub scale: usize,
+    pub mean: usize,
+    pub variance: usize,
 }
 
-#[derive(CubeLaunch, CubeType)]
-pub struct Statistics {
-    mean: Box<[Float4]>,
-    variance: Box<[Float4]>,
+pub fn places(layer: &Layer) -> PlacesLaunch {
+    let starts = |norm: &NormPlaces| [norm.scale.start, norm.mean.start, norm.variance.start];
+    let [scale, mean, variance] = layer.norm.as_ref().map(starts).unwrap_or_default();
+    PlacesLaunch::new(layer.weights.start, layer.bias.start, scale, mean, variance)
 }
 
 #[cube]
-impl Statistics {
-    fn inverse_deviation(&self, channel: usize) -> Float4 {
-        Float4::new(1.0) / (self.variance[channel] + Float4::new(NORM_EPSILON)).sqrt()
-    }
-
-    fn normalise(&self, x: Float4, channel: usize) -> Float4 {
-        (x - self.mean[channel]) * self.inverse_deviation(channel)
-    }
+pub fn inverse_deviation(variance: Float4) -> Float4 {
+    Float4::new(1.0) / (variance + Float4::new(NORM_EPSILON)).sqrt()
 }
 
-/// The vector of channels that this thread handles. It may lie beyond the last.
+/// Where this thread's channels lie in a `row` of whole vectors.
 #[cube]
-fn own_channel() -> usize {
-    CUBE_POS_Y as usize * GROUP + UNIT_POS as usize % GROUP
+fn own(row: usize, #[comptime] channels: usize) -> usize {
+    row * comptime![vectors(channels)] + own_channel() / LANES
 }
 
-/// Which of the [`SHARERS`] this thread is.
+/// Gives the first sharer the total over all `runs`, `[run, 2, channel]`, of the first or the second of their sums.
 #[cube]
-fn own_share() -> usize {
-    UNIT_POS as usize / GROUP
-}
-
-/// Adds up two terms over the cube, and writes the sums to `runs`, `[run, 2, channel]`.
-#[cube]
-fn write_run(first: Float4, second: Float4, runs: &mut [Float4], channels: usize) {
-    let first = cube_sum(first, GROUP, UNITS);
-    let second = cube_sum(second, GROUP, UNITS);
-    if own_share() == 0 && own_channel() < channels {
-        let at = CUBE_POS_X as usize * 2 * channels + own_channel();
-        runs[at] = first;
-        runs[at + channels] = second;
-    }
-}
-
-/// The total over all `runs` of the first or the second of their sums.
-#[cube]
-fn total(runs: &[Float4], which: usize, channels: usize) -> Float4 {
+fn total(runs: &[Float4], which: usize, #[comptime] channels: usize) -> Float4 {
     let mut sum = Float4::new(0.0);
     if own_channel() < channels {
-        let first = (own_share() * 2 + which) * channels + own_channel();
-        for at in range_stepped(first, runs.len(), channels * comptime![2 * SHARERS]) {
+        let first = own(2 * own_share() + which, channels);
+        for at in range_stepped(first, runs.len(), comptime![2 * SHARERS * vectors(channels)]) {
             sum += runs[at];
         }
     }
-    cube_sum(sum, GROUP, UNITS)
+    sum_over_sharers(sum)
 }
 
-/// The moments are taken about the first cell, so that a large mean does not drown the variance.
+/// The first of this thread's cells in its cube's run.
+#[cube]
+fn first_cell() -> usize {
+    CUBE_POS_X as usize * RUN + own_share()
+}
+
+#[cube]
+fn end_of_run(cells: usize) -> usize {
+    min((CUBE_POS_X as usize + 1) * RUN, cells)
+}
+
 #[cube(launch)]
-fn sum_moments(x: &[Float4], runs: &mut [Float4], channels: usize) {
-    let start = CUBE_POS_X as usize * RUN;
-    let mut sum = Float4::new(0.0);
-    let mut squares = Float4::new(0.0);
-    if own_channel() < channels {
-        for cell in range_stepped(start + own_share(), min(start + RUN, x.len() / channels), SHARERS) {
-            let deviation = x[cell * channels + own_channel()] - x[own_channel()];
-            sum += deviation;
-            squares += deviation * deviation;
-        }
+fn finish_moments(
+    runs: &[Float4],
+    parameters: &[f32],
+    statistics: &mut [Float4],
+    places: Places,
+    cells: f32,
+    #[comptime] channels: usize,
+) {
+    let mean = total(runs, 0, channels) / Float4::new(cells);
+    let mean_square = total(runs, 1, channels) / Float4::new(cells);
+    let channel = own_channel();
+    if own_share() == 0 && channel < channels {
+        let variance = at_least(mean_square - mean * mean, 0.0);
+        let gain = read_parameter(parameters, places.scale, channel, channels) * inverse_deviation(variance);
+        statistics[own(MEAN, channels)] = mean;
+        statistics[own(VARIANCE, channels)] = variance;
+        statistics[own(GAIN, channels)] = gain;
+        statistics[own(OFFSET, channels)] = read_parameter(parameters, places.bias, channel, channels) - gain * mean;
     }
-    write_run(sum, squares, runs, channels);
 }
 
 #[cube(launch)]
-fn finish_moments(x: &[Float4], runs: &[Float4], mut statistics: Statistics, channels: usize) {
-    let cells = Float4::new(f32::cast_from(x.len() / channels));
-    let offset = total(runs, 0, channels) / cells;
-    let mean_square = total(runs, 1, channels) / cells;
-    if own_share() == 0 && own_channel() < channels {
-        statistics.mean[own_channel()] = x[own_channel()] + offset;
-        statistics.variance[own_channel()] = rectify(mean_square - offset * offset, 0.0);
-    }
-}
-
-#[cube(launch)]
-fn normalise(
-    x: &[Float4],
-    statistics: Statistics,
-    scale: &[Float4],
-    shift: &[Float4],
-    skip: &[Float4],
-    y: &mut [Float4],
+fn normalise<E: Float, N: Size>(
+    x: &[Vector<E, N>],
+    statistics: &[Float4],
+    skip: &[Vector<E, N>],
+    y: &mut [Vector<E, N>],
+    cells: usize,
     has_skip: u32,
     floor: f32,
+    #[comptime] channels: usize,
+    #[define(E)] _element: ElemType,
 ) {
-    if ABSOLUTE_POS < y.len() {
-        let channel = ABSOLUTE_POS % scale.len();
-        let mut sum = statistics.normalise(x[ABSOLUTE_POS], channel) * scale[channel] + shift[channel];
-        if has_skip != 0 {
-            sum += skip[ABSOLUTE_POS];
+    let channel = own_channel();
+    if channel < channels {
+        let gain = statistics[own(GAIN, channels)];
+        let offset = statistics[own(OFFSET, channels)];
+        for cell in range_stepped(first_cell(), end_of_run(cells), SHARERS) {
+            let mut sum = fma(read(x, cell, channel, channels), gain, offset);
+            if has_skip != 0 {
+                sum += read(skip, cell, channel, channels);
+            }
+            write(y, cell, channel, at_least(sum, floor), channels);
         }
-        y[ABSOLUTE_POS] = rectify(sum, floor);
     }
 }
 
-/// Writes `g`, the gradient `dy` behind the ReLU, and sums `g` and, with batch norm, `g` times the normalised `x`.
+/// Writes `g`, the gradient `dy` behind the ReLU, and sums `g` and, with batch norm, `g · (x − mean)`.
 #[cube(launch)]
-fn unrectify(
-    dy: &[Float4],
-    y: &[Float4],
-    x: &[Float4],
-    statistics: Statistics,
-    g: &mut [Float4],
+fn unrectify<E: Float, N: Size>(
+    dy: &[Vector<E, N>],
+    y: &[Vector<E, N>],
+    x: &[Vector<E, N>],
+    statistics: &[Float4],
+    g: &mut [Vector<E, N>],
     runs: &mut [Float4],
-    channels: usize,
+    cells: usize,
     has_norm: u32,
     floor: f32,
+    #[comptime] channels: usize,
+    #[define(E)] _element: ElemType,
 ) {
-    let start = CUBE_POS_X as usize * RUN;
+    let channel = own_channel();
     let mut sum = Float4::new(0.0);
     let mut products = Float4::new(0.0);
-    if own_channel() < channels {
-        for cell in range_stepped(start + own_share(), min(start + RUN, y.len() / channels), SHARERS) {
-            let at = cell * channels + own_channel();
-            let passed = select_many(y[at].greater_than(&Float4::new(floor)), dy[at], Float4::new(0.0));
-            g[at] = passed;
+    if channel < channels {
+        for cell in range_stepped(first_cell(), end_of_run(cells), SHARERS) {
+            let is_active = read(y, cell, channel, channels).greater_than(&Float4::new(floor));
+            let passed = select_many(is_active, read(dy, cell, channel, channels), Float4::new(0.0));
+            write(g, cell, channel, passed, channels);
             sum += passed;
             if has_norm != 0 {
-                products += passed * statistics.normalise(x[at], own_channel());
+                products += passed * (read(x, cell, channel, channels) - statistics[own(MEAN, channels)]);
             }
         }
     }
-    write_run(sum, products, runs, channels);
+    let run_sum = sum_over_sharers(sum);
+    let run_products = sum_over_sharers(products);
+    if own_share() == 0 && channel < channels {
+        runs[own(2 * CUBE_POS_X as usize, channels)] = run_sum;
+        runs[own(2 * CUBE_POS_X as usize + 1, channels)] = run_products;
+    }
 }
 
 #[cube(launch)]
-fn finish_gradients(runs: &[Float4], shift: &mut [Float4], scale: &mut [Float4], has_norm: u32) {
-    let channels = shift.len();
+fn add_bias_gradient(runs: &[Float4], gradient: &mut [f32], start: usize, #[comptime] channels: usize) {
+    let sum = total(runs, 0, channels);
+    if own_share() == 0 {
+        add_gradient(gradient, start, own_channel(), sum, channels);
+    }
+}
+
+/// Ioffe and Szegedy (2015), section 3. The batch's own mean and variance count with a `weight`.
+#[cube(launch)]
+fn add_norm_gradients(
+    runs: &[Float4],
+    statistics: &[Float4],
+    parameters: &[f32],
+    gradient: &mut [f32],
+    line: &mut [Float4],
+    places: Places,
+    cells: f32,
+    weight: f32,
+    #[comptime] channels: usize,
+) {
     let sum = total(runs, 0, channels);
     let products = total(runs, 1, channels);
-    if own_share() == 0 && own_channel() < channels {
-        shift[own_channel()] = sum;
-        if has_norm != 0 {
-            scale[own_channel()] = products;
+    let channel = own_channel();
+    if own_share() == 0 && channel < channels {
+        let mean = statistics[own(MEAN, channels)];
+        let variance = statistics[own(VARIANCE, channels)];
+        let of_scale = products * inverse_deviation(variance);
+        let running_mean = read_parameter(parameters, places.mean, channel, channels);
+        add_gradient(gradient, places.bias, channel, sum, channels);
+        add_gradient(gradient, places.scale, channel, of_scale, channels);
+        add_gradient(gradient, places.mean, channel, (running_mean + mean) * Float4::new(weight), channels);
+        add_gradient(gradient, places.variance, channel, variance * Float4::new(weight), channels);
+
+        let share = statistics[own(GAIN, channels)] / Float4::new(-cells);
+        let slope = share * of_scale * inverse_deviation(variance);
+        line[own(SLOPE, channels)] = slope;
+        line[own(INTERCEPT, channels)] = share * sum - slope * mean;
+    }
+}
+
+#[cube(launch)]
+fn unnormalise<E: Float, N: Size>(
+    g: &[Vector<E, N>],
+    x: &[Vector<E, N>],
+    statistics: &[Float4],
+    line: &[Float4],
+    dx: &mut [Vector<E, N>],
+    cells: usize,
+    #[comptime] channels: usize,
+    #[define(E)] _element: ElemType,
+) {
+    let channel = own_channel();
+    if channel < channels {
+        let gain = statistics[own(GAIN, channels)];
+        let slope = line[own(SLOPE, channels)];
+        let intercept = line[own(INTERCEPT, channels)];
+        for cell in range_stepped(first_cell(), end_of_run(cells), SHARERS) {
+            let on_line = fma(read(x, cell, channel, channels), slope, intercept);
+            write(dx, cell, channel, fma(read(g, cell, channel, channels), gain, on_line), channels);
         }
     }
 }
 
-/// Ioffe and Szegedy (2015), section 3.
-#[cube(launch)]
-fn unnormalise(
-    g: &[Float4],
-    x: &[Float4],
-    statistics: Statistics,
-    scale: &[Float4],
-    scale_gradient: &[Float4],
-    shift_gradient: &[Float4],
-    dx: &mut [Float4],
-) {
-    if ABSOLUTE_POS < dx.len() {
-        let channel = ABSOLUTE_POS % scale.len();
-        let cells = Float4::new(f32::cast_from(dx.len() / scale.len()));
-        let normalised = statistics.normalise(x[ABSOLUTE_POS], channel);
-        let explained = (shift_gradient[channel] + normalised * scale_gradient[channel]) / cells;
-        dx[ABSOLUTE_POS] = (g[ABSOLUTE_POS] - explained) * scale[channel] * statistics.inverse_deviation(channel);
-    }
-}
-
-impl NormParameters {
-    fn statistics(&self) -> StatisticsLaunch {
-        StatisticsLaunch::new(self.mean.arg(), self.variance.arg())
-    }
-}
-
-/// The buffer between the two launches of a sum, and the cubes of each.
-struct Reduction {
-    runs: Buffer,
-    /// In vectors.
+/// A batch of images as rows of channels.
+#[derive(Clone, Copy)]
+struct Rows {
+    cells: usize,
     channels: usize,
-    first: CubeCount,
-    second: CubeCount,
+}
+
+impl Rows {
+    fn of(x: &CubeTensor) -> Self {
+        let [.., channels] = x.shape().dims::<4>();
+        Self { cells: len(x) / channels, channels }
+    }
+
+    fn runs(self) -> usize {
+        self.cells.div_ceil(RUN)
+    }
+
+    fn cube_for_each_run(self) -> CubeCount {
+        grid(self.runs(), groups(self.channels), 1)
+    }
 }
 
 impl Context {
-    /// Normalises `x` with the batch's own statistics, adds `skip` and rectifies.
-    pub fn normalise(&self, x: &Buffer, norm: &NormParameters, skip: Option<&Buffer>, relu: bool) -> Buffer {
-        let Reduction { runs, channels, first, second } = self.reduction(x, norm.scale.len());
-        sum_moments::launch(self.launcher(), first, cube_size(), x.arg(), runs.arg(), channels);
-        finish_moments::launch(self.launcher(), second, cube_size(), x.arg(), runs.arg(), norm.statistics(), channels);
-        let y = self.empty_like(x);
-        normalise::launch(
-            self.launcher(),
-            self.each_vector(&y),
-            cube_size(),
-            x.arg(),
-            norm.statistics(),
-            norm.scale.arg(),
-            norm.shift.arg(),
-            self.arg_or_nothing(skip),
-            y.arg(),
-            skip.is_some().into(),
-            floor(relu),
-        );
-        y
-    }
-
-    /// For a layer with the output `y`, whose batch `norm` had the input `x`: writes the parameters' gradients, and
-    /// returns those of `x` and of the skip connection.
-    pub fn norm_gradients(
+    /// Normalises a `layer`'s `input` by the `moments` of its tiles, adds `skip` and rectifies.
+    pub fn normalise(
         &self,
-        [x, y, dy]: [&Buffer; 3],
-        norm: &NormParameters,
-        relu: bool,
-        gradients: &NormGradients,
-    ) -> [Buffer; 2] {
-        let g = self.unrectify(y, dy, relu, &gradients.shift, Some((x, norm, &gradients.scale)));
-        let dx = self.empty_like(x);
-        unnormalise::launch(
-            self.launcher(),
-            self.each_vector(&dx),
+        layer: &Layer,
+        parameters: &CubeTensor,
+        input: CubeTensor,
+        moments: &CubeTensor,
+        skip: Option<&CubeTensor>,
+    ) -> (CubeTensor, Normalised) {
+        let rows @ Rows { cells, channels } = Rows::of(&input);
+        assert!(skip.is_none_or(|skip| skip.dtype == input.dtype));
+        let statistics = self.channel_rows(STATISTICS, channels);
+        finish_moments::launch(
+            &self.client,
+            grid(1, groups(channels), 1),
             cube_size(),
-            g.arg(),
-            x.arg(),
-            norm.statistics(),
-            norm.scale.arg(),
-            gradients.scale.arg(),
-            gradients.shift.arg(),
-            dx.arg(),
-        );
-        [dx, g]
-    }
-
-    /// For a layer without batch norm: writes the `gradient` of its bias, and returns `dy` behind its ReLU.
-    pub fn bias_gradient(&self, y: &Buffer, dy: &Buffer, relu: bool, gradient: &Buffer) -> Buffer {
-        self.unrectify(y, dy, relu, gradient, None)
-    }
-
-    fn unrectify(
-        &self,
-        y: &Buffer,
-        dy: &Buffer,
-        relu: bool,
-        shift_gradient: &Buffer,
-        norm: Option<(&Buffer, &NormParameters, &Buffer)>,
-    ) -> Buffer {
-        let has_norm = norm.is_some().into();
-        let nothing = &self.nothing();
-        let (x, statistics, scale_gradient) = match norm {
-            Some((x, norm, scale_gradient)) => (x, norm.statistics(), scale_gradient),
-            None => (nothing, StatisticsLaunch::new(nothing.arg(), nothing.arg()), nothing),
-        };
-        let Reduction { runs, channels, first, second } = self.reduction(y, shift_gradient.len());
-        let g = self.empty_like(y);
-        unrectify::launch(
-            self.launcher(),
-            first,
-            cube_size(),
-            dy.arg(),
-            y.arg(),
-            x.arg(),
-            statistics,
-            g.arg(),
-            runs.arg(),
+            arg(moments),
+            arg(parameters),
+            arg(&statistics),
+            places(layer),
+            cells as f32,
             channels,
-            has_norm,
-            floor(relu),
         );
-        let [shift, scale] = [shift_gradient, scale_gradient].map(Buffer::arg);
-        finish_gradients::launch(self.launcher(), second, cube_size(), runs.arg(), shift, scale, has_norm);
-        g
+        let y = self.empty_like(&input);
+        normalise::launch(
+            &self.client,
+            rows.cube_for_each_run(),
+            cube_size(),
+            vector_size(channels),
+            arg(&input),
+            arg(&statistics),
+            self.optional_arg(skip),
+            arg(&y),
+            cells,
+            skip.is_some().into(),
+            floor(layer.relu),
+            channels,
+            element(y.dtype),
+        );
+        (y, Normalised { input, statistics })
     }
 
-    fn reduction(&self, x: &Buffer, channels: usize) -> Reduction {
-        let runs = (x.len() / channels).div_ceil(RUN);
-        let groups = channels.div_ceil(GROUP * LANES) as u32;
-        Reduction {
-            runs: self.empty(runs * 2 * channels, F32),
-            channels: channels / LANES,
-            first: CubeCount::Static(runs as u32, groups, 1),
-            second: CubeCount::Static(1, groups, 1),
-        }
+    /// For a layer with the output `y`: the gradient `dy` behind its ReLU, and its sums over runs of cells.
+    pub fn unrectify(
+        &self,
+        y: &CubeTensor,
+        dy: &CubeTensor,
+        relu: bool,
+        normalised: Option<&Normalised>,
+    ) -> (CubeTensor, CubeTensor) {
+        let rows @ Rows { cells, channels } = Rows::of(y);
+        assert!(dy.dtype == y.dtype);
+        let passed = self.empty_like(y);
+        let runs = self.channel_rows(2 * rows.runs(), channels);
+        unrectify::launch(
+            &self.client,
+            rows.cube_for_each_run(),
+            cube_size(),
+            vector_size(channels),
+            arg(dy),
+            arg(y),
+            self.optional_arg(normalised.map(|normalised| &normalised.input)),
+            self.optional_arg(normalised.map(|normalised| &normalised.statistics)),
+            arg(&passed),
+            arg(&runs),
+            cells,
+            normalised.is_some().into(),
+            floor(relu),
+            channels,
+            element(y.dtype),
+        );
+        (passed, runs)
+    }
+
+    /// For a `layer` without batch norm, from the `runs` of [`Self::unrectify`].
+    pub fn add_bias_gradient(&self, layer: &Layer, runs: &CubeTensor, gradient: &CubeTensor) {
+        let channels = layer.shape.outputs;
+        let cubes = grid(1, groups(channels), 1);
+        add_bias_gradient::launch(
+            &self.client,
+            cubes,
+            cube_size(),
+            arg(runs),
+            arg(gradient),
+            layer.bias.start,
+            channels,
+        );
+    }
+
+    /// For a `layer` with batch norm, from the `runs` of [`Self::unrectify`]. Returns the line for [`Self::unnormalise`].
+    pub fn add_norm_gradients(
+        &self,
+        layer: &Layer,
+        normalised: &Normalised,
+        runs: &CubeTensor,
+        parameters: &CubeTensor,
+        weight: f32,
+        gradient: &CubeTensor,
+    ) -> CubeTensor {
+        let Rows { cells, channels } = Rows::of(&normalised.input);
+        let line = self.channel_rows(2, channels);
+        add_norm_gradients::launch(
+            &self.client,
+            grid(1, groups(channels), 1),
+            cube_size(),
+            arg(runs),
+            arg(&normalised.statistics),
+            arg(parameters),
+            arg(gradient),
+            arg(&line),
+            places(layer),
+            cells as f32,
+            weight,
+            channels,
+        );
+        line
+    }
+
+    /// The gradient of batch norm's input, from the one that has `passed` the ReLU.
+    pub fn unnormalise(&self, normalised: &Normalised, line: &CubeTensor, passed: &CubeTensor) -> CubeTensor {
+        let rows @ Rows { cells, channels } = Rows::of(passed);
+        let dx = self.empty_like(passed);
+        unnormalise::launch(
+            &self.client,
+            rows.cube_for_each_run(),
+            cube_size(),
+            vector_size(channels),
+            arg(passed),
+            arg(&normalised.input),
+            arg(&normalised.statistics),
+            arg(line),
+            arg(&dx),
+            cells,
+            channels,
+            element(dx.dtype),
+        );
+        dx
+    }
+
+    /// Room for `rows` of numbers for so many `channels`, each padded to whole vectors.
+    pub(super) fn channel_rows(&self, rows: usize, channels: usize) -> CubeTensor {
+        self.empty([rows, vectors(channels) * LANES], DType::F32)
     }
 }

@@ -1,226 +1,202 @@
-//! Pooling. The gradient of a maximum goes to the first cell that has it.
+//! Global pooling, and the bias that brings what has been pooled back to the cells. Pooled numbers are in `f32`.
 
+use burn::backend::TensorMetadata;
+use burn::backend::wgpu::CubeTensor;
+use burn::tensor::DType;
 use cubecl::prelude::*;
 
-use super::{Float4, LANES, Vector4, cube_size};
-use crate::gpu::context::{Buffer, Context};
+use super::reduce::{GROUP, SHARERS, groups, own_channel, own_share, sum_over_sharers};
+use super::vectors::{Float4, read, vector_size, write};
+use super::{UNITS, cube_size, grid};
+use crate::gpu::context::{Context, arg, element};
 
-/// The shape of one image, with its channels padded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Board {
-    pub height: usize,
-    pub width: usize,
-    pub channels: usize,
-}
-
-impl Board {
-    pub fn cells(&self) -> usize {
-        self.height * self.width
-    }
-
-    pub fn len(&self) -> usize {
-        self.cells() * self.channels
-    }
-
-    fn halved(&self) -> Self {
-        Self { height: self.height / 2, width: self.width / 2, ..*self }
-    }
-}
-
-/// A thread handles one vector of channels of one image.
-#[cube(launch)]
-fn pool<E: Float>(
-    x: &[Vector4<E>],
-    y: &mut [Vector4<E>],
+struct Board {
     cells: usize,
     channels: usize,
+}
+
+/// The greatest value so far in each lane, and the first cell that has it.
+#[derive(CubeType)]
+struct Maximum {
+    value: Float4,
+    cell: Float4,
+}
+
+#[cube]
+impl Maximum {
+    fn none() -> Maximum {
+        Maximum { value: Float4::new(f32::min_value()), cell: Float4::new(0.0) }
+    }
+
+    fn include(&mut self, value: Float4, cell: Float4) {
+        let if_not_greater = select_many(value.less_than(&self.value), self.cell, min(self.cell, cell));
+        self.cell = select_many(value.greater_than(&self.value), cell, if_not_greater);
+        self.value = max(self.value, value);
+    }
+}
+
+/// A cube handles a group of channels of one image.
+#[cube(launch)]
+fn pool<E: Float, N: Size>(
+    x: &[Vector<E, N>],
+    pooled: &mut [Vector<f32, N>],
+    argmax: &mut [Vector<f32, N>],
+    #[comptime] board: Board,
     #[define(E)] _element: ElemType,
 ) {
-    if ABSOLUTE_POS < y.len() / 2 {
-        let image = ABSOLUTE_POS / channels;
-        let channel = ABSOLUTE_POS % channels;
-        let mut sum = Float4::new(0.0);
-        let mut greatest = Float4::new(f32::min_value());
-        for cell in 0..cells {
-            let value = Float4::cast_from(x[(image * cells + cell) * channels + channel]);
+    let image = CUBE_POS_X as usize;
+    let channel = own_channel();
+    let mut sum = Float4::new(0.0);
+    let mut maximum = Maximum::none();
+    if channel < board.channels {
+        for cell in range_stepped(own_share(), board.cells, SHARERS) {
+            let value = read(x, image * board.cells + cell, channel, board.channels);
             sum += value;
-            greatest = max(greatest, value);
+            maximum.include(value, Float4::new(f32::cast_from(cell)));
         }
-        let at = image * 2 * channels + channel;
-        y[at] = Vector4::<E>::cast_from(sum / Float4::new(f32::cast_from(cells)));
-        y[at + channels] = Vector4::<E>::cast_from(greatest);
+    }
+
+    let mut values = Shared::<[Float4]>::new_slice(UNITS);
+    let mut cells = Shared::<[Float4]>::new_slice(UNITS);
+    let unit = UNIT_POS as usize;
+    values[unit] = maximum.value;
+    cells[unit] = maximum.cell;
+    let mean = sum_over_sharers(sum) * Float4::new(comptime![(board.cells as f32).recip()]);
+    if own_share() == 0 && channel < board.channels {
+        for other in range_stepped(unit + GROUP, UNITS, GROUP) {
+            maximum.include(values[other], cells[other]);
+        }
+        write(pooled, 2 * image, channel, mean, board.channels);
+        write(pooled, 2 * image + 1, channel, maximum.value, board.channels);
+        write(argmax, image, channel, maximum.cell, board.channels);
     }
 }
 
 #[cube(launch)]
-fn pool_gradient(x: &[Float4], y: &[Float4], dy: &[Float4], dx: &mut [Float4], cells: usize, channels: usize) {
-    if ABSOLUTE_POS < y.len() / 2 {
-        let image = ABSOLUTE_POS / channels;
-        let channel = ABSOLUTE_POS % channels;
-        let mean = image * 2 * channels + channel;
-        let greatest = y[mean + channels];
-        let of_mean = dy[mean] / Float4::new(f32::cast_from(cells));
-        let mut unclaimed = dy[mean + channels];
-        for cell in 0..cells {
-            let at = (image * cells + cell) * channels + channel;
-            let claimed = claim(x[at], greatest, unclaimed);
-            dx[at] = of_mean + claimed;
-            unclaimed -= claimed;
-        }
-    }
-}
-
-#[cube]
-fn claim(value: Float4, greatest: Float4, unclaimed: Float4) -> Float4 {
-    select_many(value.less_than(&greatest), Float4::new(0.0), unclaimed)
-}
-
-#[cube(launch)]
-fn add_bias<E: Float>(
-    x: &[Vector4<E>],
-    bias: &[Vector4<E>],
-    y: &mut [Vector4<E>],
-    cells: usize,
-    channels: usize,
+fn pool_gradient<E: Float, N: Size>(
+    dy: &[Vector<f32, N>],
+    argmax: &[Vector<f32, N>],
+    dx: &mut [Vector<E, N>],
+    #[comptime] board: Board,
     #[define(E)] _element: ElemType,
 ) {
-    if ABSOLUTE_POS < y.len() {
-        let image = ABSOLUTE_POS / channels / cells;
-        let own = Float4::cast_from(bias[image * channels + ABSOLUTE_POS % channels]);
-        y[ABSOLUTE_POS] = Vector4::<E>::cast_from(Float4::cast_from(x[ABSOLUTE_POS]) + own);
-    }
-}
-
-/// A thread handles one vector of channels of one image.
-#[cube(launch)]
-fn sum_cells(x: &[Float4], sums: &mut [Float4], cells: usize, channels: usize) {
-    if ABSOLUTE_POS < sums.len() {
-        let image = ABSOLUTE_POS / channels;
-        let mut sum = Float4::new(0.0);
-        for cell in 0..cells {
-            sum += x[(image * cells + cell) * channels + ABSOLUTE_POS % channels];
+    let image = CUBE_POS_X as usize;
+    let channel = own_channel();
+    if channel < board.channels {
+        let of_mean =
+            read(dy, 2 * image, channel, board.channels) * Float4::new(comptime![(board.cells as f32).recip()]);
+        let of_maximum = read(dy, 2 * image + 1, channel, board.channels);
+        let winners = read(argmax, image, channel, board.channels);
+        for cell in range_stepped(own_share(), board.cells, SHARERS) {
+            let has_won = winners.equal(&Float4::new(f32::cast_from(cell)));
+            let gradient = select_many(has_won, of_mean + of_maximum, of_mean);
+            write(dx, image * board.cells + cell, channel, gradient, board.channels);
         }
-        sums[ABSOLUTE_POS] = sum;
     }
 }
 
-/// Where one `corner` of the square lies whose maximum is this thread's vector.
-#[cube]
-fn corner_of(#[comptime] corner: usize, height: usize, width: usize, channels: usize) -> usize {
-    let cell = ABSOLUTE_POS / channels;
-    let row = cell / (width / 2);
-    let image = row / (height / 2);
-    let y = row % (height / 2) * 2 + comptime![corner / 2];
-    let x = cell % (width / 2) * 2 + comptime![corner % 2];
-    ((image * height + y) * width + x) * channels + ABSOLUTE_POS % channels
-}
-
 #[cube(launch)]
-fn max_pool<E: Float>(
-    x: &[Vector4<E>],
-    y: &mut [Vector4<E>],
-    height: usize,
-    width: usize,
-    channels: usize,
+fn add_bias<E: Float, N: Size>(
+    x: &[Vector<E, N>],
+    bias: &[Vector<f32, N>],
+    y: &mut [Vector<E, N>],
+    #[comptime] board: Board,
     #[define(E)] _element: ElemType,
 ) {
-    if ABSOLUTE_POS < y.len() {
-        let mut greatest = Float4::new(f32::min_value());
-        #[unroll]
-        for corner in 0..4usize {
-            greatest = max(greatest, Float4::cast_from(x[corner_of(corner, height, width, channels)]));
+    let image = CUBE_POS_X as usize;
+    let channel = own_channel();
+    if channel < board.channels {
+        let own = read(bias, image, channel, board.channels);
+        for cell in range_stepped(image * board.cells + own_share(), (image + 1) * board.cells, SHARERS) {
+            write(y, cell, channel, read(x, cell, channel, board.channels) + own, board.channels);
         }
-        y[ABSOLUTE_POS] = Vector4::<E>::cast_from(greatest);
     }
 }
 
 #[cube(launch)]
-fn max_pool_gradient(
-    x: &[Float4],
-    y: &[Float4],
-    dy: &[Float4],
-    dx: &mut [Float4],
-    height: usize,
-    width: usize,
-    channels: usize,
+fn sum_cells<E: Float, N: Size>(
+    x: &[Vector<E, N>],
+    sums: &mut [Vector<f32, N>],
+    #[comptime] board: Board,
+    #[define(E)] _element: ElemType,
 ) {
-    if ABSOLUTE_POS < y.len() {
-        let mut unclaimed = dy[ABSOLUTE_POS];
-        #[unroll]
-        for corner in 0..4usize {
-            let at = corner_of(corner, height, width, channels);
-            let claimed = claim(x[at], y[ABSOLUTE_POS], unclaimed);
-            dx[at] = claimed;
-            unclaimed -= claimed;
+    let image = CUBE_POS_X as usize;
+    let channel = own_channel();
+    let mut sum = Float4::new(0.0);
+    if channel < board.channels {
+        for cell in range_stepped(own_share(), board.cells, SHARERS) {
+            sum += read(x, image * board.cells + cell, channel, board.channels);
+        }
+    }
+    let total = sum_over_sharers(sum);
+    if own_share() == 0 && channel < board.channels {
+        write(sums, image, channel, total, board.channels);
+    }
+}
+
+/// What each of these kernels is launched with, for images shaped like `x`.
+struct Launch {
+    images: usize,
+    board: Board,
+    cubes: CubeCount,
+    vector_size: usize,
+    element: ElemType,
+}
+
+impl Launch {
+    fn over(x: &CubeTensor) -> Self {
+        let [images, height, width, channels] = x.shape().dims();
+        Self {
+            images,
+            board: Board { cells: height * width, channels },
+            cubes: grid(images, groups(channels), 1),
+            vector_size: vector_size(channels),
+            element: element(x.dtype),
         }
     }
 }
 
 impl Context {
-    /// The mean of each channel over the board, and then the maximum of each.
-    pub fn pool(&self, board: Board, x: &Buffer) -> Buffer {
-        let y = self.empty(2 * x.len() / board.cells(), x.element());
-        let cubes = self.cubes_for(y.len() / (2 * LANES), cube_size());
-        let channels = board.channels / LANES;
-        pool::launch(self.launcher(), cubes, cube_size(), x.arg(), y.arg(), board.cells(), channels, x.element());
-        y
+    /// The mean of each channel over the board and then the maximum of each; and the first cell that has each maximum.
+    pub fn pool(&self, x: &CubeTensor) -> [CubeTensor; 2] {
+        let Launch { images, board, cubes, vector_size, element } = Launch::over(x);
+        let pooled = self.empty([images, 1, 1, 2 * board.channels], DType::F32);
+        let argmax = self.empty([images, board.channels], DType::F32);
+        pool::launch(&self.client, cubes, cube_size(), vector_size, arg(x), arg(&pooled), arg(&argmax), board, element);
+        [pooled, argmax]
     }
 
-    pub fn pool_gradient(&self, board: Board, [x, y, dy]: [&Buffer; 3]) -> Buffer {
+    pub fn pool_gradient(&self, x: &CubeTensor, argmax: &CubeTensor, dy: &CubeTensor) -> CubeTensor {
+        let Launch { board, cubes, vector_size, element, .. } = Launch::over(x);
         let dx = self.empty_like(x);
-        let cubes = self.cubes_for(y.len() / (2 * LANES), cube_size());
-        let [x, y, dy] = [x, y, dy].map(Buffer::arg);
-        let channels = board.channels / LANES;
-        pool_gradient::launch(self.launcher(), cubes, cube_size(), x, y, dy, dx.arg(), board.cells(), channels);
+        pool_gradient::launch(
+            &self.client,
+            cubes,
+            cube_size(),
+            vector_size,
+            arg(dy),
+            arg(argmax),
+            arg(&dx),
+            board,
+            element,
+        );
         dx
     }
 
     /// Adds each image's `bias` to all of its cells.
-    pub fn add_bias(&self, board: Board, x: &Buffer, bias: &Buffer) -> Buffer {
+    pub fn add_bias(&self, x: &CubeTensor, bias: &CubeTensor) -> CubeTensor {
+        let Launch { board, cubes, vector_size, element, .. } = Launch::over(x);
         let y = self.empty_like(x);
-        let cubes = self.each_vector(&y);
-        let channels = board.channels / LANES;
-        add_bias::launch(
-            self.launcher(),
-            cubes,
-            cube_size(),
-            x.arg(),
-            bias.arg(),
-            y.arg(),
-            board.cells(),
-            channels,
-            x.element(),
-        );
+        add_bias::launch(&self.client, cubes, cube_size(), vector_size, arg(x), arg(bias), arg(&y), board, element);
         y
     }
 
     /// The sum of each channel over the board, which is the gradient of a bias.
-    pub fn sum_cells(&self, board: Board, x: &Buffer) -> Buffer {
-        let sums = self.empty(x.len() / board.cells(), x.element());
-        let cubes = self.each_vector(&sums);
-        let channels = board.channels / LANES;
-        sum_cells::launch(self.launcher(), cubes, cube_size(), x.arg(), sums.arg(), board.cells(), channels);
+    pub fn sum_cells(&self, x: &CubeTensor) -> CubeTensor {
+        let Launch { images, board, cubes, vector_size, element } = Launch::over(x);
+        let sums = self.empty([images, 1, 1, board.channels], DType::F32);
+        sum_cells::launch(&self.client, cubes, cube_size(), vector_size, arg(x), arg(&sums), board, element);
         sums
-    }
-
-    /// The maximum of each 2×2 square.
-    pub fn max_pool(&self, board: Board, x: &Buffer) -> Buffer {
-        let Board { height, width, channels } = board;
-        let y = self.empty(x.len() / board.len() * board.halved().len(), x.element());
-        let cubes = self.each_vector(&y);
-        let channels = channels / LANES;
-        max_pool::launch(self.launcher(), cubes, cube_size(), x.arg(), y.arg(), height, width, channels, x.element());
-        y
-    }
-
-    pub fn max_pool_gradient(&self, board: Board, [x, y, dy]: [&Buffer; 3]) -> Buffer {
-        let Board { height, width, channels } = board;
-        // No square covers an odd last row or column.
-        let dx = self.zeros(x.len());
-        let cubes = self.each_vector(y);
-        let [x, y, dy] = [x, y, dy].map(Buffer::arg);
-        let channels = channels / LANES;
-        max_pool_gradient::launch(self.launcher(), cubes, cube_size(), x, y, dy, dx.arg(), height, width, channels);
-        dx
     }
 }

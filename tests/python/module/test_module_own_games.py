@@ -8,6 +8,7 @@ import pyspiel
 import pytest
 
 import zerokiln as zk
+from zerokiln._openspiel import adapter
 
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 OPTIONS = {"device": "cpu", "quiet": True, "set": {"evaluation.every_share": 1}}
@@ -76,7 +77,7 @@ def test_a_game_in_python_is_learned_rated_and_played(tmp_path):
     zk.game(game).check()
     run = zk.train(game, tmp_path, games=400, **OPTIONS)
     assert run.metrics[-1]["win_rate"] > run.metrics[0]["win_rate"] + 0.1
-    assert "elo" in run.metrics[-1]
+    assert any(line.get("rating_matches") for line in run.metrics)
     assert zk.arena(zk.Bot(f"{run}:sims=50", game=game), "random", games=20, opening_moves=0).losses == 0
     assert zk.dataset(run).positions == run.metrics[-1]["positions"]
     assert zk.benchmark(run, device="cpu")["game"] == "py-tictactoe"
@@ -91,6 +92,18 @@ def test_a_game_without_a_board_is_learned_too(tmp_path):
     other.name = "nim:stones=12"
     with pytest.raises(ValueError, match="the game that was given is py-nim:stones=12"):
         zk.Run(tmp_path, other)
+
+
+def test_a_games_settings_reach_its_runs_and_give_way_to_the_users(tmp_path):
+    game = TicTacToe()
+    game.settings = {"selfplay.opening_moves": 3, "selfplay": {"empty_share": 0.5}}
+    run = zk.train(game, tmp_path, games=2, set={"selfplay.empty_share": 0.25}, device="cpu", quiet=True)
+    assert (run.config["selfplay"]["opening_moves"], run.config["selfplay"]["empty_share"]) == (3, 0.25)
+
+    game = TicTacToe()
+    game.settings = {"selfplay.opening_mooves": 3}
+    with pytest.raises(ValueError, match="opening_mooves"):
+        zk.train(game, tmp_path / "other", games=2, quiet=True)
 
 
 def test_a_simulation_costs_one_move():
@@ -200,3 +213,45 @@ def test_a_run_of_openspiel_needs_no_game_to_be_read(tmp_path):
 def test_other_games_of_openspiel_are_refused_with_the_reason(name, words):
     with pytest.raises(ValueError, match=words):
         zk.openspiel(name)
+
+
+def test_a_run_refuses_a_game_whose_rules_have_changed_and_touches_nothing(tmp_path):
+    class Misere(TicTacToe):
+        name = TicTacToe().name
+
+        def result(self, state):
+            result = super().result(state)
+            return {"first": "second", "second": "first"}.get(result, result)
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    zk.train(TicTacToe(), tmp_path, games=20, **OPTIONS)
+    before = files()
+    with pytest.raises(ValueError, match="the rules have changed"):
+        zk.train(Misere(), tmp_path, games=40, **OPTIONS)
+    assert files() == before
+
+    # A run of an earlier release knows its rules only by its games.
+    (tmp_path / "starts.jsonl").write_text("{}\n")
+    with pytest.raises(ValueError, match="the rules have changed"):
+        zk.train(Misere(), tmp_path, games=40, **OPTIONS)
+    assert not (tmp_path / "set-aside").exists()
+
+
+def test_a_fault_late_in_a_game_is_named_and_not_taken_for_divergence(tmp_path):
+    class WithNan(TicTacToe):
+        def encode(self, state):
+            return np.multiply(super().encode(state), np.nan if state.count(0) == 2 else 1)
+
+    class WithDie(TicTacToe):
+        def play(self, state, action):
+            return super().play(state, random.choice(self.legal(state)) if state.count(0) == 4 else action)
+
+    for game, words in [(WithNan(), "`encode` returned NaN"), (WithDie(), "no dice")]:
+        with pytest.raises(ValueError, match=words):
+            zk.train(game, tmp_path, games=50, **OPTIONS)
+
+
+def test_openspiels_hex_has_only_the_half_turn_on_a_large_board():
+    assert len(adapter("hex(board_size=13)").symmetries) == 1

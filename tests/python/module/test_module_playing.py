@@ -1,5 +1,6 @@
 """Games, bots and matches from Python."""
 
+import json
 import multiprocessing
 import pickle
 import subprocess
@@ -63,6 +64,14 @@ def test_a_match_is_that_of_the_command_line():
     assert [(game.moves[:2], game.side) for game in chosen.games] == [(["1", "7"], 1), (["1", "7"], 2)]
 
 
+def test_keywords_mean_what_the_options_do():
+    arguments = ["arena", "random", "alphabeta", "--game", "connect4", "--games", "40", "--sprt", "--seed", "2"]
+    printed = subprocess.check_output([sys.executable, "-m", "zerokiln", *arguments, "--json"], text=True)
+    (line,) = zk.command("arena", "random", "alphabeta", game="connect4", games=4e1, sprt=True, seed=np.int64(2))
+    assert line == json.loads(printed)
+    assert line["llr"] < 0
+
+
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
@@ -74,7 +83,13 @@ def test_a_match_is_that_of_the_command_line():
         (lambda: zk.arena("connect4", "gomoku9"), ValueError, "cannot play"),
         (lambda: zk.Run("nowhere"), FileNotFoundError, "nowhere"),
         (lambda: zk.command("play"), ValueError, "only as a program"),
-        (lambda: zk.benchmark("gomoku9", sims=3), ValueError, "--sims"),
+        (lambda: zk.benchmark("gomoku9", sims=3), ValueError, "unknown field `sims`"),
+        (lambda: zk.benchmark("gomoku9", random_openings=0), ValueError, "random_openings: 0 is not in 1"),
+        (lambda: zk.benchmark("gomoku9", threads="two"), ValueError, "threads"),
+        (lambda: zk.command("benchmark", "gomoku9", "random"), ValueError, "no use for the argument 'random'"),
+        (lambda: zk.command("show", game="hex", mooves="a1"), ValueError, "unknown field `mooves`"),
+        (lambda: zk.command("show", game="hex", force=True), ValueError, "--force needs --out"),
+        (lambda: zk.command("plot"), ValueError, "missing field `runs`"),
     ],
 )
 def test_a_mistake_raises_an_ordinary_exception(call, error, words):
@@ -120,3 +135,9 @@ def test_records_are_read_as_states_with_their_warnings(tmp_path):
     with pytest.warns(RuntimeWarning, match="game 2"):
         states = zk.read_records(tmp_path / "-a.pgn")
     assert [state.moves for state in states] == [["e2e4", "e7e5"], ["d2d4"]]
+
+
+def test_a_match_of_repeated_games_says_so_and_claims_no_more_than_they_show():
+    once, often = (zk.arena("connect4:sims=0", "alphabeta", games, opening_moves=0) for games in [2, 200])
+    assert (often.distinct_games, often.elo_low, often.elo_high) == (2, once.elo_low, once.elo_high)
+    assert sum(often.as_first) == sum(often.as_second) == 100

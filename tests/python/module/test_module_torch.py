@@ -82,3 +82,9 @@ def test_weights_that_are_no_numbers_are_not_saved(tmp_path):
     with pytest.raises(RuntimeError, match="stem.weight"):
         zerokiln.torch.save(network, tmp_path / "mine.safetensors")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_wrapped_module_keeps_its_encoding():
+    network = zk.torch.load("renju")
+    for wrapped in [torch.nn.DataParallel(network), torch.compile(network, backend="eager")]:
+        assert zk.torch.evaluator(wrapped).colours == "sided"

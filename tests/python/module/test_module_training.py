@@ -1,6 +1,7 @@
 """Runs, their data and studies from Python."""
 
 import os
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -160,3 +161,28 @@ zk.arena(zk.Bot(network, "tictactoe", sims=2), "random", games=8)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)
     assert len(list(zk.Run(tmp_path / "run").games())) == 4
+
+
+def test_a_run_on_a_daemon_thread_is_saved_when_python_exits(tmp_path):
+    script = f"""
+import pathlib, threading, time
+import zerokiln as zk
+options = dict(minutes=10, **{OPTIONS!r})
+threading.Thread(target=zk.train, args=("connect4", "run"), kwargs=options, daemon=True).start()
+while not list(pathlib.Path("run").glob("checkpoints/*.safetensors")):
+    time.sleep(0.05)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)
+    assert "interrupted at" in (tmp_path / "run" / "log.txt").read_text(encoding="utf-8")
+
+
+def test_a_loop_over_seeds_does_not_return_one_run_twice(run):
+    with pytest.raises(ValueError, match="`seed` = 2 instead of 1"):
+        zk.train("connect4", run.path, games=40, seed=2, **OPTIONS)
+
+
+def test_a_missing_shard_is_a_warning(run, tmp_path):
+    copy = shutil.copytree(run.path, tmp_path / "copy")
+    (copy / "replay/main-000000.h5").unlink()
+    with pytest.warns(UserWarning, match="main-000000.h5 is missing"):
+        assert len(list(zk.Run(copy).games())) == 20

@@ -1,11 +1,11 @@
 //! The engine's side, with Gomocup's Swap2 opening and the commands that Yixin's analysis boards add.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::settings::Settings;
 use super::thinking::Thinking;
 use super::{coordinates, numbers, point};
-use crate::formats::{Brain, Link, first_word, game_of};
+use crate::formats::{EnginePlayer, Link, first_word, game_of};
 use crate::game::{Action, Piece, Point, Position, Rules, Side};
 use crate::games::{Gomoku, GomokuRule};
 use crate::random::{self, Purpose, Rng};
@@ -21,10 +21,10 @@ const SWAP2_TRIALS: u32 = 16;
 
 /// Answers a manager until `END` or the end of the input. The `rules` give the row's length, and the rule
 /// until the manager names one.
-pub fn serve(rules: &Rules, brain: &mut dyn Brain, link: &Link<'_>) -> Result<()> {
+pub fn serve(rules: &Rules, player: &mut dyn EnginePlayer, link: &Link<'_>) -> Result<()> {
     let game = game_of(rules, Gomoku::from_options)?;
     let mut engine = Engine {
-        brain,
+        player,
         link,
         row: game.row(),
         settings: Settings::new(game.rule()),
@@ -51,11 +51,11 @@ struct Stone {
 }
 
 struct Engine<'a, 'b> {
-    brain: &'a mut dyn Brain,
+    player: &'a mut dyn EnginePlayer,
     link: &'a Link<'b>,
     row: usize,
     settings: Settings,
-    /// Its columns and rows.
+    /// The board's columns and rows.
     board: Option<[usize; 2]>,
     stones: Vec<Stone>,
     /// Whether the last of them is the engine's answer, so that the opponent is to move.
@@ -74,7 +74,7 @@ impl Engine<'_, '_> {
             "ABOUT" => format!(r#"name="zerokiln", version="{}""#, env!("CARGO_PKG_VERSION")),
             "START" | "RECTSTART" => self.start(board(argument)?)?,
             "RESTART" => {
-                self.settings.clock.left = None;
+                self.settings.time_left = None;
                 self.restart()?
             }
             "BEGIN" => self.answer(self.stones.clone(), self.shown_moves)?,
@@ -109,7 +109,11 @@ impl Engine<'_, '_> {
                 self.stones = stones;
                 self.has_moved = false;
             }
-            "YXHASHCLEAR" => self.brain.forget(),
+            // Yixin's board asks about each position, and this engine has no database.
+            "YXQUERYDATABASEALL" | "YXQUERYDATABASEALLT" | "YXQUERYDATABASEONE" | "YXQUERYDATABASETEXT" => {
+                self.list(|_| Ok(()))?;
+            }
+            "YXHASHCLEAR" => self.player.forget(),
             "YXBLOCK" => {
                 let points = self.list(point)?;
                 self.blocked.extend(points);
@@ -146,7 +150,7 @@ impl Engine<'_, '_> {
     fn restart(&mut self) -> Result<String> {
         self.started()?;
         self.stones.clear();
-        self.brain.forget();
+        self.player.forget();
         Ok("OK".to_owned())
     }
 
@@ -212,23 +216,20 @@ impl Engine<'_, '_> {
     /// Searches for one of so many equal `parts` of a move's time.
     fn think(&mut self, position: &Position, parts: u32, shown_moves: usize) -> Result<SearchResult> {
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
-        if let Some(caveat) = self.brain.take_caveat() {
+        if let Some(caveat) = self.player.take_caveat() {
             self.link.say(&format!("MESSAGE {caveat}"))?;
         }
-        let time = self.settings.clock.allowance();
+        let allowance = self.settings.clock().allowance().divided(parts);
         let thinking = Thinking::new(self.link, position);
-        let after = |time: Duration| Instant::now().checked_add(time / parts);
         let limits = Limits {
-            deadline: time.and_then(after),
-            overtime: self.settings.clock.overtime().and_then(after),
             visits: self.settings.visits,
             bytes: self.settings.tree_bytes(),
-            are_budget: time.is_some() || self.settings.visits.is_some(),
+            overrides_default: allowance.usual.is_some() || self.settings.visits.is_some(),
             threads: self.settings.threads.as_ref(),
             watcher: Some(&thinking),
-            stop: None,
+            ..allowance.limits(Instant::now())
         };
-        let result = self.brain.choose(position, limits)?;
+        let result = self.player.choose(position, limits)?;
         let result =
             result.among(&position.legal_actions(), |action| !self.blocked.contains(&point_of(position, action)));
         thinking.messages(&result, shown_moves).iter().try_for_each(|message| self.link.say(message))?;
@@ -261,7 +262,7 @@ impl Engine<'_, '_> {
 
     fn rules(&mut self, [cols, rows]: [usize; 2], rule: GomokuRule) -> Result<Rules> {
         let rules = Rules::new(Gomoku::oblong(rows, cols, self.row, rule)?);
-        self.brain.prepare(&rules).map(|()| rules)
+        self.player.prepare(&rules).map(|()| rules)
     }
 }
 

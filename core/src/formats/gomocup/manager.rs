@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{coordinates, point};
-use crate::formats::{Client, Process, START_TIME, first_word, game_of, illegal_answer};
+use crate::formats::{Client, Process, first_word, game_of, illegal_answer};
 use crate::game::{Action, Piece, Point, Position, Rules, Shape};
 use crate::games::Gomoku;
 use crate::{Error, Result};
@@ -17,7 +17,7 @@ pub struct Manager {
 }
 
 impl Manager {
-    pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
+    pub fn start(rules: &Rules, process: Process, turn: Duration, patience: Duration) -> Result<Self> {
         let rule = game_of(rules, Gomoku::from_options)?.rule().number();
         let manager = Self { process, known: None, echo: None };
         let start = match rules.shape() {
@@ -25,7 +25,7 @@ impl Manager {
             Shape { width, height, .. } => format!("RECTSTART {width},{height}"),
         };
         manager.process.send(&start);
-        let answer = manager.answer(START_TIME.max(turn))?;
+        let answer = manager.answer(patience)?;
         if !answer.eq_ignore_ascii_case("OK") {
             return Err(Error::forfeit(format!("the engine answered {start} with {answer:?}")));
         }
@@ -42,7 +42,8 @@ impl Manager {
 
 impl Client for Manager {
     fn ask(&mut self, position: &Position, limit: Duration) -> Result<Action> {
-        let (picture, mover) = (position.picture(), position.turn().mover().expect("the game is not over"));
+        let picture = position.picture();
+        let mover = position.turn().mover().expect("the game is not over");
         let is_known = |piece: &&Piece| self.known.as_ref().is_some_and(|known| known.contains(piece));
         let (old, new): (Vec<&Piece>, Vec<&Piece>) = picture.pieces.iter().partition(is_known);
         self.process.send("INFO time_left 2147483647");

@@ -1,6 +1,6 @@
 use crate::Result;
 use crate::formats::link::converse;
-use crate::formats::{Brain, first_word};
+use crate::formats::{EnginePlayer, first_word};
 use crate::game::{Position, Rules, Side};
 use crate::search::{Limits, SearchResult};
 
@@ -8,7 +8,7 @@ use crate::search::{Limits, SearchResult};
 #[derive(Default)]
 struct FirstCell(String, Vec<(String, Side, bool)>);
 
-impl Brain for FirstCell {
+impl EnginePlayer for FirstCell {
     fn prepare(&mut self, rules: &Rules) -> Result<()> {
         self.0 = rules.name();
         Ok(())
@@ -23,9 +23,9 @@ impl Brain for FirstCell {
 }
 
 fn talk(script: &str) -> (Vec<String>, Vec<(String, Side, bool)>) {
-    let mut brain = FirstCell::default();
-    let answers = converse("gomoku", &mut brain, script);
-    (answers.iter().map(|line| first_word(line).0.to_owned()).collect(), brain.1)
+    let mut player = FirstCell::default();
+    let answers = converse("gomoku", &mut player, script);
+    (answers.iter().map(|line| first_word(line).0.to_owned()).collect(), player.1)
 }
 
 #[test]

@@ -11,18 +11,24 @@ use crate::search::{SearchResult, Watcher};
 const TIME_AFTER_END: Duration = Duration::from_millis(500);
 
 /// The lines that are read ahead during a search.
-const MOST_DEFERRED: usize = 256;
+const MOST_DEFERRED: usize = 10_000;
+
+/// The commands that begin a search, or after which none follows.
+const SEARCHES_AND_END: [&str; 6] = ["BEGIN", "TURN", "BOARD", "SWAP2BOARD", "YXNBEST", "END"];
 
 pub struct Thinking<'a, 'b> {
     link: &'a Link<'b>,
     position: &'a Position,
-    /// That which a command has set.
+    /// The deadline that `STOP` or `END` has set.
     deadline: Cell<Option<Instant>>,
+    /// Whether a later search has been asked for. A stop that follows is meant for that one.
+    is_superseded: Cell<bool>,
 }
 
 impl<'a, 'b> Thinking<'a, 'b> {
     pub fn new(link: &'a Link<'b>, position: &'a Position) -> Self {
-        Self { link, position, deadline: Cell::new(None) }
+        let is_superseded = link.deferred.borrow().iter().any(|line| supersedes(line));
+        Self { link, position, deadline: Cell::new(None), is_superseded: Cell::new(is_superseded) }
     }
 
     /// A `MESSAGE` for each of up to `count` of the best moves.
@@ -47,14 +53,13 @@ impl<'a, 'b> Thinking<'a, 'b> {
 }
 
 impl Watcher for Thinking<'_, '_> {
-    /// A stop that follows another command than `INFO` is meant for that one.
     fn wants_answer(&self) -> bool {
         let mut deferred = self.link.deferred.borrow_mut();
-        let is_info = |line: &String| first_word(line).0.eq_ignore_ascii_case("INFO");
         while deferred.len() < MOST_DEFERRED
-            && deferred.back().is_none_or(is_info)
+            && !self.is_superseded.get()
             && let Ok(line) = self.link.input.try_recv()
         {
+            self.is_superseded.set(supersedes(&line));
             match line.to_ascii_uppercase().as_str() {
                 "YXSTOP" | "STOP" => self.deadline.set(Some(Instant::now())),
                 "END" => {
@@ -69,4 +74,8 @@ impl Watcher for Thinking<'_, '_> {
     }
 
     fn hear(&self, _: &SearchResult) {}
+}
+
+fn supersedes(line: &str) -> bool {
+    SEARCHES_AND_END.iter().any(|command| command.eq_ignore_ascii_case(first_word(line).0))
 }

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use super::dialect;
 use crate::formats::{SWAP_PIECES, SWAP_SIDES, game_of};
-use crate::game::{Piece, Point, Position, Rules, Side, Turn};
+use crate::game::{GtpDialect, Piece, Point, Position, Rules, Side, Turn};
 use crate::games::{Go, Hex, Othello, PASS, SWAP};
 use crate::{Error, Result};
 
@@ -41,12 +42,15 @@ impl Board {
         self.position.picture().pieces.is_empty()
     }
 
-    /// An empty one of another `size`.
+    /// An empty board of this `size`.
     pub fn resized(&self, size: usize) -> Result<Self> {
-        let rules = match self.komi() {
-            Some(komi) => Rules::new(Go::new(size, komi)?),
-            None if self.rules().family() == "othello" => Rules::new(Othello::new(size)?),
-            None => Rules::new(Hex::new(size, game_of(&self.rules(), Hex::from_options)?.has_swap())?),
+        let present = self.rules();
+        let rules = match dialect(&present) {
+            GtpDialect::Go => Rules::new(Go::new(size, game_of(&present, Go::from_options)?.komi())?),
+            GtpDialect::Othello => Rules::new(Othello::new(size)?),
+            GtpDialect::Hex => Rules::new(Hex::new(size, game_of(&present, Hex::from_options)?.has_swap())?),
+            GtpDialect::Plain if size == self.size() => present,
+            GtpDialect::Plain => return Err(Error::input(format!("the board's size is {}", self.size()))),
         };
         Ok(Self::new(&rules))
     }
@@ -92,15 +96,20 @@ impl Board {
 }
 
 pub fn komi_of(rules: &Rules) -> Option<f32> {
-    (rules.family() == "go").then(|| game_of(rules, Go::from_options).ok()).flatten().map(|game| game.komi())
+    (dialect(rules) == GtpDialect::Go).then(|| game_of(rules, Go::from_options).ok()).flatten().map(|game| game.komi())
 }
 
-/// The result as `final_score` gives it, such as `W+2.5` or `0`. A game of Hex has one only when it is over.
+/// The result as `final_score` gives it, such as `W+2.5` or `0`. Only Go and Othello have a margin, and a result before
+/// the end.
 pub fn final_score(position: &Position) -> Option<String> {
     let rules = position.rules();
-    let Some((_, [black, white])) = position.score() else {
-        let Turn::Won(winner) = position.turn() else { return None };
-        return Some(["B+", "W+"][winner.index()].to_owned());
+    let has_margin = matches!(dialect(&rules), GtpDialect::Go | GtpDialect::Othello);
+    let Some((_, [black, white])) = position.score().filter(|_| has_margin) else {
+        return match position.turn() {
+            Turn::Won(winner) => Some(["B+", "W+"][winner.index()].to_owned()),
+            Turn::Drawn => Some("0".to_owned()),
+            Turn::Move(_) => None,
+        };
     };
     let lead = match komi_of(&rules) {
         Some(komi) => (black - white) as f32 - komi,
@@ -135,7 +144,9 @@ pub fn fixed_handicap(size: usize, stones: usize) -> Option<Vec<Point>> {
 }
 
 fn with_mover(position: &Position, side: Side) -> Result<Position> {
-    if position.turn() == Turn::Move(side) {
+    // A game without `set_up` can still say that it is over.
+    let stays_over = position.turn().mover().is_none() && dialect(&position.rules()) == GtpDialect::Plain;
+    if stays_over || position.turn() == Turn::Move(side) {
         return Ok(position.clone());
     }
     position.rules().set_up(&position.picture().pieces, side)
@@ -143,7 +154,7 @@ fn with_mover(position: &Position, side: Side) -> Result<Position> {
 
 fn after(position: &Position, side: Side, name: &str) -> Result<Position> {
     let is_idle_pass = name == PASS && position.turn().mover().is_none();
-    if is_idle_pass || (name == SWAP_SIDES && position.rules().family() == "hex") {
+    if is_idle_pass || (name == SWAP_SIDES && dialect(&position.rules()) == GtpDialect::Hex) {
         return Ok(position.clone());
     }
     let position = with_mover(position, side)?;

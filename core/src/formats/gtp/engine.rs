@@ -4,12 +4,12 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use super::board::{Board, final_score, fixed_handicap};
-use super::clock::Clock;
-use super::{RESIGN, colour};
-use crate::formats::{Brain, Link, SAFETY_MARGIN, SWAP_PIECES, allowance};
-use crate::game::{Piece, Point, Position, Rules, Side};
+use super::byo_yomi::ByoYomi;
+use super::{RESIGN, colour, dialect};
+use crate::formats::clock::Clock;
+use crate::formats::{EnginePlayer, Link, SWAP_PIECES};
+use crate::game::{GtpDialect, Piece, Point, Position, Rules, Side};
 use crate::games::{Go, PASS, SWAP};
-use crate::search::Limits;
 use crate::{Error, Result};
 
 /// The main time is shared out among at least this many moves.
@@ -57,8 +57,8 @@ const OTHELLO_COMMANDS: [(&str, Handler); 2] = [
 const HEX_COMMANDS: [(&str, Handler); 1] = [("hexgui-analyze_commands", |_, _| Ok(String::new()))];
 
 /// Answers until `quit` or the end of the input.
-pub fn serve(rules: &Rules, brain: &mut dyn Brain, link: &Link<'_>) -> Result<()> {
-    let mut engine = Engine { brain, board: Board::new(rules), settings: None, clocks: [None; 2] };
+pub fn serve(rules: &Rules, player: &mut dyn EnginePlayer, link: &Link<'_>) -> Result<()> {
+    let mut engine = Engine { player, board: Board::new(rules), settings: None, times: [None; 2], has_opened: false };
     while let Some(line) = link.next() {
         let line = line.split('#').next().unwrap_or_default().to_ascii_lowercase();
         let words: Vec<_> = line.split_whitespace().collect();
@@ -80,19 +80,23 @@ pub fn serve(rules: &Rules, brain: &mut dyn Brain, link: &Link<'_>) -> Result<()
 }
 
 struct Engine<'a> {
-    brain: &'a mut dyn Brain,
+    player: &'a mut dyn EnginePlayer,
     board: Board,
-    /// The clock with which each side begins a game.
-    settings: Option<Clock>,
-    clocks: [Option<Clock>; 2],
+    /// The time with which each side begins a game.
+    settings: Option<ByoYomi>,
+    times: [Option<ByoYomi>; 2],
+    /// Whether the game's first move is the engine's own. If it is then asked for the second too, its opponent has taken
+    /// over the first: HexGui exchanges the colours without telling.
+    has_opened: bool,
 }
 
 impl Engine<'_> {
     fn commands(&self) -> impl Iterator<Item = (&'static str, Handler)> + use<> {
-        let own: &'static [_] = match self.board.rules().family().as_str() {
-            "go" => &GO_COMMANDS,
-            "othello" => &OTHELLO_COMMANDS,
-            _ => &HEX_COMMANDS,
+        let own: &'static [_] = match dialect(&self.board.rules()) {
+            GtpDialect::Plain => &[],
+            GtpDialect::Go => &GO_COMMANDS,
+            GtpDialect::Othello => &OTHELLO_COMMANDS,
+            GtpDialect::Hex => &HEX_COMMANDS,
         };
         COMMANDS.into_iter().chain(own.iter().copied())
     }
@@ -104,15 +108,16 @@ impl Engine<'_> {
     /// Begins a new game. HexGui gives the width and the height.
     fn resize(&mut self, words: &[&str]) -> Result<()> {
         let board = self.board.resized(argument(words, 0)?).ok().filter(|_| words.iter().all(|&word| word == words[0]));
-        let board = board.filter(|board| self.brain.prepare(&board.rules()).is_ok());
+        let board = board.filter(|board| self.player.prepare(&board.rules()).is_ok());
         self.board = board.ok_or_else(|| Error::input("unacceptable size"))?;
-        self.brain.forget();
-        self.clocks = [self.settings; 2];
+        self.player.forget();
+        self.times = [self.settings; 2];
         Ok(())
     }
 
     fn play(&mut self, words: &[&str]) -> Result<()> {
         let side = side(words)?;
+        self.has_opened &= !self.board.is_empty();
         match argument::<String>(words, 1)?.as_str() {
             RESIGN => Ok(()),
             name => self.board.play(side, name).map_err(|_| Error::input("illegal move")),
@@ -122,8 +127,10 @@ impl Engine<'_> {
     fn generate_move(&mut self, side: Side) -> Result<String> {
         let began = Instant::now();
         let name = self.choose(side)?;
+        let opens = self.board.is_empty();
         self.play(&[colour(side), &name])?;
-        self.clocks[side.index()].iter_mut().for_each(|clock| clock.spend(began.elapsed()));
+        self.has_opened |= opens;
+        self.times[side.index()].iter_mut().for_each(|time| time.spend(began.elapsed()));
         Ok(name)
     }
 
@@ -131,40 +138,35 @@ impl Engine<'_> {
         let position = self.board.with_mover(side)?;
         let rules = position.rules();
         if position.turn().mover().is_none() {
-            return Ok(if rules.family() == "hex" { RESIGN } else { PASS }.to_owned());
+            return Ok(if dialect(&rules) == GtpDialect::Hex { RESIGN } else { PASS }.to_owned());
         }
-        let empty_cells = rules.shape().cells() - position.picture().pieces.len();
-        let to_go = (empty_cells / 2).max(LEAST_MOVES_TO_GO) as u32;
-        let clock = self.clocks[side.index()];
-        let after = |time| Instant::now().checked_add(allowance(time, SAFETY_MARGIN));
-        let limits = Limits {
-            deadline: clock.and_then(|clock| after(clock.share(to_go))),
-            overtime: clock.and_then(|clock| after(clock.overtime(to_go)?)),
-            are_budget: clock.is_some(),
-            ..Limits::default()
-        };
+        let empty_cells = rules.shape().cells().saturating_sub(position.picture().pieces.len());
+        let moves_to_go = (empty_cells / 2).max(LEAST_MOVES_TO_GO) as u32;
+        let clock = self.times[side.index()].map_or(Clock::UNLIMITED, |time| time.clock(moves_to_go));
+        let limits = clock.allowance().limits(Instant::now());
 
-        self.brain.prepare(&rules)?;
-        let result = self.brain.choose(&position, limits)?;
-        let is_allowed = |action| !self.board.has_swapped_sides() || position.action_name(action) != SWAP;
+        self.player.prepare(&rules)?;
+        let result = self.player.choose(&position, limits)?;
+        let may_swap = !self.board.has_swapped_sides() && !self.has_opened;
+        let is_allowed = |action| may_swap || position.action_name(action) != SWAP;
         let result = result.among(&position.legal_actions(), is_allowed);
-        Ok(if result.resigns {
-            RESIGN.to_owned()
-        } else {
-            position.action_name(result.action).replace(SWAP, SWAP_PIECES)
+        Ok(match position.action_name(result.action) {
+            _ if result.resigns => RESIGN.to_owned(),
+            name if name == SWAP && dialect(&rules) == GtpDialect::Hex => SWAP_PIECES.to_owned(),
+            name => name,
         })
     }
 
     fn set_time(&mut self, words: &[&str]) -> Result<()> {
-        self.settings = Clock::new(seconds(words, 0)?, seconds(words, 1)?, argument(words, 2)?);
-        self.clocks = [self.settings; 2];
+        self.settings = ByoYomi::new(seconds(words, 0)?, seconds(words, 1)?, argument(words, 2)?);
+        self.times = [self.settings; 2];
         Ok(())
     }
 
     /// HexGui leaves out the stones.
     fn set_time_left(&mut self, words: &[&str]) -> Result<()> {
         let stones = if words.len() > 2 { argument(words, 2)? } else { 0 };
-        self.clocks[side(words)?.index()] = Some(Clock::reported(self.settings, seconds(words, 1)?, stones));
+        self.times[side(words)?.index()] = Some(ByoYomi::reported(self.settings, seconds(words, 1)?, stones));
         Ok(())
     }
 
@@ -207,7 +209,7 @@ impl Engine<'_> {
         if self.board.is_empty() { Ok(()) } else { Err(Error::input("board not empty")) }
     }
 
-    /// Those of all stones on a board of Go.
+    /// The vertices of all stones on a board of Go.
     fn vertices(&self, separator: &str) -> String {
         let vertex = |piece: Piece| Go::vertex(piece.at, self.board.size());
         self.board.position.picture().pieces.into_iter().filter_map(vertex).collect::<Vec<_>>().join(separator)
@@ -220,7 +222,7 @@ fn diagram(position: &Position) -> String {
     for (y, label) in picture.rows.iter().enumerate() {
         let piece = |x: usize| picture.pieces.iter().find(|piece| piece.at == Point { x, y });
         let cells = (0..picture.columns.len()).map(|x| piece(x).map_or(".", |piece| ["X", "O"][piece.side.index()]));
-        let indent = if position.rules().family() == "hex" { y } else { 0 };
+        let indent = if dialect(&position.rules()) == GtpDialect::Hex { y } else { 0 };
         lines.push(format!("{:indent$}{label:>2} {}", "", cells.collect::<Vec<_>>().join(" ")));
     }
     lines.join("\n")

@@ -3,11 +3,15 @@
 use std::time::Duration;
 
 use super::board::{final_score, komi_of};
-use super::{RESIGN, colour};
-use crate::formats::{Client, Process, START_TIME, SWAP_PIECES, illegal_answer};
-use crate::game::{Action, Position, Rules};
+use super::{RESIGN, colour, dialect};
+use crate::formats::record::RESIGNED;
+use crate::formats::{Client, Process, SWAP_PIECES, illegal_answer};
+use crate::game::{Action, GtpDialect, Position, Rules};
 use crate::games::{PASS, SWAP};
 use crate::{Error, Result};
+
+/// The least time for any other answer than a move, once the engine has started.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Manager {
     process: Process,
@@ -23,15 +27,16 @@ pub struct Manager {
 type Response = Result<String, String>;
 
 impl Manager {
-    pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
+    pub fn start(rules: &Rules, process: Process, turn: Duration, start: Duration) -> Result<Self> {
         let seconds = turn.as_secs().max(1);
-        let manager = Self { process, known: rules.start(), seconds, patience: START_TIME.max(turn) };
+        let mut manager = Self { process, known: rules.start(), seconds, patience: start };
         manager.order(&format!("boardsize {}", rules.shape().width))?;
         manager.order("clear_board")?;
         if let Some(komi) = komi_of(rules) {
             manager.order(&format!("komi {komi}"))?;
         }
         manager.suggest(&format!("time_settings 0 {seconds} 1"))?;
+        manager.patience = PATIENCE.max(turn);
         Ok(manager)
     }
 
@@ -47,7 +52,7 @@ impl Manager {
         self.exchange(command, self.patience)?.map(drop).map_err(|why| refusal(command, &why))
     }
 
-    /// One that it need not.
+    /// A command that the engine may refuse.
     fn suggest(&self, command: &str) -> Result<()> {
         self.exchange(command, self.patience).map(drop)
     }
@@ -63,7 +68,7 @@ impl Manager {
             let name = self.known.action_name(action);
             let is_forced = forced_pass(&self.known).is_some();
             self.known.play(action);
-            if name == SWAP {
+            if name == SWAP && dialect(&position.rules()) == GtpDialect::Hex {
                 // Few engines know the swap, but all can be shown the board after it.
                 self.order("clear_board")?;
                 self.order(&format!("play {colour} {}", self.known.picture().pieces[0].at.name()))?;
@@ -90,7 +95,7 @@ impl Client for Manager {
         let limit = limit.max(Duration::from_secs(self.seconds));
         let answer = self.exchange(&command, limit)?.map_err(|why| refusal(&command, &why))?;
         let action = match answer.to_ascii_lowercase().as_str() {
-            RESIGN => return Err(Error::forfeit("resigned")),
+            RESIGN => return Err(Error::forfeit(RESIGNED)),
             SWAP_PIECES => position.parse_action(SWAP),
             name => position.parse_action(name),
         };

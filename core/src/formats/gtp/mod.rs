@@ -1,7 +1,7 @@
-//! The Go Text Protocol, version 2, from either side. Othello and Hex use it too.
+//! The Go Text Protocol, version 2, from either side. Other games than Go use it too.
 
 mod board;
-mod clock;
+mod byo_yomi;
 mod engine;
 mod manager;
 #[cfg(test)]
@@ -10,9 +10,16 @@ mod tests;
 pub use engine::serve;
 pub use manager::Manager;
 
-use crate::game::Side;
+use crate::game::{GtpDialect, Protocol, Rules, Side};
 
 const RESIGN: &str = "resign";
+
+fn dialect(rules: &Rules) -> GtpDialect {
+    match rules.protocol() {
+        Protocol::Gtp(dialect) => dialect,
+        _ => GtpDialect::Plain,
+    }
+}
 
 fn colour(side: Side) -> &'static str {
     ["black", "white"][side.index()]

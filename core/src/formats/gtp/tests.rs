@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use crate::Result;
-use crate::formats::Brain;
+use crate::formats::EnginePlayer;
 use crate::formats::link::converse;
 use crate::game::{Position, Rules};
 use crate::search::{Limits, SearchResult};
@@ -10,7 +10,7 @@ use crate::search::{Limits, SearchResult};
 #[derive(Default)]
 struct LastMove(Vec<Option<u64>>);
 
-impl Brain for LastMove {
+impl EnginePlayer for LastMove {
     fn prepare(&mut self, _: &Rules) -> Result<()> {
         Ok(())
     }
@@ -64,9 +64,9 @@ fn handicap_stones_stand_where_the_specification_puts_them() {
 
 #[test]
 fn each_side_has_its_own_clock() {
-    let mut brain = LastMove::default();
-    converse("hex", &mut brain, "genmove b;time_settings 0 5000 10;time_left b 2000 2;genmove w;genmove b");
-    assert_eq!(brain.0, [None, Some(4), Some(8)]);
+    let mut player = LastMove::default();
+    converse("hex", &mut player, "genmove b;time_settings 0 5000 10;time_left b 2000 2;genmove w;genmove b");
+    assert_eq!(player.0, [None, Some(4), Some(8)]);
 }
 
 #[test]
@@ -82,4 +82,12 @@ fn an_othello_manager_may_leave_out_a_pass_and_the_winner_gets_the_empty_cells()
     };
     assert_eq!(talk("othello", &(play("d3 c3 b3 b2 f5 a3 a1 c1") + "play w e3")), "");
     assert_eq!(talk("othello", &(play("e6 f4 e3 f6 g5 d6 e7 f5 c5") + "genmove w;final_score")), "= pass|= B+64");
+}
+
+#[test]
+fn an_engine_does_not_swap_its_own_first_stone() {
+    let second_move =
+        |script| converse("hex", &mut LastMove::default(), script).into_iter().rfind(|line| !line.is_empty());
+    assert_ne!(second_move("genmove b;genmove w").unwrap(), "= swap-pieces");
+    assert_eq!(second_move("genmove b;undo;play b a1;genmove w").unwrap(), "= swap-pieces");
 }

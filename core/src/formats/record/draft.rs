@@ -1,8 +1,9 @@
 //! A game as its file has it, and the check of its moves.
 
+use super::notes::{self, Notes, Tag};
 use super::variations::{Variation, Variations};
 use super::{Record, transcript};
-use crate::game::{Position, Rules, Turn, Value};
+use crate::game::{Action, Position, Rules, Turn, Value};
 use crate::games::PASS;
 use crate::{Error, Result};
 
@@ -10,17 +11,23 @@ const RESIGN: &str = "resign";
 
 #[derive(Default)]
 pub struct Draft {
-    /// A GAME string. That of another program's file has only the options that the file states.
+    /// A GAME string. From another program's file, it has only the options that the file states.
     pub game: Option<String>,
     /// The GAME option under which it is read if it goes on past a draw.
     pub plays_on: Option<&'static str>,
     pub moves: Vec<String>,
     /// Whether the moves may be joined to each other, and lack their forced passes.
     pub is_transcript: bool,
+    /// Whether a move on a barred point ends the game as a loss, as Gomocup's managers record it.
+    pub may_end_in_foul: bool,
+    /// Whether the players may have agreed on dead stones after the last pass, which the board counts as alive.
+    pub may_have_dead_stones: bool,
     pub players: [String; 2],
     pub declared: Option<Value>,
     pub reason: Option<String>,
     pub date: Option<String>,
+    pub tags: Vec<Tag>,
+    pub notes: Notes,
     pub variations: Variations<String>,
     pub warnings: Vec<Error>,
     /// The keys of a JSON record that have no field here.
@@ -35,13 +42,13 @@ impl Draft {
         } else {
             rules.parse_moves(&self.moves)?
         };
-        Ok(Record { actions, ..self.without_moves(rules) })
+        Ok(Record { actions, ..self.without_moves(&rules) })
     }
 
     /// Other programs play on after the end, and some write a resignation as a move.
     pub fn check_up_to_the_end(&self, rules: Rules) -> Result<Record> {
         let mut position = rules.start();
-        let mut record = self.without_moves(rules);
+        let mut record = self.without_moves(&rules);
         let mut moves = self.moves.iter().zip(1..);
         while let Some(mover) = position.turn().mover()
             && let Some((text, number)) = moves.next()
@@ -52,8 +59,9 @@ impl Draft {
                     continue;
                 }
                 Err(_) if text.eq_ignore_ascii_case(RESIGN) => {}
-                // Gomocup's managers record a move on a forbidden point, and score it as a loss.
-                Err(error) if is_foul(&position, text) => record.reason = Some(error.to_string()),
+                Err(error) if self.may_end_in_foul && is_barred(&position, text) => {
+                    record.reason = Some(error.to_string())
+                }
                 Err(error) => return Err(error.at(format!("move {number}"))),
             }
             record.declared = Some(Value::of(mover, -1.0));
@@ -67,15 +75,32 @@ impl Draft {
             record.warn(format!("{game} is over before move {number}, `{text}`; it and all later moves are left out"));
         }
         if record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
-            settle_dispute(&mut record);
+            self.settle_dispute(&mut record);
         }
         Ok(record)
     }
 
-    /// Gives its checked `record` its variations, each as far as it is legal.
-    pub fn add_variations(&self, record: &mut Record) {
+    /// Gives its checked `record` its tags and the notes of its main line.
+    pub fn add_notes(&self, record: &mut Record) {
+        record.tags.clone_from(&self.tags);
+        record.notes = self.placed(&self.notes, &record.rules, &record.actions);
+    }
+
+    /// Some `notes` for a line of these checked `actions`, which may have more passes or fewer moves than its text.
+    fn placed(&self, notes: &Notes, rules: &Rules, actions: &[Action]) -> Notes {
+        let mut places: Vec<_> = (0..=actions.len()).collect();
+        if self.is_transcript && !notes.is_empty() {
+            let names = rules.move_names(actions);
+            places.retain(|&plies| plies == 0 || names[plies - 1] != PASS);
+        }
+        notes::moved(notes, |plies| places.get(plies).copied().unwrap_or(actions.len()))
+    }
+
+    /// Gives its checked `record` its tags, its notes and its variations, each as far as it is legal.
+    pub fn add_annotations(&self, record: &mut Record) {
+        self.add_notes(record);
         let mut is_cut = self.variations.is_cut;
-        for Variation { moves, declared } in &self.variations.lines {
+        for Variation { moves, declared, notes } in &self.variations.lines {
             let mut position = record.rules.start();
             let mut names = moves.iter().peekable();
             while let Some(name) = names.peek() {
@@ -91,7 +116,8 @@ impl Draft {
             let is_whole = names.peek().is_none();
             is_cut |= !is_whole;
             let moves = position.moves().to_vec();
-            record.variations.push(Variation { moves, declared: declared.filter(|_| is_whole) });
+            let notes = self.placed(notes, &record.rules, &moves);
+            record.variations.push(Variation { moves, declared: declared.filter(|_| is_whole), notes });
         }
         if is_cut {
             record.warn("some moves of its variations are left out, because they are illegal or too many");
@@ -108,32 +134,29 @@ impl Draft {
             && record.position().turn() == Turn::Drawn
     }
 
-    fn without_moves(&self, rules: Rules) -> Record {
+    /// For a record whose last position has another result than its file.
+    fn settle_dispute(&self, record: &mut Record) {
+        if self.may_have_dead_stones {
+            // Without the last pass the players' result stands.
+            record.actions.pop();
+        } else {
+            let game = record.rules.name();
+            record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
+        }
+    }
+
+    fn without_moves(&self, rules: &Rules) -> Record {
         Record {
-            rules,
-            actions: Vec::new(),
             players: self.players.clone(),
             declared: self.declared,
             reason: self.reason.clone(),
             date: self.date.clone(),
-            variations: Vec::new(),
             warnings: self.warnings.clone(),
+            ..Record::new(rules, Vec::new())
         }
     }
 }
 
-fn is_foul(position: &Position, text: &str) -> bool {
-    let is_named = |at: &crate::game::Point| at.name().eq_ignore_ascii_case(text);
-    position.rules().family() == "gomoku" && position.picture().barred.iter().any(is_named)
-}
-
-/// For a record whose last position has another result than its file.
-fn settle_dispute(record: &mut Record) {
-    if record.rules.family() == "go" {
-        // Players agree on dead stones, which the board counts as alive. Without the last pass their result stands.
-        record.actions.pop();
-    } else {
-        let game = record.rules.name();
-        record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
-    }
+fn is_barred(position: &Position, text: &str) -> bool {
+    position.picture().barred.iter().any(|at| at.name().eq_ignore_ascii_case(text))
 }

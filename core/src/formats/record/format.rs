@@ -5,100 +5,133 @@ use std::path::Path;
 use super::compression::is_compressed;
 use super::{Draft, Given, Record, Text, json, pgn, psq, sgf, t1, transcript};
 use crate::Result;
-use crate::game::Rules;
+use crate::game::{RecordFormat, Registry, Rules};
 
-/// Reads the next game of a text, or `None` at its end.
-type ReadGame = fn(&mut Text<'_>, &Given) -> Option<Result<Draft>>;
-
-pub struct Format {
-    pub extension: &'static str,
-    /// The games that another program's format is for. With none it holds any game, one on each line.
-    families: &'static [&'static str],
-    pub read: ReadGame,
-    pub write: Option<fn(&Record) -> Result<String>>,
+#[derive(Clone, Copy)]
+pub enum Format {
+    JsonLines,
+    /// Lines of moves or of JSON, in a `.txt` file.
+    Transcripts,
+    /// Lines of moves or of JSON, in a file with no known extension.
+    Unknown,
+    /// Another program's format, which a game has brought.
+    Foreign(RecordFormat),
 }
 
-pub const JSON_LINES: Format =
-    Format { extension: "jsonl", families: &[], read: |text, _| json::read(text), write: Some(json::write) };
-
-/// For a file with none of the other extensions.
-const ANY_LINES: Format = Format {
-    extension: "",
-    families: &[],
-    read: |text, given| transcript::read(text, given.game.as_ref()),
-    write: Some(json::write),
-};
-
-/// The first of a game is that game's own.
-#[rustfmt::skip]
-const FORMATS: [Format; 7] = [
-    JSON_LINES,
-    Format { extension: "txt", write: Some(transcript::write), ..ANY_LINES },
-    Format { extension: "sgf", families: &["gomoku", "go", "hex", "othello"], read: sgf::read, write: Some(sgf::write) },
-    Format { extension: "psq", families: &["gomoku"], read: |text, _| psq::read(text), write: Some(psq::write) },
-    Format { extension: "T1", families: &["twixt"], read: |text, _| t1::read(text), write: Some(t1::write) },
-    Format { extension: "tsgf", families: &["twixt"], read: |text, _| sgf::read_twixt(text), write: None },
-    Format { extension: "pgn", families: &["chess"], read: pgn::read, write: Some(pgn::write) },
-];
-
 impl Format {
-    pub fn of(path: &Path) -> &'static Self {
-        Self::named(&extension(path).unwrap_or_default())
+    /// Where two games have formats with one extension, that of the `game` at hand comes first.
+    pub fn of(path: &Path, registry: &Registry, game: Option<&Rules>) -> Self {
+        Self::named(&extension(path).unwrap_or_default(), registry, game)
     }
 
-    /// That of a text whose name has no extension, such as standard input, by how it begins.
-    pub fn of_text(start: &[u8], game: Option<&Rules>) -> &'static Self {
-        let family = game.map(Rules::family);
+    /// The format of a text whose name has no extension, such as standard input, by how the text begins.
+    pub fn of_text(start: &[u8], registry: &Registry, game: Option<&Rules>) -> Self {
+        let has = |extension| game.is_some_and(|rules| format_of_game(rules, extension).is_some());
         let start = start.trim_ascii_start();
-        Self::named(match start {
-            [b'(', ..] if family.as_deref() == Some("twixt") => "tsgf",
+        let extension = match start {
+            [b'(', ..] if has("tsgf") => "tsgf",
             [b'(', ..] => "sgf",
             [b'[', letter, ..] if letter.is_ascii_alphabetic() => "pgn",
-            [b'1', b'.', ..] | [b'%', ..] if family.as_deref().is_none_or(|family| family == "chess") => "pgn",
+            [b'1', b'.', ..] | [b'%', ..] if game.is_none() || has("pgn") => "pgn",
             [b'#', ..] if start.windows(b"# player 1".len()).any(|text| text.eq_ignore_ascii_case(b"# player 1")) => {
                 "T1"
             }
             _ if start.starts_with(b"Piskvorky") => "psq",
             _ => "",
-        })
-    }
-
-    /// Another program's format for a game, if there is one.
-    pub fn own_of(rules: &Rules) -> Option<&'static Self> {
-        FORMATS.iter().find(|format| format.is_for(rules))
+        };
+        Self::named(extension, registry, game)
     }
 
     /// A sentence for somebody whose file is of no known kind.
-    pub fn list() -> String {
-        let extensions = FORMATS.map(|format| format!(".{}", format.extension)).join(", ");
+    pub fn list(registry: &Registry) -> String {
+        let mut extensions = Vec::new();
+        for extension in Self::known(registry, None).map(|format| format!(".{}", format.extension())) {
+            if !extensions.contains(&extension) {
+                extensions.push(extension);
+            }
+        }
         format!(
-            "The extension tells the format. These are read: {extensions}, each also with .gz or .zst after it. Lines of moves need --game."
+            "The extension tells the format. These are read: {}, each also with .gz or .zst after it. Lines of moves \
+             need --game.",
+            extensions.join(", ")
         )
     }
 
-    pub fn is_known(&self) -> bool {
-        !self.extension.is_empty()
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::JsonLines => "jsonl",
+            Self::Transcripts => "txt",
+            Self::Unknown => "",
+            Self::Foreign(format) => format.extension(),
+        }
     }
 
-    pub fn is_foreign(&self) -> bool {
-        !self.families.is_empty()
+    pub fn is_foreign(self) -> bool {
+        matches!(self, Self::Foreign(_))
     }
 
-    pub fn is_for(&self, rules: &Rules) -> bool {
-        self.families.contains(&rules.family().as_str())
+    /// This format as a game writes it, or `None` if it is only for other games.
+    pub fn for_game(self, rules: &Rules) -> Option<Self> {
+        match self {
+            Self::Foreign(format) => format_of_game(rules, format.extension()).map(Self::Foreign),
+            any_game => Some(any_game),
+        }
     }
 
-    fn named(extension: &str) -> &'static Self {
-        FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(extension)).unwrap_or(&ANY_LINES)
+    /// Reads the next game of a text, or `None` at its end.
+    pub fn read(self, text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
+        match self {
+            Self::JsonLines => json::read(text),
+            Self::Transcripts | Self::Unknown => transcript::read(text, given.game.as_ref()),
+            Self::Foreign(RecordFormat::Sgf(_)) => sgf::read(text, given),
+            Self::Foreign(RecordFormat::Psq) => psq::read(text),
+            Self::Foreign(RecordFormat::T1) => t1::read(text),
+            Self::Foreign(RecordFormat::Tsgf) => sgf::read_twixt(text),
+            Self::Foreign(RecordFormat::Pgn) => pgn::read(text, given),
+            Self::Foreign(RecordFormat::Custom { read, .. }) => {
+                text.peek()?;
+                let found = read(&text.take_while(|_| true));
+                Some(found.map(|(game, moves)| Draft { game: Some(game), moves, ..Draft::default() }))
+            }
+        }
+    }
+
+    /// The text of one game, or `None` if the format is only read.
+    pub fn write(self, record: &Record) -> Option<Result<String>> {
+        Some(match self {
+            Self::JsonLines | Self::Unknown => json::write(record),
+            Self::Transcripts => transcript::write(record),
+            Self::Foreign(RecordFormat::Sgf(game)) => sgf::write(record, game),
+            Self::Foreign(RecordFormat::Psq) => psq::write(record),
+            Self::Foreign(RecordFormat::T1) => t1::write(record),
+            Self::Foreign(RecordFormat::Tsgf) => return None,
+            Self::Foreign(RecordFormat::Pgn) => pgn::write(record),
+            Self::Foreign(RecordFormat::Custom { write, .. }) => Ok(write(&record.position())),
+        })
+    }
+
+    fn known(registry: &Registry, game: Option<&Rules>) -> impl Iterator<Item = Self> {
+        let of_game = game.map(|rules| rules.record_formats()).unwrap_or_default();
+        let foreign = of_game.into_iter().chain(registry.record_formats());
+        [Self::JsonLines, Self::Transcripts].into_iter().chain(foreign.map(Self::Foreign))
+    }
+
+    fn named(extension: &str, registry: &Registry, game: Option<&Rules>) -> Self {
+        let is_named = |format: &Self| format.extension().eq_ignore_ascii_case(extension);
+        Self::known(registry, game).find(is_named).unwrap_or(Self::Unknown)
     }
 }
 
-/// Whether a file of this name has a game on each line.
-pub fn is_own_format(path: &Path) -> bool {
-    !Format::of(path).is_foreign()
+fn format_of_game(rules: &Rules, extension: &str) -> Option<RecordFormat> {
+    rules.record_formats().into_iter().find(|format| format.extension().eq_ignore_ascii_case(extension))
 }
 
-/// The one before that of a compression.
+/// Whether a file of this name, which holds a game of these `rules`, has a game on each line.
+pub fn is_own_format(path: &Path, rules: &Rules) -> bool {
+    extension(path).is_none_or(|extension| format_of_game(rules, &extension).is_none())
+}
+
+/// A file's extension, or in a compressed file the extension before the last.
 pub fn extension(path: &Path) -> Option<String> {
     let path = if is_compressed(path) { Path::new(path.file_stem()?) } else { path };
     Some(path.extension()?.to_string_lossy().into_owned())

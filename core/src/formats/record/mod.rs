@@ -1,10 +1,13 @@
 //! Game records: the program's own JSON Lines, and the files of other programs.
 //! `docs/reference/records.md` describes them.
 
+#[cfg(test)]
+mod annotation_tests;
 mod compression;
 mod draft;
 mod format;
 mod json;
+mod notes;
 mod openings;
 mod pgn;
 mod psq;
@@ -24,7 +27,9 @@ use std::fmt::Display;
 pub use encoding_rs::Encoding as TextEncoding;
 pub use format::is_own_format;
 pub use json::{RESULTS, describe};
+pub use notes::{Note, Notes, Tag};
 pub use openings::read_openings;
+pub use pgn::{WrittenMove, score_sheet};
 pub use puzzle::{Puzzle, read_puzzles};
 pub use reader::{Given, Reader, STANDARD_INPUT};
 pub use text::encoding;
@@ -36,6 +41,9 @@ use self::text::Text;
 use crate::game::{Action, Position, Registry, Rules, Value};
 use crate::games::GomokuRule;
 use crate::{Error, Result};
+
+/// The [reason](Record::reason) of a game that its loser has given up.
+pub const RESIGNED: &str = "resigned";
 
 /// A game whose moves have been checked.
 #[derive(Clone)]
@@ -50,7 +58,11 @@ pub struct Record {
     pub reason: Option<String>,
     /// When it was played, in the words of its file.
     pub date: Option<String>,
-    /// Only a reader that is [asked to](Given::variations) finds them.
+    /// What its file says of it beside the fields above, such as the event, the rules and the margin.
+    pub tags: Vec<Tag>,
+    /// The comments and marks of the main line.
+    pub notes: Notes,
+    /// Only a reader that is [asked to](Given::annotations) finds these, the tags and the notes.
     pub variations: Vec<Variation>,
     /// What reading its file has left out, or may have got wrong.
     pub warnings: Vec<Error>,
@@ -65,6 +77,8 @@ impl Record {
             declared: None,
             reason: None,
             date: None,
+            tags: Vec::new(),
+            notes: Notes::new(),
             variations: Vec::new(),
             warnings: Vec::new(),
         }
@@ -74,9 +88,10 @@ impl Record {
     pub fn parse(line: &str, registry: &Registry, default: Option<&Rules>) -> Result<Self> {
         let draft = json::parse(line)?;
         let mut record = draft.check(reader::named_rules(draft.game.as_deref(), registry, default)?)?;
-        for Variation { moves, declared } in draft.variations.lines {
+        draft.add_notes(&mut record);
+        for Variation { moves, declared, notes } in draft.variations.lines {
             let moves = record.rules.parse_moves(&moves).map_err(|error| error.at("a variation"))?;
-            record.variations.push(Variation { moves, declared });
+            record.variations.push(Variation { moves, declared, notes });
         }
         Ok(record)
     }
@@ -94,6 +109,15 @@ impl Record {
     /// The board's verdict, or else what is declared.
     pub fn result(&self) -> Option<Value> {
         self.position().turn().result().or(self.declared)
+    }
+
+    /// Whether it has any variation, note or tag.
+    pub fn is_annotated(&self) -> bool {
+        !self.variations.is_empty() || self.has_notes() || !self.tags.is_empty()
+    }
+
+    fn has_notes(&self) -> bool {
+        !self.notes.is_empty() || self.variations.iter().any(|variation| !variation.notes.is_empty())
     }
 
     fn warn(&mut self, warning: impl Display) {

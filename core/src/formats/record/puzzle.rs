@@ -13,7 +13,7 @@ pub struct Puzzle {
     pub record: Record,
     pub best: Vec<Action>,
     pub kind: Option<String>,
-    /// Its line in the file.
+    /// The number of the puzzle's line in the file.
     pub line: usize,
 }
 

@@ -27,10 +27,10 @@ const GARBLED: &str = "some of the file's text is in another encoding, so names 
 pub struct Given {
     /// What the file does not say about its game is as in this one.
     pub game: Option<Rules>,
-    /// It overrides what the file says. Without either, text is UTF-8.
+    /// Overrides the encoding that the file names. Without either, text is UTF-8.
     pub encoding: Option<&'static Encoding>,
-    /// Whether the variations are read too.
-    pub variations: bool,
+    /// Whether the variations, the notes and the tags are read too.
+    pub annotations: bool,
 }
 
 impl Given {
@@ -41,9 +41,9 @@ impl Given {
 
 /// The games of one file. An outer error ends the file; an inner one concerns one game, and the next can be read.
 pub struct Reader<'a> {
-    /// The file's, for messages.
+    /// The file's name, for messages.
     name: String,
-    format: &'static Format,
+    pub(super) format: Format,
     text: Text<'a>,
     registry: &'a Registry,
     given: Given,
@@ -69,8 +69,8 @@ impl<'a> Reader<'a> {
     pub fn new(path: &Path, bytes: impl Read + 'a, registry: &'a Registry, given: Given) -> Self {
         let mut text = Text::new(decompress(path, bytes), given.encoding);
         let format = match extension(path) {
-            Some(_) => Format::of(path),
-            None => Format::of_text(text.ahead(), given.game.as_ref()),
+            Some(_) => Format::of(path, registry, given.game.as_ref()),
+            None => Format::of_text(text.ahead(), registry, given.game.as_ref()),
         };
         Self {
             name: path.display().to_string(),
@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Every game, of which there is at least one. In another program's file, one that cannot be read is left out.
+    /// Every game, of which there is at least one. One that cannot be read is left out.
     /// `warn` hears of that, and of each record's own warnings.
     pub fn all(mut self, warn: &mut dyn FnMut(Error)) -> Result<Vec<Record>> {
         let mut records = Vec::new();
@@ -97,11 +97,11 @@ impl<'a> Reader<'a> {
                     warnings.append(&mut record.warnings);
                     records.push(record);
                 }
-                Err(error) if self.format.is_foreign() => {
+                Err(error) if records.is_empty() && matches!(self.format, Format::Unknown) => return Err(error),
+                Err(error) => {
                     warnings.push(Error::input(format!("{error}; that game is left out")));
                     first_fault.get_or_insert(error);
                 }
-                Err(error) => return Err(error),
             }
             self.check_count()?;
         }
@@ -136,15 +136,15 @@ impl<'a> Reader<'a> {
 
     fn next_as<T>(&mut self, make: impl Fn(Record, Others, usize) -> Result<T>) -> Option<Result<Result<T>>> {
         self.text.begin_game();
-        let draft = (self.format.read)(&mut self.text, &self.given);
+        let draft = self.format.read(&mut self.text, &self.given);
         if let Some(error) = self.text.take_failure() {
             return Some(Err(Error::unreadable(Path::new(&self.name), error)));
         }
         self.games += 1;
         let made = draft?.and_then(|mut draft| {
             let mut record = self.check(&draft)?;
-            if self.given.variations {
-                draft.add_variations(&mut record);
+            if self.given.annotations {
+                draft.add_annotations(&mut record);
             }
             if self.text.is_garbled && !std::mem::replace(&mut self.has_named_encoding, true) {
                 record.warn(GARBLED);
@@ -190,15 +190,15 @@ impl<'a> Reader<'a> {
         error.abridged().at(format!("{}, {place}", self.name))
     }
 
-    /// The same, with what may have caused a game to be unreadable.
+    /// Says of which game a fault is, and what may have made that game unreadable.
     fn explain(&self, error: Error) -> Error {
-        let is_unknown = !self.format.is_known() && self.games == 1;
+        let is_unknown = matches!(self.format, Format::Unknown) && self.games == 1;
         if is_unknown && !self.begins_as_json {
             let as_moves = self.given.game.as_ref().filter(|_| !self.text.is_garbled).map(|rules| {
                 format!(", nor does it hold a game of {} on each line ({})", rules.name(), error.abridged())
             });
             let fault = format!("{} is of no known format{}", self.name, as_moves.unwrap_or_default());
-            return Error::input(fault).advising(Format::list());
+            return Error::input(fault).advising(Format::list(self.registry));
         }
         let error = self.place(error);
         if self.text.is_garbled { Error::input(format!("{error} ({GARBLED})")) } else { error }
@@ -225,9 +225,10 @@ fn family(game: &str) -> &str {
     game.split(':').next().unwrap_or_default()
 }
 
-/// A GAME string that has its board among its options, with the other options of `default` that it lacks.
+/// A GAME string with the options of `default` that it lacks. A board that it states is taken to be whole.
 fn complete(stated: &str, default: &str) -> String {
-    let options = default.split([':', ',']).skip(1).filter(|option| !is_about_the_board(option));
+    let states_board = stated.split([':', ',']).any(is_about_the_board);
+    let options = default.split([':', ',']).skip(1).filter(|option| !(states_board && is_about_the_board(option)));
     let lacking = options.filter(|option| !stated.contains(option.split_inclusive('=').next().unwrap_or_default()));
-    std::iter::once(stated).chain(lacking).collect::<Vec<_>>().join(",")
+    lacking.fold(stated.to_owned(), |game, option| with_option(&game, option))
 }

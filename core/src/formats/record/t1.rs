@@ -14,7 +14,8 @@ const DECLARED: &str = " declared=";
 
 pub fn read(text: &mut Text<'_>) -> Option<Result<Draft>> {
     let numbered: Vec<_> = std::iter::from_fn(|| text.next_line().map(|line| (line, text.line))).collect();
-    let (first, mut lines) = (numbered.first()?.1, Vec::new());
+    let first = numbered.first()?.1;
+    let mut lines = Vec::new();
     let filled: Vec<_> = numbered.iter().map(|(line, _)| line.clone()).collect();
     // Blank lines are passed over, unless the header needs them as its empty names.
     for (line, number) in numbered {

@@ -183,7 +183,7 @@ fn a_fault_is_named_with_its_place() {
         ("a.pgn.gz", "1. e4 and no gzip", "cannot read a.pgn.gz"),
         ("a.sgf", "(;B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),
         ("a.sgf", "(;B[aa]", "a.sgf, game 1: the file ends"),
-        ("a.txt", "f5d6c3\nf5d6a1b1", "a.txt, line 2: move 3: `a1` turns over no disc"),
+        ("a.txt", "\nf5d6a1b1", "a.txt, line 2: move 3: `a1` turns over no disc"),
         ("a.txt", "h8 i9", "a.txt, line 1: it is no record in JSON; if it is a game's moves, name"),
         ("a.sgf", "Dear Ann (see table[1]), hello", "a.sgf, game 1: the text in brackets is not SGF"),
         ("a.sgf", "Notes (see re[1] for more)", "a.sgf, game 1: the text in brackets is not SGF"),
@@ -354,7 +354,7 @@ fn a_text_without_an_extension_shows_its_format_and_an_unknown_one_gets_the_list
 }
 
 fn with_variations(name: &str, text: &str) -> Record {
-    let given = Given { variations: true, ..Given::default() };
+    let given = Given { annotations: true, ..Given::default() };
     Reader::new(Path::new(name), text.as_bytes(), &registry(), given).next().unwrap().unwrap().unwrap()
 }
 
@@ -392,11 +392,12 @@ fn any_tree_of_variations_survives_its_games_own_format() {
                 }
                 let resigns = position.turn().mover().filter(|_| rng.random_bool(0.4));
                 lines.push(Variation {
+                    notes: Notes::new(),
                     moves: position.moves().to_vec(),
                     declared: resigns.map(|side| Value::of(side, -1.0)),
                 });
             }
-            let Variation { moves, declared } = lines.remove(0);
+            let Variation { moves, declared, .. } = lines.remove(0);
             let record = Record { declared, variations: lines, ..Record::new(&rules, moves) };
             let (name, text) = encode_natively(&record, &registry()).unwrap();
             assert!(!name.ends_with("jsonl"), "{text}");

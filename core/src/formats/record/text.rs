@@ -29,15 +29,15 @@ pub fn encoding(label: &str) -> Result<&'static Encoding> {
 pub struct Text<'a> {
     input: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
-    /// That of the next byte in the buffer.
+    /// The index of the next byte in `buffer`.
     place: usize,
     /// The bytes that the present game may still take.
     allowance: usize,
     /// Whether the user or a byte-order mark has named the encoding. The buffer then holds UTF-8, whatever a game says.
     is_transcoded: bool,
-    /// That of the buffer.
+    /// The encoding of the bytes in `buffer`.
     encoding: &'static Encoding,
-    /// Counted from 1.
+    /// The number of the present line, counted from 1.
     pub line: usize,
     failure: Option<io::Error>,
     /// Whether the present game has had bytes that mean nothing in its encoding.

@@ -1,6 +1,7 @@
 //! A game's side lines, and the tree that they form in SGF and PGN.
 
 use super::Record;
+use super::notes::{Note, Notes, add_note};
 use crate::game::{Action, Value};
 
 /// No more variations are read once those of a game have so many moves together, each counted from the start.
@@ -15,9 +16,10 @@ pub struct Variation<Move = Action> {
     pub moves: Vec<Move>,
     /// A result that the board does not show, such as by a resignation.
     pub declared: Option<Value>,
+    pub notes: Notes,
 }
 
-/// Those that a reader has found in one game.
+/// The variations that a reader has found in one game.
 pub struct Variations<Move> {
     pub lines: Vec<Variation<Move>>,
     /// Whether there were more, for which there was no room or which made no sense.
@@ -39,7 +41,7 @@ impl<Move: Clone> Variations<Move> {
             self.is_cut = true;
             return None;
         }
-        self.lines.push(Variation { moves: moves.to_vec(), declared });
+        self.lines.push(Variation { moves: moves.to_vec(), declared, notes: Notes::new() });
         Some(self.lines.len() - 1)
     }
 }
@@ -53,12 +55,13 @@ pub struct Branch<'a> {
     forks: Vec<Self>,
     /// The results that are declared in variations, each after so many of the actions.
     results: Vec<(usize, Value)>,
+    notes: Notes,
 }
 
 impl<'a> Branch<'a> {
     /// The main line.
     pub fn of(record: &'a Record) -> Self {
-        let mut main = Self::new(&record.actions, 0);
+        let mut main = Self { notes: record.notes.clone(), ..Self::new(&record.actions, 0) };
         record.variations.iter().for_each(|variation| main.insert(variation, true));
         main
     }
@@ -68,15 +71,19 @@ impl<'a> Branch<'a> {
         self.forks.iter().filter(move |fork| fork.shared == plies)
     }
 
-    /// The comment that belongs after so many `plies`, if any, in a format with these `words` for results.
-    pub fn comment_at(&self, plies: usize, words: [&str; 3]) -> Option<String> {
+    pub fn note_at(&self, plies: usize) -> Option<&Note> {
+        self.notes.get(&plies)
+    }
+
+    /// The comment that names the results after so many `plies`, if there are any, in a format with these `words`.
+    pub fn results_at(&self, plies: usize, words: [&str; 3]) -> Option<String> {
         let results = self.results.iter().filter(|&&(at, _)| at == plies);
         let words: Vec<_> = results.map(|(_, result)| result.word(words)).collect();
         (!words.is_empty()).then(|| format!("{RESULT_COMMENT}{}", words.join(" or ")))
     }
 
     fn new(actions: &'a [Action], shared: usize) -> Self {
-        Self { actions, shared, forks: Vec::new(), results: Vec::new() }
+        Self { actions, shared, forks: Vec::new(), results: Vec::new(), notes: Notes::new() }
     }
 
     fn insert(&mut self, variation: &'a Variation, is_main: bool) {
@@ -86,12 +93,14 @@ impl<'a> Branch<'a> {
         }
         let common = self.actions.iter().zip(moves).take_while(|(own, other)| own == other).count();
         if common == moves.len() {
+            self.take_notes(variation, common, is_main);
             self.results.extend(variation.declared.map(|result| (common, result)));
             return;
         }
         // A variation that goes on after the end of the game repeats its last move, so as not to become the main line.
         let Some(last) = self.actions.len().checked_sub(1) else { return };
         let shared = common.min(last);
+        self.take_notes(variation, shared, is_main);
         let known = self.forks.iter().position(|fork| fork.shared == shared && fork.actions[shared] == moves[shared]);
         let place = known.unwrap_or_else(|| {
             self.forks.push(Self::new(moves, shared));
@@ -99,12 +108,22 @@ impl<'a> Branch<'a> {
         });
         self.forks[place].insert(variation, false);
     }
+
+    /// Takes the notes that a `variation` has on its own moves, up to so many `plies`.
+    fn take_notes(&mut self, variation: &Variation, plies: usize, is_main: bool) {
+        let first = if is_main { 0 } else { self.shared + 1 };
+        for (&place, note) in variation.notes.range(first..).take_while(|&(&place, _)| place <= plies) {
+            add_note(&mut self.notes, place, note.clone());
+        }
+    }
 }
 
-/// The results that a `comment` of [`Branch::comment_at`] names; none if it is any other comment.
-pub fn results_in(comment: &str, words: [&str; 3]) -> Vec<Value> {
-    let named = comment.trim().strip_prefix(RESULT_COMMENT).unwrap_or_default();
-    named.split(" or ").filter_map(|word| Value::read(word, words)).collect()
+/// What people have written in a `comment`, and the results that its last line names as [`Branch::results_at`] does.
+pub fn split_results<'a>(comment: &'a str, words: [&str; 3]) -> (&'a str, Vec<Value>) {
+    let (before, last_line) = comment.trim().rsplit_once('\n').unwrap_or(("", comment.trim()));
+    let named = last_line.strip_prefix(RESULT_COMMENT).map(|named| named.split(" or "));
+    let results = named.and_then(|named| named.map(|word| Value::read(word, words)).collect());
+    results.map_or((comment, Vec::new()), |results| (before, results))
 }
 
 impl Record {

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::compression::is_compressed;
-use super::format::{Format, JSON_LINES};
+use super::format::Format;
 use super::{Given, Reader, Record};
 use crate::game::Registry;
 use crate::game::names::without_options;
 use crate::{Error, Result, store};
 
-/// The text of a file, and a warning if its format has no room for some results.
+/// The text of a file, and a warning if its format has no room for some of what the games have.
 pub struct Encoded {
     pub text: String,
     pub warning: Option<Error>,
@@ -25,30 +25,35 @@ pub fn write(path: &Path, records: &[Record], registry: &Registry) -> Result<Opt
 
 /// A file's name and text, in the game's own format if that can hold the whole record.
 pub fn encode_natively(record: &Record, registry: &Registry) -> Result<(String, String)> {
-    let encode_as = |format: &Format| -> Result<_> {
-        let name = format!("{}.{}", record.rules.family(), format.extension);
+    let encode_as = |format: Format| -> Result<_> {
+        let name = format!("{}.{}", record.rules.family(), format.extension());
         let Encoded { text, warning } = encode(Path::new(&name), std::slice::from_ref(record), registry)?;
         warning.map_or(Ok((name, text)), Err)
     };
-    let own = Format::own_of(&record.rules).and_then(|format| encode_as(format).ok());
-    own.map_or_else(|| encode_as(&JSON_LINES), Ok)
+    let own = record.rules.record_formats().first().and_then(|&format| encode_as(Format::Foreign(format)).ok());
+    own.map_or_else(|| encode_as(Format::JsonLines), Ok)
 }
 
-/// The text of a file of that name. It is read back, because each format has games and options that it cannot express.
+/// The text of a file of that name. The text is read back, because each format has games and options that it cannot express.
 pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<Encoded> {
-    let format = Format::of(path);
+    let format = Format::of(path, registry, records.first().map(|record| &record.rules));
     let fault = |what: &str| Error::input(format!("{} {what}; a .jsonl file holds any games", path.display()));
     let cannot_hold = |record: &Record| fault(&format!("cannot hold {}", record.rules.name()));
-    let write = format.write.filter(|_| !is_compressed(path));
-    let write = write.ok_or_else(|| fault("is of a kind that is read but not written"))?;
-    if let Some(other) = records.iter().find(|record| format.is_foreign() && !format.is_for(&record.rules)) {
-        return Err(cannot_hold(other));
+    let only_read = || fault("is of a kind that is read but not written");
+    if is_compressed(path) {
+        return Err(only_read());
     }
+    let write = |record: &Record| {
+        let format = format.for_game(&record.rules).ok_or_else(|| cannot_hold(record))?;
+        format.write(record).ok_or_else(only_read)?
+    };
     let text = records.iter().map(write).collect::<Result<String>>()?;
 
-    let given = Given { variations: true, ..Given::default() };
+    let given = Given { annotations: true, ..Given::default() };
     let mut copies = Reader::new(path, text.as_bytes(), registry, given);
+    copies.format = format;
     let mut lost_results = 0;
+    let mut lost_annotations = 0;
     for record in records {
         let copy = copies.next().and_then(|copy| copy.ok()?.ok());
         let Some(copy) = copy.filter(|copy| is_same_game(copy, record)) else {
@@ -56,16 +61,26 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<En
             return Err(if holds_it_alone { fault("cannot hold several games") } else { cannot_hold(record) });
         };
         lost_results += usize::from(copy.result() != record.result());
+        lost_annotations += usize::from(!has_annotations_of(&copy, record));
     }
     drop(copies);
-    let loss = format!(
-        "has no room for a result that the board does not show, and so lacks that of {lost_results} of its games"
-    );
-    Ok(Encoded { text, warning: (lost_results > 0).then(|| fault(&loss)) })
+    let losses =
+        [(lost_results, "a result that the board does not show"), (lost_annotations, "comments, variations or tags")];
+    let loss = |(games, what): (usize, &str)| (games > 0).then(|| format!("{what}, which {games} of its games had"));
+    let losses: Vec<_> = losses.into_iter().filter_map(loss).collect();
+    let warning = (!losses.is_empty()).then(|| fault(&format!("has no room for {}", losses.join(", nor for "))));
+    Ok(Encoded { text, warning })
 }
 
 /// A file shows only by its moves that nobody claimed a draw.
 fn is_same_game(copy: &Record, record: &Record) -> bool {
     let [copied, original] = [copy, record].map(|record| without_options(&record.rules.name(), &["claim_draws"]));
-    copied == original && copy.actions == record.actions && record.variations.iter().all(|line| copy.holds(line))
+    copied == original && copy.actions == record.actions
+}
+
+/// A format has room for notes, or for tags, or has none.
+fn has_annotations_of(copy: &Record, record: &Record) -> bool {
+    let has_notes = copy.has_notes() || !record.has_notes();
+    let has_tags = !copy.tags.is_empty() || record.tags.is_empty();
+    has_notes && has_tags && record.variations.iter().all(|line| copy.holds(line))
 }

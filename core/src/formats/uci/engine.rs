@@ -2,14 +2,14 @@
 
 use super::options::EngineOptions;
 use super::thinking::Thinking;
-use crate::formats::{Brain, Link, first_word};
+use crate::formats::{EnginePlayer, Link, first_word};
 use crate::game::{Game, Position, Rules, Turn};
 use crate::games::Chess;
 use crate::search::Watcher;
 use crate::{Error, Result};
 
 /// Answers until `quit` or the end of the input.
-pub fn serve(brain: &mut dyn Brain, link: &Link<'_>) -> Result<()> {
+pub fn serve(player: &mut dyn EnginePlayer, link: &Link<'_>) -> Result<()> {
     let mut options = EngineOptions::default();
     let mut setting = Setting::read("startpos");
     while let Some(line) = link.next() {
@@ -25,10 +25,10 @@ pub fn serve(brain: &mut dyn Brain, link: &Link<'_>) -> Result<()> {
                 Some(()) => {}
                 None => link.say(&format!("info string error: cannot set `{arguments}`"))?,
             },
-            "ucinewgame" => brain.forget(),
+            "ucinewgame" => player.forget(),
             "position" => setting = Setting::read(arguments),
             "go" => {
-                let answer = setting.clone().and_then(|setting| setting.go(arguments, brain, &options, link));
+                let answer = setting.clone().and_then(|setting| setting.go(arguments, player, &options, link));
                 link.say(&answer.unwrap_or_else(|error| format!("info string error: {error}\nbestmove 0000")))?;
             }
             "quit" => break,
@@ -56,11 +56,14 @@ impl Setting {
             ("fen", fen) => Chess::from_fen(fen)?,
             _ => return Err(Error::input("`position` must be followed by `startpos` or `fen`")),
         };
-        let (mut state, mut actions, mut moves) = (game.start(), Vec::new(), moves.split_whitespace());
+        let mut state = game.start();
+        let mut actions = Vec::new();
+        let mut moves = moves.split_whitespace();
         loop {
             if game.turn(&state) == Turn::Drawn {
                 game = state.afresh();
-                (state, actions) = (game.start(), Vec::new());
+                state = game.start();
+                actions.clear();
             }
             let Some(text) = moves.next() else { break };
             actions.push(game.parse_action(&state, text)?);
@@ -70,7 +73,13 @@ impl Setting {
         Ok(Self { position: rules.after(&actions), rules, any_move: state.any_move() })
     }
 
-    fn go(&self, arguments: &str, brain: &mut dyn Brain, options: &EngineOptions, link: &Link<'_>) -> Result<String> {
+    fn go(
+        &self,
+        arguments: &str,
+        player: &mut dyn EnginePlayer,
+        options: &EngineOptions,
+        link: &Link<'_>,
+    ) -> Result<String> {
         let words: Vec<_> = arguments.split_whitespace().collect();
         let thinking = Thinking::new(&words, &self.position, options, link);
         if self.position.turn().mover().is_none() {
@@ -80,8 +89,8 @@ impl Setting {
         let listed = words.iter().skip_while(|&&word| word != "searchmoves").skip(1);
         let allowed: Vec<_> = listed.map_while(|word| self.position.parse_action(word).ok()).collect();
 
-        brain.prepare(&self.rules)?;
-        let result = brain.choose(&self.position, thinking.limits())?;
+        player.prepare(&self.rules)?;
+        let result = player.choose(&self.position, thinking.limits())?;
         let result = result.among(&allowed, |action| allowed.is_empty() || allowed.contains(&action));
         thinking.hear(&result);
         thinking.wait();
@@ -104,7 +113,7 @@ mod tests {
     #[derive(Default)]
     struct FirstMove(Vec<Option<u64>>);
 
-    impl Brain for FirstMove {
+    impl EnginePlayer for FirstMove {
         fn prepare(&mut self, _: &Rules) -> Result<()> {
             Ok(())
         }
@@ -118,8 +127,8 @@ mod tests {
     }
 
     fn talk(script: &str) -> (Vec<String>, Vec<Option<u64>>) {
-        let mut brain = FirstMove::default();
-        (converse("chess", &mut brain, script), brain.0)
+        let mut player = FirstMove::default();
+        (converse("chess", &mut player, script), player.0)
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::Result;
-use crate::formats::{Client, Process, START_TIME, game_of, illegal_answer};
+use crate::formats::{Client, Process, game_of, illegal_answer};
 use crate::game::{Action, Position, Rules};
 use crate::games::Chess;
 
@@ -16,12 +16,12 @@ pub struct Manager {
 }
 
 impl Manager {
-    pub fn start(rules: &Rules, process: Process, turn: Duration) -> Result<Self> {
+    pub fn start(rules: &Rules, process: Process, turn: Duration, patience: Duration) -> Result<Self> {
         let start =
             game_of(rules, Chess::from_options)?.start_fen().map_or("startpos".to_owned(), |fen| format!("fen {fen}"));
         for (question, answer) in [("uci", "uciok"), ("ucinewgame\nisready", "readyok")] {
             process.send(question);
-            process.receive(START_TIME.max(turn), |line| line == answer)?;
+            process.receive(patience, |line| line == answer)?;
         }
         Ok(Self { process, rules: rules.clone(), start, turn })
     }

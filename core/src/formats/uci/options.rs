@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use rayon::ThreadPool;
 
-use crate::formats::{SAFETY_MARGIN, thread_pool};
+use crate::formats::clock::SAFETY_MARGIN;
+use crate::formats::thread_pool;
 use crate::search::Limits;
 
 const MAX_THREADS: usize = 1024;

@@ -7,12 +7,13 @@ use crossbeam::channel::TryRecvError;
 
 use super::options::EngineOptions;
 use crate::eval::Wdl;
-use crate::formats::{Link, OVERTIME_FACTOR, allowance, centipawns, first_word};
+use crate::formats::clock::{Allowance, Clock};
+use crate::formats::{Link, centipawns, first_word};
 use crate::game::{Action, Position, Side};
 use crate::search::{Limits, SearchResult, Watcher};
 
 /// Without `movestogo`, the clock is shared out among this many moves.
-const MOVES_TO_GO: u64 = 30;
+const MOVES_TO_GO: u32 = 30;
 
 /// A search ends when this many commands are waiting for it.
 const MOST_DEFERRED: usize = 256;
@@ -22,13 +23,12 @@ pub struct Thinking<'a, 'b> {
     options: &'a EngineOptions,
     position: &'a Position,
     began: Instant,
-    /// For the search, from the moment at which it is no longer open.
-    time: Option<Duration>,
-    overtime: Option<Duration>,
+    /// This move's time, counted from `go` or `ponderhit`.
+    allowance: Allowance,
     visits: Option<usize>,
     /// Whether the answer has to wait for `stop` or `ponderhit`.
     is_open: Cell<bool>,
-    /// That which `ponderhit` has set.
+    /// The deadline that `ponderhit` has set.
     deadline: Cell<Option<Instant>>,
     is_stopped: Cell<bool>,
 }
@@ -49,23 +49,22 @@ impl<'a, 'b> Thinking<'a, 'b> {
             value.parse::<i64>().ok().map(|number| number.max(0).unsigned_abs())
         };
         let is_white = position.turn().mover() == Some(Side::First);
-        let [left, increment] = if is_white { ["wtime", "winc"] } else { ["btime", "binc"] }.map(number);
-        let moves = number("movestogo").unwrap_or(MOVES_TO_GO).max(1);
-        let time_of = |shares: u64| {
-            let share = left
-                .map(|left| (left / moves).saturating_mul(shares).saturating_add(increment.unwrap_or(0)).min(left / 2));
-            let limit = number("movetime").into_iter().chain(share).min().filter(|_| !words.contains(&"infinite"));
-            limit.map(|limit| allowance(Duration::from_millis(limit), options.overhead))
+        let time = |key: &str| number(key).map(Duration::from_millis);
+        let clock = Clock {
+            move_limit: time("movetime"),
+            main_time: time(if is_white { "wtime" } else { "btime" }),
+            moves_to_go: number("movestogo").map_or(MOVES_TO_GO, |moves| moves.try_into().unwrap_or(u32::MAX)),
+            increment: time(if is_white { "winc" } else { "binc" }).unwrap_or_default(),
+            margin: options.overhead,
+            ..Clock::UNLIMITED
         };
-        let time = time_of(1);
         let visits = number("nodes").into_iter().chain(number("depth").map(visits_for)).min();
         Self {
             link,
             options,
             position,
             began: Instant::now(),
-            time,
-            overtime: time_of(OVERTIME_FACTOR.into()).filter(|&overtime| Some(overtime) > time),
+            allowance: if words.contains(&"infinite") { Allowance::default() } else { clock.allowance() },
             visits: visits.map(|visits| visits as usize),
             is_open: Cell::new(words.contains(&"infinite") || words.contains(&"ponder")),
             deadline: Cell::new(None),
@@ -75,15 +74,14 @@ impl<'a, 'b> Thinking<'a, 'b> {
 
     pub fn limits(&self) -> Limits<'_> {
         let is_open = self.is_open.get();
+        let allowance = if is_open { Allowance::default() } else { self.allowance };
         Limits {
-            deadline: self.time.filter(|_| !is_open).and_then(|time| self.began.checked_add(time)),
-            overtime: self.overtime.filter(|_| !is_open).and_then(|time| self.began.checked_add(time)),
             visits: self.visits,
             bytes: self.options.bytes,
-            are_budget: is_open || self.time.is_some() || self.visits.is_some(),
+            overrides_default: is_open || allowance.usual.is_some() || self.visits.is_some(),
             threads: self.options.threads.as_ref(),
             watcher: Some(self),
-            stop: None,
+            ..allowance.limits(self.began)
         }
     }
 
@@ -99,7 +97,7 @@ impl<'a, 'b> Thinking<'a, 'b> {
             "isready" => self.is_stopped.set(self.link.say("readyok").is_err()),
             "stop" => self.is_stopped.set(true),
             "ponderhit" if self.is_open.replace(false) => {
-                let time = self.time.or(self.visits.is_none().then_some(Duration::ZERO));
+                let time = self.allowance.usual.or(self.visits.is_none().then_some(Duration::ZERO));
                 self.deadline.set(time.and_then(|time| Instant::now().checked_add(time)));
             }
             command => {

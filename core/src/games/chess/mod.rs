@@ -9,7 +9,8 @@ use cozy_chess::util::{display_san_move, display_uci_move};
 use cozy_chess::{BitBoard, Board, Color, File, Move, Piece, Rank, Square};
 
 use crate::game::{
-    self, Action, Exploration, Forced, Game, Grid, Options, Picture, Point, Shape, Side, Target, Turn, names,
+    self, Action, BuiltInModel, Exploration, Forced, Game, Grid, Options, Picture, Point, Protocol, RecordFormat,
+    Shape, Side, Target, Turn, names,
 };
 use crate::{Error, Result, random};
 
@@ -256,6 +257,32 @@ impl Game for Chess {
         if self.plays_on { names::with_option(&name, Self::PLAYS_ON) } else { name }
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.games = 0 # no self-play after the records; --minutes or --games adds some
+        records.epochs = 1
+        network.blocks = 5
+        network.channels = 48
+        network.score = true
+        search.simulations = 16
+        search.rescale_epsilon = 0.2
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.opening_moves = 6
+        selfplay.policy_share = 0.7
+        selfplay.draw_after = 2.5 # 160 plies
+        replay.min_window = 20000
+        train.batch_size = 256
+        train.replay_ratio = 1.5
+        train.learning_rate = 0.005
+        train.muon_learning_rate = 0.008
+        train.decay_share = 0.7
+        growth.steps = 4000
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Chess".to_owned()
     }
@@ -266,6 +293,18 @@ impl Game for Chess {
             "Checkmate the king. Click a piece and then its square; to castle, move the king two squares. The third \
              repetition, fifty quiet moves and too little material {draws}."
         )
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["chess"]
+    }
+
+    fn record_formats() -> Vec<RecordFormat> {
+        vec![RecordFormat::Pgn]
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol::Uci
     }
 
     fn shape(&self) -> Shape {

@@ -9,7 +9,10 @@ use std::ops::RangeInclusive;
 
 use self::board::{Board, Points, View};
 use super::{PASS, stones};
-use crate::game::{Action, Forced, Game, Grid, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn};
+use crate::game::{
+    Action, BuiltInModel, Forced, Game, Grid, GtpDialect, Options, Picture, Piece, Point, Protocol, RecordFormat,
+    SgfGame, Shape, Side, Symmetry, Target, Turn,
+};
 use crate::{Error, Result, random};
 
 const SIZES: RangeInclusive<usize> = 5..=19;
@@ -55,7 +58,7 @@ pub struct GoState {
     last: Option<usize>,
     /// Of the stones.
     hash: u64,
-    /// That of every position that the game has had.
+    /// The hash of every position that the game has had, in ascending order.
     history: Vec<u64>,
     /// Where each side has ever had a stone. Only a move there can repeat a position.
     ever_held: [Points; 2],
@@ -128,7 +131,8 @@ impl Go {
     /// The empty points on which the mover would repeat a position.
     fn repetitions(&self, state: &GoState) -> Points {
         let view = self.view(state, state.next_side);
-        let repeats = |&bit: &usize| state.history.contains(&Self::hash_after(state, bit, view.captures(bit)));
+        let repeats =
+            |&bit: &usize| state.history.binary_search(&Self::hash_after(state, bit, view.captures(bit))).is_ok();
         (view.empty() & state.ever_held[state.next_side.index()]).bits().filter(repeats).collect()
     }
 
@@ -164,6 +168,23 @@ impl Game for Go {
         format!("go:size={},komi={}", self.board.size, self.komi)
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.minutes = 30
+        network.ownership = true # a label for each point, where the result is only one
+        network.score = true
+        search.simulations = 8
+        search.radius = 1 # no move into an own eye, and no pass while points have no owner
+        selfplay.opening_moves = 6
+        train.replay_ratio = 1.5 # the hundred positions of a game share one result
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "Go".to_owned()
     }
@@ -175,6 +196,18 @@ impl Game for Go {
              White adds {}. Capture dead stones before you pass.",
             self.komi
         )
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["go9"]
+    }
+
+    fn record_formats() -> Vec<RecordFormat> {
+        vec![RecordFormat::Sgf(SgfGame::Go)]
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol::Gtp(GtpDialect::Go)
     }
 
     fn shape(&self) -> Shape {
@@ -202,7 +235,8 @@ impl Game for Go {
         if let Some(bit) = state.last {
             let captures = self.view(state, side).captures(bit);
             state.hash = Self::hash_after(state, bit, captures);
-            state.history.push(state.hash);
+            let place = state.history.partition_point(|&earlier| earlier < state.hash);
+            state.history.insert(place, state.hash);
             state.stones[side.index()] |= Points::of(bit);
             state.ever_held[side.index()] |= Points::of(bit);
             state.stones[(!side).index()] = state.stones[(!side).index()] - captures;

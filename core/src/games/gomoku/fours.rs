@@ -3,7 +3,8 @@
 //! Every win that is found is certain. Some are missed: after its first four a chain goes on only along the lines
 //! through its latest stone, so that unrelated fours are not tried in every order.
 
-use super::lines::Line;
+use super::threats::winning_cells_on;
+use super::windows::double_gaps;
 use super::{Gomoku, GomokuState, bits};
 use crate::game::{Action, Forced, Game, Side, Turn};
 
@@ -34,7 +35,7 @@ pub fn forced(
     let mut chains = Chains { game, attacker: mover, budget: BUDGET };
     let mut shortest = None;
     let first = actions.len();
-    for line in 0..game.geometry.lines.len() {
+    for line in state.prospects[mover.index()].two_short.numbers() {
         for cell in chains.fours_on(state, line) {
             let action = Action::new(cell);
             let Some(moves) = chains.moves_to_win(state, cell, shortest.unwrap_or(depth)) else { continue };
@@ -81,11 +82,12 @@ impl<'a> Chains<'a> {
         rest.map(|moves| moves + 1)
     }
 
-    /// The same for the best of the fours on the lines through a `stone`.
+    /// The moves to a win by the best of the fours on the lines through a `stone`.
     fn shortest_through(&mut self, state: &GomokuState, stone: usize, depth: usize) -> Option<usize> {
         let mut shortest: Option<usize> = None;
-        for crossing in self.game.geometry.crossings[stone] {
-            for cell in self.fours_on(state, crossing.line) {
+        let lines = state.prospects[self.attacker.index()].two_short;
+        for line in lines.intersection(self.game.geometry.stars[stone].lines).numbers() {
+            for cell in self.fours_on(state, line) {
                 let depth = shortest.map_or(depth, |moves| moves - 1);
                 shortest = self.moves_to_win(state, cell, depth).or(shortest);
             }
@@ -93,44 +95,24 @@ impl<'a> Chains<'a> {
         shortest
     }
 
-    /// The empty cells of a line that lie in a row's length of it which the attacker has filled but for two cells.
+    /// The empty cells of a line's windows in which the attacker lacks two stones.
     fn fours_on(&self, state: &GomokuState, line: usize) -> impl Iterator<Item = usize> + use<'a> {
-        let (line, own, empty) = self.line(state, self.attacker, line);
-        bits(gaps(own, empty, self.game.row, 2)).map(|bit| line.cells[bit as usize])
+        let (line, own, empty) = self.game.line(state, self.attacker, line);
+        bits(double_gaps(own, empty, self.game.row)).map(|bit| line.cells[bit as usize])
     }
 
-    /// Those of `side` on the lines through its `stone`.
+    /// The threats of `side` on the lines through its `stone`.
     fn threats(&self, state: &GomokuState, side: Side, stone: usize) -> Threats {
-        let mut cells = self.game.geometry.crossings[stone].iter().flat_map(|crossing| {
-            let (line, own, empty) = self.line(state, side, crossing.line);
-            let stones = [own, line.mask & !(own | empty)];
-            let wins = move |&bit: &u32| self.game.row_through(side, stones, bit).is_some();
-            bits(gaps(own, empty, self.game.row, 1)).filter(wins).map(|bit| line.cells[bit as usize])
-        });
-        match (cells.next(), cells.next()) {
-            (None, _) => Threats::None,
-            (Some(cell), None) => Threats::One(cell),
-            (Some(_), Some(_)) => Threats::Several,
+        let lines = state.prospects[side.index()].one_short.intersection(self.game.geometry.stars[stone].lines);
+        let mut threats = Threats::None;
+        for line in lines.numbers() {
+            for cell in winning_cells_on(self.game, state, side, line) {
+                let Threats::None = threats else { return Threats::Several };
+                threats = Threats::One(cell);
+            }
         }
+        threats
     }
-
-    /// A line with `side`'s stones and the empty cells on it.
-    fn line(&self, state: &GomokuState, side: Side, number: usize) -> (&'a Line, u32, u32) {
-        let line = &self.game.geometry.lines[number];
-        (line, state.stones[side.index()][number], line.mask & !state.occupied(number))
-    }
-}
-
-/// The empty bits of each stretch of `length` bits that has just so many `missing`, and own stones otherwise.
-fn gaps(own: u32, empty: u32, length: usize, missing: usize) -> u32 {
-    if own.count_ones() as usize + missing < length {
-        return 0;
-    }
-    let stretches = bits(super::lines::run_starts(own | empty, length)).map(|start| ((1 << length) - 1) << start);
-    stretches
-        .map(|stretch: u32| stretch & empty)
-        .filter(|gaps| gaps.count_ones() as usize == missing)
-        .fold(0, |a, b| a | b)
 }
 
 #[cfg(test)]

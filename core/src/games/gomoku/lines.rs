@@ -8,6 +8,40 @@ pub const MAX_LINES: usize = 2 * MAX_SIZE + 2 * (2 * MAX_SIZE - 1);
 /// One side's stones on every line. The first lines are the rows, so bit `x` of word `y` is the cell `(x, y)`.
 pub type Stones = [u32; MAX_LINES];
 
+/// The four lines through a cell in one word, 32 bits apart, so that one operation works on them all.
+pub type Packed = u128;
+
+/// Some of the lines, as a bit for each one's number.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LineSet(u128);
+
+impl LineSet {
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub fn set(&mut self, line: usize, is_member: bool) {
+        self.0 = self.0 & !(1 << line) | u128::from(is_member) << line;
+    }
+
+    /// The numbers of its lines, the lowest first.
+    pub fn numbers(mut self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let lowest = (self.0 != 0).then(|| self.0.trailing_zeros() as usize)?;
+            self.0 &= self.0 - 1;
+            Some(lowest)
+        })
+    }
+}
+
 /// A line from edge to edge.
 #[derive(Debug)]
 pub struct Line {
@@ -24,6 +58,14 @@ pub struct Crossing {
     pub bit: u32,
 }
 
+/// The four lines through a cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Star {
+    pub lines: LineSet,
+    /// The bits that are on the board.
+    pub masks: Packed,
+}
+
 /// The lines of a board of one size.
 #[derive(Debug)]
 pub struct Geometry {
@@ -31,12 +73,14 @@ pub struct Geometry {
     cols: usize,
     pub lines: Vec<Line>,
     pub crossings: Vec<[Crossing; 4]>,
+    pub stars: Vec<Star>,
 }
 
 impl Geometry {
     pub fn new(rows: usize, cols: usize) -> Self {
         let crossings = vec![[Crossing::default(); 4]; rows * cols];
-        let mut geometry = Self { rows, cols, lines: Vec::new(), crossings };
+        let stars = vec![Star::default(); rows * cols];
+        let mut geometry = Self { rows, cols, lines: Vec::new(), crossings, stars };
         for (direction, (dx, dy)) in [(1, 0), (0, 1), (1, 1), (1, -1)].into_iter().enumerate() {
             for first in 0..rows * cols {
                 if geometry.step(first, -dx, -dy).is_none() {
@@ -55,12 +99,30 @@ impl Geometry {
         Some(y * self.cols + x)
     }
 
-    fn add_line(&mut self, direction: usize, cells: Vec<usize>) {
-        for (&cell, bit) in cells.iter().zip(0..) {
-            self.crossings[cell][direction] = Crossing { line: self.lines.len(), bit };
-        }
-        self.lines.push(Line { mask: (1 << cells.len()) - 1, cells });
+    pub fn all_lines(&self) -> LineSet {
+        LineSet((1 << self.lines.len()) - 1)
     }
+
+    fn add_line(&mut self, direction: usize, cells: Vec<usize>) {
+        let line = self.lines.len();
+        let mask = (1 << cells.len()) - 1;
+        for (&cell, bit) in cells.iter().zip(0..) {
+            self.crossings[cell][direction] = Crossing { line, bit };
+            self.stars[cell].lines.set(line, true);
+            self.stars[cell].masks |= Packed::from(mask) << (32 * direction);
+        }
+        self.lines.push(Line { mask, cells });
+    }
+}
+
+/// The `stones` on the lines through a cell.
+pub fn pack(crossings: &[Crossing; 4], stones: &Stones) -> Packed {
+    crossings.iter().rev().fold(0, |packed, crossing| packed << 32 | Packed::from(stones[crossing.line]))
+}
+
+/// The line of one `direction`.
+pub fn unpack(packed: Packed, direction: usize) -> u32 {
+    (packed >> (32 * direction)) as u32
 }
 
 /// The bits of the unbroken run that `word` has through `bit` once that bit is set.

@@ -2,22 +2,28 @@
 
 mod baseline;
 mod benchmark;
+mod cells;
 mod fours;
 mod lines;
 mod renju;
 mod rule;
+mod settings;
 mod start;
 #[cfg(test)]
 mod tests;
 mod threats;
+mod windows;
 
 use std::ops::{Range, RangeInclusive};
 
-use self::lines::{Geometry, MAX_LINES, MAX_SIZE, Stones, run_through};
+use self::cells::Cells;
+use self::lines::{Geometry, LineSet, MAX_LINES, MAX_SIZE, Star, Stones, pack, run_through};
 pub use self::rule::GomokuRule;
+use self::windows::{Prospects, Windows};
 use super::bits;
 use crate::game::{
-    Action, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Chooser, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Protocol, RecordFormat,
+    SgfGame, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
 
@@ -56,6 +62,9 @@ pub struct Gomoku {
 #[derive(Clone, Debug)]
 pub struct GomokuState {
     stones: [Stones; 2],
+    /// The stones again, in the order of the actions.
+    cells: [Cells; 2],
+    prospects: [Prospects; 2],
     count: usize,
     turn: Turn,
     last: Option<usize>,
@@ -64,9 +73,6 @@ pub struct GomokuState {
 }
 
 impl GomokuState {
-    const EMPTY: Self =
-        Self { stones: [[0; MAX_LINES]; 2], count: 0, turn: Turn::Move(Side::First), last: None, hash: 0 };
-
     /// The side to move, or the one that would be if the game went on.
     fn next_side(&self) -> Side {
         match self.turn {
@@ -93,7 +99,7 @@ impl Gomoku {
         Self::oblong(size, size, row, rule)
     }
 
-    /// The same on a board of `rows` × `cols` cells.
+    /// Gomoku on a board of `rows` × `cols` cells.
     ///
     /// # Errors
     /// Unless both are from 3 to 21 and `row` from 2 to the greater, and 5 in renju.
@@ -139,6 +145,20 @@ impl Gomoku {
         self.rule
     }
 
+    fn empty_board(&self) -> GomokuState {
+        // On an empty board every window lacks a whole row.
+        let two_short = if self.row == 2 { self.geometry.all_lines() } else { LineSet::default() };
+        GomokuState {
+            stones: [[0; MAX_LINES]; 2],
+            cells: [Cells::EMPTY; 2],
+            prospects: [Prospects { two_short, ..Prospects::default() }; 2],
+            count: 0,
+            turn: Turn::Move(Side::First),
+            last: None,
+            hash: 0,
+        }
+    }
+
     fn cell(&self, at: Point) -> usize {
         at.y * self.cols + at.x
     }
@@ -163,6 +183,12 @@ impl Gomoku {
     fn lines<'a>(&'a self, state: &'a GomokuState, side: Side) -> impl Iterator<Item = (&'a lines::Line, u32, u32)> {
         let stones = state.stones[side.index()].iter().zip(&state.stones[(!side).index()]);
         self.geometry.lines.iter().zip(stones).map(|(line, (&own, &other))| (line, own, line.mask & !(own | other)))
+    }
+
+    /// The line of this `number`, with `side`'s stones and the empty cells on it.
+    fn line(&self, state: &GomokuState, side: Side, number: usize) -> (&lines::Line, u32, u32) {
+        let line = &self.geometry.lines[number];
+        (line, state.stones[side.index()][number], line.mask & !state.occupied(number))
     }
 
     /// The winning row that `side`'s stone on `bit` makes on a line with its `own` stones and the `other` side's.
@@ -203,8 +229,28 @@ impl Gomoku {
         for crossing in &self.geometry.crossings[cell] {
             state.stones[side.index()][crossing.line] |= 1 << crossing.bit;
         }
+        state.cells[side.index()].insert(cell);
+        self.update_prospects(state, side, cell);
         state.count += 1;
         state.hash ^= random::mix((2 * cell + side.index()) as u64);
+    }
+
+    /// Brings both sides' prospects up to date after `side`'s stone on `cell`.
+    fn update_prospects(&self, state: &mut GomokuState, side: Side, cell: usize) {
+        let Star { lines, masks } = self.geometry.stars[cell];
+        let crossings = &self.geometry.crossings[cell];
+        let own = pack(crossings, &state.stones[side.index()]);
+        let other = pack(crossings, &state.stones[(!side).index()]);
+        let empty = masks & !(own | other);
+        let windows = Windows::of(own, empty, self.row);
+        if !windows.is_empty() {
+            state.prospects[side.index()].update(crossings, &windows);
+        }
+        // The opponent can only lose windows.
+        let opponent = &mut state.prospects[(!side).index()];
+        if !opponent.lines().intersection(lines).is_empty() {
+            opponent.update(crossings, &Windows::of(other, empty, self.row));
+        }
     }
 
     fn turn_without_winner(&self, state: &GomokuState, next: Side) -> Turn {
@@ -234,6 +280,10 @@ impl Game for Gomoku {
         format!("gomoku:{board}{row}{rule}{}", self.start_suffix())
     }
 
+    fn settings(&self) -> String {
+        settings::of(self.rows * self.cols, self.rule)
+    }
+
     fn title(&self) -> String {
         "Gomoku".to_owned()
     }
@@ -246,12 +296,24 @@ impl Game for Gomoku {
         )
     }
 
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["gomoku9", "gomoku15", "gomoku15-standard", "renju"]
+    }
+
+    fn record_formats() -> Vec<RecordFormat> {
+        vec![RecordFormat::Sgf(SgfGame::Gomoku), RecordFormat::Psq]
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol::Gomocup
+    }
+
     fn shape(&self) -> Shape {
         Shape { height: self.rows, width: self.cols, input_planes: 3, action_planes: 1, extra_actions: 0 }
     }
 
     fn start(&self) -> GomokuState {
-        self.start.clone().unwrap_or(GomokuState::EMPTY)
+        self.start.clone().unwrap_or_else(|| self.empty_board())
     }
 
     fn turn(&self, state: &GomokuState) -> Turn {
@@ -261,21 +323,18 @@ impl Game for Gomoku {
     fn legal(&self, state: &GomokuState, actions: &mut Vec<Action>) {
         if state.turn.mover().is_some() {
             let first = actions.len();
-            for y in 0..self.rows {
-                actions.extend(bits(self.empty_in_row(state, y)).map(|x| Action::new(y * self.cols + x as usize)));
-            }
+            cells::push_empty(&state.cells, self.rows * self.cols, actions);
             self.drop_forbidden(state, actions, first);
         }
     }
 
     fn play(&self, state: &mut GomokuState, action: Action) {
         let (side, cell) = (state.turn.mover().expect("no action is legal after the end"), action.index());
+        let may_win = !state.prospects[side.index()].one_short.is_empty();
         self.put(state, side, cell);
         state.last = Some(cell);
-        state.turn = match self.winning_row(state, side, cell) {
-            Some(_) => Turn::Won(side),
-            None => self.turn_without_winner(state, !side),
-        };
+        let has_won = may_win && self.winning_row(state, side, cell).is_some();
+        state.turn = if has_won { Turn::Won(side) } else { self.turn_without_winner(state, !side) };
     }
 
     fn encode(&self, state: &GomokuState, planes: &mut [f32]) {
@@ -284,8 +343,8 @@ impl Game for Gomoku {
 
     fn encode_colours(&self, state: &GomokuState, first: Side, planes: &mut [f32]) -> bool {
         let cells = self.rows * self.cols;
-        self.cells_of(state, first).for_each(|cell| planes[cell] = 1.0);
-        self.cells_of(state, !first).for_each(|cell| planes[cells + cell] = 1.0);
+        state.cells[first.index()].write_plane(&mut planes[..cells]);
+        state.cells[(!first).index()].write_plane(&mut planes[cells..2 * cells]);
         planes[2 * cells..].fill(if state.next_side() == first { 1.0 } else { -1.0 });
         true
     }
@@ -396,7 +455,7 @@ impl Game for Gomoku {
     }
 
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<GomokuState> {
-        let mut state = GomokuState::EMPTY;
+        let mut state = self.empty_board();
         for &Piece { at, side, .. } in pieces {
             if at.x >= self.cols || at.y >= self.rows {
                 return Err(Error::input(format!("{},{} is not on the {}x{} board", at.x, at.y, self.cols, self.rows)));

@@ -17,7 +17,7 @@ pub enum GomokuRule {
     Renju,
     /// Exactly five win, unless the opponent has a stone at both ends. The edge does not block.
     Caro,
-    /// The same, but a longer row always wins.
+    /// As [`Caro`](Self::Caro), but a longer row always wins.
     Caro6,
 }
 

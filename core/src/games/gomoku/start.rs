@@ -12,7 +12,7 @@ impl Gomoku {
         format!("start={}/{}/{}", black.join(" "), white.join(" "), COLOURS[mover.index()])
     }
 
-    /// The same game from the position that a `text` describes.
+    /// This game from the position that a `text` describes.
     pub(super) fn starting_from(self, text: &str) -> Result<Self> {
         let malformed = || Error::input("expected Black's stones, White's and the mover, such as `h8 i8/a1/white`");
         let [black, white, mover] = text.split('/').collect::<Vec<_>>()[..] else { return Err(malformed()) };

@@ -98,6 +98,26 @@ fn forced_moves_are_those_that_trying_every_move_finds() {
 }
 
 #[test]
+fn the_prospects_hold_every_line_with_a_window_that_lacks_one_or_two_stones() {
+    let mut rng = random::generator(0, Purpose::Check, &[]);
+    for game in variants().chain(Gomoku::new(21, 5, GomokuRule::Standard)) {
+        let mut state = game.start();
+        while let Turn::Move(mover) = state.turn {
+            for side in Side::BOTH {
+                let Prospects { one_short, two_short } = state.prospects[side.index()];
+                for (number, (_, own, empty)) in game.lines(&state, side).enumerate() {
+                    let is_in = |lines: LineSet| lines.numbers().any(|member| member == number);
+                    assert!(is_in(one_short) || windows::single_gaps(own, empty, game.row) == 0, "{}", game.name());
+                    assert!(is_in(two_short) || windows::double_gaps(own, empty, game.row) == 0, "{}", game.name());
+                }
+            }
+            let action = *moves_where(&game, &state, mover, |_| true).choose(&mut rng).unwrap();
+            game.play(&mut state, action);
+        }
+    }
+}
+
+#[test]
 fn a_wrong_move_is_explained() {
     let position = position("gomoku:size=9", "e5");
     assert_eq!(position.parse_action("E5").unwrap_err().to_string(), "`E5` is already taken");

@@ -4,6 +4,7 @@
 //! the opponent can take only one.
 
 use super::lines::run_starts;
+use super::windows::{double_gaps, single_gaps};
 use super::{Gomoku, GomokuRule, GomokuState, bits, fours};
 use crate::game::{Action, Forced, Game, Side};
 
@@ -73,19 +74,28 @@ fn forced_in_caro(game: &Gomoku, state: &GomokuState, mover: Side, actions: &mut
 /// Appends the empty cells on which `side` would win, and counts them.
 pub fn winning_cells(game: &Gomoku, state: &GomokuState, side: Side, actions: &mut Vec<Action>) -> usize {
     let first = actions.len();
-    // One side of the missing stone holds at least half of the others, which rules out most lines at once.
-    for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| run_starts(own, game.row / 2) != 0) {
-        let stones = [own, line.mask & !(own | empty)];
-        for bit in bits(empty & (own << 1 | own >> 1)).filter(|&bit| game.row_through(side, stones, bit).is_some()) {
-            push_new(actions, first, Action::new(line.cells[bit as usize]));
-        }
+    for line in state.prospects[side.index()].one_short.numbers() {
+        winning_cells_on(game, state, side, line).for_each(|cell| push_new(actions, first, Action::new(cell)));
     }
     actions.len() - first
 }
 
+/// The empty cells on which `side` would win along one `line`.
+#[inline]
+pub fn winning_cells_on(game: &Gomoku, state: &GomokuState, side: Side, line: usize) -> impl Iterator<Item = usize> {
+    let (line, own, empty) = game.line(state, side, line);
+    let other = line.mask & !(own | empty);
+    let wins = move |&bit: &u32| game.row_through(side, [own, other], bit).is_some();
+    bits(single_gaps(own, empty, game.row)).filter(wins).map(|bit| line.cells[bit as usize])
+}
+
 /// In a position without winning cells: a fork wins. Against one, only a four or a move that spoils every fork holds.
 fn forced_by_forks(game: &Gomoku, state: &GomokuState, mover: Side, actions: &mut Vec<Action>) -> Option<Forced> {
-    let (first, mut room) = (actions.len(), [[(Action::new(0), Action::new(0)); MAX_PAIRS]; 2]);
+    if state.prospects.iter().all(|prospects| prospects.two_short.is_empty()) {
+        return None;
+    }
+    let first = actions.len();
+    let mut room = [[(Action::new(0), Action::new(0)); MAX_PAIRS]; 2];
     let [own, other] = &mut room;
     let own = pairs(game, state, mover, own)?;
     actions.extend(forks(own).map(|fork| fork[0].0));
@@ -109,9 +119,11 @@ fn forced_by_forks(game: &Gomoku, state: &GomokuState, mover: Side, actions: &mu
 /// Each four of `side` with each winning cell that it makes, sorted. `None` if there is no `room` for them all.
 fn pairs<'a>(game: &Gomoku, state: &GomokuState, side: Side, room: &'a mut [Pair]) -> Option<&'a [Pair]> {
     let mut count = 0;
-    for (line, own, empty) in game.lines(state, side).filter(|&(_, own, _)| own.count_ones() as usize + 2 >= game.row) {
-        // Nothing but own stones lies between the two cells, so they follow each other among the empty ones.
-        for (low, high) in bits(empty).zip(bits(empty).skip(1)) {
+    for number in state.prospects[side.index()].two_short.numbers() {
+        let (line, own, empty) = game.line(state, side, number);
+        let gaps = double_gaps(own, empty, game.row);
+        // Nothing but own stones lies between the two cells, so they follow each other among the gaps.
+        for (low, high) in bits(gaps).zip(bits(gaps).skip(1)) {
             if game.row_through(side, [own | 1 << low, 0], high).is_some_and(|run| run.contains(&low)) {
                 let [low, high] = [low, high].map(|bit| Action::new(line.cells[bit as usize]));
                 room.get_mut(count..count + 2)?.copy_from_slice(&[(low, high), (high, low)]);

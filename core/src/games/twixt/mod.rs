@@ -8,7 +8,8 @@ use std::ops::RangeInclusive;
 use self::network::{Holes, MAX_SIZE, NO_HOLES, Network, STEPS, both, has, moved, points};
 use super::{SWAP, seen_by, transposed};
 use crate::game::{
-    Action, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Forced, Game, Grid, Line, Options, Picture, Piece, Point, RecordFormat, Shape, Side,
+    Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
 
@@ -169,6 +170,22 @@ impl Game for Twixt {
         }
     }
 
+    fn settings(&self) -> String {
+        "
+        budget.minutes = 4
+        network.blocks = 4 # a chain of links has to be seen from edge to edge
+        network.ownership = true
+        search.simulations = 16
+        selfplay.opening_moves = 4 # games that open with at most one move teach the swap
+        train.replay_ratio = 2
+        search.try_moves = false
+        selfplay.last_threat = false
+        selfplay.draw_after = 0
+        evaluation.opponents = []
+        "
+        .to_owned()
+    }
+
     fn title(&self) -> String {
         "TwixT".to_owned()
     }
@@ -181,6 +198,14 @@ impl Game for Twixt {
             "Take turns to place a peg. Your pegs are linked where they are a knight's move apart, unless the link would \
              cross {cross}. Red wins by joining top and bottom, Black by joining left and right.{swap}"
         )
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["twixt8", "twixt24"]
+    }
+
+    fn record_formats() -> Vec<RecordFormat> {
+        vec![RecordFormat::T1, RecordFormat::Tsgf]
     }
 
     fn shape(&self) -> Shape {

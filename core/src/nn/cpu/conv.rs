@@ -12,7 +12,7 @@ use super::winograd::Winograd;
 use crate::nn::Precision;
 
 /// The sizes of a convolution whose output is as high and wide as its input.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ConvShape {
     pub height: usize,
     pub width: usize,
@@ -47,7 +47,7 @@ impl ConvShape {
     }
 
     /// The convolution that takes the gradient of this one's output to the gradient of its input.
-    fn adjoint(self) -> Self {
+    pub fn adjoint(self) -> Self {
         Self { padding: self.size - 1 - self.padding, inputs: self.outputs, outputs: self.inputs, ..self }
     }
 
@@ -78,7 +78,7 @@ pub struct Finish<'a> {
 }
 
 impl Finish<'_> {
-    /// The same for the part of the output that starts at `offset`.
+    /// This epilogue for the part of the output that starts at `offset`.
     pub(super) fn starting_at(self, offset: usize) -> Self {
         Self { skip: self.skip.map(|skip| &skip[offset..]), ..self }
     }
@@ -113,7 +113,7 @@ pub enum Convolution {
 }
 
 impl Convolution {
-    /// It works in `f32` unless there is a kernel in `precision` for these instructions and this shape.
+    /// A convolution in `precision` if there is such a kernel for these instructions and this shape, and else in `f32`.
     pub fn new(isa: Isa, precision: Precision, shape: ConvShape, weights: &[f32]) -> Self {
         assert_eq!(weights.len(), shape.weights_len());
         let rounding = match precision {
@@ -167,17 +167,26 @@ impl Backward {
         }
     }
 
-    /// Returns the gradient of the weights, and writes that of the input if there is a place for it.
-    pub fn apply(&self, input: &[f32], output_gradient: &[f32], input_gradient: Option<&mut [f32]>) -> Vec<f32> {
+    /// Returns the gradient of the weights. If there is a place for the input's gradient, it writes that too, plus the
+    /// `earlier` gradient that the input has from its other readers.
+    pub fn apply(
+        &self,
+        input: &[f32],
+        output_gradient: &[f32],
+        input_gradient: Option<&mut [f32]>,
+        earlier: Option<&[f32]>,
+    ) -> Vec<f32> {
+        let finish = Finish { skip: earlier, ..Finish::default() };
         if let Convolution::Winograd(adjoint) = &self.adjoint {
             // ⟨convolve(input), gradient⟩ = ⟨input, adjoint(gradient)⟩, so the weights' gradient can be taken from the
             // adjoint, which has to transform `output_gradient` anyway.
-            let gradient = SCRATCH
-                .with_borrow_mut(|scratch| adjoint.weight_gradient(output_gradient, input, input_gradient, scratch));
+            let gradient = SCRATCH.with_borrow_mut(|scratch| {
+                adjoint.weight_gradient(output_gradient, input, input_gradient, finish, scratch)
+            });
             return self.shape.adjoint().adjoint_weights(&gradient);
         }
         if let Some(input_gradient) = input_gradient {
-            self.adjoint.apply(output_gradient, input_gradient, Finish::default());
+            self.adjoint.apply(output_gradient, input_gradient, finish);
         }
         #[cfg(target_arch = "x86_64")]
         if let Some(tiled) = &self.tiled {

@@ -5,7 +5,7 @@
 mod amx;
 pub mod conv;
 mod direct;
-mod gemm;
+pub mod gemm;
 mod network;
 pub mod norm;
 pub mod pool;

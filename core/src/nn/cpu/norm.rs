@@ -19,11 +19,6 @@ impl Sums {
         Self([vec![0.0; channels], vec![0.0; channels]])
     }
 
-    pub fn merge(mut self, other: Self) -> Self {
-        self.0.iter_mut().flatten().zip(other.0.iter().flatten()).for_each(|(sum, more)| *sum += more);
-        self
-    }
-
     /// Adds, and zeroes, partial sums.
     fn absorb(&mut self, partial: &mut [f32]) {
         self.0.iter_mut().flatten().zip(partial).for_each(|(sum, more)| *sum += f64::from(std::mem::take(more)));

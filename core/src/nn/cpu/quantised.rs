@@ -205,7 +205,7 @@ fn multiply_with_vnni(panels: &[Panel], strip: &[i32], results: &mut [f32]) {
     }
 }
 
-/// The same as [`Panel::multiply`] for `N` panels side by side. It returns `N`.
+/// Does what [`Panel::multiply`] does, for `N` panels side by side, and returns `N`.
 #[target_feature(enable = "avx512f,avx512vnni")]
 #[inline]
 fn multiply_panels<const N: usize>(panels: [&Panel; N], strip: &[i32], results: &mut [f32], stride: usize) -> usize {

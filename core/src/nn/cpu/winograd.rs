@@ -133,6 +133,7 @@ impl Winograd {
         input: &[f32],
         cotangent: &[f32],
         mut output: Option<&mut [f32]>,
+        finish: Finish<'_>,
         scratch: &mut Scratch,
     ) -> Vec<f32> {
         let ConvShape { inputs, outputs, .. } = self.shape;
@@ -154,7 +155,7 @@ impl Winograd {
             }
             if let Some(output) = &mut output {
                 self.multiply(images, planes, [after(block, input, input_block), after(block, output, output_block)]);
-                self.gather_tiles(planes, None, &mut output[place], Finish::default());
+                self.gather_tiles(planes, None, &mut output[place], finish.starting_at(start));
             }
         }
         let mut gradient = vec![0.0; self.shape.weights_len()];

@@ -1,10 +1,11 @@
 //! Chess games in Portable Game Notation.
 
-mod side_lines;
+mod annotations;
 mod write;
 
-use self::side_lines::SideLines;
-pub use self::write::write;
+use self::annotations::Annotations;
+pub use self::write::{WrittenMove, score_sheet, write};
+use super::notes::{is_among, value_of};
 use super::{Draft, Given, Text};
 use crate::game::Value;
 use crate::games::Chess;
@@ -14,6 +15,15 @@ const RESULTS: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
 const NO_RESULT: &str = "*";
 const UNKNOWN: &str = "?";
 
+/// The result of a game that both players have lost.
+const DOUBLE_FORFEIT: &str = "0-0";
+
+/// The key of a mark that is a numeric annotation glyph, such as `$14`.
+const GLYPH: &str = "NAG";
+
+/// The tags that are written from a record's other fields.
+const DERIVED_TAGS: [&str; 6] = ["Date", "White", "Black", "Result", "SetUp", "FEN"];
+
 /// What the tag `Variant` may say of ordinary chess.
 const ORDINARY: [&str; 5] = ["", "standard", "chess", "normal", "from position"];
 
@@ -22,7 +32,7 @@ const SINGLE_TAGS: [&str; 8] = ["Event", "Site", "Date", "Round", "White", "Blac
 
 const OPEN_COMMENT: &str = "a comment has no closing `}`";
 
-/// The text of one game, without its comments.
+/// The text of one game.
 #[derive(Default)]
 struct GameText {
     tags: Vec<(String, String)>,
@@ -31,14 +41,14 @@ struct GameText {
     ending: Option<&'static str>,
     open_variations: usize,
     /// If they are wanted.
-    side_lines: Option<SideLines>,
+    annotations: Option<Annotations>,
     has_open_comment: bool,
     /// The move numbers, each with the plies that came before it.
     numbers: Vec<(usize, usize)>,
 }
 
 pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
-    let game = GameText::read(text, given.variations.then(SideLines::default));
+    let game = GameText::read(text, given.annotations.then(Annotations::default));
     let is_empty = game.tags.is_empty() && game.moves.is_empty() && game.ending.is_none();
     if is_empty {
         return game.has_open_comment.then(|| Err(Error::input(OPEN_COMMENT)));
@@ -47,8 +57,8 @@ pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
 }
 
 impl GameText {
-    fn read(text: &mut Text<'_>, side_lines: Option<SideLines>) -> Self {
-        let mut game = Self { side_lines, ..Self::default() };
+    fn read(text: &mut Text<'_>, annotations: Option<Annotations>) -> Self {
+        let mut game = Self { annotations, ..Self::default() };
         let mut begins_line = true;
         while game.ending.is_none()
             && let Some(byte) = text.peek()
@@ -63,30 +73,68 @@ impl GameText {
                 continue;
             }
             text.next_byte();
-            if let Some(side_lines) = &mut game.side_lines {
-                side_lines.notice(byte, text.ahead(), &game.moves);
-            }
-            match byte {
-                b'[' => game.tags.push(tag(text)),
-                b'{' => game.has_open_comment = !skip_comment(text),
-                _ if byte == b';' || is_escape => text.skip_while(|byte| !is_line_end(byte)),
-                b'(' => game.open_variations += 1,
-                b')' => game.open_variations = game.open_variations.saturating_sub(1),
-                _ => {}
+            if is_escape {
+                text.skip_while(|byte| !is_line_end(byte));
+            } else {
+                game.add_punctuation(byte, text);
             }
             if game.has_open_comment {
                 break;
             }
         }
+        // As the last word of such a game it is the result, and no castling.
+        if game.ending.is_none() && game.tag("Result") == Some(DOUBLE_FORFEIT) {
+            game.ending = game.moves.pop_if(|last| last == DOUBLE_FORFEIT).map(|_| NO_RESULT);
+        }
         game
     }
 
-    /// The result may be joined to the last move.
-    fn add_word(&mut self, word: &str) {
-        if self.open_variations > 0 {
-            self.side_lines.as_mut().zip(bare_move(word)).into_iter().for_each(|(lines, name)| lines.play(name));
-            return;
+    /// Follows a `byte` outside words, and reads from the `text` what it begins.
+    fn add_punctuation(&mut self, byte: u8, text: &mut Text<'_>) {
+        match byte {
+            b'[' => self.tags.push(tag(text)),
+            b'{' => {
+                let (comment, is_closed) = braced_comment(text);
+                self.has_open_comment = !is_closed;
+                self.annotate(|annotations, main| annotations.add_comment(&text.decode(&comment), main));
+            }
+            b';' => {
+                let comment = text.bytes_while(|byte| !is_line_end(byte));
+                self.annotate(|annotations, main| annotations.add_comment(&text.decode(&comment), main));
+            }
+            b'$' => {
+                let number = text.take_while(|byte| byte.is_ascii_digit());
+                self.annotate(|annotations, main| annotations.add_glyph(&number, main));
+            }
+            b'(' => {
+                self.open_variations += 1;
+                self.annotate(Annotations::open_variation);
+            }
+            b')' => {
+                self.open_variations = self.open_variations.saturating_sub(1);
+                self.annotate(|annotations, _| annotations.close_variation());
+            }
+            _ => {}
         }
+    }
+
+    fn annotate(&mut self, add: impl FnOnce(&mut Annotations, &[String])) {
+        if let Some(annotations) = &mut self.annotations {
+            add(annotations, &self.moves);
+        }
+    }
+
+    fn add_word(&mut self, word: &str) {
+        if self.open_variations == 0 {
+            self.add_to_main_line(word);
+        } else if let Some(name) = bare_move(word) {
+            self.annotate(|annotations, _| annotations.play(name));
+        }
+        self.annotate(|annotations, main| annotations.add_sign(word, main));
+    }
+
+    /// The result may be joined to the last move.
+    fn add_to_main_line(&mut self, word: &str) {
         let word = word.replace('½', "1/2").replace('–', "-");
         let word = if word == "1/2" { RESULTS[1] } else { &word };
         let number = word.split_once('.').and_then(|(number, _)| number.parse().ok());
@@ -102,7 +150,7 @@ impl GameText {
     }
 
     fn tag(&self, wanted: &str) -> Option<&str> {
-        self.tags.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.as_str())
+        value_of(&self.tags, wanted)
     }
 
     /// Why the game may have had more moves. Bare moves, as people type them, need no ending.
@@ -126,7 +174,7 @@ impl GameText {
         })
     }
 
-    fn draft(self) -> Result<Draft> {
+    fn draft(mut self) -> Result<Draft> {
         if let Some(variant) = self.tag("Variant").filter(|name| !ORDINARY.contains(&name.to_lowercase().as_str())) {
             return Err(Error::input(format!("the variant `{variant}` is not supported")));
         }
@@ -148,6 +196,10 @@ impl GameText {
                 self.moves.len()
             )));
         }
+        let annotations = self.annotations.take().unwrap_or_default();
+        let is_news = |(key, value): &&(String, String)| {
+            value == DOUBLE_FORFEIT || (value != UNKNOWN && !is_among(key, &DERIVED_TAGS))
+        };
         let name = |key| self.tag(key).filter(|&name| name != UNKNOWN).unwrap_or_default().to_owned();
         Ok(Draft {
             game: Some(format!("chess:fen={}", self.tag("FEN").unwrap_or(Chess::USUAL_START))),
@@ -155,7 +207,9 @@ impl GameText {
             players: ["White", "Black"].map(name),
             declared: results[0].or(results[1]),
             date: self.tag("Date").filter(|date| !date.is_empty() && !date.starts_with(UNKNOWN)).map(str::to_owned),
-            variations: self.side_lines.map(|lines| lines.found).unwrap_or_default(),
+            tags: self.tags.iter().filter(is_news).cloned().collect(),
+            notes: annotations.notes,
+            variations: annotations.variations,
             moves: self.moves,
             warnings,
             ..Draft::default()
@@ -163,16 +217,17 @@ impl GameText {
     }
 }
 
-/// Returns whether the comment is closed. One that is not ends where the next game begins, and does not swallow it.
-fn skip_comment(text: &mut Text<'_>) -> bool {
+/// Reads what follows a `{`, and says whether that is closed. A comment that is not ends where the next game begins.
+fn braced_comment(text: &mut Text<'_>) -> (Vec<u8>, bool) {
+    let mut comment = Vec::new();
     loop {
-        text.skip_while(|byte| !b"}[".contains(&byte));
+        comment.extend(text.bytes_while(|byte| !b"}[".contains(&byte)));
         if single_tag(text.ahead()).is_some() {
-            return false;
+            return (comment, false);
         }
         match text.next_byte() {
-            Some(b'[') => {}
-            end => return end.is_some(),
+            Some(b'[') => comment.push(b'['),
+            end => return (comment, end.is_some()),
         }
     }
 }
@@ -188,7 +243,7 @@ fn is_line_end(byte: u8) -> bool {
     b"\r\n".contains(&byte)
 }
 
-/// An annotation such as `$14` parts from its move at the `$`, and is then dropped like any bare number.
+/// A glyph such as `$14` parts from its move at the `$`.
 fn is_in_word(byte: u8) -> bool {
     !byte.is_ascii_whitespace() && !byte.is_ascii_control() && !b"[]{}();%$".contains(&byte)
 }

@@ -1,8 +1,9 @@
 //! Games of Go in SGF.
 
+use super::annotations::is_move;
 use super::main_line::{MainLine, point, rectangle};
 use crate::formats::record::Draft;
-use crate::game::{Point, Rules};
+use crate::game::{Point, RecordFormat, Rules, SgfGame};
 use crate::games::{Go, PASS};
 use crate::{Error, Result};
 
@@ -20,18 +21,24 @@ pub fn is_go(line: &MainLine, default: Option<&Rules>) -> bool {
     let size = line.size(19).unwrap_or(0);
     let has_komi = komi(line).is_some_and(|komi| komi != 0.0 || USUAL_SIZES.contains(&size));
     let has_margin = line.value("RE").is_some_and(|result| result.ends_with(".5"));
-    match default.map(Rules::family).as_deref() {
-        Some("go") => true,
-        Some("gomoku") if default.is_some_and(|rules| rules.shape().width == size) => false,
+    match default.and_then(game_in_sgf) {
+        Some(SgfGame::Go) => true,
+        Some(SgfGame::Gomoku) if default.is_some_and(|rules| rules.shape().width == size) => false,
         _ => has_rules || has_handicap || has_komi || has_margin,
     }
+}
+
+fn game_in_sgf(rules: &Rules) -> Option<SgfGame> {
+    rules.record_formats().into_iter().find_map(|format| match format {
+        RecordFormat::Sgf(game) => Some(game),
+        _ => None,
+    })
 }
 
 /// Stones that are set up, and moves out of turn, become moves with the opponent's passes between them.
 pub fn read(line: &MainLine) -> Result<Draft> {
     let size = line.size(19)?;
     let name = |at: Point| Go::vertex(at, size).unwrap_or_else(|| at.name());
-    let is_move = |key: &str| key.eq_ignore_ascii_case("B") || key.eq_ignore_ascii_case("W");
     let first_move = line.properties.iter().position(|(key, _)| is_move(key)).unwrap_or(line.properties.len());
     let mut set_up = [Vec::new(), Vec::new()];
     let mut later = Vec::new();
@@ -55,7 +62,7 @@ pub fn read(line: &MainLine) -> Result<Draft> {
     moves.set_up(&set_up, mover);
     later.into_iter().for_each(|(side, name)| moves.push(side, name));
     let komi = komi(line).map(|komi| format!(",komi={komi}")).unwrap_or_default();
-    Ok(line.draft(format!("go:size={size}{komi}"), moves.0))
+    Ok(Draft { may_have_dead_stones: true, ..line.draft(format!("go:size={size}{komi}"), moves.0) })
 }
 
 /// Some servers write hundredths of a point, or for Chinese rules hundredths of a stone, which is two points.

@@ -26,14 +26,20 @@ pub fn read(line: &MainLine) -> Result<Draft> {
     let first_move = line.turns(SIDES).find(|(_, value)| !line.is_pass(value));
     let mover = first_move.map(|(side, _)| side).or(line.stated_mover()).unwrap_or(usize::from(black > white));
     let game = gomoku_name(line.board(15)?, rule(line));
+    let draft = |game, moves| {
+        let mut draft = Draft { may_end_in_foul: true, ..line.draft(game, moves) };
+        // Rules that say nothing must give way to those under which the game is read.
+        draft.tags.retain(|(key, _)| rule(line).is_some() || !key.eq_ignore_ascii_case("RU"));
+        draft
+    };
 
     if black != white + mover {
         let start = Gomoku::start_option(&stones, Side::BOTH[mover]);
-        return Ok(line.draft(with_option(&game, &start), line.moves(SIDES, mover, 0)?));
+        return Ok(draft(with_option(&game, &start), line.moves(SIDES, mover, 0)?));
     }
     let mut moves: Vec<_> = (0..black + white).map(|number| stones[number % 2][number / 2].clone()).collect();
     moves.extend(line.moves(SIDES, mover, moves.len())?);
-    Ok(line.draft(game, moves))
+    Ok(draft(game, moves))
 }
 
 pub fn rule(line: &MainLine) -> Option<GomokuRule> {
@@ -48,7 +54,7 @@ pub fn start_properties(rules: &Rules) -> String {
     let mut text = String::new();
     for (side, key) in Side::BOTH.into_iter().zip(["AB", "AW"]) {
         let stones = start.picture().pieces.into_iter().filter(|piece| piece.side == side);
-        let values: String = stones.map(|stone| format!("[{}]", super::letters(stone.at))).collect();
+        let values: String = stones.map(|stone| format!("[{}]", super::write::letters(stone.at))).collect();
         if !values.is_empty() {
             text.extend([key, &values]);
         }

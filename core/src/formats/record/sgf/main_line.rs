@@ -3,8 +3,10 @@
 //! Real files repeat properties, write them in lower case and put all moves into one node, so only the order of the
 //! properties counts here, not the nodes that they are in.
 
-use crate::formats::record::variations::{Variations, results_in};
-use crate::formats::record::{Draft, Text, TextEncoding, encoding};
+use super::annotations::{COMMENT, is_annotation, is_move, is_of_game};
+use crate::formats::record::notes::is_among;
+use crate::formats::record::variations::{Variations, split_results};
+use crate::formats::record::{Draft, Notes, Text, TextEncoding, encoding};
 use crate::game::{Point, Value};
 use crate::{Error, Result};
 
@@ -19,20 +21,21 @@ pub const RESULTS: [&str; 3] = ["B+", "0", "W+"];
 type Property = (String, String);
 
 pub struct MainLine {
-    /// Those along a game's main line, each once for each of its values.
+    /// The properties along a game's main line, each once for each of its values.
     pub properties: Vec<Property>,
-    /// The same for each variation, without comments.
+    /// The properties along each variation. A comment or a mark is only in the first line that passes it.
     pub side_lines: Variations<Property>,
     /// Whether a `[` or a `]` is missing, so that a move may have been taken for other text.
     has_odd_bracket: bool,
+    wants_annotations: bool,
 }
 
 impl MainLine {
     pub fn of(properties: Vec<Property>) -> Self {
-        Self { properties, side_lines: Variations::default(), has_odd_bracket: false }
+        Self { properties, side_lines: Variations::default(), has_odd_bracket: false, wants_annotations: true }
     }
 
-    pub fn read(text: &mut Text<'_>, with_variations: bool) -> Option<Result<Self>> {
+    pub fn read(text: &mut Text<'_>, with_annotations: bool) -> Option<Result<Self>> {
         let outside = text.bytes_while(|byte| byte != b'(');
         if outside.windows(3).any(|bytes| matches!(bytes, [b';', _, b'['])) {
             return Some(Err(Error::input("moves stand outside any brackets; is a `(` missing, or a `)` too many?")));
@@ -46,7 +49,7 @@ impl MainLine {
         // Any text may have brackets.
         let is_game = |line: &Self| begins_node && TELLING_KEYS.iter().any(|key| line.value(key).is_some());
         Some(
-            Self::read_tree(text, with_variations.then(SideLines::default))
+            Self::read_tree(text, with_annotations.then(SideLines::default))
                 .and_then(|line| Some(line).filter(is_game).ok_or_else(|| Error::input(NOT_SGF))),
         )
     }
@@ -58,16 +61,25 @@ impl MainLine {
         let mut depth = 1_usize;
         let mut is_main = true;
         let mut has_odd_bracket = false;
+        // The comments and marks of the present node. They may stand before its move, and belong after it.
+        let mut notes = Vec::new();
+        let mut nodes = 0_usize;
+        let mut add = |property: Property, is_main: bool, side_lines: &mut Option<SideLines>| {
+            side_lines.iter_mut().for_each(|lines| lines.add(&property));
+            properties.extend(is_main.then_some(property));
+        };
         while depth > 0 {
             if text.peek().is_some_and(|byte| byte.is_ascii_alphabetic()) {
                 key = short_key(text.take_while(|byte| byte.is_ascii_alphabetic()));
             }
-            match text.next_byte() {
-                Some(b'[') => {
-                    let property = (key.clone(), text.bracketed());
-                    side_lines.iter_mut().for_each(|lines| lines.add(&property));
-                    properties.extend(is_main.then_some(property));
-                }
+            let byte = text.next_byte();
+            if matches!(byte, Some(b';' | b'(' | b')')) {
+                notes.drain(..).for_each(|note| add(note, is_main, &mut side_lines));
+            }
+            match byte {
+                Some(b'[') if nodes > 1 && is_note(&key) => notes.push((key.clone(), text.bracketed())),
+                Some(b'[') => add((key.clone(), text.bracketed()), is_main, &mut side_lines),
+                Some(b';') => nodes += 1,
                 Some(b']') => has_odd_bracket |= is_main,
                 Some(b'(') => {
                     side_lines.iter_mut().for_each(SideLines::open);
@@ -84,8 +96,9 @@ impl MainLine {
             }
         }
         has_odd_bracket |= properties.iter().any(|(_, value)| ends_in_move(value));
+        let wants_annotations = side_lines.is_some();
         let side_lines = side_lines.map(|lines| lines.found).unwrap_or_default();
-        Ok(Self { properties, side_lines, has_odd_bracket })
+        Ok(Self { properties, side_lines, has_odd_bracket, wants_annotations })
     }
 
     pub fn values(&self, wanted: &str) -> impl Iterator<Item = &str> {
@@ -161,9 +174,8 @@ impl MainLine {
         if let Some(value) = self.value("AE") {
             return Err(Error::input(format!("AE[{value}] takes a stone away, which no move can")));
         }
-        let is_among = |key: &str, keys: [&str; 2]| keys.iter().any(|known| known.eq_ignore_ascii_case(key));
-        let mut later = self.properties.iter().skip_while(|(key, _)| !is_among(key, ["B", "W"]));
-        later.find(|(key, value)| is_among(key, ["AB", "AW"]) && !value.is_empty()).map_or(Ok(()), |(key, value)| {
+        let mut later = self.properties.iter().skip_while(|(key, _)| !is_among(key, &["B", "W"]));
+        later.find(|(key, value)| is_among(key, &["AB", "AW"]) && !value.is_empty()).map_or(Ok(()), |(key, value)| {
             Err(Error::input(format!("{key}[{value}] sets up a stone after the game has begun")))
         })
     }
@@ -175,18 +187,25 @@ impl MainLine {
 
     /// A `game` of these `moves`, with the players and the result that the file names.
     pub fn draft(&self, game: String, moves: Vec<String>) -> Draft {
-        let result = self.value("RE").unwrap_or_default().to_uppercase().replace("DRAW", "0").replace("JIGO", "0");
         let odd_bracket = || Error::input("a `[` or a `]` is missing or not escaped, so moves may be left out");
         Draft {
             game: Some(game),
             warnings: self.has_odd_bracket.then(odd_bracket).into_iter().collect(),
+            tags: if self.wants_annotations { self.tags() } else { Vec::new() },
+            notes: if self.wants_annotations { self.notes(&moves) } else { Notes::new() },
             moves,
             players: ["PB", "PW"].map(|key| self.value(key).unwrap_or_default().to_owned()),
             date: self.value("DT").filter(|date| !date.is_empty()).map(str::to_owned),
-            declared: Value::read(result.split('+').next().unwrap_or_default(), ["B", "0", "W"]),
+            declared: self.value("RE").and_then(result_in),
             ..Draft::default()
         }
     }
+}
+
+/// The result that a value of `RE` names.
+pub fn result_in(text: &str) -> Option<Value> {
+    let text = text.trim().to_uppercase().replace("DRAW", "0").replace("JIGO", "0");
+    Value::read(text.split('+').next().unwrap_or_default(), ["B", "0", "W"])
 }
 
 /// Gathers the variations while the text of a game is read.
@@ -195,37 +214,64 @@ struct SideLines {
     found: Variations<Property>,
     /// From the root to here.
     path: Vec<Property>,
-    /// Its length at each `(` that has yet to be closed.
+    /// The length of `path` at each `(` that has yet to be closed.
     forks: Vec<usize>,
     /// Whether the next `)` ends a variation. The first one ends the main line, and one after another ends nothing new.
     is_in_variation: bool,
     has_left_main_line: bool,
+    /// The length of the start of `path` that has no note any more.
+    blanked: usize,
+    /// The notes with which a variation has begun, until it has a move. They go with that move, or they would be said
+    /// of the line that it leaves.
+    introduction: Option<Vec<Property>>,
 }
 
 impl SideLines {
     fn add(&mut self, property: &Property) {
-        match property {
-            (key, comment) if key == "C" => {
-                for result in results_in(comment, RESULTS) {
-                    self.found.add(&self.path, Some(result));
-                }
+        let (key, value) = property;
+        if key == COMMENT {
+            for result in split_results(value, RESULTS).1 {
+                let moves: Vec<_> = self.path.iter().filter(|(key, _)| !is_note(key)).cloned().collect();
+                self.found.add(&moves, Some(result));
             }
+        }
+        match &mut self.introduction {
+            Some(notes) if is_note(key) => notes.push(property.clone()),
             _ => self.path.push(property.clone()),
         }
+        if is_move(key) {
+            self.end_introduction();
+        }
+    }
+
+    fn end_introduction(&mut self) {
+        self.path.extend(self.introduction.take().into_iter().flatten());
     }
 
     fn open(&mut self) {
         self.forks.push(self.path.len());
         self.is_in_variation = self.has_left_main_line;
+        if self.is_in_variation {
+            self.introduction.get_or_insert_default();
+        }
     }
 
     fn close(&mut self) {
+        self.end_introduction();
         if std::mem::take(&mut self.is_in_variation) {
             self.found.add(&self.path, None);
         }
         self.has_left_main_line = true;
         self.path.truncate(self.forks.pop().unwrap_or_default());
+        // The line that has just ended has the notes up to here. They are blanked, since the forks count them.
+        let earlier = self.path.iter_mut().skip(self.blanked).filter(|(key, _)| is_note(key));
+        earlier.for_each(|property| *property = Property::default());
+        self.blanked = self.path.len();
     }
+}
+
+fn is_note(key: &str) -> bool {
+    is_annotation(key) && !is_of_game(key)
 }
 
 /// What `CA` says in the root node with which a `text` begins. It may come after the names that need it.

@@ -1,29 +1,32 @@
 //! The Smart Game Format, for Gomoku, Go, Hex and Othello, and as Little Golem writes it for TwixT.
 
+mod annotations;
 mod go;
 mod gomoku;
 mod main_line;
+mod write;
 
-use self::main_line::{MainLine, RESULTS, name};
-use super::variations::{Branch, Variation};
-use super::{Draft, Given, Record, Text};
-use crate::formats::{SWAP_PIECES, SWAP_SIDES, game_of};
-use crate::game::{Action, Point, Rules, Side};
-use crate::games::{Go, Gomoku, Hex, SWAP};
+use self::main_line::{MainLine, name};
+pub use self::write::write;
+use super::variations::Variation;
+use super::{Draft, Given, Text};
+use crate::formats::{SWAP_PIECES, SWAP_SIDES};
+use crate::game::{Point, Rules};
+use crate::games::SWAP;
 use crate::{Error, Result};
 
 /// What `RU` says of a game of Hex without the swap rule.
 const NO_SWAP: &str = "no swap";
 
 pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
-    Some(MainLine::read(text, given.variations)?.and_then(|mut line| {
+    Some(MainLine::read(text, given.annotations)?.and_then(|mut line| {
         let side_lines = std::mem::take(&mut line.side_lines);
         let mut draft = read_line(line, given.game.as_ref())?;
         draft.variations.is_cut = side_lines.is_cut;
-        for Variation { moves: properties, declared } in side_lines.lines {
+        for Variation { moves: properties, declared, .. } in side_lines.lines {
             match read_line(MainLine::of(properties), given.game.as_ref()) {
-                Ok(Draft { game, moves, .. }) if game == draft.game => {
-                    draft.variations.lines.push(Variation { moves, declared })
+                Ok(Draft { game, moves, notes, .. }) if game == draft.game => {
+                    draft.variations.lines.push(Variation { moves, declared, notes })
                 }
                 _ => draft.variations.is_cut = true,
             }
@@ -75,7 +78,9 @@ fn read_hex(mut line: MainLine) -> Result<Draft> {
     let mut moves = line.moves(["B", "W"], 0, 0)?;
     moves.iter_mut().filter(|text| text.eq_ignore_ascii_case(SWAP_PIECES)).for_each(|text| *text = SWAP.to_owned());
     let swap = if swaps_sides || line.rules() == NO_SWAP { ",swap=false" } else { "" };
-    Ok(line.draft(format!("hex:size={}{swap}", line.size(11)?), moves))
+    let mut draft = line.draft(format!("hex:size={}{swap}", line.size(11)?), moves);
+    draft.tags.retain(|(key, _)| swap.is_empty() || !key.eq_ignore_ascii_case("RU"));
+    Ok(draft)
 }
 
 /// Some programs list the `usual` stones with which every game begins, each with the index of its side.
@@ -89,73 +94,4 @@ fn refuse_set_up(line: &MainLine, usual: &[(usize, String)]) -> Result<()> {
         return Err(Error::input("a position is set up, but this game can only be read from its start"));
     }
     Ok(())
-}
-
-pub fn write(record: &Record) -> Result<String> {
-    let rules = &record.rules;
-    let shape = rules.shape();
-    let (number, terms) = match rules.family().as_str() {
-        "go" => (1, format!("RU[Chinese]KM[{}]", game_of(rules, Go::from_options)?.komi())),
-        "othello" => (2, String::new()),
-        "hex" if game_of(rules, Hex::from_options)?.has_swap() => (11, String::new()),
-        "hex" => (11, format!("RU[{NO_SWAP}]")),
-        _ => {
-            let league = super::league(game_of(rules, Gomoku::from_options)?.rule());
-            (4, format!("RU[{league}]{}", gomoku::start_properties(rules)))
-        }
-    };
-    let size =
-        if shape.width == shape.height { shape.width.to_string() } else { format!("{}:{}", shape.width, shape.height) };
-    let [black, white] = record.names_or("").map(|name| escaped(&name));
-    let date = record.date.as_ref().map(|date| format!("DT[{}]", escaped(date))).unwrap_or_default();
-    let result = record.result().map(|result| format!("RE[{}]", result.word(RESULTS))).unwrap_or_default();
-    let main = Branch::of(record);
-    let comment = comment(&main, 0);
-    let moves = nodes(rules, &main);
-    Ok(format!(
-        "(;GM[{number}]FF[4]CA[UTF-8]SZ[{size}]{terms}PB[{black}]PW[{white}]{date}{result}{comment}\n{moves})\n"
-    ))
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('\\', "\\\\").replace(']', "\\]")
-}
-
-/// Where there are alternatives, the rest of the line and then each of them stands in brackets.
-fn nodes(rules: &Rules, branch: &Branch<'_>) -> String {
-    let sides = if rules.start().turn().mover() == Some(Side::Second) { "WB" } else { "BW" };
-    let moves = move_values(rules, branch.actions).into_iter().zip(sides.chars().cycle());
-    let mut text = String::new();
-    let mut endings = Vec::new();
-    for (plies, (value, side)) in moves.enumerate().skip(branch.shared) {
-        let alternatives: String = branch.forks_at(plies).map(|fork| format!("\n({})", nodes(rules, fork))).collect();
-        if !alternatives.is_empty() {
-            text.push('(');
-            endings.push(format!("){alternatives}"));
-        }
-        text += &format!(";{side}[{value}]{}", comment(branch, plies + 1));
-    }
-    text.extend(endings.into_iter().rev());
-    text
-}
-
-fn comment(branch: &Branch<'_>, plies: usize) -> String {
-    branch.comment_at(plies, RESULTS).map(|comment| format!("C[{comment}]")).unwrap_or_default()
-}
-
-/// Hex and Othello have their moves as people write them. The others have two letters, and nothing for a pass.
-fn move_values(rules: &Rules, actions: &[Action]) -> Vec<String> {
-    let shape = rules.shape();
-    let value = |action: &Action| match action.index() {
-        cell if cell < shape.cells() => letters(Point { x: cell % shape.width, y: cell / shape.width }),
-        _ => String::new(),
-    };
-    match rules.family().as_str() {
-        "hex" | "othello" => rules.move_names(actions).iter().map(|name| name.replace(SWAP, SWAP_PIECES)).collect(),
-        _ => actions.iter().map(value).collect(),
-    }
-}
-
-fn letters(Point { x, y }: Point) -> String {
-    [x, y].into_iter().map(|place| char::from(b'a' + place as u8)).collect()
 }

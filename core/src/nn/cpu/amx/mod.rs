@@ -234,7 +234,7 @@ mod tests {
                 let (mut y, mut dx) = (vec![0.0; output_len], vec![0.0; input_len]);
                 let finish = Finish { bias: Some(&bias), skip: Some(&skip), relu: true };
                 Convolution::new(isa, precision, shape, &weights).apply(&x, &mut y, finish);
-                let of_weights = Backward::new(isa, precision, shape, &weights).apply(&x, &dy, Some(&mut dx));
+                let of_weights = Backward::new(isa, precision, shape, &weights).apply(&x, &dy, Some(&mut dx), None);
                 [y, dx, of_weights].concat()
             };
             let (expected, found) = (results(Isa::Portable, Precision::F32), results(Isa::fastest(), Precision::Bf16));

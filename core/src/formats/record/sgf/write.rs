@@ -1,0 +1,115 @@
+//! Writing a game in SGF.
+
+use super::annotations::{COMMENT, is_annotation, is_of_game};
+use super::main_line::{RESULTS, result_in};
+use super::{NO_SWAP, gomoku};
+use crate::Result;
+use crate::formats::record::notes::value_of;
+use crate::formats::record::variations::Branch;
+use crate::formats::record::{RESIGNED, Record, Tag, league};
+use crate::formats::{SWAP_PIECES, game_of};
+use crate::game::{Action, Point, Rules, SgfGame, Side};
+use crate::games::{Go, Gomoku, Hex, SWAP};
+
+pub fn write(record: &Record, game: SgfGame) -> Result<String> {
+    let rules = &record.rules;
+    let shape = rules.shape();
+    let (number, usual_rules, terms) = match game {
+        SgfGame::Go => (1, "Chinese".to_owned(), format!("KM[{}]", game_of(rules, Go::from_options)?.komi())),
+        SgfGame::Othello => (2, String::new(), String::new()),
+        SgfGame::Hex if game_of(rules, Hex::from_options)?.has_swap() => (11, String::new(), String::new()),
+        SgfGame::Hex => (11, NO_SWAP.to_owned(), String::new()),
+        SgfGame::Gomoku => (4, league(game_of(rules, Gomoku::from_options)?.rule()), gomoku::start_properties(rules)),
+    };
+    let named_rules = property("RU", value_of(&record.tags, "RU").unwrap_or(&usual_rules));
+    let size =
+        if shape.width == shape.height { shape.width.to_string() } else { format!("{}:{}", shape.width, shape.height) };
+    let [black, white] = record.names_or("").map(|name| escaped(&name));
+    let date = property("DT", record.date.as_deref().unwrap_or_default());
+    let result = property("RE", &result(record));
+    let tags = properties(&record.tags);
+    let main = Branch::of(record);
+    let note = note(&main, 0);
+    let moves = nodes(rules, game, &main);
+    let players = format!("PB[{black}]PW[{white}]");
+    Ok(format!(
+        "(;GM[{number}]FF[4]CA[UTF-8]SZ[{size}]{named_rules}{terms}{players}{date}{result}{tags}{note}\n{moves})\n"
+    ))
+}
+
+/// The result in the words of the record's file, with their margin, as long as those name the same winner.
+fn result(record: &Record) -> String {
+    let result = record.result();
+    let stated = value_of(&record.tags, "RE").filter(|stated| result_in(stated) == result);
+    let manner = record.reason.as_ref().map_or("", |reason| if reason == RESIGNED { "R" } else { "F" });
+    let plain = result.map(|result| result.word(RESULTS).replace('+', &format!("+{manner}")));
+    stated.map(str::to_owned).or(plain).unwrap_or_default()
+}
+
+/// Nothing if the `value` is empty.
+fn property(key: &str, value: &str) -> String {
+    if value.is_empty() { String::new() } else { format!("{key}[{}]", escaped(value)) }
+}
+
+/// The `tags` that can stand as further properties. A key that has several values is written once.
+fn properties(tags: &[Tag]) -> String {
+    let is_further = |key: &str| is_annotation(key) && !is_of_game(key) && key != COMMENT;
+    let mut values_by_key: Vec<(String, String)> = Vec::new();
+    for (key, value) in tags.iter().filter(|(key, _)| is_further(key)) {
+        let (key, value) = (key.to_ascii_uppercase(), format!("[{}]", escaped(value)));
+        match values_by_key.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, values)) => *values += &value,
+            None => values_by_key.push((key, value)),
+        }
+    }
+    values_by_key.into_iter().map(|(key, values)| key + &values).collect()
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace(']', "\\]")
+}
+
+/// Where there are alternatives, the rest of the line and then each of them stands in brackets.
+fn nodes(rules: &Rules, game: SgfGame, branch: &Branch<'_>) -> String {
+    let sides = if rules.start().turn().mover() == Some(Side::Second) { "WB" } else { "BW" };
+    let moves = move_values(rules, game, branch.actions).into_iter().zip(sides.chars().cycle());
+    let mut text = String::new();
+    let mut endings = Vec::new();
+    for (plies, (value, side)) in moves.enumerate().skip(branch.shared) {
+        let alternatives: String =
+            branch.forks_at(plies).map(|fork| format!("\n({})", nodes(rules, game, fork))).collect();
+        if !alternatives.is_empty() {
+            text.push('(');
+            endings.push(format!("){alternatives}"));
+        }
+        text += &format!(";{side}[{value}]{}", note(branch, plies + 1));
+    }
+    text.extend(endings.into_iter().rev());
+    text
+}
+
+/// The marks and the comment that belong after so many `plies`.
+fn note(branch: &Branch<'_>, plies: usize) -> String {
+    let note = branch.note_at(plies).cloned().unwrap_or_default();
+    let results = branch.results_at(plies, RESULTS).unwrap_or_default();
+    properties(&note.marks) + &property(COMMENT, format!("{}\n{results}", note.comment).trim())
+}
+
+/// Hex and Othello have their moves as people write them. The others have two letters, and nothing for a pass.
+fn move_values(rules: &Rules, game: SgfGame, actions: &[Action]) -> Vec<String> {
+    let shape = rules.shape();
+    let value = |action: &Action| match action.index() {
+        cell if cell < shape.cells() => letters(Point { x: cell % shape.width, y: cell / shape.width }),
+        _ => String::new(),
+    };
+    match game {
+        SgfGame::Hex | SgfGame::Othello => {
+            rules.move_names(actions).iter().map(|name| name.replace(SWAP, SWAP_PIECES)).collect()
+        }
+        SgfGame::Go | SgfGame::Gomoku => actions.iter().map(value).collect(),
+    }
+}
+
+pub fn letters(Point { x, y }: Point) -> String {
+    [x, y].into_iter().map(|place| char::from(b'a' + place as u8)).collect()
+}

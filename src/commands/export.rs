@@ -1,0 +1,124 @@
+//! `zerokiln export`
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Report, refuse_to_overwrite};
+use crate::player::load_model;
+use crate::store::RunFolder;
+use crate::{Dataset, Error, Model, Result, Run, Stop, store};
+
+/// Write a model, or a run's training samples, as one file
+#[derive(Args, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[command(after_help = "Examples:\n  zerokiln export runs/gomoku9 --format onnx --out gomoku9.onnx\n  \
+                        zerokiln export runs/gomoku9 --format npz --out samples.npz")]
+pub struct Request {
+    /// A run's folder, for its latest checkpoint or its samples, a .safetensors file or a built-in model
+    #[arg(value_name = "MODEL_OR_RUN")]
+    model: PathBuf,
+    /// The file's format [default: that of FILE's extension, or safetensors if it has none]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Write the model for another board or rule, such as gomoku:size=19
+    #[arg(long)]
+    game: Option<String>,
+    /// Write the samples as they were played, and not turned or mirrored at random
+    #[arg(long)]
+    #[serde(default)]
+    no_augment: bool,
+    /// Replace the file if it exists
+    #[arg(long)]
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Onnx,
+    Safetensors,
+    Npz,
+}
+
+impl Format {
+    /// Refuses a name that promises a format which the program does not write.
+    fn for_file(path: &Path) -> Result<Self> {
+        let Some(extension) = path.extension().map(|text| text.to_string_lossy()) else { return Ok(Self::Safetensors) };
+        Self::from_str(&extension, true).map_err(|_| {
+            Error::input(format!(
+                "{}: there is no format .{extension}; end the name in .safetensors, .onnx or .npz, or give --format",
+                path.display()
+            ))
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Exported {
+    pub file: String,
+    game: String,
+    /// The samples of an npz file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    positions: Option<usize>,
+}
+
+pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
+    let out = &request.out;
+    refuse_to_overwrite(out, request.force)?;
+    let create_folder = || out.parent().map_or(Ok(()), store::create_folder);
+    let file = out.display().to_string();
+    let format = request.format.map_or_else(|| Format::for_file(out), Ok)?;
+    // A signal that simply ended the program would leave the unfinished file behind.
+    let stop = context.caller.watch_for_interruption()?;
+    let exported = match format {
+        Format::Npz => {
+            let (game, dataset) = read_samples(request, &stop, context)?;
+            create_folder()?;
+            dataset.save_npz(out, &stop)?;
+            Exported { file, game, positions: Some(dataset.len()) }
+        }
+        format => {
+            let model = read_model(request, context)?;
+            stop.check()?;
+            create_folder()?;
+            if matches!(format, Format::Onnx) { model.save_onnx(out) } else { model.save(out) }?;
+            Exported { file, game: model.rules().name(), positions: None }
+        }
+    };
+    context.report(Report::Exported(&exported))
+}
+
+fn read_model(request: &Request, context: &Context<'_>) -> Result<Model> {
+    if request.no_augment {
+        return Err(Error::input("--no-augment is for the samples of --format npz"));
+    }
+    let (model, source) = load_model(&request.model, &context.registry)?;
+    context.note(format!("Loaded {source} ({})", model.rules().name()));
+    match &request.game {
+        Some(game) => model.for_game(&context.registry.rules(game)?),
+        None => Ok(model),
+    }
+}
+
+/// With the GAME string of their run.
+fn read_samples(request: &Request, stop: &Stop, context: &Context<'_>) -> Result<(String, Dataset)> {
+    let source = request.model.display();
+    if !RunFolder::new(&request.model).holds_run() {
+        return Err(Error::input(format!("{source} is not a run's folder, and only that has samples for an npz file")));
+    }
+    let run = Run::open(&request.model, &context.registry)?;
+    let game = run.rules().name();
+    if context.game(request.game.as_deref(), None)?.is_some_and(|wanted| wanted.name() != game) {
+        return Err(Error::input(format!("{source} has samples of {game} only")));
+    }
+    run.losses()?.into_iter().for_each(|loss| context.warn(loss));
+    let dataset = run.dataset(stop)?.augmented(!request.no_augment).seed(context.seed());
+    context.note(format!("Read {} positions of {game}", dataset.len()));
+    Ok((game, dataset))
+}

@@ -1,0 +1,142 @@
+//! The benchmark: fixed openings against one opponent, each with either colour.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rand::seq::SliceRandom;
+use serde::Serialize;
+
+use super::games::{Fixture, MatchGame, Table};
+use super::meter::Meter;
+use super::{Forfeits, tally};
+use crate::game::{Action, Side};
+use crate::random::{self, Purpose};
+use crate::stats::Tally;
+use crate::{ErrorKind, Result};
+
+/// A player's results in the benchmark.
+#[derive(Clone, Debug, Serialize)]
+pub struct Benchmark {
+    #[serde(flatten)]
+    pub overall: Score,
+    /// As the side that begins the game.
+    pub as_first: Score,
+    pub as_second: Score,
+    #[serde(flatten)]
+    pub forfeits: Forfeits,
+    #[serde(flatten)]
+    pub probes: BTreeMap<&'static str, f64>,
+    /// The reasons for which games were lost off the board.
+    #[serde(skip)]
+    pub concessions: BTreeSet<String>,
+}
+
+/// Results with their win rate and its 95% interval.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Score {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub win_rate: f64,
+    pub win_rate_low: f64,
+    pub win_rate_high: f64,
+}
+
+impl From<Tally> for Score {
+    fn from(tally: Tally) -> Self {
+        let (win_rate_low, win_rate_high) = tally.interval();
+        Self { tally, win_rate: tally.win_rate(), win_rate_low, win_rate_high }
+    }
+}
+
+/// Plays each of the `openings` with either colour, and runs the game's probes on the first player.
+pub fn benchmark(table: Table<'_>, openings: &[Vec<Action>], seed: u64) -> Result<Benchmark> {
+    let numbers: Vec<_> = (0..openings.len()).collect();
+    sum_up(table, &play(table, openings, &numbers, seed)?, seed)
+}
+
+/// The [benchmark] on as many of the `openings` as a `meter` allows below a `limit`.
+pub fn benchmark_within(
+    table: Table<'_>,
+    openings: &[Vec<Action>],
+    seed: u64,
+    meter: &mut Meter,
+    limit: f64,
+    move_seconds: f64,
+) -> Result<Benchmark> {
+    // A game's openings may be sorted, so that the first few would be no fair sample.
+    let mut numbers: Vec<_> = (0..openings.len()).collect();
+    numbers.shuffle(&mut random::generator(0, Purpose::Match, &[]));
+    let mut numbers = numbers.into_iter();
+    let play_more = |pairs| play(table, openings, &numbers.by_ref().take(pairs).collect::<Vec<_>>(), seed);
+    sum_up(table, &meter.play_until(limit, move_seconds, play_more)?, seed)
+}
+
+/// Plays the `openings` that have these `numbers`. A game does not depend on which others are played.
+fn play(table: Table<'_>, openings: &[Vec<Action>], numbers: &[usize], seed: u64) -> Result<Vec<MatchGame>> {
+    let mut fixtures = Vec::new();
+    for side in Side::BOTH {
+        for &number in numbers {
+            let rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
+            fixtures.push(Fixture { opening: &openings[number], side, rng });
+        }
+    }
+    let games = table.play(&fixtures)?;
+    table.stop.check()?;
+    Ok(games)
+}
+
+fn sum_up(table: Table<'_>, games: &[MatchGame], seed: u64) -> Result<Benchmark> {
+    let score_as = |side| tally(games.iter().filter(|game| game.side == side)).into();
+    Ok(Benchmark {
+        overall: tally(games).into(),
+        as_first: score_as(Side::First),
+        as_second: score_as(Side::Second),
+        forfeits: Forfeits::of(games),
+        probes: probe(table, seed)?,
+        concessions: games.iter().filter_map(|game| game.reason.clone()).collect(),
+    })
+}
+
+fn probe(Table { rules, players: [player, _], stop, .. }: Table<'_>, seed: u64) -> Result<BTreeMap<&'static str, f64>> {
+    let mut rng = random::generator(seed, Purpose::Match, &[]);
+    match rules.probe(&mut |positions| player.moves(positions, &mut rng, stop)) {
+        // An outside engine may refuse positions that no game can reach.
+        Err(error) if error.kind() == ErrorKind::Forfeit => Ok(BTreeMap::new()),
+        probes => Ok(probes?.into_iter().collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evaluation::standard_openings;
+    use crate::game::toy::Pairs;
+    use crate::player::{AlphaBetaPlayer, Player, RandomPlayer};
+    use crate::{Rules, Stop};
+
+    const DEPTH_1: AlphaBetaPlayer = AlphaBetaPlayer { depth: 1, prune: true };
+
+    fn play(rules: &Rules, players: [&dyn Player; 2]) -> Benchmark {
+        benchmark(Table { rules, players, stop: &Stop::new(), advance: &|| () }, &standard_openings(rules), 0).unwrap()
+    }
+
+    #[test]
+    fn the_baseline_against_itself_gives_the_originals_results() {
+        for (game, overall, by_colour) in
+            [("gomoku:size=9", (99, 10, 99), (52, 47)), ("gomoku", (104, 0, 104), (77, 27))]
+        {
+            let rules = crate::games::registry().rules(game).unwrap();
+            let result = play(&rules, [&DEPTH_1, &DEPTH_1]);
+            let Tally { wins, draws, losses } = result.overall.tally;
+            assert_eq!((wins, draws, losses), overall);
+            assert_eq!((result.as_first.tally.wins, result.as_second.tally.wins), by_colour);
+        }
+    }
+
+    #[test]
+    fn a_game_without_openings_gets_random_ones() {
+        let perfect = AlphaBetaPlayer { depth: 8, prune: true };
+        let rules = Rules::new(Pairs::default());
+        let tally = play(&rules, [&perfect, &RandomPlayer]).overall.tally;
+        assert!(tally.games() >= 100 && tally.wins > 2 * tally.losses, "{tally:?}");
+    }
+}

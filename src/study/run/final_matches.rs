@@ -1,0 +1,59 @@
+//! Playing the games by which a study's final networks are measured.
+
+use rayon::prelude::*;
+
+use crate::evaluation::{self, Match, RandomOpenings, Table};
+use crate::game::Registry;
+use crate::nn::{Cpu, Model};
+use crate::player::PlayerSpec;
+use crate::stats::Tally;
+use crate::store::RunFolder;
+use crate::study::analysis::{Fixture, Measurements};
+use crate::study::folder::{Pairing, StudyFolder};
+use crate::{Bot, Error, Result, Stop};
+
+/// The matches for each thread between two writes of their results.
+const MATCHES_AT_ONCE: usize = 8;
+
+/// Plays the matches that the finished runs still need, and records them. Returns those that have failed, by the names
+/// of their players. The caller has claimed the `folder`.
+pub fn measure(folder: &StudyFolder, registry: &Registry, stop: &Stop) -> Result<Vec<(String, Error)>> {
+    let mut manifest = folder.read()?;
+    let mut failures = Vec::new();
+    loop {
+        let unplayed = Measurements::read(folder, &manifest, usize::MAX).unplayed;
+        if unplayed.is_empty() || !failures.is_empty() {
+            return Ok(failures);
+        }
+        for fixtures in unplayed.chunks(MATCHES_AT_ONCE * rayon::current_num_threads()) {
+            let results: Vec<_> = fixtures.par_iter().map(|fixture| play(fixture, registry, stop)).collect();
+            for (Fixture { pairing, .. }, result) in fixtures.iter().zip(results) {
+                match result {
+                    Ok(tally) => manifest.finals.push((pairing.clone(), tally)),
+                    Err(error) => failures.push((pairing.player.clone(), error)),
+                }
+            }
+            folder.write(&manifest)?;
+            stop.check()?;
+        }
+    }
+}
+
+/// All matches of a study begin from the same openings.
+fn play(fixture: &Fixture, registry: &Registry, stop: &Stop) -> Result<Tally> {
+    let Pairing { games, simulations, .. } = fixture.pairing;
+    let load = |run: &RunFolder| {
+        let model = Model::load(run.path(), registry)?;
+        Bot::new(&PlayerSpec::searching(&model, &Cpu::open()?, simulations), model.rules())
+    };
+    let player = load(&fixture.player)?;
+    let rules = player.rules();
+    if let Some(opponent) = &fixture.opponent {
+        let result = Match::new(&player, &load(opponent)?).games(games).stop_on(stop).play()?;
+        return stop.check().map(|()| result.tally());
+    }
+    let baseline = PlayerSpec::baseline(rules).1.for_game(rules)?;
+    let table = Table { rules, players: [player.player(), &*baseline], stop, advance: &|| () };
+    let openings: Vec<_> = RandomOpenings::for_benchmark(rules, 0).take(games.div_ceil(2)).collect();
+    Ok(evaluation::benchmark(table, &openings, 0)?.overall.tally)
+}
