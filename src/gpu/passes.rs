@@ -71,7 +71,8 @@ impl Passes for GpuPasses {
         let x = contiguous(x);
         let [output, argmax] = context.pool(&x);
         let pullback = move |dy: CubeTensor, gradients: &mut [Option<CubeTensor>]| {
-            accumulate::<Wgpu>(&mut gradients[0], context.pool_gradient(&x, &argmax, &contiguous(&dy)));
+            let earlier = gradients[0].as_ref().map(contiguous);
+            gradients[0] = Some(context.pool_gradient(&x, &argmax, &contiguous(&dy), earlier.as_ref()));
         };
         Pass { output, pullback: Arc::new(pullback) }
     }

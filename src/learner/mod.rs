@@ -20,7 +20,7 @@ use burn::tensor::Tensor;
 pub use self::check::check_training;
 use self::loss::LossFunction;
 pub use self::minibatch::{Loader, Minibatch};
-use self::optimiser::Update;
+use self::optimiser::{Scaled, Update};
 use self::parameters::{Gradient, Parameters};
 use self::pass::{BatchPass, PassCache};
 pub use self::published::Published;
@@ -203,7 +203,8 @@ impl Learner {
     fn gradients(&mut self, batch: &Minibatch, config: &TrainConfig) -> Result<Weights> {
         let (gradient, _) = self.differentiate(batch, config)?;
         let network = &self.parameters.network;
-        Ok(network.unflatten(&self.kernels.read(vec![gradient.slice(&*self.kernels, 0..network.len())])()?))
+        let Scaled { factor, tensor } = gradient.slice(&*self.kernels, 0..network.len());
+        Ok(network.unflatten(&self.kernels.read(vec![tensor * factor])()?))
     }
 
     /// Moves the policy's weight half of the way to where the two heads pull on the first layer in the wanted ratio.

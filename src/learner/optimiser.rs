@@ -24,22 +24,29 @@ pub struct Update<'a> {
 }
 
 /// A tensor and a factor that has yet to be applied to it, which spares a pass over the tensor.
-struct Direction {
-    factor: f64,
-    tensor: Tensor<1>,
+pub struct Scaled {
+    pub factor: f64,
+    pub tensor: Tensor<1>,
+}
+
+impl Scaled {
+    fn square(self) -> Self {
+        Self { factor: self.factor * self.factor, tensor: self.tensor.square() }
+    }
 }
 
 impl Update<'_> {
     /// The new `values` of a group with this `rule`, whose optimiser `state` is brought up to date too.
-    pub fn apply(&self, rule: Rule, values: &Tensor<1>, gradient: Tensor<1>, state: &mut [Tensor<1>]) -> Tensor<1> {
+    pub fn apply(&self, rule: Rule, values: &Tensor<1>, gradient: Scaled, state: &mut [Tensor<1>]) -> Tensor<1> {
         let Self { kernels, step } = *self;
         let direction = match (rule, state) {
             (Rule::AdamW { .. }, [mean, square]) => self.adam(gradient, mean, square),
             (Rule::Adam, [mean, square]) => {
-                self.adam(kernels.axpby(1.0, &gradient, step.config.weight_decay, values), mean, square)
+                let with_decay = kernels.axpby(gradient.factor, &gradient.tensor, step.config.weight_decay, values);
+                self.adam(Scaled { factor: 1.0, tensor: with_decay }, mean, square)
             }
             (Rule::Muon { rows, columns }, [momentum]) => self.muon(&gradient, momentum, rows, columns),
-            (Rule::Track, []) => Direction { factor: 1.0, tensor: gradient },
+            (Rule::Track, []) => gradient,
             _ => unreachable!("a group has the state that its rule names"),
         };
         kernels.axpby(rule.decay_factor(step), values, -rule.rate(step) * direction.factor, &direction.tensor)
@@ -47,32 +54,32 @@ impl Update<'_> {
 
     /// The moving `average` of the weights, once they have become the `new` ones.
     pub fn average(&self, average: &Tensor<1>, new: &Tensor<1>) -> Tensor<1> {
-        self.lerp(average, new, self.step.ema_weight())
+        self.lerp(average, &Scaled { factor: 1.0, tensor: new.clone() }, self.step.ema_weight())
     }
 
     /// `old`, moved the `fraction` of the way towards `new`.
-    fn lerp(&self, old: &Tensor<1>, new: &Tensor<1>, fraction: f64) -> Tensor<1> {
-        self.kernels.axpby(1.0 - fraction, old, fraction, new)
+    fn lerp(&self, old: &Tensor<1>, new: &Scaled, fraction: f64) -> Tensor<1> {
+        self.kernels.axpby(1.0 - fraction, old, fraction * new.factor, &new.tensor)
     }
 
     /// `m̂ / (√v̂ + ε)`, with the bias corrections moved into the scalars (Kingma and Ba 2015, section 2).
-    fn adam(&self, gradient: Tensor<1>, mean: &mut Tensor<1>, square: &mut Tensor<1>) -> Direction {
+    fn adam(&self, gradient: Scaled, mean: &mut Tensor<1>, square: &mut Tensor<1>) -> Scaled {
         let config = self.step.config;
         *mean = self.lerp(mean, &gradient, 1.0 - config.adam_beta1);
         *square = self.lerp(square, &gradient.square(), 1.0 - config.adam_beta2);
         let root_correction = self.step.bias_correction(config.adam_beta2).sqrt();
-        Direction {
+        Scaled {
             factor: root_correction / self.step.bias_correction(config.adam_beta1),
             tensor: mean.clone() / (square.clone().sqrt() + config.adam_epsilon * root_correction),
         }
     }
 
-    fn muon(&self, gradient: &Tensor<1>, momentum: &mut Tensor<1>, rows: usize, columns: usize) -> Direction {
-        let [len] = gradient.dims();
-        *momentum = self.kernels.axpby(MUON_MOMENTUM, momentum, 1.0, gradient);
-        let nesterov = self.kernels.axpby(MUON_MOMENTUM, momentum, 1.0, gradient);
+    fn muon(&self, gradient: &Scaled, momentum: &mut Tensor<1>, rows: usize, columns: usize) -> Scaled {
+        let [len] = gradient.tensor.dims();
+        *momentum = self.kernels.axpby(MUON_MOMENTUM, momentum, gradient.factor, &gradient.tensor);
+        let nesterov = self.kernels.axpby(MUON_MOMENTUM, momentum, gradient.factor, &gradient.tensor);
         let matrices = nesterov.reshape([len / (rows * columns), rows, columns]);
-        Direction {
+        Scaled {
             factor: MUON_RMS * (rows.max(columns) as f64).sqrt(),
             tensor: orthogonalise(self.kernels, matrices).reshape([len]),
         }
@@ -107,6 +114,11 @@ mod tests {
         upload(numbers, &Device::flex())
     }
 
+    /// A gradient of one number, which is split between the factor and the tensor as a batch's is.
+    fn gradient(number: f32) -> Scaled {
+        Scaled { factor: 0.25, tensor: tensor(&[4.0 * number]) }
+    }
+
     fn update(config: &TrainConfig, number: u64) -> Update<'_> {
         Update { kernels: KERNELS, step: Step { config, number, rate_factor: 1.0 } }
     }
@@ -116,8 +128,8 @@ mod tests {
         let config = TrainConfig { learning_rate: 0.1, weight_decay: 0.5, ..TrainConfig::default() };
         let rule = Rule::AdamW { decays: true };
         let mut state = [tensor(&[0.0]), tensor(&[0.0])];
-        let first = update(&config, 1).apply(rule, &tensor(&[1.0]), tensor(&[2.0]), &mut state);
-        let second = update(&config, 2).apply(rule, &first, tensor(&[-1.0]), &mut state);
+        let first = update(&config, 1).apply(rule, &tensor(&[1.0]), gradient(2.0), &mut state);
+        let second = update(&config, 2).apply(rule, &first, gradient(-1.0), &mut state);
         let direction = (0.08 / 0.19) / (0.0496_f32 / 0.0199).sqrt();
         assert!((download(first).unwrap()[0] - 0.85).abs() < 1e-6);
         assert!((download(second).unwrap()[0] - (0.85 * 0.95 - 0.1 * direction)).abs() < 1e-5);
@@ -128,7 +140,7 @@ mod tests {
         let config = TrainConfig { learning_rate: 0.1, weight_decay: 1e-4, ..TrainConfig::default() };
         let step = |rule: Rule| {
             let mut state = [tensor(&[0.0]), tensor(&[0.0])];
-            1.0 - download(update(&config, 1).apply(rule, &tensor(&[1.0]), tensor(&[0.0]), &mut state)).unwrap()[0]
+            1.0 - download(update(&config, 1).apply(rule, &tensor(&[1.0]), gradient(0.0), &mut state)).unwrap()[0]
         };
         assert!((step(Rule::Adam) - 0.1).abs() < 1e-4 && step(Rule::AdamW { decays: true }) < 2e-5);
     }

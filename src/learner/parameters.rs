@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use burn::tensor::Tensor;
 
-use super::optimiser::Update;
+use super::optimiser::{Scaled, Update};
 use super::rule::{Group, Rule};
 use crate::Result;
 use crate::config::Optimiser;
@@ -45,10 +45,10 @@ pub struct Gradient {
 
 impl Gradient {
     /// The parts are added in order, so the result does not depend on which thread has computed which.
-    pub fn slice(&self, kernels: &dyn Kernels, place: Range<usize>) -> Tensor<1> {
-        let mut parts = self.parts.iter().map(|part| part.clone().slice(place.clone()));
-        let first = parts.next().expect("a batch has a part") * self.factor;
-        parts.fold(first, |sum, part| kernels.axpby(1.0, &sum, self.factor, &part))
+    pub fn slice(&self, kernels: &dyn Kernels, place: Range<usize>) -> Scaled {
+        let parts = self.parts.iter().map(|part| part.clone().slice(place.clone()));
+        let sum = parts.reduce(|sum, part| kernels.axpby(1.0, &sum, 1.0, &part));
+        Scaled { factor: self.factor, tensor: sum.expect("a batch has a part") }
     }
 }
 

@@ -78,7 +78,8 @@ fn a_small_network_takes_few_launches_and_global_pooling_adds_few() {
     let [pooled_batch, pooled_step, pooled_replayed] = launches(2);
     let pooling_blocks = 2.0;
     assert!(pooled_batch - batch <= 3.0 * pooling_blocks, "{pooled_batch}");
-    assert!(pooled_step - step <= 12.0 * pooling_blocks, "{pooled_step}");
+    assert!(pooled_step - step <= 11.0 * pooling_blocks, "{pooled_step}");
+    assert!(pooled_step <= 250.0, "{pooled_step}");
     assert_eq!(pooled_step - pooled_replayed, step - replayed);
 }
 

@@ -77,7 +77,9 @@ fn pool<E: Float, N: Size>(
 fn pool_gradient<E: Float, N: Size>(
     dy: &[Vector<f32, N>],
     argmax: &[Vector<f32, N>],
+    addend: &[Vector<E, N>],
     dx: &mut [Vector<E, N>],
+    has_addend: u32,
     #[comptime] board: Board,
     #[define(E)] _element: ElemType,
 ) {
@@ -90,7 +92,10 @@ fn pool_gradient<E: Float, N: Size>(
         let winners = read(argmax, image, channel, board.channels);
         for cell in range_stepped(own_share(), board.cells, SHARERS) {
             let has_won = winners.equal(&Float4::new(f32::cast_from(cell)));
-            let gradient = select_many(has_won, of_mean + of_maximum, of_mean);
+            let mut gradient = select_many(has_won, of_mean + of_maximum, of_mean);
+            if has_addend != 0 {
+                gradient += read(addend, image * board.cells + cell, channel, board.channels);
+            }
             write(dx, image * board.cells + cell, channel, gradient, board.channels);
         }
     }
@@ -167,7 +172,15 @@ impl Context {
         [pooled, argmax]
     }
 
-    pub fn pool_gradient(&self, x: &CubeTensor, argmax: &CubeTensor, dy: &CubeTensor) -> CubeTensor {
+    /// The gradient of `x` from that of its pooled numbers, plus an `addend` with the shape and the type of `x`.
+    pub fn pool_gradient(
+        &self,
+        x: &CubeTensor,
+        argmax: &CubeTensor,
+        dy: &CubeTensor,
+        addend: Option<&CubeTensor>,
+    ) -> CubeTensor {
+        assert!(addend.is_none_or(|addend| addend.shape() == x.shape() && addend.dtype == x.dtype));
         let Launch { board, cubes, vector_size, element, .. } = Launch::over(x);
         let dx = self.empty_like(x);
         pool_gradient::launch(
@@ -177,7 +190,9 @@ impl Context {
             vector_size,
             arg(dy),
             arg(argmax),
+            self.optional_arg(addend),
             arg(&dx),
+            addend.is_some().into(),
             board,
             element,
         );
