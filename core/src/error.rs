@@ -87,7 +87,7 @@ impl Error {
     /// Does `work`, and returns what a game [raises](Self::raise) in it. A panic becomes a failure.
     ///
     /// # Errors
-    /// Those, and the ones that `work` returns.
+    /// If `work` raises an error, returns one or panics.
     pub fn catch<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         catch_panic(work)
     }

@@ -167,7 +167,8 @@ def import_records(*files: Location, run: Location, **options: Any) -> Json:
 
 def read_records(*files: Location, game: AnyGame | None = None, **options: Any) -> list[State]:
     """The last position of each game in PGN, SGF or other records. `command("show", ...)` also has their players."""
-    games = {} if game is None else {rules_of(game).name: rules_of(game)}
+    rules = None if game is None else rules_of(game)
+    games = {} if rules is None else {rules.name: rules}
     states = []
 
     def take(record: Json) -> None:
@@ -176,7 +177,7 @@ def read_records(*files: Location, game: AnyGame | None = None, **options: Any) 
             games[name] = rules_of(name)
         states.append(games[name].start().play(*record["moves"]))
 
-    stream("show", files, game, options.pop("quiet", True), take, options)
+    stream("show", files, rules, options.pop("quiet", True), take, options)
     return states
 
 

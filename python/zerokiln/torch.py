@@ -17,6 +17,7 @@ from torch.nn import functional
 
 from . import _native
 from ._rules import AnyGame, Rules, State, native_of, rules_from
+from ._rules import game as rules_of
 from ._runs import Run
 from ._types import Floats, Json, Location
 
@@ -136,8 +137,9 @@ def load(model: Location, game: AnyGame | None = None) -> Network:
     """
     if game is None and isinstance(model, Run):
         game = model.game
-    rules, graph, arrays = _native.load_model(os.fspath(model), native_of(game))
-    network = Network(rules_from(rules, game), graph)
+    given = None if game is None else rules_of(game)
+    rules, graph, arrays = _native.load_model(os.fspath(model), native_of(given))
+    network = Network(rules_from(rules, given), graph)
     with torch.no_grad():
         for name, tensor in network.tensors().items():
             shape, numbers = arrays[name]

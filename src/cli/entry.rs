@@ -42,7 +42,8 @@ impl Program {
     /// Does as [`Self::answer`] does with the request that these `arguments` make, which begin with the command.
     ///
     /// # Errors
-    /// Those of the command. `play`, `engine` and `completions` are refused, as they have no results.
+    /// If the arguments are invalid, or their command fails. `play`, `engine` and `completions` are refused, as they
+    /// have no results.
     pub fn call(
         &self,
         arguments: impl IntoIterator<Item: Into<OsString>>,

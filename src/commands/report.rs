@@ -62,7 +62,7 @@ impl Report<'_> {
             Self::Benchmark(benchmarked) => lines([benchmarked]),
             Self::Puzzles(attempts) => lines([attempts]),
             Self::Analyzed(game) => lines(game.analyses()),
-            Self::Shown(shown) => lines([shown]),
+            Self::Shown(shown) => Ok(vec![shown.line()]),
             Self::Kernels(stages) => lines(stages),
             Self::Openings(stages) => lines(stages),
             Self::Behaviour(stages) => lines(stages),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::fields::{refuse_together, refuse_without};
 use super::records::Records;
@@ -38,22 +38,25 @@ pub struct Request {
 }
 
 /// The last position of a game.
-#[derive(Serialize)]
 pub struct Shown<'a> {
-    #[serde(skip)]
     pub record: &'a Record,
-    /// The `record` as a line of a `.jsonl` file.
-    #[serde(flatten)]
-    line: Value,
-    legal: Vec<String>,
     /// `[plane][y][x]`
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub planes: Option<Vec<Vec<Vec<f32>>>>,
 }
 
 impl<'a> Shown<'a> {
     pub fn of(record: &'a Record) -> Self {
-        Self { record, line: record.to_json(), legal: legal(&record.position()), planes: None }
+        Self { record, planes: None }
+    }
+
+    /// The record as a line of a `.jsonl` file, with the legal moves and any planes.
+    pub fn line(&self) -> Value {
+        let mut line = self.record.to_json();
+        line["legal"] = json!(legal(&self.record.position()));
+        if let Some(planes) = &self.planes {
+            line["planes"] = json!(planes);
+        }
+        line
     }
 }
 

@@ -24,7 +24,6 @@ pub use self::resolve::resolve;
 pub use self::sections::*;
 pub use self::setting::{Setting, game_in};
 pub use self::stored::stored_settings;
-use crate::Error;
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Registry, Rules, Side};
 use crate::nn::{Heads, Model, NetworkConfig};
@@ -243,9 +242,7 @@ impl Config {
 
     /// Its game, unless the config is unsound: it may have been deserialised, or built for another registry.
     pub(crate) fn checked_rules(&self, registry: &Registry) -> crate::Result<Rules> {
-        let rules = registry.rules(&self.game).map_err(|error| Error::input(format!("`game` is wrong: {error}")))?;
-        self.check(&rules).map_err(|bad| Error::input(format!("`{}` {}", bad.key, bad.problem)))?;
-        Ok(rules)
+        resolve::checked_rules(self, &[], registry)
     }
 
     /// The evaluations of a round. A short run has shorter rounds, so that each of its checkpoints has one to follow.

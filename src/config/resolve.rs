@@ -61,11 +61,7 @@ fn finish(base: Config, layers: &[Layer], registry: &Registry) -> Result<Config>
     let mut defaults = base.defaults.clone();
     defaults.retain(|key, _| origin_of(key, layers).is_none());
     let mut config = Config { defaults, ..apply(base, layers)? };
-    let rules = rules_of(&config, layers, registry)?;
-    config
-        .check(&rules)
-        .map_err(|bad| placed(Error::input(format!("`{}` {}", bad.key, bad.problem)), bad.key, layers))?;
-    config.game = rules.name();
+    config.game = checked_rules(&config, layers, registry)?.name();
     // A run can then be continued from any folder. An empty path, which means none, stays as it is.
     config.evaluation.puzzles = std::path::absolute(&config.evaluation.puzzles).unwrap_or_default();
     if let Openings::File(path) = &mut config.selfplay.openings {
@@ -81,16 +77,31 @@ pub(super) fn apply(mut config: Config, layers: &[Layer]) -> Result<Config> {
         if layer.iter().any(Setting::is_budget) {
             config.budget = Budget::default();
         }
+        let mut entries = config.entries();
         for Setting { key, value, origin } in layer {
             if !known.contains(key) {
                 return Err(unknown_key(key, &known).at(origin));
             }
+            // A stored run sets every key, and most of them to the values that they have already.
+            if entries.iter().any(|entry| entry.0 == *key && entry.1 == *value) {
+                continue;
+            }
             let in_lower_case =
                 |error| lower_case(value).and_then(|value| with(&config, key, &value).ok()).ok_or(error);
             config = with(&config, key, value).or_else(in_lower_case).map_err(|error| error.at(origin))?;
+            entries = config.entries();
         }
     }
     Ok(config)
+}
+
+/// The game of a sound `config`. An error says where in the `layers` the faulty key was set.
+pub(super) fn checked_rules(config: &Config, layers: &[Layer], registry: &Registry) -> Result<Rules> {
+    let rules = rules_of(config, layers, registry)?;
+    config
+        .check(&rules)
+        .map_err(|bad| placed(Error::input(format!("`{}` {}", bad.key, bad.problem)), bad.key, layers))?;
+    Ok(rules)
 }
 
 fn rules_of(config: &Config, layers: &[Layer], registry: &Registry) -> Result<Rules> {

@@ -149,7 +149,7 @@ impl Program {
     /// `serve` returns once it has given its address, and serves until the process ends.
     ///
     /// # Errors
-    /// Those of the command.
+    /// If the request is invalid, or its command fails.
     pub fn answer(
         &self,
         request: &Request,

@@ -50,7 +50,7 @@ struct Shared {
     state: Mutex<State>,
     /// Wakes the threads, and the owner.
     has_work: Condvar,
-    has_unsaved_progress: Condvar,
+    has_news: Condvar,
 }
 
 struct State {
@@ -60,7 +60,7 @@ struct State {
     failure: Option<Error>,
     is_closed: bool,
     /// Whether there are new weights, or all work has been done, since the owner last collected.
-    has_unsaved_progress: bool,
+    has_news: bool,
 }
 
 impl Scheduler {
@@ -69,9 +69,9 @@ impl Scheduler {
         let threads = pool.current_num_threads();
         let acting = Acting::new(setup.actors(threads, batch_size));
         let shared = Arc::new(Shared {
-            state: Mutex::new(State { acting, learning, failure: None, is_closed: false, has_unsaved_progress: false }),
+            state: Mutex::new(State { acting, learning, failure: None, is_closed: false, has_news: false }),
             has_work: Condvar::new(),
-            has_unsaved_progress: Condvar::new(),
+            has_news: Condvar::new(),
         });
         let service = batch_size.map(|_| InferenceService::start()).transpose()?.map(Arc::new);
         let threads_service = service.clone();
@@ -123,13 +123,13 @@ impl Scheduler {
 
     /// Waits for at most a [`TICK`], or until there are new weights or the work has run out.
     pub fn wait_for_news(&self) -> Result<()> {
-        self.shared.wait_a_tick(|state| state.has_unsaved_progress).check()
+        self.shared.wait_a_tick(|state| state.has_news).check()
     }
 
     /// What has been played since the last call, actor by actor.
     pub fn collect_games(&self) -> Played {
         let mut state = self.shared.lock();
-        state.has_unsaved_progress = false;
+        state.has_news = false;
         state.acting.collect()
     }
 
@@ -174,17 +174,13 @@ impl Shared {
 
     /// Until the state `is_ready`, or a task has failed.
     fn wait(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let waited =
-            self.has_unsaved_progress.wait_while(self.lock(), |state| state.failure.is_none() && !is_ready(state));
+        let waited = self.has_news.wait_while(self.lock(), |state| state.failure.is_none() && !is_ready(state));
         waited.unwrap_or_else(PoisonError::into_inner)
     }
 
     fn wait_a_tick(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
         let must_wait = |state: &mut State| state.failure.is_none() && !is_ready(state);
-        self.has_unsaved_progress
-            .wait_timeout_while(self.lock(), TICK, must_wait)
-            .unwrap_or_else(PoisonError::into_inner)
-            .0
+        self.has_news.wait_timeout_while(self.lock(), TICK, must_wait).unwrap_or_else(PoisonError::into_inner).0
     }
 
     /// Records the end of a task, and wakes whoever may have been waiting for it.
@@ -194,11 +190,11 @@ impl Shared {
             state.failure.get_or_insert(error);
         }
         let has_update = state.learning.as_ref().is_some_and(Learning::has_update);
-        state.has_unsaved_progress |= has_update || state.is_idle();
+        state.has_news |= has_update || state.is_idle();
         // The owner is not woken for every batch, as it would take a core from the work each time.
         let is_cancelling = state.acting.is_idle() || state.learning.as_ref().is_some_and(Learning::is_cancelled);
-        if state.has_unsaved_progress || is_cancelling || state.has_ended() {
-            self.has_unsaved_progress.notify_all();
+        if state.has_news || is_cancelling || state.has_ended() {
+            self.has_news.notify_all();
         }
         self.has_work.notify_all();
     }

@@ -33,8 +33,8 @@ pub enum Verdict {
 pub struct Comparison {
     pub lead: Estimate,
     pub verdict: Verdict,
-    /// Whether the look that gave it found the spreads unequal.
-    pub has_unequal_spreads: bool,
+    /// Whether the look that gave it found the spreads unequal, or the control perhaps noisy.
+    pub trusts_only_pairs: bool,
 }
 
 /// The looks that have been taken at a study.
@@ -119,7 +119,7 @@ impl Sequence {
                 self.comparisons[variant] = blocks.lead(variant, alpha).map(|lead| Comparison {
                     lead,
                     verdict: Verdict::of(lead, self.plan.margin),
-                    has_unequal_spreads: blocks.trusts_only_pairs(),
+                    trusts_only_pairs: blocks.trusts_only_pairs(),
                 });
             }
         }

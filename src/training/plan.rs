@@ -42,9 +42,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plan of a `request`, whose run may have a `last` checkpoint.
-    pub fn new(request: &Request<'_>, last: Option<&Checkpoint>, venue: Venue) -> Result<Self> {
-        let rules = request.config.checked_rules(request.registry)?;
+    /// The plan of a checked `request` for a game with these `rules`. Its run may have a `last` checkpoint.
+    pub fn new(request: &Request<'_>, rules: Rules, last: Option<&Checkpoint>, venue: Venue) -> Result<Self> {
         let planner = Planner { request, rules, venue };
         match last {
             Some(checkpoint) => {

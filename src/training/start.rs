@@ -157,7 +157,7 @@ impl<'a> Request<'a> {
         let last_good = folder.holds_run().then(|| recovery::last_good_checkpoint(folder, registry));
         let last_good = last_good.transpose()?.unwrap_or_default();
         let last = last_good.checkpoint.as_ref().map(|(checkpoint, _)| checkpoint);
-        let Plan { config, model, start_checkpoint, machine } = Plan::new(self, last, venue)?;
+        let Plan { config, model, start_checkpoint, machine } = Plan::new(self, rules.clone(), last, venue)?;
         config.check_games_in_flight()?;
         config.selfplay.openings.book(&rules)?;
         let evaluator = CheckpointEvaluator::new(&config, &model, registry)?;

@@ -57,7 +57,7 @@ impl Site {
         let record = self.record(place)?;
         let Record { rules, actions, .. } = &record;
         let position = record.position();
-        let mut answer = json!(Shown::of(&record));
+        let mut answer = Shown::of(&record).line();
         answer["movers"] = json!(movers(rules, actions));
         answer["picture"] = picture(&position);
         answer["counts"] = json!(position.score().map(|(what, _)| what));
@@ -81,9 +81,7 @@ impl Site {
 
     /// A run that has no checkpoint yet is left out.
     fn favourite_models(&self) -> impl Iterator<Item = (&str, Model)> {
-        self.favourites
-            .iter()
-            .filter_map(|name| Some((name.as_str(), self.library.model(name, &self.registry).ok()?.0)))
+        self.favourites.iter().filter_map(|name| Some((name.as_str(), self.library.model(name).ok()?.0)))
     }
 
     /// The options of a game whose other options are as given. A size may limit another number.

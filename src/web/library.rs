@@ -130,23 +130,23 @@ impl Library {
     }
 
     /// Any PLAYER but an outside program, on a built-in model or one in the roots.
-    pub fn player(&self, text: &str, registry: &Registry) -> Result<PlayerSpec> {
-        match PlayerSpec::parse_with(text, &mut |name| self.model(name, registry))? {
+    pub fn player(&self, text: &str) -> Result<PlayerSpec> {
+        match PlayerSpec::parse_with(text, &mut |name| self.model(name))? {
             PlayerSpec::Engine { .. } => Err(Error::input("the server starts no outside program")),
             spec => Ok(spec),
         }
     }
 
     /// A name for the weights that a model has now, which never comes to mean others.
-    pub fn pin(&self, name: &str, registry: &Registry) -> Result<String> {
-        let (model, _) = self.load(name, registry)?;
+    pub fn pin(&self, name: &str) -> Result<String> {
+        let (model, _) = self.load(name)?;
         Ok(format!("{name}{PIN}{}", checksum(&model)))
     }
 
     /// A model that is in use stays so when its run deletes it, or if it is [pinned](Self::pin) when another replaces it.
-    pub fn model(&self, name: &str, registry: &Registry) -> Result<Opened> {
+    pub fn model(&self, name: &str) -> Result<Opened> {
         let pinned = name.rsplit_once(PIN).filter(|(file, _)| file.ends_with(".safetensors"));
-        let Some((name, wanted)) = pinned else { return self.load(name, registry) };
+        let Some((name, wanted)) = pinned else { return self.load(name) };
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(place) = loaded.iter().position(|model| model.checksum == wanted) {
             loaded[place..].rotate_left(1);
@@ -154,10 +154,10 @@ impl Library {
         }
         drop(loaded);
         let replaced = || Error::input(format!("`{name}` has been replaced by another run's checkpoint"));
-        Some(self.load(name, registry)?).filter(|(model, _)| checksum(model) == wanted).ok_or_else(replaced)
+        Some(self.load(name)?).filter(|(model, _)| checksum(model) == wanted).ok_or_else(replaced)
     }
 
-    fn load(&self, name: &str, registry: &Registry) -> Result<Opened> {
+    fn load(&self, name: &str) -> Result<Opened> {
         let file = self.locate(name);
         let written = file.as_ref().ok().filter(|file| !self.is_built_in(file)).and_then(|file| store::written(file));
         let is_wanted = |model: &Loaded| match &file {
@@ -169,7 +169,7 @@ impl Library {
             Some(place) => loaded.remove(place),
             None => {
                 let file = file?;
-                let model = read_model(&file, registry)?;
+                let model = self.read_model(&file)?;
                 let device = Device::open(self.device, &model, drop)?;
                 Loaded { file, written, checksum: checksum(&model), opened: (model, Arc::new(device)) }
             }
@@ -200,14 +200,14 @@ impl Library {
         let gone = || Error::input(format!("`{name}` is no checkpoint that {} has now", self.name_of(&path)));
         files.into_iter().rfind(|file| self.name_of(file) == name || self.name_of(&path) == name).ok_or_else(gone)
     }
-}
 
-/// Reads a [located](Library::locate) model. The page names a checkpoint after its run, so it must be that run's.
-pub fn read_model(file: &Path, registry: &Registry) -> Result<Model> {
-    let holds_it = |run: &RunFolder| run.holds_run() && file.starts_with(run.checkpoints());
-    match file.ancestors().nth(2).map(RunFolder::new).filter(holds_it) {
-        Some(run) => Ok(read_checkpoint(&run, file, registry)?.model),
-        None => Model::load(file, registry),
+    /// Reads a [located](Self::locate) model. The page names a checkpoint after its run, so it must be that run's.
+    pub fn read_model(&self, file: &Path) -> Result<Model> {
+        let holds_it = |run: &RunFolder| run.holds_run() && file.starts_with(run.checkpoints());
+        match file.ancestors().nth(2).map(RunFolder::new).filter(holds_it) {
+            Some(run) => Ok(read_checkpoint(&run, file, &self.registry)?.model),
+            None => Model::load(file, &self.registry),
+        }
     }
 }
 

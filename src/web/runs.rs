@@ -81,11 +81,11 @@ impl Site {
     }
 
     pub(super) fn pin(&self, Named { name }: &Named) -> Result<Value> {
-        self.library.pin(name, &self.registry).map(Value::from)
+        self.library.pin(name).map(Value::from)
     }
 
     pub(super) fn kernels(&self, Named { name }: &Named) -> Result<Vec<u8>> {
-        let model = super::library::read_model(&self.library.locate(name)?, &self.registry)?;
+        let model = self.library.read_model(&self.library.locate(name)?)?;
         kernels::png(&kernels::grid(&model.first_kernels(), kernels::RGB))
     }
 

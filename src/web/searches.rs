@@ -94,7 +94,7 @@ impl Site {
     /// Begins a search, and answers as its first poll.
     pub(super) fn search(&self, question: &Question) -> Result<Value> {
         let record = self.record(&question.place)?;
-        let spec = self.library.player(&question.player, &self.registry)?;
+        let spec = self.library.player(&question.player)?;
         let bot = Bot::new(&spec, &record.rules)?;
         let position = record.position();
         position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
@@ -134,7 +134,7 @@ impl Site {
         if question.plies.len() > MAX_PLIES || question.plies.iter().any(|&ply| ply > record.actions.len()) {
             return Err(Error::input(format!("`plies` must name at most {MAX_PLIES} positions of the game")));
         }
-        let spec = self.library.player(&question.player, &self.registry)?;
+        let spec = self.library.player(&question.player)?;
         let bot = Bot::new(&spec, &record.rules)?;
         let learned = spec.rules().map(|rules| usual_game(&rules.name()));
         let other_game = learned.filter(|learned| *learned != usual_game(&record.rules.name()));

@@ -39,7 +39,7 @@ impl Site {
         let rules = &position.rules();
         let (evaluator, encoding) = match &lesson.model {
             Some(name) => {
-                let (model, backend) = self.library.model(name, &self.registry)?;
+                let (model, backend) = self.library.model(name)?;
                 let model = model.for_game(rules)?;
                 (backend.load_in(Precision::F32, &model), model.encoding())
             }

@@ -1,6 +1,6 @@
 //! What an evaluator thinks of all moves of one position.
 
-use super::{Batch, Evaluator, softmax};
+use super::{Batch, Evaluator};
 use crate::Result;
 use crate::game::{Action, Encoding, Position};
 
@@ -14,7 +14,5 @@ pub fn evaluate_priors(
     let mut batch = Batch::with_encoding(encoding);
     batch.push_with(position, &legal, 0);
     evaluator.evaluate(&mut batch)?;
-    let mut priors = batch.evaluation(0).logits.to_vec();
-    softmax(&mut priors);
-    Ok(legal.into_iter().zip(priors).collect())
+    Ok(legal.into_iter().zip(batch.evaluation(0).probabilities()).collect())
 }

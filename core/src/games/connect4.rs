@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::bits;
+use super::{WITHOUT_AIDS, bits};
 use crate::game::{
     Action, BuiltInModel, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
@@ -153,7 +153,7 @@ impl Game for ConnectFour {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.minutes = 6
         search.simulations = 24
         search.root_moves = 7
@@ -163,12 +163,8 @@ impl Game for ConnectFour {
         replay.min_window = 10000
         train.batch_size = 256
         train.replay_ratio = 2
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
+use super::WITHOUT_AIDS;
 use crate::game::{
     Action, BuiltInModel, Forced, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
 };
@@ -160,7 +161,7 @@ impl Game for DotsAndBoxes {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.minutes = 3
         network.blocks = 3
         network.channels = 48
@@ -171,12 +172,8 @@ impl Game for DotsAndBoxes {
         selfplay.opening_moves = 16 # the endgame is learned first, and the rest from it
         selfplay.round_evaluations = 16000
         train.replay_ratio = 2
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

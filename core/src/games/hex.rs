@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::bitboard::{Bitboard, Layout};
-use super::{SWAP, seen_by, stones};
+use super::{SWAP, WITHOUT_AIDS, seen_by, stones};
 use crate::game::{
     Action, BuiltInModel, Forced, Game, Grid, GtpDialect, Line, Options, Picture, Piece, Point, Protocol, RecordFormat,
     SgfGame, Shape, Side, Symmetry, Target, Turn,
@@ -170,19 +170,15 @@ impl Game for Hex {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.minutes = 15
         network.first_kernel = 5 # one kernel sees every bridge from a cell
         network.ownership = true
         search.simulations = 16
         selfplay.opening_moves = 4 # games that open with at most one move teach the swap
         train.replay_ratio = 2
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

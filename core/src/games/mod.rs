@@ -39,6 +39,14 @@ use crate::game::{Point, Side};
 pub(crate) const PASS: &str = "pass";
 pub(crate) const SWAP: &str = "swap";
 
+/// The settings that turn off what the recipe adds for a game of which it knows only the shape.
+const WITHOUT_AIDS: &str = "
+    search.try_moves = false
+    selfplay.last_threat = false
+    selfplay.draw_after = 0
+    evaluation.opponents = []
+";
+
 /// A registry of the built-in games, to which [`Registry::with`] adds others.
 pub fn registry() -> Registry {
     Registry::default()

@@ -4,7 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::ops::RangeInclusive;
 
 use super::bitboard::{Bitboard, Layout};
-use super::{PASS, stones};
+use super::{PASS, WITHOUT_AIDS, stones};
 use crate::game::{
     Action, BuiltInModel, Exploration, Game, Grid, GtpDialect, Options, Picture, Piece, Point, Protocol, RecordFormat,
     SgfGame, Shape, Side, Symmetry, Target, Turn,
@@ -132,19 +132,15 @@ impl Game for Othello {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.minutes = 10
         network.ownership = true
         network.score = true
         search.simulations = 8
         selfplay.opening_moves = 10
         train.replay_ratio = 2
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

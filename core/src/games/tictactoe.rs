@@ -1,6 +1,6 @@
 //! Tic-tac-toe. It proves nothing by its rules, so the network has to learn all of it.
 
-use super::bits;
+use super::{WITHOUT_AIDS, bits};
 use crate::Result;
 use crate::game::{
     Action, BuiltInModel, Game, Grid, Line, Options, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn,
@@ -70,7 +70,7 @@ impl Game for TicTacToe {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.games = 3000
         network.channels = 32
         network.global_pooling_every = 0
@@ -79,12 +79,8 @@ impl Game for TicTacToe {
         search.rescale_values = false
         selfplay.opening_moves = 6 # good play alone would never show how to answer bad play
         train.replay_ratio = 4
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

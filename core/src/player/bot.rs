@@ -78,7 +78,7 @@ impl Bot {
     /// If a move is illegal or the game is over.
     pub fn best_move(&mut self, moves: &[&str]) -> Result<String> {
         let position = self.rules.position(moves)?;
-        let action = self.analyze(&position)?.action;
+        let action = self.analyze_within(&position, Limits::default())?.action;
         catch_panic(|| Ok(position.action_name(action)))
     }
 

@@ -2,11 +2,12 @@
 //! Each goes by its own clock, so no two clocks have to agree.
 
 use std::path::{Path, PathBuf};
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::{fs, io, thread};
 
 use crossbeam::channel::{self, RecvTimeoutError, Sender};
+
+use crate::joining::JoinOnDrop;
 
 /// The time between two changes of the file.
 const BEAT: Duration = Duration::from_millis(if cfg!(test) { 100 } else { 500 });
@@ -16,8 +17,9 @@ const MISSED_BEATS: u32 = 10;
 
 pub struct Lease {
     /// Dropping it ends the thread.
-    holding: Option<Sender<()>>,
-    thread: Option<JoinHandle<()>>,
+    _holding: Sender<()>,
+    /// The last field, since the thread ends only after the sender has been dropped.
+    _thread: JoinOnDrop,
 }
 
 impl Lease {
@@ -35,15 +37,9 @@ impl Lease {
         }
         let (holding, released) = channel::bounded(0);
         let path = path.to_owned();
-        let thread = thread::spawn(move || hold(path, &claim, || released.recv_timeout(BEAT)));
-        Ok(Some(Self { holding: Some(holding), thread: Some(thread) }))
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.holding = None;
-        self.thread.take().map(JoinHandle::join);
+        let mut thread = JoinOnDrop::default();
+        thread.spawn("lease", move || hold(path, &claim, || released.recv_timeout(BEAT)))?;
+        Ok(Some(Self { _holding: holding, _thread: thread }))
     }
 }
 

@@ -78,7 +78,7 @@ fn benchmark(Benchmarked { player, game, opponent, result, sides, .. }: &Benchma
     lines.join("\n")
 }
 
-fn shown(Shown { record, planes, .. }: &Shown<'_>) -> String {
+fn shown(Shown { record, planes }: &Shown<'_>) -> String {
     let mut parts = vec![board::draw_record(record)];
     for (number, plane) in planes.iter().flatten().enumerate() {
         let row = |row: &Vec<f32>| row.iter().map(|value| format!(" {value}")).collect::<String>();

@@ -56,7 +56,7 @@ impl Comparisons {
 
     /// A variant's strength, and its lead over the control.
     pub fn comparison(&self, variant: &VariantSummary) -> Record {
-        let method = variant.comparison.map(|found| if found.has_unequal_spreads { "paired" } else { "pooled" });
+        let method = variant.comparison.map(|found| if found.trusts_only_pairs { "paired" } else { "pooled" });
         let mut fields = record(json!({"measure": self.measure}));
         fields.extend(interval("strength", Some(variant.strength)));
         fields.extend(interval("lead", variant.comparison.map(|comparison| comparison.lead)));

@@ -50,7 +50,7 @@ impl Comparisons {
     /// What has been measured and how it is compared, in sentences.
     pub fn method(&self) -> String {
         let mut comparisons = self.variants.iter().filter_map(|variant| variant.comparison);
-        let spread = if comparisons.any(|comparison| comparison.has_unequal_spreads) {
+        let spread = if comparisons.any(|comparison| comparison.trusts_only_pairs) {
             "Their spreads may be too unequal to be pooled, so an interval is at least as wide as its own pairs of runs \
              make it, by Bonferroni's rule."
         } else {

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use self::board::{Board, Points, View};
-use super::{PASS, stones};
+use super::{PASS, WITHOUT_AIDS, stones};
 use crate::game::{
     Action, BuiltInModel, Forced, Game, Grid, GtpDialect, Options, Picture, Piece, Point, Protocol, RecordFormat,
     SgfGame, Shape, Side, Symmetry, Target, Turn,
@@ -169,7 +169,7 @@ impl Game for Go {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.minutes = 30
         network.ownership = true # a label for each point, where the result is only one
         network.score = true
@@ -177,12 +177,8 @@ impl Game for Go {
         search.radius = 1 # no move into an own eye, and no pass while points have no owner
         selfplay.opening_moves = 6
         train.replay_ratio = 1.5 # the hundred positions of a game share one result
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

@@ -6,7 +6,7 @@ mod network;
 use std::ops::RangeInclusive;
 
 use self::network::{Holes, MAX_SIZE, NO_HOLES, Network, STEPS, both, has, moved, points};
-use super::{SWAP, seen_by, transposed};
+use super::{SWAP, WITHOUT_AIDS, seen_by, transposed};
 use crate::game::{
     Action, BuiltInModel, Forced, Game, Grid, Line, Options, Picture, Piece, Point, RecordFormat, Shape, Side,
     Symmetry, Target, Turn,
@@ -171,19 +171,15 @@ impl Game for Twixt {
     }
 
     fn settings(&self) -> String {
-        "
+        let own = "
         budget.minutes = 4
         network.blocks = 4 # a chain of links has to be seen from edge to edge
         network.ownership = true
         search.simulations = 16
         selfplay.opening_moves = 4 # games that open with at most one move teach the swap
         train.replay_ratio = 2
-        search.try_moves = false
-        selfplay.last_threat = false
-        selfplay.draw_after = 0
-        evaluation.opponents = []
-        "
-        .to_owned()
+        ";
+        [own, WITHOUT_AIDS].concat()
     }
 
     fn title(&self) -> String {

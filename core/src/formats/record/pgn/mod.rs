@@ -196,6 +196,7 @@ impl GameText {
                 self.moves.len()
             )));
         }
+        let wants_tags = self.annotations.is_some();
         let annotations = self.annotations.take().unwrap_or_default();
         let is_news = |(key, value): &&(String, String)| {
             value == DOUBLE_FORFEIT || (value != UNKNOWN && !is_among(key, &DERIVED_TAGS))
@@ -207,7 +208,7 @@ impl GameText {
             players: ["White", "Black"].map(name),
             declared: results[0].or(results[1]),
             date: self.tag("Date").filter(|date| !date.is_empty() && !date.starts_with(UNKNOWN)).map(str::to_owned),
-            tags: self.tags.iter().filter(is_news).cloned().collect(),
+            tags: if wants_tags { self.tags.iter().filter(is_news).cloned().collect() } else { Vec::new() },
             notes: annotations.notes,
             variations: annotations.variations,
             moves: self.moves,

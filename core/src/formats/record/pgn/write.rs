@@ -111,7 +111,7 @@ pub struct WrittenMove {
 /// Chess has standard notation, and a number for each move of both sides. Other games number each ply.
 pub fn score_sheet(rules: &Rules, actions: &[Action]) -> Vec<WrittenMove> {
     let is_chess = rules.record_formats().iter().any(|format| matches!(format, RecordFormat::Pgn));
-    match game_of(rules, Chess::from_options).ok().filter(|_| is_chess) {
+    match is_chess.then(|| game_of(rules, Chess::from_options).ok()).flatten() {
         Some(chess) => {
             let moves = chess.written_moves(actions).into_iter();
             moves.map(|written| WrittenMove { number: written.number.into(), text: written.san }).collect()

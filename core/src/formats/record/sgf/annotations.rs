@@ -13,7 +13,7 @@ const MOVES: [&str; 2] = ["B", "W"];
 const DERIVED: [&str; 15] = ["GM", "FF", "CA", "SZ", "KM", "HA", "PB", "PW", "DT", "AB", "AW", "AE", "PL", "B", "W"];
 
 /// Whether a property with this `key` is kept as a tag, a comment or a mark.
-pub fn is_annotation(key: &str) -> bool {
+fn is_annotation(key: &str) -> bool {
     !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic()) && !is_among(key, &DERIVED)
 }
 
@@ -22,14 +22,24 @@ pub fn is_move(key: &str) -> bool {
 }
 
 /// Whether a property says something of the whole game, wherever it stands.
-pub fn is_of_game(key: &str) -> bool {
+fn is_of_game(key: &str) -> bool {
     is_among(key, &["RE", "RU"])
 }
 
+/// Whether a property is a comment or a mark, which belongs to the move at which it stands.
+pub fn is_note(key: &str) -> bool {
+    is_annotation(key) && !is_of_game(key)
+}
+
 impl MainLine {
+    /// The place of the first move among the properties, or their number if there is no move.
+    pub fn first_move(&self) -> usize {
+        self.properties.iter().position(|(key, _)| is_move(key)).unwrap_or(self.properties.len())
+    }
+
     /// What stands before the first move. A result that names only the winner is in the record already.
     pub fn tags(&self) -> Vec<Tag> {
-        let first_move = self.properties.iter().position(|(key, _)| is_move(key)).unwrap_or(self.properties.len());
+        let first_move = self.first_move();
         let is_tag = |&(place, (key, value)): &(usize, &Tag)| {
             let is_news =
                 !value.trim().is_empty() && key != COMMENT && !(key == "RE" && RESULTS.contains(&value.trim()));
@@ -59,7 +69,7 @@ impl MainLine {
                 plies = Some(so_far + usize::from(moves.get(so_far).is_some_and(|name| name == PASS)));
             } else if key == COMMENT {
                 add_note(&mut notes, so_far, Note::of_comment(split_results(value, RESULTS).0));
-            } else if plies.is_some() && is_annotation(key) && !is_of_game(key) {
+            } else if plies.is_some() && is_note(key) {
                 add_note(&mut notes, so_far, Note::of_mark(key, value));
             }
         }

@@ -1,6 +1,5 @@
 //! Games of Go in SGF.
 
-use super::annotations::is_move;
 use super::main_line::{MainLine, point, rectangle};
 use crate::formats::record::Draft;
 use crate::game::{Point, RecordFormat, Rules, SgfGame};
@@ -39,7 +38,7 @@ fn game_in_sgf(rules: &Rules) -> Option<SgfGame> {
 pub fn read(line: &MainLine) -> Result<Draft> {
     let size = line.size(19)?;
     let name = |at: Point| Go::vertex(at, size).unwrap_or_else(|| at.name());
-    let first_move = line.properties.iter().position(|(key, _)| is_move(key)).unwrap_or(line.properties.len());
+    let first_move = line.first_move();
     let mut set_up = [Vec::new(), Vec::new()];
     let mut later = Vec::new();
     for (index, (key, value)) in line.properties.iter().enumerate() {

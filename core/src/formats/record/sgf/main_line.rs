@@ -3,7 +3,7 @@
 //! Real files repeat properties, write them in lower case and put all moves into one node, so only the order of the
 //! properties counts here, not the nodes that they are in.
 
-use super::annotations::{COMMENT, is_annotation, is_move, is_of_game};
+use super::annotations::{COMMENT, is_move, is_note};
 use crate::formats::record::notes::is_among;
 use crate::formats::record::variations::{Variations, split_results};
 use crate::formats::record::{Draft, Notes, Text, TextEncoding, encoding};
@@ -174,7 +174,7 @@ impl MainLine {
         if let Some(value) = self.value("AE") {
             return Err(Error::input(format!("AE[{value}] takes a stone away, which no move can")));
         }
-        let mut later = self.properties.iter().skip_while(|(key, _)| !is_among(key, &["B", "W"]));
+        let mut later = self.properties.iter().skip_while(|(key, _)| !is_move(key));
         later.find(|(key, value)| is_among(key, &["AB", "AW"]) && !value.is_empty()).map_or(Ok(()), |(key, value)| {
             Err(Error::input(format!("{key}[{value}] sets up a stone after the game has begun")))
         })
@@ -268,10 +268,6 @@ impl SideLines {
         earlier.for_each(|property| *property = Property::default());
         self.blanked = self.path.len();
     }
-}
-
-fn is_note(key: &str) -> bool {
-    is_annotation(key) && !is_of_game(key)
 }
 
 /// What `CA` says in the root node with which a `text` begins. It may come after the names that need it.

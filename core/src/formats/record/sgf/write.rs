@@ -1,6 +1,6 @@
 //! Writing a game in SGF.
 
-use super::annotations::{COMMENT, is_annotation, is_of_game};
+use super::annotations::{COMMENT, is_note};
 use super::main_line::{RESULTS, result_in};
 use super::{NO_SWAP, gomoku};
 use crate::Result;
@@ -53,7 +53,7 @@ fn property(key: &str, value: &str) -> String {
 
 /// The `tags` that can stand as further properties. A key that has several values is written once.
 fn properties(tags: &[Tag]) -> String {
-    let is_further = |key: &str| is_annotation(key) && !is_of_game(key) && key != COMMENT;
+    let is_further = |key: &str| is_note(key) && key != COMMENT;
     let mut values_by_key: Vec<(String, String)> = Vec::new();
     for (key, value) in tags.iter().filter(|(key, _)| is_further(key)) {
         let (key, value) = (key.to_ascii_uppercase(), format!("[{}]", escaped(value)));
