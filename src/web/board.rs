@@ -1,5 +1,7 @@
 //! Games and positions for the page.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -80,8 +82,10 @@ impl Site {
     }
 
     /// A run that has no checkpoint yet is left out.
-    fn favourite_models(&self) -> impl Iterator<Item = (&str, Model)> {
-        self.favourites.iter().filter_map(|name| Some((name.as_str(), self.library.model(name).ok()?.0)))
+    fn favourite_models(&self) -> impl Iterator<Item = (&str, Arc<Model>)> {
+        self.favourites
+            .iter()
+            .filter_map(|favourite| Some((favourite.name.as_str(), favourite.model(&self.library).ok()?)))
     }
 
     /// The options of a game whose other options are as given. A size may limit another number.

@@ -159,7 +159,7 @@ impl Library {
 
     fn load(&self, name: &str) -> Result<Opened> {
         let file = self.locate(name);
-        let written = file.as_ref().ok().filter(|file| !self.is_built_in(file)).and_then(|file| store::written(file));
+        let written = file.as_ref().ok().and_then(|file| self.written(file));
         let is_wanted = |model: &Loaded| match &file {
             Ok(file) => model.file == *file && model.written == written,
             Err(_) => self.name_of(&model.file) == name,
@@ -185,6 +185,11 @@ impl Library {
     /// What [`Model::load`] takes for a model's name.
     pub fn locate(&self, name: &str) -> Result<PathBuf> {
         if self.is_built_in(name.as_ref()) { Ok(name.into()) } else { self.confine(self.model_file(name)?) }
+    }
+
+    /// When a [located](Self::locate) model was written, unless it is built in.
+    pub fn written(&self, file: &Path) -> Option<SystemTime> {
+        if self.is_built_in(file) { None } else { store::written(file) }
     }
 
     /// A model's file, a run's latest checkpoint, or any of its checkpoints.

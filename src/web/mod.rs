@@ -1,6 +1,7 @@
 //! The server behind the page in `web/`. It keeps no game: each request says which position it is about.
 
 mod board;
+mod favourites;
 mod http;
 mod library;
 mod records;
@@ -18,6 +19,7 @@ use std::time::Duration;
 use oxhttp::ListeningServer;
 use serde::de::DeserializeOwned;
 
+use self::favourites::Favourite;
 use self::http::Reply;
 use self::library::Library;
 use self::searches::Searches;
@@ -35,8 +37,7 @@ const PATIENCE: Duration = Duration::from_secs(600);
 pub struct Site {
     registry: Arc<Registry>,
     library: Library,
-    /// The names of the models that the page prefers to the built-in ones.
-    favourites: Vec<String>,
+    favourites: Vec<Favourite>,
     searches: Searches,
 }
 
@@ -58,7 +59,7 @@ impl Site {
                 library.name_of(&path.components().collect::<PathBuf>())
             }
         };
-        let favourites = favourites.iter().map(name).collect();
+        let favourites = favourites.iter().map(name).map(Favourite::new).collect();
         Self { library, favourites, searches: Searches::new(seed), registry }
     }
 

@@ -169,6 +169,22 @@ fn it_reads_nothing_outside_its_folders_and_starts_no_program() {
 }
 
 #[test]
+fn a_pinned_model_outlives_its_file_however_many_models_are_named() {
+    let sandbox = Sandbox::with_run(2);
+    let names: Vec<_> = (0..12).map(|number| format!("{number}.safetensors")).collect();
+    names.iter().for_each(|name| sandbox.write(name, sandbox.read("run/checkpoints/000001.safetensors")));
+    let server = Server::start(&sandbox, &format!("{} run", names.join(" ")));
+    let first = "run/checkpoints/000000.safetensors";
+    let pinned = server.post("run/pin", json!({"name": first})).1;
+    std::fs::remove_file(sandbox.path(first)).unwrap();
+
+    let game = "gomoku:size=6,row=4";
+    assert_eq!(server.post("position", json!({"game": game, "moves": []})).1["hard"], "0.safetensors");
+    let (status, answer) = server.search(game, &format!("{}:sims=0", pinned.as_str().unwrap()));
+    assert_eq!(status, 200, "{answer}");
+}
+
+#[test]
 fn requests_simulations_and_searches_at_once_are_bounded() {
     let server = Server::start(&Sandbox::new(), "");
     assert_eq!(server.post("position", " ".repeat(5 << 20)).0, 413);
