@@ -18,10 +18,18 @@ pub fn new_name(key: &str) -> Option<&'static str> {
 /// The settings that a run has `stored`, as today's release would have written them. A key that is newer than the
 /// run gets the value under which the run trains as it did.
 pub fn migrate(stored: Vec<Setting>) -> Vec<Setting> {
+    [earlier_defaults(), renamed(stored)].concat()
+}
+
+/// What an earlier release has done in the place of each key that is newer.
+pub fn earlier_defaults() -> Vec<Setting> {
     let earlier = Entry::parse(include_str!("earlier_defaults.toml"), "the earlier defaults");
-    let mut settings = earlier.expect("the file is valid TOML").settings();
-    settings.extend(stored.into_iter().map(rename));
-    settings
+    earlier.expect("the file is valid TOML").settings()
+}
+
+/// The `stored` settings under today's names.
+pub fn renamed(stored: Vec<Setting>) -> Vec<Setting> {
+    stored.into_iter().map(rename).collect()
 }
 
 fn rename(setting: Setting) -> Setting {

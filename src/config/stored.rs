@@ -1,6 +1,6 @@
 //! A config in a run's folder: `config.toml` has every key, and `recipe.toml` those that nobody has chosen.
 
-use super::migrate::migrate;
+use super::migrate::{earlier_defaults, migrate, renamed};
 use super::resolve::resolve;
 use super::sources::{Layer, read_file};
 use super::{Config, Situation, document};
@@ -16,7 +16,8 @@ impl Config {
         // Without the file, as in a run of an earlier release, every value counts as chosen and none ever changes.
         let from_recipe = read_file(&run.recipe()).unwrap_or_default();
         let defaults = from_recipe.iter().map(|setting| (setting.key.clone(), setting.value.clone())).collect();
-        let config = resolve(&[from_recipe, stored_settings(run)?], &Situation::default(), registry)?;
+        let layers = [earlier_defaults(), from_recipe, renamed(read_file(&run.config())?)];
+        let config = resolve(&layers, &Situation::default(), registry)?;
         Ok(Self { defaults, ..config })
     }
 

@@ -76,6 +76,16 @@ fn copies_do_not_count_and_a_config_that_is_cut_short_is_reported() {
 }
 
 #[test]
+fn a_key_that_is_deleted_from_a_runs_config_keeps_the_value_of_its_recipe() {
+    let sandbox = Sandbox::with_run(2);
+    let line = "last_threat = true";
+    let config = String::from_utf8(sandbox.read("run/config.toml")).unwrap();
+    assert!(config.contains(line));
+    sandbox.write("run/config.toml", config.replace(line, ""));
+    assert!(sandbox.text("train --run run --dry-run").contains(line));
+}
+
+#[test]
 fn files_are_known_by_what_they_hold_and_not_by_their_names() {
     let sandbox = run_of_two_starts();
     let rename = |from: &str, to: &str| std::fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
