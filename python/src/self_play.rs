@@ -22,7 +22,7 @@ pub struct SelfPlay {
     parts: Mutex<Option<Parts>>,
     /// The process that has made it. A child of `fork` has a copy of its memory, but none of its threads.
     process: u32,
-    /// Requested when it is closed, which ends any call that is under way.
+    /// Requested when it is closed, which ends any `play` that is under way.
     closing: Stop,
     rules: Rules,
 }
@@ -79,10 +79,15 @@ impl SelfPlay {
     }
 
     /// A network or a game cannot wait for the call that is waiting for it.
-    fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, Option<Parts>>> {
+    fn refuse_reentry(&self) -> PyResult<()> {
         if is_called_back() && matches!(self.parts.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(PyValueError::new_err("a self-play cannot be used from within its own network or game"));
         }
+        Ok(())
+    }
+
+    fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, Option<Parts>>> {
+        self.refuse_reentry()?;
         Ok(self.parts.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -163,6 +168,7 @@ impl SelfPlay {
         if self.is_inherited() {
             return Ok(());
         }
+        self.refuse_reentry()?;
         self.closing.request();
         let parts = self.lock(py)?.take();
         // Its threads may need the GIL before they can end.

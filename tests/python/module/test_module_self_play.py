@@ -61,6 +61,17 @@ def test_the_network_cannot_draw_samples():
         self_play.play(1)
 
 
+def test_a_close_that_is_refused_leaves_it_open():
+    def network(planes):
+        with pytest.raises(ValueError, match="within its own network"):
+            self_play.close()
+        return uniform(planes)
+
+    with zk.SelfPlay("tictactoe", network) as self_play:
+        self_play.play(2)
+        assert len(self_play.sample(3).planes) == 3
+
+
 def test_a_batch_beyond_any_memory_is_refused():
     with zk.SelfPlay("tictactoe", uniform) as self_play:
         self_play.play(2)
