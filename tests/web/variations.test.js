@@ -25,11 +25,13 @@ const url = await serve();
 const FOOL = '[White "Ada"] [Black "Bo"] [Date "1999.12.31"] 1. e4 e5 2. Nf3 Nc6 0-1';
 const WON = ["1", "2", "1", "2", "1", "2", "1"];
 
-const toMove = (page, number) =>
-  page
-    .locator(".moves > ol > li")
-    .nth(number - 1)
-    .click();
+/** Goes to a move of the main line, and waits until the page shows it. */
+async function toMove(page, number) {
+  const item = page.locator(".moves > ol > li").nth(number - 1);
+  await item.click();
+  await item.and(page.locator("[aria-current]")).waitFor();
+}
+
 const python = (script, input) => execFileSync("python3", ["-c", script], { input, encoding: "utf8" }).trim();
 
 /** A game of Connect Four that Red has won, in which Yellow is now a bot. */
