@@ -23,6 +23,6 @@ except ValueError as error:
 if state.result:
     sys.exit("the game is over")
 
-planes = state.encode(network["colours"], network["history"])
+planes = state.encode(network["colours"], network["history"], network.get("hints", 0))
 (logits,), (value,) = session.run(["policy", "value"], {"planes": planes[None]})
 print(f"{state.legal[logits[state.legal_actions].argmax()]} {value:+.4f}")

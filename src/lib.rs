@@ -32,7 +32,7 @@
 //! A program that only plays, or only defines a game, can depend on the smaller `zerokiln-core` instead.
 
 // A module uses only those of earlier groups; see docs/reference/architecture.md.
-use zerokiln_core::{error, eval, formats, joining, player, random, search, store};
+use zerokiln_core::{error, eval, formats, joining, player, random, referee, search, store};
 #[doc(inline)]
 pub use zerokiln_core::{game, games};
 
@@ -82,7 +82,7 @@ pub mod fuzz;
 #[doc(inline)]
 pub use zerokiln_core::{
     Batch, Bot, Candidate, Error, ErrorKind, Evaluator, Game, Model, PlayerString, Position, Registry, Request, Result,
-    Rules, SearchResult, Stop, Tensor, Wdl,
+    Rules, SearchResult, Stop, Tensor, Wdl, settle,
 };
 
 pub use self::config::{Config, ConfigBuilder, Progress};

@@ -9,6 +9,9 @@ import { drawPiece, inkOn, STEP } from "./pieces.js";
 /** From the middle of an outer point to the board's edge. */
 const MARGIN = 1.2 * STEP;
 
+/** A point that is less likely to be anybody's gets no mark. */
+const LEAST_OWNERSHIP = 0.25;
+
 export class Board {
   /** @param {Picture} picture @param {Look} look */
   constructor(picture, look) {
@@ -42,9 +45,14 @@ export class Board {
       ...(picture.grid === "dots" ? [] : picture.barred.map((at) => this.barred(at))),
       ...(joinsPoints ? lines : []),
       ...picture.pieces.map(({ at, side, kind }) =>
-        this.at(at, "piece", drawPiece(picture.grid, kind, look.colours[side], side)),
+        this.at(
+          at,
+          picture.dead?.some((dead) => isSame(dead, at)) ? "piece dead" : "piece",
+          drawPiece(picture.grid, kind, look.colours[side], side),
+        ),
       ),
       ...(joinsPoints ? [] : lines),
+      ...(picture.territory ?? []).flatMap((points, side) => points.map((at) => this.claim(at, side, 1))),
       ...(picture.grid === "boxes"
         ? this.points()
             .filter(([x, y]) => x % 2 === 0 && y % 2 === 0)
@@ -127,6 +135,13 @@ export class Board {
     return mark;
   }
 
+  /** A square that shows whose a point is. @param {Point} point @param {number} side @param {number} certainty */
+  claim(point, side, certainty) {
+    const width = 0.36 * STEP * certainty;
+    const square = { x: -width / 2, y: -width / 2, width, height: width, fill: this.look.colours[side] };
+    return this.at(point, "claim", svg("rect", square));
+  }
+
   grid() {
     const [right, bottom, points] = [this.width - 1, this.height - 1, this.points()];
     const rule = (/** @type {Point} */ from, /** @type {Point} */ to) =>
@@ -199,6 +214,16 @@ export class Board {
       const strength = Math.sqrt(share / most);
       const disc = svg("circle", { r: STEP * (0.2 + 0.22 * strength), "fill-opacity": 0.2 + 0.7 * strength });
       this.overlay.before(this.at(at, "heat", disc, share >= 0.02 && svg("text", {}, String(Math.round(100 * share)))));
+    }
+  }
+
+  /** Marks the points that are likely to end as a side's territory. @param {number[]} ownership For the first side. */
+  showOwnership(ownership) {
+    for (const [cell, at] of this.points().entries()) {
+      const side = ownership[cell] > 0 ? 0 : 1;
+      const certainty = Math.abs(ownership[cell]);
+      const isOwnStone = this.picture.pieces.some((piece) => piece.side === side && isSame(piece.at, at));
+      if (certainty >= LEAST_OWNERSHIP && !isOwnStone) this.overlay.before(this.claim(at, side, certainty));
     }
   }
 

@@ -18,8 +18,9 @@ async function openFile(file, match) {
   const extension = /\.(\w+(\.gz|\.zst)?)$/i.exec(file.name)?.[1] ?? "jsonl";
   const named = (/** @type {string} */ text) => text.replaceAll(`the file.${extension}`, () => file.name);
   try {
-    /** @type {{ games: GameRecord[], fault: string | null }} */
-    const { games, fault } = await ask(`open/${extension}`, await contentsOf(file));
+    const found = await readGames(extension, await contentsOf(file), file.name);
+    if (!found) return;
+    const { games, fault } = found;
     const loss = fault ? `Some games were left out. ${named(fault)}` : "";
     const game = games.length === 1 ? games[0] : await chooseGame(file.name, games, loss);
     if (!game || !(await match.open(game))) return;
@@ -29,6 +30,25 @@ async function openFile(file, match) {
   } catch (error) {
     toast(named(messageOf(error)));
   }
+}
+
+/**
+ * A file's games, after asking whether it holds Go or Gomoku if it does not say. Nothing if the user has cancelled.
+ * @param {string} extension
+ * @param {Blob} contents
+ * @param {string} title
+ * @returns {Promise<{ games: GameRecord[], fault: string | null } | undefined>}
+ */
+async function readGames(extension, contents, title) {
+  const found = await ask(`open/${extension}`, contents);
+  if (!found.games.some((/** @type {GameRecord} */ game) => game.is_guessed)) return found;
+  const buttons = ["Go", "Gomoku"].map((name, index) =>
+    button(name, String(index + 1), () => dialog.close(name.toLowerCase())),
+  );
+  const question = html("p", {}, "The file does not say which game it holds.");
+  const dialog = showDialog(title, question, html("div", { class: "row" }, ...buttons));
+  await new Promise((resolve) => dialog.addEventListener("close", resolve));
+  return dialog.returnValue ? ask(`open/${extension}/${dialog.returnValue}`, contents) : undefined;
 }
 
 /** Sending a folder would fail just as if the server were gone. @param {File} file */
@@ -88,7 +108,7 @@ function chooseGame(title, games, loss) {
 
 /** @param {Match} match */
 export function pickFile(match) {
-  const input = html("input", { type: "file", accept: ".jsonl,.pgn,.sgf,.psq,.t1,.T1,.tsgf,.txt,.gz,.zst" });
+  const input = html("input", { type: "file", accept: ".jsonl,.pgn,.sgf,.psq,.t1,.T1,.tsgf,.ggf,.obf,.txt,.gz,.zst" });
   input.addEventListener("change", () => input.files?.[0] && openFile(input.files[0], match));
   input.click();
 }

@@ -30,7 +30,9 @@ export function startScreen(match, setup) {
   if (setup.favourite_game) Object.assign(wishes, wishesFor(setup.favourite_game, wishes.options));
   const offer = () => setup.games.find(({ name }) => name === wishes.name) ?? setup.games[0];
   const game = () => {
-    const given = Object.entries(wishes.options[offer().name] ?? {}).filter(([, value]) => value);
+    const given = Object.entries({ ...offer().customary, ...wishes.options[offer().name] }).filter(
+      ([, value]) => value,
+    );
     return [offer().name, given.map((option) => option.join("=")).join()].filter(Boolean).join(":");
   };
   const [title, about, form, sideField] = [
@@ -128,7 +130,12 @@ export function startScreen(match, setup) {
     // Those that have to be typed are the rare ones.
     const ordered = [...chosen.options].sort((a, b) => Number(a.kind === "text") - Number(b.kind === "text"));
     const controls = ordered.map((option, index) => {
-      const control = optionControl(option, OPTION_KEYS[index] ?? "", given[option.key], set(option.key));
+      const control = optionControl(
+        option,
+        OPTION_KEYS[index] ?? "",
+        given[option.key] ?? chosen.customary[option.key],
+        set(option.key),
+      );
       if ("offer" in control) sliders.set(option.key, control);
       return control.element;
     });

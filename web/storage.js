@@ -26,6 +26,7 @@ const USUAL_VIEW = {
   theme: "",
   evaluation: true,
   heat: false,
+  territory: false,
   line: false,
   labels: true,
   guides: false,

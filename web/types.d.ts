@@ -17,7 +17,13 @@ type Picture = {
   marks: Point[];
   barred: Point[];
   remark: string | null;
+  /** At the end of a game such as Go: each side's points, and the dead stones. */
+  territory: Point[][] | null;
+  dead: Point[] | null;
 };
+
+/** The `terms` come at the end of the game, and the `chains` if people may then mark them dead. */
+type Tally = { prisoners: number[]; terms?: { name: string; points: number[] }[]; chains?: string[][] | null };
 
 type GameRecord = {
   game: string;
@@ -31,26 +37,32 @@ type GameRecord = {
   notes?: Record<number, Note>;
   variations?: RecordLine[];
   warnings?: string[];
+  dead?: string[];
+  /** Whether its file might as well hold another game. */
+  is_guessed?: boolean;
 };
 type Note = { comment?: string; marks?: [string, string][] };
 /** A move as a list of moves shows it. */
 type Written = { number: number; text: string };
 /** Each note is under the number of moves before it. */
-type RecordLine = { moves: string[]; declared?: Outcome; notes: Record<number, Note> };
+type RecordLine = { moves: string[]; declared?: Outcome; dead?: string[] | null; notes: Record<number, Note> };
 type GameLine = { moves: string[]; movers: number[]; written: Written[]; declared: Outcome | null } & Pick<
   RecordLine,
-  "notes"
+  "notes" | "dead"
 >;
 
 /** A side's move, with the name of the bot that has made it; or a declared result, with the side that has resigned if that is known. The root is neither. */
 type Turn = { move?: string; declared?: Outcome; side?: number; bot?: string; written?: Written; note?: Note };
-type Tree = (Turn & { parent: number; children: number[] })[];
+/** The last move of a game has the `dead` stones, once people or a file have named them. */
+type Tree = (Turn & { parent: number; children: number[]; dead?: string[] })[];
 
 type Position = GameRecord & {
   turn: 1 | 2 | null;
   result: Outcome | null;
   score?: number[];
   counts: string | null;
+  tally: Tally | null;
+  count?: { total: number[]; lead: number };
   movers: number[];
   legal: string[];
   picture: Picture;
@@ -65,9 +77,26 @@ type Position = GameRecord & {
 
 type Step = { move: string; side: number; visits: number; at: Point | null; from: Point | null };
 /** `learned` is the model's own game, if that is not the one at hand. */
-type Opinion = { move?: string; learned?: string | null; value: number | null; policy: [string, number][] };
+type Opinion = {
+  move?: string;
+  learned?: string | null;
+  value: number | null;
+  /** In points. */
+  lead?: number | null;
+  /** For each cell, row by row. */
+  ownership?: number[] | null;
+  policy: [string, number][];
+};
 type Mistake = { move: string; side: number; loss: number; better: string };
-type Candidate = { move: string; visits: number; prior: number; value: number; mate: number | null; line: string[] };
+type Candidate = {
+  move: string;
+  visits: number;
+  prior: number;
+  value: number;
+  lead: number | null;
+  mate: number | null;
+  line: string[];
+};
 type Thought = Opinion & {
   move: string;
   mate: number | null;
@@ -101,7 +130,13 @@ type GameOption = { key: string } & (
   | { kind: "choice"; choices: string[] }
   | { kind: "switch"; default: boolean }
 );
-type GameOffer = { name: string; title: string; options: GameOption[]; sample: Picture };
+type GameOffer = {
+  name: string;
+  title: string;
+  options: GameOption[];
+  customary: Record<string, string>;
+  sample: Picture;
+};
 type Setup = {
   games: GameOffer[];
   models: string[];

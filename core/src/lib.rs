@@ -40,6 +40,9 @@ pub mod nn;
 pub mod search;
 
 #[doc(hidden)]
+pub mod referee;
+
+#[doc(hidden)]
 pub mod formats;
 
 #[doc(hidden)]
@@ -52,6 +55,7 @@ pub use self::{
     game::{Game, Position, Registry, Rules},
     nn::{Model, Tensor},
     player::{Bot, PlayerString},
+    referee::settle,
     search::{Candidate, SearchResult},
     stop::Stop,
 };

@@ -30,6 +30,28 @@ pub fn exp(x: f32) -> f32 {
     if x < LEAST { 0.0 } else { two_to_n * (polynomial(SERIES, r) * (r * r) + r + 1.0) }
 }
 
+/// The sum of the `tanh` of some numbers, and the sum of its squares.
+pub fn tanh_sums(numbers: &[f32]) -> [f32; 2] {
+    /// The numbers that are worked on together.
+    const CHUNK: usize = 32;
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; CHUNK];
+            let mut squares = [0.0; CHUNK];
+            for chunk in numbers.chunks(CHUNK) {
+                for ((sum, square), &x) in sums.iter_mut().zip(&mut squares).zip(chunk) {
+                    let small = exp(-2.0 * x.abs());
+                    let tanh = ((1.0 - small) / (1.0 + small)).copysign(x);
+                    *sum += tanh;
+                    *square += tanh * tanh;
+                }
+            }
+            [sum(&sums), sum(&squares)]
+        },
+    )
+}
+
 /// Horner's rule, with the highest power's coefficient first.
 #[inline]
 fn polynomial<const TERMS: usize>(coefficients: [f32; TERMS], x: f32) -> f32 {

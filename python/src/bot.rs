@@ -28,6 +28,8 @@ struct Analysis<'py> {
     chosen: String,
     value: Option<f32>,
     wdl: Option<(f32, f32, f32)>,
+    lead: Option<f32>,
+    ownership: Option<Vec<Vec<f32>>>,
     mate: Option<i32>,
     line: Vec<String>,
     simulations: usize,
@@ -42,6 +44,7 @@ struct Candidate {
     visits: u32,
     prior: f32,
     value: f32,
+    lead: Option<f32>,
     mate: Option<i32>,
     line: Vec<String>,
 }
@@ -163,13 +166,17 @@ fn describe<'py>(py: Python<'py>, position: &zerokiln::Position, result: &Search
         visits: candidate.visits,
         prior: candidate.prior,
         value: candidate.value,
+        lead: candidate.lead,
         mate: candidate.mate,
         line: position.line_names(&candidate.line),
     };
+    let rows = |cells: &[f32]| cells.chunks(position.rules().shape().width).map(<[f32]>::to_vec).collect();
     Ok(Analysis {
         chosen: position.action_name(result.action),
         value: result.value,
         wdl: result.wdl.map(|wdl| (wdl.win, wdl.draw, wdl.loss)),
+        lead: result.lead,
+        ownership: result.ownership.as_deref().map(rows),
         mate: result.mate,
         line: position.line_names(&result.line),
         simulations: result.simulations,

@@ -16,9 +16,9 @@ pub struct Network(pub Arc<dyn Evaluator>);
 #[pymethods]
 impl Network {
     #[new]
-    fn new(evaluate: Py<PyAny>, batch_size: Option<usize>, colours: &str, history: u8) -> PyResult<Self> {
+    fn new(evaluate: Py<PyAny>, batch_size: Option<usize>, colours: &str, history: u8, hints: u8) -> PyResult<Self> {
         let colours = parse_colours(colours)?;
-        Ok(Self(Arc::new(PythonEvaluator { evaluate: Mutex::new(evaluate), batch_size, colours, history })))
+        Ok(Self(Arc::new(PythonEvaluator { evaluate: Mutex::new(evaluate), batch_size, colours, history, hints })))
     }
 }
 
@@ -29,12 +29,14 @@ struct PythonEvaluator {
     batch_size: Option<usize>,
     colours: Colours,
     history: u8,
+    hints: u8,
 }
 
 impl Evaluator for PythonEvaluator {
     fn evaluate(&self, batch: &mut Batch) -> zerokiln::Result<()> {
-        let Some(game) = batch.requests().next().map(|request| request.position.rules().shape()) else { return Ok(()) };
-        batch.encode_as(Encoding::new(game, self.colours, self.history.into()))?;
+        let Some(rules) = batch.requests().next().map(|request| request.position.rules()) else { return Ok(()) };
+        batch
+            .encode_as(Encoding::new(rules.shape(), self.colours, self.history.into()).with_hints(self.hints.into()))?;
         let shape = batch.shape();
         let evaluate = self.evaluate.lock().unwrap_or_else(PoisonError::into_inner);
         let (policies, outcomes) = in_python(|py| {

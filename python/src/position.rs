@@ -59,8 +59,9 @@ impl Position {
         self.0.score().map(|(_, points)| points.into())
     }
 
-    fn planes<'py>(&self, py: Python<'py>, colours: &str, history: u8) -> PyResult<Bound<'py, PyByteArray>> {
-        let encoding = Encoding::new(self.0.rules().shape(), parse_colours(colours)?, history.into());
+    fn planes<'py>(&self, py: Python<'py>, colours: &str, history: u8, hints: u8) -> PyResult<Bound<'py, PyByteArray>> {
+        let encoding =
+            Encoding::new(self.0.rules().shape(), parse_colours(colours)?, history.into()).with_hints(hints.into());
         guarded(|| Ok(arrays::bytes(py, &encoding.planes(&self.0))))
     }
 
@@ -70,7 +71,7 @@ impl Position {
             for text in &moves {
                 position.try_play(position.parse_action(text.trim())?)?;
             }
-            Ok(Self(position))
+            Ok(Self(zerokiln::settle(&position)))
         })
     }
 

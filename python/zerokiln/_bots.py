@@ -27,6 +27,7 @@ class Candidate:
     value: float
     mate: int | None
     line: list[str]
+    lead: float | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Analysis:
     """The probability of every legal move."""
     candidates: list[Candidate] = field(repr=False)
     """Proven wins come first, and then the most visited moves."""
+    lead: float | None = None
+    """In Go: the points by which the mover is expected to win, komi included."""
+    ownership: list[list[float]] | None = field(default=None, repr=False)
+    """In Go: who will own each point, as `[y][x]`, from 1 for the mover to -1."""
 
 
 class Bot:

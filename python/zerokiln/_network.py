@@ -6,9 +6,9 @@ from . import _native
 from ._types import Floats, Network
 
 
-def input_of(network: Network) -> tuple[str, int]:
-    """The `network.colours` and the `network.history` of the planes that it wants."""
-    return getattr(network, "colours", "relative"), getattr(network, "history", 0)
+def input_of(network: Network) -> tuple[str, int, int]:
+    """The `network.colours`, `network.history` and `network.hints` of the planes that it wants."""
+    return getattr(network, "colours", "relative"), getattr(network, "history", 0), getattr(network, "hints", 0)
 
 
 def native_network(network: Network, batch_size: int | None) -> _native.Network:

@@ -22,8 +22,8 @@ class SelfPlay:
 
     The network is any callable that takes a NumPy array of planes `[batch, plane, y, x]`. It returns the logits of the
     policy `[batch, action]` and those of the mover's win, draw and loss `[batch, 3]`. It is called on another thread,
-    one call at a time, with up to `batch_size` positions. If it has the attributes `colours` or `history`, they choose
-    its planes as the keys of those names in `[network]` do.
+    one call at a time, with up to `batch_size` positions. If it has the attributes `colours`, `history` or `hints`,
+    they choose its planes as the keys of those names in `[network]` do.
 
     `config` is a preset, a TOML file or a game, and `set` changes its keys. `game` is for a TOML file of your own game.
     With a `run`, the games and what `record` measures are written into that new folder, as those of an ordinary run.
@@ -44,8 +44,8 @@ class SelfPlay:
         if isinstance(config, Game | Rules):
             given = rules_of(config)
             config = given.name
-        colours, history = input_of(network)
-        values = {"seed": seed, **(set or {}), "network.colours": colours, "network.history": history}
+        planes = dict(zip(["network.colours", "network.history", "network.hints"], input_of(network), strict=True))
+        values = {"seed": seed, **(set or {}), **planes}
         self._native = _native.SelfPlay(
             os.fspath(config),
             list(assignments(values)),

@@ -83,7 +83,8 @@ class Network(nn.Module):
         policy = [found[name].flatten(1) for name in ["policy", "extra_policy"] if name in found]
         heads = {"policy": torch.cat(policy, dim=1), "wdl": found["value"].flatten(1)}
         if "ownership" in found:
-            heads["ownership"] = found["ownership"].squeeze(1)
+            cells = found["ownership"].squeeze(1)
+            heads["ownership"] = cells.tanh() if self.graph["network"]["lead"] else cells
         if "score" in found:
             heads["score"] = found["score"].flatten()
         return heads
@@ -103,6 +104,15 @@ class Network(nn.Module):
                 return functional.max_pool2d(x, 2)
             case "flatten":
                 return x.permute(0, 2, 3, 1).flatten(1)[:, :, None, None]
+            case "blank":
+                return x.index_fill(1, torch.tensor([node["plane"]], device=x.device), 0)
+            case "add_lead":
+                owners = outputs[node["ownership"]].detach().tanh()
+                komi = node["komi_scale"] * outputs[0][:, node["plane"], None, :1, :1]
+                lead = owners.sum((2, 3), keepdim=True) + komi
+                doubt = (1 + (1 - owners.square()).sum((2, 3), keepdim=True)).sqrt()
+                shift = functional.softplus(outputs[node["weight"]]) * lead / doubt
+                return x + torch.cat([shift, torch.zeros_like(shift), -shift], dim=1)
             case "orient":
                 is_first_to_move = outputs[0][:, node["plane"], None, :1, :1] > 0
                 return torch.where(is_first_to_move, x, x.flip(1))
@@ -111,7 +121,7 @@ class Network(nn.Module):
     def encode(self, *states: State) -> Tensor:
         """The planes that this network expects for some positions, as a batch on its device."""
         options = self.graph["network"]
-        planes = np.stack([state.encode(options["colours"], options["history"]) for state in states])
+        planes = np.stack([state.encode(options["colours"], options["history"], options["hints"]) for state in states])
         return torch.from_numpy(planes).to(next(self.parameters()))
 
     def tensors(self) -> dict[str, Tensor]:
@@ -171,6 +181,7 @@ class Evaluator:
         options: Json = next((network.graph["network"] for network in networks), {})
         self.colours: str = options.get("colours", "relative")
         self.history: int = options.get("history", 0)
+        self.hints: int = options.get("hints", 0)
 
     @torch.no_grad()
     def __call__(self, planes: Floats) -> tuple[Floats, Floats]:

@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments, context: &Context<'_>, json: bool) -> Result<(
         &|rules: &Rules| given.clone().map_or_else(|| load(Difficulty::Hard.player(rules, &context.registry)), Ok);
     let mut engine =
         Engine { player_for, bot: None, caveat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
-    let game = rules.clone().map_or_else(|| context.default_game(), Ok)?;
+    let game = rules.clone().map_or_else(|| context.default_game(), Ok)?.among_people(arguments.game.as_deref());
     if !json && game.protocol() != Protocol::Json {
         return formats::serve_engine(&game, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
     }
@@ -65,6 +65,7 @@ impl Engine<'_> {
         self.prepare(&record.rules)?;
         let position = record.position();
         let result = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
+        let result = result.map(|result| result.with_ownership(self.ownership(&position)));
         let mut line = json!(Analysis::of(&position, result.as_ref()));
         line["legal"] = json!(show::legal(&position));
         Ok(line)
@@ -87,6 +88,10 @@ impl EnginePlayer for Engine<'_> {
 
     fn forget(&mut self) {
         self.bot.iter_mut().for_each(Bot::forget);
+    }
+
+    fn ownership(&self, position: &Position) -> Option<Vec<f32>> {
+        self.bot.as_ref()?.player().ownership(position)
     }
 
     fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult> {

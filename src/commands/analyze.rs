@@ -59,6 +59,11 @@ pub struct Analysis {
     chosen: Option<String>,
     value: Option<f32>,
     wdl: Option<[f32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lead: Option<f32>,
+    /// `[y][x]`, from 1 for the mover to −1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ownership: Option<Vec<Vec<f32>>>,
     mate: Option<i32>,
     line: Vec<String>,
     simulations: usize,
@@ -80,6 +85,8 @@ struct NamedCandidate {
     visits: u32,
     prior: f32,
     value: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lead: Option<f32>,
     mate: Option<i32>,
     line: Vec<String>,
 }
@@ -97,11 +104,10 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
             let count = |record: &Record| if request.every_move { record.actions.len() as u64 + 1 } else { 1 };
             let progress = context.bar(records.iter().map(count).sum());
             let judge_game = |&(record, number): &(&Record, u64)| {
-                let positions = if request.every_move {
-                    record.rules.positions_along(&record.actions)
-                } else {
-                    vec![record.position()]
-                };
+                let mut positions =
+                    if request.every_move { record.rules.positions_along(&record.actions) } else { Vec::new() };
+                positions.pop();
+                positions.push(record.position());
                 let judged =
                     positions.par_iter().map(|position| judge(&bot, position, [context.seed(), number], &stop));
                 let results = judged.inspect(|_| progress.inc(1)).collect::<Result<Vec<_>>>()?;
@@ -161,14 +167,18 @@ impl Analysis {
             visits: candidate.visits,
             prior: candidate.prior,
             value: candidate.value,
+            lead: candidate.lead,
             mate: candidate.mate,
             line: position.line_names(&candidate.line),
         };
+        let rows = |cells: &[f32]| cells.chunks(position.rules().shape().width).map(<[f32]>::to_vec).collect();
         Self {
             position: record::describe(position, moves),
             chosen: result.map(|result| position.action_name(result.action)),
             value: result.and_then(|result| result.value),
             wdl: result.and_then(|result| result.wdl).map(Wdl::to_array),
+            lead: result.and_then(|result| result.lead),
+            ownership: result.and_then(|result| result.ownership.as_deref()).map(rows),
             mate: result.and_then(|result| result.mate),
             line: position.line_names(result.map_or(&[], |result| &result.line)),
             simulations: result.map_or(0, |result| result.simulations),

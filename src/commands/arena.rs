@@ -293,7 +293,7 @@ impl Field {
             players: if game.side == Side::First { [a, b] } else { [b, a] }.map(|side| self.names[side].clone()),
             declared: game.reason.as_ref().map(|_| game.result),
             reason: game.reason.clone(),
-            ..Record::new(rules, game.actions.clone())
+            ..Record::new(&rules.allowing(&game.actions), game.actions.clone())
         };
         matches.iter().flat_map(|(sides, played)| played.games().iter().map(|game| record(*sides, game))).collect()
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::fields::refuse_together;
@@ -72,14 +73,14 @@ impl Records {
             let moves = self.moves.as_deref().or(self.game.as_ref().map(|_| ""));
             let moves = moves
                 .ok_or_else(|| Error::input(r#"give a FILE of games, or the moves of one, such as --moves "e5 e6""#))?;
-            return Ok(vec![
-                Record::from_moves(&rules.ok_or_else(no_game)?, moves).map_err(|error| error.at("--moves"))?,
-            ]);
+            let record = Record::from_moves(&rules.ok_or_else(no_game)?, moves).map_err(|error| error.at("--moves"))?;
+            return Ok(vec![record.settled()]);
         }
         let given = Given { annotations, ..given(rules, self.encoding) };
         let files =
             self.files.iter().map(|path| read(path, &given, &context.registry, &mut |warning| context.warn(warning)));
-        Ok(files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let records: Vec<_> = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        Ok(records.into_par_iter().map(Record::settled).collect())
     }
 }
 

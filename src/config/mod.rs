@@ -193,6 +193,14 @@ impl Config {
         if self.network.score && rules.start().score().is_none() {
             return Err(BadValue::new("network.score", format!("is true, but {} keeps no score", self.game)));
         }
+        if self.network.lead && rules.start().komi().is_none() {
+            return Err(BadValue::new("network.lead", format!("is true, but {} has no komi", self.game)));
+        }
+        if ![0, rules.hint_planes()].contains(&self.network.hints) {
+            let problem =
+                format!("is {}, but {} has {} planes of hints", self.network.hints, self.game, rules.hint_planes());
+            return Err(BadValue::new("network.hints", problem));
+        }
         if rules.shape().action_planes == 0 && self.network.heads != Heads::Dense {
             return Err(BadValue::new(
                 "network.heads",

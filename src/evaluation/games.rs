@@ -11,7 +11,7 @@ use crate::game::{Action, Position, Rules, Side, Value};
 use crate::player::{Memory, Player};
 use crate::random::Rng;
 use crate::search::Limits;
-use crate::{ErrorKind, Result, Stop};
+use crate::{ErrorKind, Result, Stop, settle};
 
 /// One game of a [`Match`](super::Match), which has an example.
 #[derive(Clone, Debug)]
@@ -167,6 +167,7 @@ impl<'a> Ongoing<'a> {
     }
 
     fn finish(mut self) {
+        self.position = settle(&self.position);
         let (loser, reason) = self.conceded.unzip();
         let result = loser.map(|loser| Value::of(loser, -1.0)).or(self.position.turn().result());
         let result = result.expect("the game is over");

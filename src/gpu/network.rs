@@ -10,7 +10,7 @@ use super::context::{out_of_memory, primitive, wrap};
 use super::kernels::Purpose;
 use super::layer::{PackedLayer, max_positions};
 use crate::Result;
-use crate::eval::{Batch, Evaluator, Wdl, evaluate_in_parts};
+use crate::eval::{Batch, Evaluator, Wdl, evaluate_in_parts, lead_from_logits};
 use crate::game::{Encoding, Shape};
 use crate::nn::Precision;
 use crate::nn::flat::FlatNetwork;
@@ -57,14 +57,19 @@ impl GpuNetwork {
         let packed: Vec<_> = batches.iter_mut().map(Batch::pack).collect();
         let input = context.upload_planes(&packed, [positions, input_planes, height, width]);
         let outputs = forward(&self.graph, self, wrap(input));
-        let logits =
-            context.read(&[context.gather(&primitive(&outputs.policy), &primitive(&outputs.value), &moves)])()?;
+        let gathered = context.gather(&primitive(&outputs.policy), &primitive(&outputs.value), &moves);
+        let wanted: Vec<_> = [gathered].into_iter().chain(outputs.ownership.as_ref().map(primitive)).collect();
+        let numbers = context.read(&wanted)()?;
 
+        let cells = height * width;
+        let ownership_len = if outputs.ownership.is_some() { positions * cells } else { 0 };
+        let (logits, of_cells) = numbers.split_at(numbers.len() - ownership_len);
         let (mut of_moves, of_outcomes) = logits.split_at(logits.len() - positions * OUTCOMES);
-        let mut chances = of_outcomes.as_chunks().0.iter().copied().map(Wdl::from_logits);
+        let mut leads = of_cells.chunks_exact(cells).map(lead_from_logits);
+        let mut outcomes = of_outcomes.as_chunks().0.iter().map(|&logits| (Wdl::from_logits(logits), leads.next()));
         for batch in batches {
             let own = of_moves.split_off(..batch.all_actions().len()).expect("each move has a logit");
-            batch.answer_all(own, chances.by_ref().take(batch.len()));
+            batch.answer_all(own, outcomes.by_ref().take(batch.len()));
         }
         Ok(())
     }

@@ -42,7 +42,8 @@ pub fn loss(config: &TrainConfig, outputs: &Outputs, targets: &Part) -> Loss {
         }
     };
     if let Some((output, target)) = outputs.ownership.as_ref().zip(targets.ownership.as_ref()) {
-        total = total + mean_squared_error(output, target) * config.ownership_weight;
+        let error = if outputs.ownership_is_logits { tanh_cross_entropy } else { mean_squared_error };
+        total = total + error(output, target) * config.ownership_weight;
     }
     if let Some((output, target)) = outputs.score.as_ref().zip(targets.score.as_ref()) {
         total = total + mean_squared_error(output, target) * config.score_weight;
@@ -80,6 +81,14 @@ fn mean_squared_error(output: &Tensor<2>, target: &Tensor<2>) -> Tensor<2> {
     (output.clone() - target.clone()).square().mean_dim(1)
 }
 
+/// Twice the mean cross-entropy of targets from −1 to 1 under `tanh(logits)`. Its gradient is that of the squared error,
+/// `2 · (tanh(logit) − target)`, without the factor that would stall a saturated cell.
+fn tanh_cross_entropy(logits: &Tensor<2>, target: &Tensor<2>) -> Tensor<2> {
+    let size = logits.clone().abs();
+    let log_partition = (size.clone() * -2.0).exp().log1p() + size;
+    (log_partition - logits.clone() * target.clone()).mean_dim(1) * 2.0
+}
+
 #[cfg(test)]
 mod tests {
     use burn::tensor::Device;
@@ -94,6 +103,7 @@ mod tests {
             policy: row(&[0.5, 0.5, 9.0, 9.0]).log(),
             value: row(&[0.5, 0.3, 0.2]).log(),
             ownership: Some(row(&[0.0, 0.0])),
+            ownership_is_logits: false,
             score: None,
         };
         let targets = Part {
@@ -113,6 +123,8 @@ mod tests {
             (TrainConfig { value_weight: 1.0, value_loss: ValueLoss::Rmse, ..none.clone() }, 1.3),
             (TrainConfig { ownership_weight: 3.0, ..none }, 1.5),
         ];
+        let of_logits = download(tanh_cross_entropy(&row(&[0.0, 0.5 * 3_f32.ln()]), &row(&[-1.0, 1.0]))).unwrap()[0];
+        assert!((of_logits - (2_f32.ln() - 0.75_f32.ln())).abs() < 1e-5);
         for (config, expected) in cases {
             let found = download(loss(&config, &outputs, &targets).total).unwrap()[0];
             assert!((found - expected).abs() < 1e-5, "{found} for {expected}");

@@ -36,9 +36,13 @@ pub fn check_inference(backend: &dyn Backend, precision: Precision, model: &Mode
 
     let logits = |batch: &Batch| batch.evaluations().flat_map(|found| found.logits).copied().collect::<Vec<_>>();
     let chances = |batch: &Batch| batch.evaluations().flat_map(|found| found.wdl.to_array()).collect::<Vec<_>>();
+    let cells = model.rules().shape().cells() as f32;
+    let leads =
+        |batch: &Batch| batch.evaluations().map(|found| 1.0 + found.lead.unwrap_or(0.0) / cells).collect::<Vec<_>>();
     let tolerance = if precision == Precision::Bf16 { BF16_TOLERANCE } else { TOLERANCE };
     let agree = |expected: Vec<f32>, found: Vec<f32>| agree(&expected, &found, tolerance);
-    if agree(logits(&expected), logits(&found)) && agree(chances(&expected), chances(&found)) {
+    let outputs: [&dyn Fn(&Batch) -> Vec<f32>; 3] = [&logits, &chances, &leads];
+    if outputs.iter().all(|output| agree(output(&expected), output(&found))) {
         return Ok(());
     }
     Err(disagreement(backend, "outputs", precision))

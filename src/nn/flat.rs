@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cpu::conv::ConvShape;
-use super::graph::{Conv, Graph, INPUT, NodeId, Op, ParameterId};
+use super::graph::{Conv, FIRST_WEIGHTS, Graph, NodeId, Op, ParameterId};
 use super::{Model, Weights};
 
 pub struct FlatNetwork {
@@ -106,7 +106,7 @@ impl FlatNetwork {
                 variance: self.place(norm.variance),
             }),
             relu: conv.relu,
-            is_first: conv.input == INPUT,
+            is_first: conv.weights == FIRST_WEIGHTS,
         }
     }
 }

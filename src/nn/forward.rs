@@ -1,10 +1,12 @@
 //! The network's forward pass on Burn's tensors. Activations are `[position, y, x, channel]` on every device.
 
+use burn::tensor::activation::softplus;
 use burn::tensor::module::max_pool2d;
 use burn::tensor::ops::MaxPoolOptions;
 use burn::tensor::{Device, Tensor, TensorData, s};
 
 use super::graph::{Graph, INPUT, NodeId, Op};
+use crate::game::KOMI_SCALE;
 use crate::{Error, Result};
 
 /// The costly operations, which a device's own kernels do with one set of weights.
@@ -26,6 +28,8 @@ pub struct Outputs {
     pub value: Tensor<2>,
     /// `[position, cell]`
     pub ownership: Option<Tensor<2>>,
+    /// Whether the expected ownership is the `tanh` of `ownership`.
+    pub ownership_is_logits: bool,
     /// `[position, 1]`
     pub score: Option<Tensor<2>>,
 }
@@ -42,6 +46,11 @@ pub fn forward(graph: &Graph, layers: &dyn Layers, input: Tensor<4>) -> Outputs 
             Op::MaxPool(source) => max_pool(values.get(source)),
             Op::Flatten(source) => values.get(source).reshape([count, 1, 1, node.channels]),
             Op::Orient { logits, plane } => orient(values.get(logits), values.get(INPUT).slice(s![.., 0, 0, plane])),
+            Op::Blank { plane } => values.get(INPUT).slice_fill(s![.., .., .., plane], 0.0),
+            Op::AddLead { logits, weight, ownership, plane } => {
+                let komi = values.get(INPUT).slice(s![.., 0, 0, plane]) * KOMI_SCALE;
+                add_lead(values.get(logits), values.get(weight), values.get(ownership), komi)
+            }
         };
         values.push(output);
     }
@@ -50,23 +59,24 @@ pub fn forward(graph: &Graph, layers: &dyn Layers, input: Tensor<4>) -> Outputs 
         Some(extra) => Tensor::cat(vec![flat(graph.policy), flat(extra)], 1),
         None => flat(graph.policy),
     };
-    Outputs { policy, value: flat(graph.value), ownership: graph.ownership.map(flat), score: graph.score.map(flat) }
+    Outputs {
+        policy,
+        value: flat(graph.value),
+        ownership: graph.ownership.map(flat),
+        ownership_is_logits: graph.has_lead,
+        score: graph.score.map(flat),
+    }
 }
 
 /// The outputs of the nodes so far. Each is dropped after its last reader, so that play needs little memory.
 struct Values {
     outputs: Vec<Option<Tensor<4>>>,
-    /// For each node; `None` for a head, which no node reads.
     last_readers: Vec<Option<NodeId>>,
 }
 
 impl Values {
     fn new(graph: &Graph) -> Self {
-        let mut last_readers = vec![None; graph.nodes.len()];
-        for (id, node) in graph.nodes.iter().enumerate() {
-            node.op.sources().for_each(|source| last_readers[source] = Some(id));
-        }
-        Self { outputs: Vec::new(), last_readers }
+        Self { outputs: Vec::new(), last_readers: graph.last_readers() }
     }
 
     fn get(&self, node: NodeId) -> Tensor<4> {
@@ -90,6 +100,16 @@ fn max_pool(x: Tensor<4>) -> Tensor<4> {
 fn orient(logits: Tensor<4>, sign: Tensor<4>) -> Tensor<4> {
     let swapped = logits.clone().flip([3]);
     logits.clone() + (logits - swapped) * ((sign - 1.0) / 2.0)
+}
+
+/// [`Op::AddLead`]. A game's result is too noisy a label for the ownership, so no gradient reaches that from here.
+fn add_lead(logits: Tensor<4>, weight: Tensor<4>, ownership: Tensor<4>, komi: Tensor<4>) -> Tensor<4> {
+    let [count, height, width, _] = ownership.dims();
+    let owners = ownership.detach().tanh().reshape([count, 1, 1, height * width]);
+    let lead = owners.clone().sum_dim(3) + komi;
+    let doubt = (owners.square().sum_dim(3).neg() + (1 + height * width) as f64).sqrt();
+    let shift = softplus(weight, 1.0) * (lead / doubt);
+    logits + Tensor::cat(vec![shift.clone(), shift.zeros_like(), shift.neg()], 3)
 }
 
 pub(super) fn channels_first(x: Tensor<4>) -> Tensor<4> {

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::check::lively;
 use super::{Heads, Model, NetworkConfig};
-use crate::eval::{Batch, Evaluator};
+use crate::eval::{Batch, Evaluation, Evaluator};
 use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
 use crate::random::{self, Purpose};
 
@@ -74,6 +74,7 @@ pub fn models() -> impl Iterator<Item = Model> {
                 value_channels: 10,
                 ownership: true,
                 score: true,
+                lead: height == 6,
                 ..plain.clone()
             };
             let others = [(height < 9).then_some(dense), matches!(height, 4 | 6).then_some(modern)];
@@ -90,7 +91,11 @@ pub fn batch(model: &Model, positions: std::ops::Range<usize>) -> Batch {
 
 pub fn outputs(evaluator: &dyn Evaluator, mut batch: Batch) -> Vec<f32> {
     evaluator.evaluate(&mut batch).unwrap();
-    batch.evaluations().flat_map(|evaluation| [evaluation.logits, &evaluation.wdl.to_array()].concat()).collect()
+    let cells = batch.shape().cells() as f32;
+    let numbers = |Evaluation { logits, wdl, lead }: Evaluation<'_>| {
+        [logits, &wdl.to_array(), lead.map(|lead| lead / cells).as_slice()].concat()
+    };
+    batch.evaluations().flat_map(numbers).collect()
 }
 
 #[track_caller]

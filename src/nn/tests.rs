@@ -9,12 +9,12 @@ use burn::tensor::{Device, Tensor, activation};
 use super::cpu::{CpuNetwork, Isa};
 use super::flat::FlatNetwork;
 use super::forward::*;
-use super::graph::{Graph, NORM_EPSILON, NodeId, OUTCOMES, Op, ParameterId};
+use super::graph::{Graph, NORM_EPSILON, NodeId, Op, ParameterId};
 use super::operations::Kernels;
 use super::testing::{assert_close, batch, models, outputs};
 use super::*;
 use crate::ErrorKind;
-use crate::eval::{Batch, Evaluator, Wdl};
+use crate::eval::{Batch, Evaluator};
 use crate::game::{Action, Colours, Shape};
 
 /// Burn's own operations.
@@ -68,12 +68,9 @@ fn input(batch: &Batch) -> Tensor<4> {
 fn stock_outputs(model: &Model, batch: &Batch) -> Vec<f32> {
     let parameters: Vec<_> = model.weights().iter().map(|numbers| upload(numbers, &Device::flex())).collect();
     let outputs = forward(model.graph(), &Stock { graph: model.graph(), parameters, measured: None }, input(batch));
-    let rows = download(Tensor::cat(vec![outputs.policy, outputs.value], 1)).unwrap();
-    let with_chances = |row: &[f32]| {
-        let (logits, &outcomes) = row.split_last_chunk().unwrap();
-        [logits, &Wdl::from_logits(outcomes).to_array()].concat()
-    };
-    rows.chunks(batch.shape().actions() + OUTCOMES).flat_map(with_chances).collect()
+    let lead = outputs.ownership.filter(|_| outputs.ownership_is_logits).map(|logits| logits.tanh().mean_dim(1));
+    let chances = burn::tensor::activation::softmax(outputs.value, 1);
+    download(Tensor::cat([outputs.policy, chances].into_iter().chain(lead).collect(), 1)).unwrap()
 }
 
 #[test]
@@ -117,7 +114,8 @@ fn a_grown_network_computes_what_it_did_before() {
             blocks: config.blocks + 2,
             channels: config.channels + 5,
             global_pooling_every: 1,
-            ownership: !config.ownership,
+            ownership: config.lead || !config.ownership,
+            history: if config.colours == Colours::Relative { 2 } else { config.history },
             colours: if config.colours == Colours::Relative { Colours::Sided } else { config.colours },
             ..config.clone()
         };

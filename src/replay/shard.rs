@@ -11,7 +11,7 @@ use crate::config::presets;
 use crate::game::{Action, Registry, Rules, Side, Value};
 use crate::{Error, Result, store};
 
-const VERSION: u64 = 4;
+const VERSION: u64 = 5;
 
 /// The most numbers in a dataset, which bounds what a foreign file can make the reader allocate.
 const LONGEST_DATASET: u64 = 1 << 30;

@@ -1,9 +1,9 @@
-//! The rules of one game that began elsewhere than the other games of its run, or went on for longer.
+//! The rules of one game that began elsewhere than the other games of its run, went on for longer or was counted otherwise.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::game::Rules;
-use crate::game::names::usual_game;
+use crate::game::names::learned_game;
 
 #[derive(Clone, Debug)]
 pub struct Variant(pub Rules);
@@ -11,7 +11,7 @@ pub struct Variant(pub Rules);
 impl Variant {
     /// Whether a network of the `usual` rules can learn from its games.
     pub fn is_of(&self, usual: &Rules) -> bool {
-        usual_game(&self.0.name()) == usual_game(&usual.name()) && self.0.shape() == usual.shape()
+        learned_game(&self.0.name()) == learned_game(&usual.name()) && self.0.shape() == usual.shape()
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Run, inventory};
 use crate::config::Setting;
 use crate::config::{Situation, resolve};
 use crate::formats::record::{Given, Reader, Record, STANDARD_INPUT};
-use crate::game::names::usual_game;
+use crate::game::names::{learned_game, usual_game};
 use crate::game::{Registry, Rules};
 use crate::replay::shard::{self, Digest};
 use crate::replay::{PlayedGame, Variant};
@@ -236,7 +236,11 @@ impl Tally {
 /// Its GAME string, from the usual start. Of several that are as common, it is the first.
 fn commonest_game(sample: &[Found]) -> Option<String> {
     let names: Vec<_> = sample.iter().map(|found| usual_game(&found.rules.name())).collect();
-    names.iter().rev().max_by_key(|name| names.iter().filter(|other| other == name).count()).cloned()
+    let frequency = |name: &&String| {
+        let alike = names.iter().filter(|other| learned_game(other) == learned_game(name));
+        (alike.clone().count(), alike.filter(|other| other == name).count())
+    };
+    names.iter().rev().max_by_key(frequency).cloned()
 }
 
 fn broken(error: Error) -> Candidate {
@@ -254,5 +258,12 @@ fn recorded(record: Result<Record>) -> Candidate {
         return Err((Reason::NoMoves, None));
     }
     let result = record.result().ok_or((Reason::NoResult, None))?;
-    Ok(Found { rules: record.rules, game: PlayedGame::of_moves(record.actions, result), warnings: record.warnings })
+    let Record { rules, mut actions, warnings, .. } = record;
+    // A shard keeps no dead stones. Without the last pass, the result stands even if they have decided it.
+    if rules.start().count().is_some()
+        && rules.after(&actions).turn().result().is_some_and(|unmarked| unmarked != result)
+    {
+        actions.pop();
+    }
+    Ok(Found { rules, game: PlayedGame::of_moves(actions, result), warnings })
 }

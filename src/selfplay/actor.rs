@@ -134,7 +134,7 @@ impl Actor {
                 Pause::Moved => continue,
                 Pause::Over(game, check) => {
                     if !self.episodes.swap_remove(index).is_reanalysis() {
-                        self.past.remember(&game);
+                        self.past.remember(&game, &self.setup.rules);
                     }
                     played.games.push(game);
                     played.draw_checks += check;

@@ -74,10 +74,10 @@ impl Episode {
         let reanalyses = share > 0.0 && rng.random_bool(share);
         let phase = match reanalyses.then(|| past.draw(&mut rng)).flatten() {
             Some(game) => {
-                let opening = setup.rules.after(&game.actions[..game.opening_length]);
+                let opening = game.rules.after(&game.actions[..game.opening_length]);
                 Phase::Playing(Playing { followed: Some(game.clone()), ..Playing::new(setup, &opening, &mut rng) })
             }
-            None => Phase::Opening(OpeningSampler::new(setup, past.last_moves(), &mut rng)),
+            None => Phase::Opening(OpeningSampler::new(setup, past.latest(), &mut rng)),
         };
         Self { phase, rng }
     }
@@ -124,7 +124,9 @@ impl Playing {
     fn play_on(&mut self, setup: &Setup, effort: Effort, rng: &mut Rng) -> Pause<'_> {
         if let Some(result) = self.result() {
             let actions = self.search.position().moves().to_vec();
+            let variant = Some(self.search.position().rules()).filter(|rules| rules.name() != setup.rules.name());
             let game = PlayedGame { actions, targets: std::mem::take(&mut self.targets), result, variant: None };
+            let game = game.with_variant(variant);
             let check = if self.followed.is_some() { DrawChecks::default() } else { self.adjudicator.check(result) };
             return Pause::Over(game, check);
         }

@@ -8,12 +8,15 @@ mod past;
 
 use std::sync::Arc;
 
+use rand::RngExt;
+
 pub use self::actor::{Actor, Allowance, Played};
 pub use self::draws::DrawChecks;
 use crate::Result;
 use crate::config::{Config, GrowthConfig, SelfPlayConfig};
 use crate::eval::Evaluator;
-use crate::game::{Action, Encoding, Rules};
+use crate::game::{Action, Encoding, Occasion, Rules};
+use crate::random::Rng;
 use crate::search::SearchConfig;
 
 /// The evaluator that self-play uses for now.
@@ -56,6 +59,18 @@ impl Setup {
             seed: config.seed,
             games_before,
         })
+    }
+
+    /// The run's rules, or under `varied_share` a random variant of them. Dead stones are always played out.
+    fn rules_for_a_game(&self, rng: &mut Rng) -> Rules {
+        let is_varied = self.config.varied_share > 0.0 && rng.random_bool(self.config.varied_share);
+        let varied = is_varied.then(|| self.rules.variant(Occasion::SelfPlay { seed: rng.random() })).flatten();
+        let rules = varied.unwrap_or_else(|| self.rules.clone());
+        rules.start().played_out().map_or(rules, |start| start.rules())
+    }
+
+    fn has_usual_start(&self, rules: &Rules) -> bool {
+        self.config.varied_share == 0.0 || rules.start().picture() == self.rules.start().picture()
     }
 
     pub fn actors(self, threads: usize, batch_size: Option<usize>) -> Vec<Actor> {

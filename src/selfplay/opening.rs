@@ -5,6 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::Setup;
 use super::episode::Pause;
+use super::past::PastGame;
 use crate::config::Openings;
 use crate::config::SelfPlayConfig;
 use crate::eval::Evaluation;
@@ -27,18 +28,24 @@ pub struct OpeningSampler {
 }
 
 impl OpeningSampler {
-    /// `earlier` are the moves of a finished game, if there has been one.
-    pub fn new(setup: &Setup, earlier: &[Action], rng: &mut Rng) -> Self {
-        let Setup { rules, config, .. } = setup;
+    /// `earlier` is a finished game, if there has been one.
+    pub fn new(setup: &Setup, earlier: Option<&PastGame>, rng: &mut Rng) -> Self {
+        let config = &setup.config;
         if config.openings != Openings::Random {
-            return Self::settled(rules.after(&draw(rules, config, &setup.book, setup.shift_max, rng)));
+            let opening = draw(&setup.rules, config, &setup.book, setup.shift_max, rng);
+            // A listed opening belongs to the usual start, so only a variant with that start can have it.
+            let varied = Some(setup.rules_for_a_game(rng)).filter(|varied| setup.has_usual_start(varied));
+            return Self::settled(varied.as_ref().unwrap_or(&setup.rules).after(&opening));
         }
+        let rules = setup.rules_for_a_game(rng);
         let chance: f64 = rng.random();
         if chance < config.empty_share {
             return Self::settled(rules.start());
         }
-        if chance < config.empty_share + config.restart_share && !earlier.is_empty() {
-            return Self::settled(rules.after(&earlier[..rng.random_range(0..earlier.len())]));
+        if let Some(game) = earlier.filter(|game| !game.actions.is_empty())
+            && chance < config.empty_share + config.restart_share
+        {
+            return Self::settled(game.rules.after(&game.actions[..rng.random_range(0..game.actions.len())]));
         }
         let from_policy = chance >= 1.0 - config.policy_share;
         let mut sampler =
@@ -76,7 +83,8 @@ impl OpeningSampler {
         Self { position, actions: Vec::new(), from_policy: false, moves_left: 0, tries_left: 0, best }
     }
 
-    fn try_another(&mut self, Setup { rules, config, shift_max, .. }: &Setup, rng: &mut Rng) {
+    fn try_another(&mut self, Setup { config, shift_max, .. }: &Setup, rng: &mut Rng) {
+        let rules = &self.position.rules();
         if self.from_policy {
             self.position = rules.start();
             self.moves_left = rng.random_range(0..=config.opening_moves);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rand::seq::IteratorRandom;
 
-use crate::game::{Action, Value};
+use crate::game::{Action, Rules, Value};
 use crate::random::Rng;
 use crate::replay::PlayedGame;
 
@@ -14,6 +14,7 @@ const REMEMBERED: usize = 1000;
 /// A finished game without its targets.
 #[derive(Clone)]
 pub struct PastGame {
+    pub rules: Rules,
     pub actions: Vec<Action>,
     pub opening_length: usize,
     pub result: Value,
@@ -23,17 +24,17 @@ pub struct PastGame {
 pub struct PastGames(VecDeque<PastGame>);
 
 impl PastGames {
-    pub fn remember(&mut self, game: &PlayedGame) {
+    pub fn remember(&mut self, game: &PlayedGame, usual: &Rules) {
         if self.0.len() == REMEMBERED {
             self.0.pop_front();
         }
+        let rules = game.rules(usual).clone();
         let actions = game.actions.clone();
-        self.0.push_back(PastGame { actions, opening_length: game.opening_length(), result: game.result });
+        self.0.push_back(PastGame { rules, actions, opening_length: game.opening_length(), result: game.result });
     }
 
-    /// The moves of the latest, if there is one.
-    pub fn last_moves(&self) -> &[Action] {
-        self.0.back().map_or(&[], |game| &game.actions)
+    pub fn latest(&self) -> Option<&PastGame> {
+        self.0.back()
     }
 
     pub fn draw(&self, rng: &mut Rng) -> Option<&PastGame> {

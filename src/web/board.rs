@@ -1,5 +1,6 @@
 //! Games and positions for the page.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -11,10 +12,11 @@ use super::searches::MAX_VISITS;
 use crate::commands::show::Shown;
 use crate::config::presets;
 use crate::formats::record::{self, Record};
-use crate::game::names::usual_game;
-use crate::game::{Action, Line, Point, Position, Rules};
+use crate::game::names::{further_options, learned_game};
+use crate::game::{Action, Count, Line, Point, Position, Rules};
 use crate::player::{self, Difficulty, PlayerSpec};
 use crate::random::{self, Purpose};
+use crate::referee::{self, Chain};
 use crate::{Bot, Model, Result};
 
 /// The moves of the game that illustrates a game on the start screen.
@@ -25,12 +27,18 @@ const SAMPLE_MOVES: usize = 14;
 pub struct Place {
     game: String,
     moves: Vec<String>,
+    /// The stones that people have marked dead at the end. Without them a referee finds them.
+    dead: Option<Vec<String>>,
 }
 
 impl Site {
     pub(super) fn record(&self, place: &Place) -> Result<Record> {
         let rules = self.registry.rules(&place.game)?;
-        Ok(Record::new(&rules, rules.parse_moves(&place.moves)?))
+        let record = Record::new(&rules, rules.parse_moves(&place.moves)?);
+        match &place.dead {
+            Some(names) => record.with_dead(names),
+            None => Ok(record),
+        }
     }
 
     /// What there is to choose from.
@@ -40,7 +48,11 @@ impl Site {
             let options = self.registry.options(name).ok()?;
             let small = presets::first_of(name).and_then(|(_, game)| self.registry.rules(&game).ok());
             let sample = picture(&sample(small.as_ref().unwrap_or(&rules)).ok()?);
-            Some(json!({"name": name, "title": rules.title(), "options": options, "sample": sample}))
+            let customary: BTreeMap<_, _> =
+                further_options(&rules.among_people(None).name(), &rules.name()).into_iter().collect();
+            Some(
+                json!({"name": name, "title": rules.title(), "options": options, "customary": customary, "sample": sample}),
+            )
         };
         let served = self.library.entries().into_iter().filter(|entry| entry.kind != Kind::Study);
         let models: Vec<_> = player::built_in_names(&self.registry)
@@ -56,13 +68,14 @@ impl Site {
     }
 
     pub(super) fn position(&self, place: &Place) -> Result<Value> {
-        let record = self.record(place)?;
+        let record = self.record(place)?.settled();
         let Record { rules, actions, .. } = &record;
         let position = record.position();
         let mut answer = Shown::of(&record).line();
         answer["movers"] = json!(movers(rules, actions));
         answer["picture"] = picture(&position);
         answer["counts"] = json!(position.score().map(|(what, _)| what));
+        answer["tally"] = json!(position.count().map(|count| tally(&position, &count)));
         answer["title"] = json!(rules.title());
         answer["about"] = json!(rules.about());
         answer["easy"] = json!(Difficulty::Easy.player(rules, &self.registry));
@@ -76,7 +89,7 @@ impl Site {
     fn hard_player<'a>(&'a self, rules: &Rules) -> &'a str {
         let usual = Difficulty::Hard.player(rules, &self.registry);
         let able: Vec<_> = self.favourite_models().filter(|(_, model)| model.for_game(rules).is_ok()).collect();
-        let exact = able.iter().find(|(_, model)| usual_game(&model.rules().name()) == usual_game(&rules.name()));
+        let exact = able.iter().find(|(_, model)| learned_game(&model.rules().name()) == learned_game(&rules.name()));
         let stand_in = able.first().filter(|_| !player::is_built_in(usual.as_ref(), &self.registry));
         exact.or(stand_in).map_or(usual, |(name, _)| name)
     }
@@ -92,6 +105,18 @@ impl Site {
     pub(super) fn options(&self, place: &Place) -> Result<Value> {
         Ok(json!(self.registry.options(&place.game)?))
     }
+}
+
+/// The prisoners so far. At the end also the `terms` in their order, and the chains if people may mark them dead.
+fn tally(position: &Position, count: &Count) -> Value {
+    let picture = position.picture();
+    if picture.count.is_none() {
+        return json!({"prisoners": count.prisoners});
+    }
+    let terms: Vec<_> = count.terms.iter().map(|term| json!({"name": term.name, "points": term.points})).collect();
+    let names = |chain: &Chain| chain.stones.iter().map(|&at| picture.label(at)).collect::<Vec<_>>();
+    let chains = position.played_out().map(|_| referee::chains(position).iter().map(names).collect::<Vec<_>>());
+    json!({"prisoners": count.prisoners, "terms": terms, "chains": chains})
 }
 
 /// A game that has got under way.
@@ -143,5 +168,7 @@ fn picture(position: &Position) -> Value {
         "pieces": pieces.collect::<Value>(), "targets": targets.collect::<Value>(),
         "lines": lines(&picture.lines), "guides": lines(&picture.guides),
         "marks": points(&picture.marks), "barred": points(&picture.barred), "remark": picture.remark,
+        "territory": picture.count.as_ref().map(|count| count.territory.each_ref().map(|own| points(own))),
+        "dead": picture.count.as_ref().map(|count| points(&count.dead)),
     })
 }

@@ -30,7 +30,7 @@ const FILES: &[(&str, &str)] = files![
     "shortcuts.js", "start.js", "storage.js",
     "game/evaluation.js", "game/match.js", "game/searcher.js", "game/sides.js", "game/state.js", "game/thinking.js",
     "game/tree.js",
-    "play/actions.js", "play/board.js", "play/evaluation.js", "play/gauges.js", "play/lesson.js", "play/moves.js",
+    "play/actions.js", "play/board.js", "play/count.js", "play/evaluation.js", "play/gauges.js", "play/lesson.js", "play/moves.js",
     "play/players.js", "play/pointer.js", "play/screen.js", "play/search.js", "play/settings.js",
     "runs/chart.js", "runs/checkpoints.js", "runs/dashboard.js", "runs/figures.js", "runs/games.js", "runs/list.js"
 ];

@@ -14,20 +14,24 @@ const GAMES_OF_A_FILE: usize = 20_000;
 
 impl Site {
     /// The games of an uploaded file, each with its warnings, and why the first that is left out is.
-    pub(super) fn open(&self, extension: &str, bytes: &[u8]) -> Result<Value> {
-        self.read_games(extension, bytes).map_err(|error| Error::input(for_the_page(&error)))
+    /// The `kind` is the file's extension, which may be followed by `/` and the game that the user says it holds.
+    pub(super) fn open(&self, kind: &str, bytes: &[u8]) -> Result<Value> {
+        self.read_games(kind, bytes).map_err(|error| Error::input(for_the_page(&error)))
     }
 
-    fn read_games(&self, extension: &str, bytes: &[u8]) -> Result<Value> {
+    fn read_games(&self, kind: &str, bytes: &[u8]) -> Result<Value> {
+        let (extension, game) = kind.split_once('/').map_or((kind, None), |(extension, game)| (extension, Some(game)));
         let name = format!("the file.{extension}");
-        let given = Given { annotations: true, ..Given::default() };
+        let game = game.map(|game| self.registry.rules(game)).transpose()?;
+        let given = Given { annotations: true, game, ..Given::default() };
         let mut reader = Reader::new(Path::new(&name), bytes, &self.registry, given);
         let mut games = Vec::new();
         let mut fault = None;
         for read in reader.by_ref().take(GAMES_OF_A_FILE) {
             match read? {
                 Ok(record) => {
-                    let mut game = record.to_json();
+                    let mut game = record.to_outline();
+                    game["is_guessed"] = record.is_guessed.into();
                     game["warnings"] = record.warnings.iter().map(for_the_page).collect();
                     games.push(game);
                 }
@@ -45,16 +49,22 @@ impl Site {
 
     /// A record's main line and then its variations, each with the side that makes each move.
     pub(super) fn lines(&self, line: &str) -> Result<Value> {
-        let Record { rules, actions, declared, notes, variations, .. } = Record::parse(line, &self.registry, None)?;
+        let record = Record::parse(line, &self.registry, None)?.settled();
+        let end = record.position();
+        let dead = record.dead.as_ref().map(|dead| dead.iter().map(|&at| end.picture().label(at)).collect::<Vec<_>>());
+        let result = record.result();
+        let Record { rules, actions, declared, notes, variations, .. } = record;
+        // The board's own verdict needs no declaration.
+        let declared = declared.filter(|_| result != end.turn().result());
         let describe = |Variation { moves, declared, notes }: Variation| {
-            // The board's own verdict needs no declaration.
-            let declared = declared.filter(|_| rules.after(&moves).turn().mover().is_some());
+            let declared = declared.filter(|_| moves == end.moves() || rules.after(&moves).turn().mover().is_some());
             let declared = declared.map(|result| result.word(RESULTS));
             json!({"moves": rules.move_names(&moves), "movers": movers(&rules, &moves), "declared": declared,
                 "written": record::score_sheet(&rules, &moves), "notes": notes})
         };
-        let lines: Vec<_> =
+        let mut lines: Vec<_> =
             [Variation { moves: actions, declared, notes }].into_iter().chain(variations).map(describe).collect();
+        lines[0]["dead"] = json!(dead);
         Ok(json!({"game": rules.name(), "lines": lines}))
     }
 

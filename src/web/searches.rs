@@ -136,15 +136,23 @@ impl Site {
         }
         let spec = self.library.player(&question.player)?;
         let bot = Bot::new(&spec, &record.rules)?;
-        let learned = spec.rules().map(|rules| usual_game(&rules.name()));
-        let other_game = learned.filter(|learned| *learned != usual_game(&record.rules.name()));
+        let is_other_board = spec.rules().is_some_and(|rules| rules.shape() != record.rules.shape());
+        let may_misjudge = is_other_board || spec.caveat(&record.rules).is_some();
+        let other_game = spec.rules().filter(|_| may_misjudge).map(|rules| usual_game(&rules.name()));
         let (_, _permit, mut rng) = self.searches.admit()?;
         let limits = limits(MAX_EVALUATION_TIME);
         let evaluate = |&ply: &usize| {
-            let position = record.rules.after(&record.actions[..ply]);
+            let position = if ply == record.actions.len() {
+                record.position()
+            } else {
+                record.rules.after(&record.actions[..ply])
+            };
             let mut opinion = match position.turn().result() {
                 Some(result) => json!({"value": result.to(Side::First), "policy": []}),
-                None => describe(&position, &bot.with_generator(&mut rng).analyze_within(&position, limits)?),
+                None => {
+                    let result = bot.with_generator(&mut rng).analyze_within(&position, limits)?;
+                    describe(&position, &result.with_ownership(bot.player().ownership(&position)))
+                }
             };
             opinion["learned"] = json!(other_game);
             Ok(opinion)

@@ -17,13 +17,15 @@ pub fn describe(position: &Position, result: &SearchResult) -> Value {
     let candidate = |candidate: &Candidate| {
         json!({
             "move": position.action_name(candidate.action), "visits": candidate.visits, "prior": candidate.prior,
-            "value": for_first(candidate.value), "mate": candidate.mate,
+            "value": for_first(candidate.value), "lead": candidate.lead.and_then(for_first), "mate": candidate.mate,
             "line": position.line_names(&candidate.line[..candidate.line.len().min(LINE_MOVES)]),
         })
     };
     json!({
         "move": position.action_name(result.action), "value": result.value.and_then(for_first), "mate": result.mate,
         "policy": policy(position, &result.policy), "line": steps(position, &result.line, &result.line_visits),
+        "lead": result.lead.and_then(for_first),
+        "ownership": result.ownership.as_ref().map(|cells| cells.iter().copied().map(for_first).collect::<Vec<_>>()),
         "candidates": result.candidates.iter().take(CANDIDATES).map(candidate).collect::<Value>(),
         "visits": result.simulations, "resigns": result.resigns, "is_memory_full": result.is_memory_full,
     })

@@ -12,7 +12,7 @@ fn every_command_works(game: &str, format: &str) {
     let played = sandbox.last_json("arena run:sims=4 mcts:rollouts=4 --games 2 --save games.jsonl");
     assert_eq!(played["games"], 2);
     let games = sandbox.json("show games.jsonl");
-    assert!(games.iter().all(|game| game["result"].is_string()));
+    assert!(games.iter().all(|game| game["result"].is_string() || game["reason"] == "resigned"));
     sandbox.write("last.jsonl", games[1].to_string());
     sandbox.text(&format!("show last.jsonl --out last.{format} --force"));
     let copy = sandbox.last_json(&format!("show last.{format}"));

@@ -5,6 +5,7 @@ mod common;
 mod devices;
 mod further_training;
 mod games;
+mod go;
 mod growing;
 mod identity;
 mod layers;

@@ -3,7 +3,7 @@
 import { insist } from "../api.js";
 import { toast } from "../dom.js";
 import { analystOf } from "./sides.js";
-import { movesTo } from "./tree.js";
+import { deadAt, movesTo } from "./tree.js";
 
 const MOST_KEPT = 5000;
 
@@ -77,7 +77,13 @@ export class Evaluations extends EventTarget {
     try {
       const plies = asked.map(({ ply }) => ply);
       /** @type {Opinion[]} */
-      const opinions = await insist("evaluate", { game, moves: movesTo(tree, end), player, plies });
+      const opinions = await insist("evaluate", {
+        game,
+        moves: movesTo(tree, end),
+        dead: deadAt(tree, end),
+        player,
+        plies,
+      });
       for (const [index, opinion] of opinions.entries()) this.#known.set(asked[index].key, opinion);
     } catch (error) {
       this.#refused.add(game + player);
@@ -98,7 +104,8 @@ export class Evaluations extends EventTarget {
       const mover = turn?.side ?? 1 - (turns.at(-1)?.side ?? 1);
       // Values can only be compared from move to move if one player gives them all.
       const player = analystOf(state.sides, this.simulations ? 0 : mover, position.hard, this.simulations);
-      const key = `${state.game} ${player}${moves}`;
+      const dead = !turn && deadAt(state.tree, state.end);
+      const key = `${state.game} ${player}${moves}${dead ? ` dead ${dead}` : ""}`;
       moves += ` ${turn?.move}`;
       return { ply, mover, move: turn?.move, player, key };
     });

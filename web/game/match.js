@@ -5,7 +5,7 @@ import { ask, insist } from "../api.js";
 import { toast } from "../dom.js";
 import { recall, remember } from "../storage.js";
 import { botName, rememberSides, sidesForGame, sidesForRecord, usualColours } from "./sides.js";
-import { configured, hasUnsavedMoves, placeOf, played, showing, wantsBotMove } from "./state.js";
+import { configured, hasUnsavedMoves, placeOf, played, showing, wantsBotMove, withDead } from "./state.js";
 import { endOf, fromLines, pathTo, ROOT } from "./tree.js";
 
 /** @typedef {import("./sides.js").Side} Side */
@@ -35,9 +35,14 @@ export class Match extends EventTarget {
     return this.#replaced.length > 0;
   }
 
-  /** The result on the board, or else the one that is declared there. */
+  /** The result that is declared here, or else the one on the board. */
   get result() {
-    return this.#position?.result ?? this.#state?.tree[this.#state.at].declared ?? null;
+    return this.#state?.tree[this.#state.at].declared ?? this.#position?.result ?? null;
+  }
+
+  /** Whether the game has ended in a count that people may correct. */
+  get isCounting() {
+    return Boolean(this.#position?.tally?.chains) && !this.#state?.tree[this.#state.at].declared;
   }
 
   get mover() {
@@ -134,6 +139,18 @@ export class Match extends EventTarget {
     return this.#runHere((state, mover) => {
       const side = loser ?? (state.sides[mover].auto && !state.sides[1 - mover].auto ? 1 - mover : mover);
       return this.#commit(played(state, { declared: side ? "first" : "second", side }));
+    });
+  }
+
+  /** Makes the chain on a point dead if it counts as alive, and alive if it counts as dead. @param {string} point */
+  changeStatus(point) {
+    return this.#run(() => {
+      const { state, position } = this;
+      const chain = position?.tally?.chains?.find((stones) => stones.includes(point));
+      if (!state || !chain || !this.isCounting) return;
+      const dead = position?.dead ?? [];
+      const others = dead.filter((stone) => !chain.includes(stone));
+      return this.#commit(withDead(state, dead.includes(point) ? others : [...others, ...chain]));
     });
   }
 

@@ -1,6 +1,18 @@
 // All that there is to know about a tab's game, and what each action makes of it. No function here changes its argument.
 
-import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withAgain, withChild, without } from "./tree.js";
+import {
+  deadAt,
+  endOf,
+  movesTo,
+  pathTo,
+  promoted,
+  ROOT,
+  toLines,
+  variationOf,
+  withAgain,
+  withChild,
+  without,
+} from "./tree.js";
 
 /**
  * @typedef {object} State
@@ -21,13 +33,20 @@ import { endOf, movesTo, pathTo, promoted, ROOT, toLines, variationOf, withAgain
 
 /** The position on the board, as the server is told it. @param {State} state */
 export function placeOf({ game, tree, at }) {
-  return { game, moves: movesTo(tree, at) };
+  return { game, moves: movesTo(tree, at), dead: deadAt(tree, at) };
 }
 
 /** @param {State} state @returns {GameRecord} */
 export function recordOf({ game, tree, sides, header }) {
   const [main, ...variations] = toLines(tree);
-  return { game, ...header, ...main, variations, players: sides.map(({ name }, side) => name || botOf(tree, side)) };
+  return {
+    game,
+    ...header,
+    ...main,
+    dead: main.dead ?? undefined,
+    variations,
+    players: sides.map(({ name }, side) => name || botOf(tree, side)),
+  };
 }
 
 /** The bot that has made all of a side's moves in the main line, if any. @param {Tree} tree @param {number} side */
@@ -92,6 +111,11 @@ export function played(state, turn) {
   const isTakingBack = state.isTakingBack && grown === state.tree;
   const isSaved = state.isSaved && tree === state.tree;
   return { ...showing({ ...state, tree }, id), isLive: true, isSaved, isTakingBack };
+}
+
+/** The finished game on the board with these stones dead, and no others. @param {State} state @param {string[]} dead @returns {State} */
+export function withDead(state, dead) {
+  return { ...state, tree: state.tree.with(state.at, { ...state.tree[state.at], dead }), isSaved: false };
 }
 
 /** The next alternative at the nearest fork, the one just ahead first. @param {State} state */

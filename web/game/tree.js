@@ -8,12 +8,13 @@ export const ROOT = 0;
 export function fromLines(lines) {
   /** @type {Tree} */
   const tree = [{ parent: ROOT, children: [] }];
-  for (const { moves, movers, written, declared, notes } of lines) {
+  for (const { moves, movers, written, declared, dead, notes } of lines) {
     const path = [ROOT];
     for (const [index, move] of moves.entries()) {
       path.push(attach(tree, path[index], { move, side: movers[index], written: written[index] }));
     }
     for (const [plies, id] of path.entries()) tree[id].note = joined(tree[id].note, notes[plies]);
+    if (dead) tree[path[moves.length]].dead = dead;
     if (declared) attach(tree, path[moves.length], { declared });
   }
   return tree;
@@ -36,7 +37,7 @@ export function toLines(tree) {
     const { children, declared, note } = tree[id];
     if (note) notes[movesTo(tree, id).length] = note;
     if (!children.length) {
-      lines.push({ moves: movesTo(tree, id), declared, notes });
+      lines.push({ moves: movesTo(tree, id), declared, dead: deadAt(tree, id), notes });
       notes = {};
     }
     waiting.push(...[...children].reverse());
@@ -70,6 +71,11 @@ export function pathTo(tree, id) {
 /** @param {Tree} tree @param {number} id */
 export function movesTo(tree, id) {
   return pathTo(tree, id).flatMap((node) => tree[node].move ?? []);
+}
+
+/** The stones that have been named dead after the last move up to this node. @param {Tree} tree @param {number} id */
+export function deadAt(tree, id) {
+  return tree[tree[id].declared ? tree[id].parent : id].dead;
 }
 
 /** The last node of the line through this one. @param {Tree} tree @param {number} id */

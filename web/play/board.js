@@ -29,6 +29,7 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
   const pointer = new Pointer(
     frame,
     (move) => match.person !== null && match.play(move),
+    (point) => match.isCounting && match.changeStatus(point),
     (name) => fill(coordinate, view.coordinate && name),
   );
   const size = slider(
@@ -39,6 +40,7 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
     (size) => `${size}%`,
   );
   const guides = viewSwitch("guides", "Guidelines", "g");
+  const territory = viewSwitch("territory", "Territory", "'");
   const flip = () => match.apply((state) => ({ ...state, flipped: !state.flipped }));
   const options = html(
     "div",
@@ -46,6 +48,7 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
     coordinate,
     viewSwitch("labels", "Labels", "k"),
     guides,
+    territory,
     viewSwitch("coordinate", "Coordinate", "i"),
     viewSwitch("lastMove", "Last move", "m"),
     size.element,
@@ -55,16 +58,18 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
   /** @type {unknown[]} */
   let drawn = [];
   /** @type {import("./screen.js").Part["update"]} */
-  const update = ({ flipped }, { picture, moves }) => {
+  const update = ({ flipped }, { picture, moves, tally }) => {
     const { colours, person, result } = match;
     const look = { ...view, colours, flipped };
     const thought = thinking.search?.report?.thought;
     const policy = view.heat && !result && (thought ?? raw.opinions()[moves.length])?.policy;
     const line = view.line && thought?.line;
-    const wanted = [picture, JSON.stringify(look), policy, line, person];
+    const ownership = view.territory && raw.opinions()[moves.length]?.ownership;
+    const wanted = [picture, JSON.stringify(look), policy, ownership, line, person];
     if (wanted.every((part, index) => part === drawn[index])) return;
     drawn = wanted;
     const board = new Board(picture, look);
+    if (ownership) board.showOwnership(ownership);
     if (policy) board.showHeat(policy);
     if (line) board.showLine(line);
     frame.style.setProperty("--aspect", String(board.aspect));
@@ -72,6 +77,7 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
     fill(frame, board.element);
     pointer.attach(board, person);
     size.show(view.size);
+    territory.hidden = !tally;
     guides.hidden = picture.guides.every(({ side }) => side !== null);
   };
   return {

@@ -5,7 +5,7 @@ import { fill, html, say } from "../dom.js";
 import { modelName, modelOf } from "../game/sides.js";
 import { stepped } from "../game/state.js";
 import { view } from "../storage.js";
-import { history, topMoves, valueBar } from "./gauges.js";
+import { history, leadText, topMoves, valueBar } from "./gauges.js";
 
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
@@ -49,7 +49,8 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
     const model = modelOf(raw.judgeAt(ply));
     const unaided = model ? "without search" : "by random playouts";
     const by = searched != null ? "by the search" : reviewed[ply] ? "by the review" : unaided;
-    say(source, `Expected scores ${by}`);
+    const lead = thinking.search?.report?.thought?.lead ?? (reviewed[ply] ?? unsearched[ply])?.lead;
+    say(source, lead == null ? `Expected scores ${by}` : `${leadText(lead, picture.sides)}, ${by}`);
     say(judge, judgeText(model, (unsearched[ply] ?? unsearched[ply - 1])?.learned));
     fill(chart, history(values, ply, [...mistakes.keys()], colours, jump));
     const done = reviewed.filter(Boolean).length;

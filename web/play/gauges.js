@@ -7,6 +7,11 @@ export function scoreOf(value, side) {
   return percent((1 + (side === 0 ? value : -value)) / 2);
 }
 
+/** Who is expected to win by how much. @param {number} lead The first side's. @param {string[]} sides */
+export function leadText(lead, sides) {
+  return `${sides[lead < 0 ? 1 : 0]} leads by ${Math.abs(lead).toFixed(1)}`;
+}
+
 /** A proof in words, which count the mover's own moves. @param {number} plies Negative if the mover loses. */
 export function mateText(plies) {
   return `${plies > 0 ? "win" : "loss"} in ${Math.ceil(Math.abs(plies) / 2)}`;

@@ -22,7 +22,7 @@ export function playersPart({ match, thinking }) {
   });
 
   /** @param {State} state @param {Position} position */
-  function statusText(state, { picture: { sides, remark } }) {
+  function statusText(state, { count, picture: { sides, remark } }) {
     const { mover, result } = match;
     if (mover !== null) {
       const { search } = thinking.bot;
@@ -32,6 +32,7 @@ export function playersPart({ match, thinking }) {
     }
     const verdict = result === "draw" ? "A draw" : `${sides[result === "first" ? 0 : 1]} wins`;
     const { declared, side } = state.tree[state.at];
+    if (!declared && count?.lead) return `${verdict} by ${Math.abs(count.lead)}`;
     if (!declared) return remark ? `${verdict}: ${remark}` : verdict;
     return side === undefined ? `${verdict}, says the record` : `${verdict}: ${sides[side]} gave up`;
   }
@@ -45,7 +46,7 @@ export function playersPart({ match, thinking }) {
 
   /** @type {import("./screen.js").Part["update"]} */
   const update = (state, position) => {
-    const { picture, score, counts, title } = position;
+    const { picture, title } = position;
     for (const [side, { who, auto, element }] of seats.entries()) {
       const name = seatName(state, position, side);
       fill(
@@ -53,7 +54,7 @@ export function playersPart({ match, thinking }) {
         swatch(match.colours[side]),
         html("b", {}, picture.sides[side]),
         html("span", { class: "name", title: name }, name),
-        score && html("b", { class: "score", title: counts }, String(score[side])),
+        scoreBadge(position, side),
       );
       auto.show(state.sides[side].auto);
       element.classList.toggle("moving", side === match.mover);
@@ -75,6 +76,13 @@ function announcement({ moves, movers, legal, picture: { sides } }, person) {
   const done = { pass: `${last} has passed.`, swap: `${last} has swapped.` }[moves[moves.length - 1]];
   const mustPass = person !== null && String(legal) === "pass" && `${sides[person]} has no move, and must pass.`;
   return [done, mustPass].filter(Boolean).join(" ");
+}
+
+/** A side's points, or while a game of Go goes on its prisoners. @param {Position} position @param {number} side */
+function scoreBadge({ score, counts, tally, count }, side) {
+  if (count) return html("b", { class: "score", title: "points" }, String(count.total[side]));
+  if (tally) return html("span", { class: "score faint", title: "prisoners" }, `${tally.prisoners[side]} captured`);
+  return score && html("b", { class: "score", title: counts }, String(score[side]));
 }
 
 /** Whether a person plays this side against a bot. @param {State} state @param {number} side */

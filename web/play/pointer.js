@@ -21,10 +21,12 @@ export class Pointer {
   /**
    * @param {HTMLElement} frame Holds the board, and keeps the focus while boards come and go.
    * @param {(move: string) => void} play
+   * @param {(name: string) => void} touch Hears what a point is called that is chosen while nobody may move.
    * @param {(name: string) => void} tell Hears what the point under the cursor is called.
    */
-  constructor(frame, play, tell) {
+  constructor(frame, play, touch, tell) {
     this.play = play;
+    this.touch = touch;
     this.tell = tell;
     frame.addEventListener("pointermove", (event) => this.moveTo(this.nearest(event)));
     frame.addEventListener("pointerleave", () => this.moveTo(null));
@@ -92,12 +94,18 @@ export class Pointer {
     this.draw();
   }
 
+  /** @param {Point} point */
+  labelOf([x, y]) {
+    return `${this.board?.picture.columns[x]}${this.board?.picture.rows[y]}`;
+  }
+
   targets() {
     return this.mover === null ? [] : (this.board?.picture.targets ?? []);
   }
 
   /** @param {Point | null} point */
   choose(point) {
+    if (point && this.mover === null) this.touch(this.labelOf(point));
     const targets = this.targets().filter(({ at, from }) => isSame(at, point) && (!from || isSame(from, this.held)));
     const picksUp = point && !isSame(point, this.held) && this.targets().some(({ from }) => isSame(from, point));
     this.held = picksUp && !targets.length ? point : null;
@@ -124,7 +132,7 @@ export class Pointer {
   draw() {
     const { board, cursor, held, mover } = this;
     if (!board) return;
-    const { grid, columns, rows } = board.picture;
+    const { grid } = board.picture;
     const move = this.targets().find(({ at, from }) => isSame(at, cursor) && (!from || isSame(from, held)))?.move;
     const target = this.targets().find((target) => target.move === move && !target.from);
     const isTaken = board.picture.pieces.some(({ at }) => isSame(at, target?.at));
@@ -143,6 +151,6 @@ export class Pointer {
       ghost,
       cursor && board.dot(cursor, "cursor", 0.48 * STEP),
     );
-    this.tell(cursor ? (move ?? columns[cursor[0]] + rows[cursor[1]]) : "");
+    this.tell(cursor ? (move ?? this.labelOf(cursor)) : "");
   }
 }

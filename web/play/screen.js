@@ -7,6 +7,7 @@ import { Thinking } from "../game/thinking.js";
 import { changeView, view, viewEvents } from "../storage.js";
 import { actionsPart } from "./actions.js";
 import { boardPart } from "./board.js";
+import { countPart } from "./count.js";
 import { evaluationPart } from "./evaluation.js";
 import { movesPart } from "./moves.js";
 import { playersPart } from "./players.js";
@@ -33,13 +34,13 @@ export function playScreen(match, setup) {
   const review = new Evaluations(match, REVIEW_SIMULATIONS);
   const sources = { match, setup, thinking, raw, review, viewSwitch };
   const board = boardPart(sources);
-  const record = [playersPart(sources), actionsPart(sources), movesPart(sources)];
+  const record = [playersPart(sources), countPart(sources), actionsPart(sources), movesPart(sources)];
   const opinions = [searchPart(sources), evaluationPart(sources)];
   const update = () => {
     const { state, position } = match;
     if (!state || !position) return;
     for (const part of [board, ...record, ...opinions]) part.update(state, position);
-    if (view.evaluation || view.heat) raw.complete();
+    if (view.evaluation || view.heat || view.territory) raw.complete();
   };
   // Each change of the match is one of the thinking too.
   for (const source of [thinking, raw, review, viewEvents]) source.addEventListener("change", update);
@@ -47,7 +48,7 @@ export function playScreen(match, setup) {
   return html("main", { class: "play" }, board.element, column(record), column(opinions));
 }
 
-/** A switch of the view. @param {"evaluation" | "heat" | "line" | "labels" | "guides" | "coordinate" | "lastMove"} option @param {string} label @param {string} key */
+/** A switch of the view. @param {"evaluation" | "heat" | "territory" | "line" | "labels" | "guides" | "coordinate" | "lastMove"} option @param {string} label @param {string} key */
 function viewSwitch(option, label, key) {
   const control = toggle(label, key, (on) => changeView({ [option]: on }));
   control.show(view[option]);

@@ -32,6 +32,7 @@ export function searchPart({ match, thinking, viewSwitch }) {
     fill(progress, bar(search?.report?.goal ? Math.min(visits / search.report.goal, 1) : 0));
     say(note, search?.fault ? `${search.fault} The page keeps trying.` : remarkOn(thought, mover));
     note.classList.toggle("wrong", Boolean(search?.fault));
+    candidates.classList.toggle("with-leads", thought?.lead != null);
     fill(candidates, ...(thought ? rows(thought, mover) : []));
   };
 
@@ -56,16 +57,22 @@ export function searchPart({ match, thinking, viewSwitch }) {
 }
 
 /** A tree search's candidates, or else the likeliest moves. @param {Thought} thought @param {number} mover */
-function rows({ candidates, policy }, mover) {
+function rows({ candidates, policy, lead }, mover) {
+  const ifLeads = (/** @type {string} */ cell) => (lead == null ? [] : [cell]);
   const row = (/** @type {string} */ kind, /** @type {string[]} */ cells, line = "") =>
     html("div", { class: kind }, ...cells.map((cell) => html("span", {}, cell)), html("small", { title: line }, line));
-  const heading = row("faint", ["Move", "Score", "Visits", "Prior"]);
+  const heading = row("faint", ["Move", "Score", ...ifLeads("Lead"), "Visits", "Prior"]);
   if (!candidates.length) {
-    return [heading, ...policy.slice(0, 5).map(([move, share]) => row("candidate", [move, "", "", percent(share)]))];
+    return [
+      heading,
+      ...policy.slice(0, 5).map(([move, share]) => row("candidate", [move, "", ...ifLeads(""), "", percent(share)])),
+    ];
   }
-  const describe = (/** @type {Candidate} */ { move, value, mate, visits, prior, line }) => {
+  const describe = (/** @type {Candidate} */ { move, value, lead, mate, visits, prior, line }) => {
     const score = mate ? mateText(mate) : scoreOf(value, mover);
-    return row("candidate", [move, score, visits.toLocaleString("en"), percent(prior)], line.slice(1).join(" "));
+    const points = ((mover === 0 ? 1 : -1) * (lead ?? 0)).toFixed(1).replace(/^\d/, "+$&");
+    const cells = [move, score, ...ifLeads(points), visits.toLocaleString("en"), percent(prior)];
+    return row("candidate", cells, line.slice(1).join(" "));
   };
   return [heading, ...candidates.map(describe)];
 }

@@ -60,8 +60,8 @@ export function showSettings(match, setup) {
     temperature: slider("Temperature", "t", steps(0, 2, 0.1), tune("temperature")),
     noise: slider("Noise", "o", steps(0, 1, 0.05), tune("noise")),
     cpuct: slider("Exploration (cpuct)", "u", steps(0, 5, 0.1), tune("cpuct")),
-    resign: slider("Resign below", "g", [0, ...steps(0.99, 0.8, -0.01)], tune("resign"), (limit) =>
-      limit ? `−${limit}` : "never",
+    resign: slider("Resign below", "g", [0, ...steps(1, 0.8, -0.01)], tune("resign"), (limit) =>
+      limit === 0 && position.tally ? "when lost" : [0, 1].includes(limit) ? "never" : `−${limit}`,
     ),
     symmetry: choice("Symmetry", "y", SYMMETRIES, tune("symmetry")),
     smart_accept: toggle(

@@ -42,6 +42,7 @@ struct Entry {
     moves: Range<usize>,
     seed: u64,
     wdl: Wdl,
+    lead: Option<f32>,
 }
 
 /// One position of a [`Batch`]: what an evaluator reads, and where it writes.
@@ -59,6 +60,9 @@ pub struct Request<'a> {
     pub logits: &'a mut [f32],
     /// Output: the chances of the side to move.
     pub wdl: &'a mut Wdl,
+    /// Output, which may be left `None`: how many more cells the side to move will [hold](crate::Game::ownership) at the
+    /// end than its opponent. Search adds the [komi](crate::Game::komi), and ignores it in a game without one.
+    pub lead: &'a mut Option<f32>,
 }
 
 /// An evaluator's answer for one position.
@@ -67,6 +71,8 @@ pub struct Evaluation<'a> {
     /// One for each action that was asked about.
     pub logits: &'a [f32],
     pub wdl: Wdl,
+    /// As in [`Request::lead`].
+    pub lead: Option<f32>,
 }
 
 impl Evaluation<'_> {
@@ -150,6 +156,7 @@ impl Batch {
             seed: entry.seed,
             logits: logits.split_off_mut(..entry.moves.len()).expect("every action has a logit"),
             wdl: &mut entry.wdl,
+            lead: &mut entry.lead,
         })
     }
 }
@@ -214,10 +221,13 @@ impl Batch {
         self.entries.iter().map(|entry| entry.moves.end)
     }
 
-    /// Fills in the `logits` of [all actions](Self::all_actions), and the chances of each position.
-    pub fn answer_all(&mut self, logits: &[f32], chances: impl Iterator<Item = Wdl>) {
+    /// Fills in the `logits` of [all actions](Self::all_actions), and the chances and the lead of each position.
+    pub fn answer_all(&mut self, logits: &[f32], outcomes: impl Iterator<Item = (Wdl, Option<f32>)>) {
         self.logits.copy_from_slice(logits);
-        self.entries.iter_mut().zip(chances).for_each(|(entry, wdl)| entry.wdl = wdl);
+        for (entry, (wdl, lead)) in self.entries.iter_mut().zip(outcomes) {
+            entry.wdl = wdl;
+            entry.lead = lead;
+        }
     }
 
     /// Appends the requests of an `other` batch with the same encoding, which lacks its positions until they are
@@ -239,7 +249,8 @@ impl Batch {
         let first = self.len() - other.len();
         let first_action = self.actions.len() - other.actions.len();
         other.positions.splice(..0, self.positions.drain(first..self.entries.len()));
-        other.answer_all(&self.logits[first_action..], self.entries.drain(first..).map(|entry| entry.wdl));
+        other
+            .answer_all(&self.logits[first_action..], self.entries.drain(first..).map(|entry| (entry.wdl, entry.lead)));
         self.planes.truncate(first * self.shape().inputs());
         self.packed.clear();
         self.actions.truncate(first_action);
@@ -253,7 +264,7 @@ impl Batch {
 
     pub fn evaluation(&self, index: usize) -> Evaluation<'_> {
         let entry = &self.entries[index];
-        Evaluation { logits: &self.logits[entry.moves.clone()], wdl: entry.wdl }
+        Evaluation { logits: &self.logits[entry.moves.clone()], wdl: entry.wdl, lead: entry.lead }
     }
 
     pub fn evaluations(&self) -> impl Iterator<Item = Evaluation<'_>> {
@@ -269,7 +280,7 @@ impl Batch {
         let first_action = self.actions.len();
         self.actions.extend(actions);
         self.logits.resize(self.actions.len(), 0.0);
-        self.entries.push(Entry { moves: first_action..self.actions.len(), seed, wdl: Wdl::DRAW });
+        self.entries.push(Entry { moves: first_action..self.actions.len(), seed, wdl: Wdl::DRAW, lead: None });
 
         let first_input = self.planes.len();
         self.planes.resize(first_input + self.encoding.shape().inputs(), 0.0);
@@ -291,5 +302,6 @@ impl Request<'_> {
     pub(super) fn answer(self, evaluation: Evaluation<'_>) {
         self.logits.copy_from_slice(evaluation.logits);
         *self.wdl = evaluation.wdl;
+        *self.lead = evaluation.lead;
     }
 }

@@ -24,6 +24,7 @@ struct Slot {
     start: u64,
     len: u32,
     wdl: Wdl,
+    lead: Option<f32>,
 }
 
 /// Stands for a position's input together with the actions that are asked about.
@@ -54,10 +55,14 @@ impl Cache {
         let slot = self.slots[self.place(key)].filter(|slot| slot.key == key)?;
         let is_intact = self.written - slot.start <= self.capacity();
         let offset = (slot.start % self.capacity()) as usize;
-        is_intact.then(|| Evaluation { logits: &self.ring[offset..][..slot.len as usize], wdl: slot.wdl })
+        is_intact.then(|| Evaluation {
+            logits: &self.ring[offset..][..slot.len as usize],
+            wdl: slot.wdl,
+            lead: slot.lead,
+        })
     }
 
-    pub fn insert(&mut self, key: CacheKey, Evaluation { logits, wdl }: Evaluation<'_>) {
+    pub fn insert(&mut self, key: CacheKey, Evaluation { logits, wdl, lead }: Evaluation<'_>) {
         let len = logits.len() as u64;
         if len > self.capacity() {
             return;
@@ -68,7 +73,7 @@ impl Cache {
         let offset = (self.written % self.capacity()) as usize;
         self.ring[offset..][..logits.len()].copy_from_slice(logits);
         let place = self.place(key);
-        self.slots[place] = Some(Slot { key, start: self.written, len: len as u32, wdl });
+        self.slots[place] = Some(Slot { key, start: self.written, len: len as u32, wdl, lead });
         self.written += len;
     }
 
@@ -98,7 +103,7 @@ mod tests {
             cache.key(rules.shape().into(), &rules.position(&moves).unwrap(), &actions.map(Action::new))
         };
         let seen = key(&cache, ["a1", "b1", "c1"], [7, 8]).unwrap();
-        cache.insert(seen, Evaluation { logits: &[2.0, 3.0], wdl: Wdl::from_value(0.5) });
+        cache.insert(seen, Evaluation { logits: &[2.0, 3.0], wdl: Wdl::from_value(0.5), lead: None });
 
         let found = cache.get(key(&cache, ["c1", "b1", "a1"], [7, 8]).unwrap()).unwrap();
         assert_eq!(found.logits, [2.0, 3.0]);
@@ -116,7 +121,7 @@ mod tests {
         let mut cache = Cache::new(4000);
         let logits = |number: u64| vec![number as f32; 1 + (number * 37 % 200) as usize];
         for newest in 0..300 {
-            cache.insert(CacheKey(newest), Evaluation { logits: &logits(newest), wdl: Wdl::DRAW });
+            cache.insert(CacheKey(newest), Evaluation { logits: &logits(newest), wdl: Wdl::DRAW, lead: None });
             assert!(cache.get(CacheKey(newest)).is_some());
             for number in 0..=newest {
                 assert!(cache.get(CacheKey(number)).is_none_or(|found| found.logits == logits(number)));

@@ -59,6 +59,9 @@ fn check(request: Request<'_>) -> Result<()> {
         return Err(Error::failure(format!("the evaluator gave the logit {logit}")));
     }
     request.logits.iter_mut().for_each(|logit| *logit = logit.max(LEAST_LOGIT));
+    if let Some(lead) = request.lead.filter(|lead| !lead.is_finite()) {
+        return Err(Error::failure(format!("the evaluator gave the lead {lead}")));
+    }
     let chances = request.wdl.to_array();
     let sum: f32 = chances.iter().sum();
     let is_distribution = chances.iter().all(|&chance| chance >= -TOLERANCE) && (sum - 1.0).abs() <= TOLERANCE;

@@ -23,7 +23,7 @@ pub use symmetric::{Symmetric, View};
 pub use wdl::Wdl;
 
 use crate::Result;
-use crate::math::{exp, max, sum, vectorised};
+use crate::math::{exp, max, sum, tanh_sums, vectorised};
 
 /// Anything that gives search its priors and values: a network on some device, or a heuristic.
 ///
@@ -97,6 +97,12 @@ pub fn softmax(numbers: &mut [f32]) {
             numbers.iter_mut().for_each(|number| *number *= scale);
         },
     );
+}
+
+/// The cells by which the mover is expected to lead, from the `logits` of an ownership head: the sum of their `tanh`.
+pub fn lead_from_logits(logits: &[f32]) -> f32 {
+    let [cells, _] = tanh_sums(logits);
+    cells
 }
 
 /// The first of the `items` with the greatest `score`.

@@ -79,4 +79,6 @@ fn average(evaluations: &[Evaluation<'_>], request: Request<'_>) {
         evaluations.iter().map(|evaluation| part(evaluation.wdl)).sum::<f32>() / evaluations.len() as f32
     };
     *request.wdl = Wdl { win: mean(|wdl| wdl.win), draw: mean(|wdl| wdl.draw), loss: mean(|wdl| wdl.loss) };
+    let leads: Option<f32> = evaluations.iter().map(|evaluation| evaluation.lead).sum();
+    *request.lead = leads.map(|sum| sum / evaluations.len() as f32);
 }

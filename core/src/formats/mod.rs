@@ -44,6 +44,11 @@ pub trait EnginePlayer {
     /// Drops what the player has learned in the game before.
     fn forget(&mut self);
 
+    /// Who will hold each cell of an unfinished position, from 1 for the mover to −1, if the player knows.
+    fn ownership(&self, _position: &Position) -> Option<Vec<f32>> {
+        None
+    }
+
     /// Decides in an unfinished position of the prepared game.
     fn choose(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult>;
 }

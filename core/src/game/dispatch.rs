@@ -6,8 +6,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{
-    Action, Chooser, Exploration, Forced, Game, Picture, Piece, Position, Protocol, RecordFormat, Rules, Shape, Side,
-    Symmetry, Turn,
+    Action, Chooser, Count, Exploration, Forced, Game, Occasion, Picture, Piece, Point, Position, Protocol,
+    RecordFormat, Rules, Shape, Side, Symmetry, Turn,
 };
 use crate::Result;
 
@@ -20,6 +20,8 @@ pub trait AnyGame: Send + Sync {
     fn record_formats(&self) -> Vec<RecordFormat>;
     fn protocol(&self) -> Protocol;
     fn shape(&self) -> Shape;
+    fn hint_planes(&self) -> usize;
+    fn variant(&self, occasion: Occasion) -> Option<Rules>;
     fn start(&self) -> Position;
     fn symmetries(&self) -> Vec<Symmetry>;
     fn shift(&self, action: Action, dx: i32, dy: i32) -> Option<Action>;
@@ -51,6 +53,7 @@ pub trait AnyState: Any + Send + Sync {
     /// Overwrites all of `planes`.
     fn encode(&self, planes: &mut [f32]);
     fn encode_colours(&self, first: Side, planes: &mut [f32]) -> bool;
+    fn encode_hints(&self, planes: &mut [f32]);
     fn action_name(&self, action: Action) -> String;
     fn parse_action(&self, text: &str) -> Result<Action>;
     fn picture(&self) -> Picture;
@@ -58,6 +61,14 @@ pub trait AnyState: Any + Send + Sync {
     fn score(&self) -> Option<(&'static str, [i32; 2])>;
     /// Overwrites all of `cells`.
     fn ownership(&self, side: Side, cells: &mut [f32]) -> bool;
+    fn komi(&self) -> Option<f32>;
+    fn count(&self) -> Option<Count>;
+    /// This position in the game of [`Game::played_out`].
+    fn played_out(&self) -> Option<Position>;
+    fn with_dead(&self, dead: &[Point]) -> Result<Position>;
+    /// This position in the game's variant for an `occasion`.
+    fn in_variant(&self, occasion: Occasion) -> Option<Position>;
+    fn with_mover(&self, mover: Side) -> Result<Position>;
     fn key(&self) -> Option<u64>;
     fn is_slow(&self) -> bool;
     fn suits_opening(&self, action: Action) -> bool;
@@ -89,6 +100,14 @@ impl<G: Game> AnyGame for Arc<G> {
 
     fn shape(&self) -> Shape {
         G::shape(self)
+    }
+
+    fn hint_planes(&self) -> usize {
+        G::hint_planes(self)
+    }
+
+    fn variant(&self, occasion: Occasion) -> Option<Rules> {
+        G::variant(self, occasion).map(Rules::new)
     }
 
     fn start(&self) -> Position {
@@ -156,6 +175,11 @@ impl<G: Game> Bound<G> {
     fn is_cut_off(&self) -> bool {
         self.moves.len() >= self.max_moves
     }
+
+    /// A position with the same moves behind it.
+    fn with(&self, game: Arc<G>, state: G::State) -> Position {
+        Position(Box::new(Self { game, state, moves: self.moves.clone(), max_moves: self.max_moves }))
+    }
 }
 
 impl<G: Game> AnyState for Bound<G> {
@@ -211,6 +235,11 @@ impl<G: Game> AnyState for Bound<G> {
         self.game.encode(&self.state, planes);
     }
 
+    fn encode_hints(&self, planes: &mut [f32]) {
+        planes.fill(0.0);
+        self.game.encode_hints(&self.state, planes);
+    }
+
     fn action_name(&self, action: Action) -> String {
         self.game.action_name(&self.state, action)
     }
@@ -234,6 +263,30 @@ impl<G: Game> AnyState for Bound<G> {
         self.game.ownership(&self.state, side, cells)
     }
 
+    fn komi(&self) -> Option<f32> {
+        self.game.komi(&self.state)
+    }
+
+    fn count(&self) -> Option<Count> {
+        self.game.count(&self.state)
+    }
+
+    fn played_out(&self) -> Option<Position> {
+        self.game.played_out(&self.state).map(|game| self.with(Arc::new(game), self.state.clone()))
+    }
+
+    fn with_dead(&self, dead: &[Point]) -> Result<Position> {
+        self.game.with_dead(&self.state, dead).map(|state| self.with(Arc::clone(&self.game), state))
+    }
+
+    fn with_mover(&self, mover: Side) -> Result<Position> {
+        self.game.with_mover(&self.state, mover).map(|state| self.with(Arc::clone(&self.game), state))
+    }
+
+    fn in_variant(&self, occasion: Occasion) -> Option<Position> {
+        G::variant(&self.game, occasion).map(|game| self.with(Arc::new(game), self.state.clone()))
+    }
+
     fn heuristic(&self) -> Option<i32> {
         self.game.heuristic(&self.state)
     }
@@ -251,8 +304,7 @@ impl<G: Game> AnyState for Bound<G> {
     }
 
     fn duplicate(&self) -> Position {
-        let (game, state, moves) = (Arc::clone(&self.game), self.state.clone(), self.moves.clone());
-        Position(Box::new(Self { game, state, moves, max_moves: self.max_moves }))
+        self.with(Arc::clone(&self.game), self.state.clone())
     }
 
     fn try_copy(&mut self, other: &dyn AnyState) -> bool {

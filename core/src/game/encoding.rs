@@ -21,7 +21,7 @@ pub enum Colours {
     Sided,
 }
 
-/// A game's own input, followed by the latest moves, each as a 1 in planes that are shaped like the policy.
+/// A game's own input, followed by its hints and the latest moves, each as a 1 in planes that are shaped like the policy.
 ///
 /// ```
 /// use zerokiln_core::game::{Colours, Encoding};
@@ -36,17 +36,24 @@ pub struct Encoding {
     game: Shape,
     colours: Colours,
     history: usize,
+    hints: usize,
 }
 
 impl Encoding {
     /// The input of a network with these values of `network.colours` and `network.history`.
     pub fn new(game: Shape, colours: Colours, history: usize) -> Self {
-        Self { game, colours, history }
+        Self { game, colours, history, hints: 0 }
+    }
+
+    /// This input with so many planes of [hints](super::Game::encode_hints), as under `network.hints`.
+    #[must_use]
+    pub fn with_hints(self, hints: usize) -> Self {
+        Self { hints, ..self }
     }
 
     /// The sizes of the whole input, and of the policy.
     pub fn shape(self) -> Shape {
-        let further = self.history * self.game.action_planes + usize::from(self.colours == Colours::Sided);
+        let further = self.hints + self.history * self.game.action_planes + usize::from(self.colours == Colours::Sided);
         Shape { input_planes: self.game.input_planes + further, ..self.game }
     }
 
@@ -78,7 +85,11 @@ impl Encoding {
     pub fn encode_as(self, position: &Position, first: Side, planes: &mut [f32]) {
         let (planes, side) = planes.split_at_mut(planes.len() - self.side_len());
         side.fill(f32::from(position.turn().mover() == Some(Side::First)));
-        let (own, history) = planes.split_at_mut(self.game.inputs());
+        let (own, further) = planes.split_at_mut(self.game.inputs());
+        let (hints, history) = further.split_at_mut(self.hints_len());
+        if self.hints > 0 {
+            position.encode_hints(hints);
+        }
         if !(self.has_colours() && position.encode_colours(first, own)) {
             position.encode(own);
         }
@@ -92,9 +103,14 @@ impl Encoding {
         let (input, side) = input.split_at(input.len() - self.side_len());
         let (output, to_side) = output.split_at_mut(input.len());
         to_side.copy_from_slice(side);
-        let (own, history) = input.split_at(self.game.inputs());
-        let (to_own, to_history) = output.split_at_mut(self.game.inputs());
+        let (own, further) = input.split_at(self.game.inputs());
+        let (to_own, to_further) = output.split_at_mut(self.game.inputs());
         symmetry.permute_input(own, to_own);
+        let (hints, history) = further.split_at(self.hints_len());
+        let (to_hints, to_history) = to_further.split_at_mut(self.hints_len());
+        for (from, to) in hints.chunks_exact(self.game.cells()).zip(to_hints.chunks_exact_mut(self.game.cells())) {
+            symmetry.permute_cells(from, to);
+        }
         for (from, to) in history.chunks_exact(self.move_len()).zip(to_history.chunks_exact_mut(self.move_len())) {
             from.iter().zip(&symmetry.actions).for_each(|(&number, place)| to[place.index()] = number);
         }
@@ -105,6 +121,10 @@ impl Encoding {
         let mover = position.turn().mover().filter(|_| self.colours != Colours::Relative).map(|side| side.index());
         let moves = position.moves().iter().rev().take(self.history).map(|action| action.index());
         Some(mover.into_iter().chain(moves).fold(position.key()?, |key, part| random::mix(key) ^ part as u64))
+    }
+
+    fn hints_len(self) -> usize {
+        self.hints * self.game.cells()
     }
 
     fn side_len(self) -> usize {

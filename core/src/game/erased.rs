@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rand::seq::IndexedRandom;
 
 use super::dispatch::{AnyGame, AnyState};
-use super::{Action, Forced, Game, Picture, Shape, Symmetry, Turn};
+use super::{Action, Forced, Game, Occasion, Picture, Shape, Side, Symmetry, Turn, Value, names};
 use crate::error::catch_panic;
 use crate::random::Rng;
 use crate::{Error, Result};
@@ -71,6 +71,26 @@ impl Rules {
     /// The name without its options: `gomoku` for `gomoku:size=9`.
     pub fn family(&self) -> String {
         self.name().split(':').next().unwrap_or_default().to_owned()
+    }
+
+    /// Whether the players agree on dead stones at the end.
+    pub fn removes_dead_stones(&self) -> bool {
+        self.start().played_out().is_some()
+    }
+
+    /// These rules as people play by them, unless that changes an option which the GAME string `stated` has.
+    pub fn among_people(&self, stated: Option<&str>) -> Self {
+        let keeps_stated = |people: &Self| {
+            let changed = names::further_options(&people.name(), &self.name());
+            changed.iter().all(|(key, _)| !names::states(stated.unwrap_or_default(), key))
+        };
+        self.variant(Occasion::People).filter(keeps_stated).unwrap_or_else(|| self.clone())
+    }
+
+    /// These rules, or their lenient variant if only that allows these `actions`.
+    pub fn allowing(&self, actions: &[Action]) -> Self {
+        let lenient = self.variant(Occasion::Foreign).filter(|_| self.try_after(actions).is_none());
+        lenient.unwrap_or_else(|| self.clone())
     }
 
     /// The game's symmetries, after the identity.
@@ -228,6 +248,17 @@ impl Position {
             position.legal_actions().contains(action).then(|| position.play(*action))?;
         }
         (position.key()? == later.key()? && position.turn() == later.turn()).then_some(way)
+    }
+
+    /// The mover's lead in a game with a [komi](Game::komi), if it ends with so many more `cells` than its opponent.
+    pub fn movers_lead(&self, cells: f32) -> Option<f32> {
+        Some(cells + Value::of(Side::Second, self.komi()?).to(self.turn().mover()?))
+    }
+
+    /// Reads the move of another program, whose rules may [allow more](Occasion::Foreign).
+    pub fn parse_foreign_action(&self, text: &str) -> Result<Action> {
+        let leniently = |refusal| self.in_variant(Occasion::Foreign).ok_or(refusal)?.parse_action(text);
+        self.parse_action(text).or_else(leniently)
     }
 
     /// The position after a legal `action`.

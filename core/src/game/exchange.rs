@@ -26,6 +26,12 @@ pub enum RecordFormat {
     Tsgf,
     /// Portable Game Notation, for chess.
     Pgn,
+    /// The Generic Game Format of Othello's servers, which is read but not written.
+    Ggf,
+    /// Positions of Othello, one on each line, which are read but not written.
+    Obf,
+    /// Games of Othello from the WTHOR database, in the style of PGN. They are read but not written.
+    WthorPgn,
     /// A text format that the game reads and writes itself, with one game in each file.
     Custom {
         /// Without the dot, in either letter case.
@@ -92,7 +98,9 @@ impl RecordFormat {
             Self::Psq => "psq",
             Self::T1 => "T1",
             Self::Tsgf => "tsgf",
-            Self::Pgn => "pgn",
+            Self::Pgn | Self::WthorPgn => "pgn",
+            Self::Ggf => "ggf",
+            Self::Obf => "obf",
             Self::Custom { extension, .. } => extension,
         }
     }

@@ -1,6 +1,7 @@
 //! The [`Game`] trait, which is all that the rest of the program knows about a game.
 
 pub mod conformance;
+mod count;
 mod dispatch;
 mod encoding;
 mod erased;
@@ -19,6 +20,7 @@ mod symmetry;
 pub mod toy;
 mod types;
 
+pub use count::{Count, Term};
 #[doc(hidden)]
 pub use encoding::MAX_HISTORY;
 pub use encoding::{Colours, Encoding};
@@ -34,12 +36,15 @@ pub use registry::Registry;
 pub use symmetry::Symmetry;
 #[doc(hidden)]
 pub use types::Value;
-pub use types::{Action, Forced, Shape, Side, Turn};
+pub use types::{Action, Forced, Occasion, Shape, Side, Turn};
 
 use crate::{Error, Result};
 
 /// What a won game scores on the scale of [`Game::heuristic`].
 pub const WIN_SCORE: i32 = 500_000;
+
+/// The [komi](Game::komi) that a network's input shows as 1.
+pub const KOMI_SCALE: f32 = 10.0;
 
 /// Picks a move in each of several positions; see [`Game::probe`].
 pub type Chooser<'a, State> = dyn FnMut(&[State]) -> Result<Vec<Action>> + 'a;
@@ -128,6 +133,24 @@ pub trait Game: Send + Sync + 'static {
         false
     }
 
+    /// The number of planes that [`encode_hints`](Game::encode_hints) writes.
+    fn hint_planes(&self) -> usize {
+        0
+    }
+
+    /// Writes further planes of input that are dear to compute, such as Go's ladders. Only a network with
+    /// `network.hints` gets them, so a game can add them after it has models. They turn with the board as the first
+    /// plane does, and arrive zeroed.
+    fn encode_hints(&self, _state: &Self::State, _planes: &mut [f32]) {}
+
+    /// The game with other options for an `occasion`, if it needs any. It has the same shape and the same actions.
+    fn variant(&self, _occasion: Occasion) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// The number of moves after which an unfinished game is a draw, so that rules which let play go round in circles
     /// need not count repetitions.
     fn max_moves(&self) -> usize {
@@ -145,6 +168,43 @@ pub trait Game: Send + Sync + 'static {
     /// arrive zeroed. Under `network.ownership`, a network learns to foresee this for the end of the game.
     fn ownership(&self, _state: &Self::State, _side: Side, _cells: &mut [f32]) -> bool {
         false
+    }
+
+    /// The points that the second side adds to the cells that it [holds](Game::ownership), in a game that the side with
+    /// more points wins. Search can then value points beside winning. It is `Some` in all positions or in none.
+    ///
+    /// The last plane of the input must hold it, divided by [`KOMI_SCALE`], and negative if the first side is to move.
+    fn komi(&self, _state: &Self::State) -> Option<f32> {
+        None
+    }
+
+    /// How people would count the position if the game ended here. It is `Some` in all positions or in none.
+    #[doc(hidden)]
+    fn count(&self, _state: &Self::State) -> Option<Count> {
+        None
+    }
+
+    /// If the players agree on dead stones at the end: the game in which they must capture them instead, and which
+    /// gives the same result from this position on. A network searches that game.
+    #[doc(hidden)]
+    fn played_out(&self, _state: &Self::State) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
+    /// The position in which the chains on these points are dead, and no others. That may change who has won.
+    ///
+    /// # Errors
+    /// If a point has no stone, or the rules remove none.
+    #[doc(hidden)]
+    fn with_dead(&self, state: &Self::State, dead: &[Point]) -> Result<Self::State> {
+        if dead.is_empty() {
+            Ok(state.clone())
+        } else {
+            Err(Error::input(format!("{} has no dead stones", self.name())))
+        }
     }
 
     /// The transformations of the board that change no result, without the identity.
@@ -233,6 +293,12 @@ pub trait Game: Send + Sync + 'static {
     /// Says why there is no such position.
     fn set_up(&self, _pieces: &[Piece], _mover: Side) -> Result<Self::State> {
         Err(Error::input(format!("positions of {} cannot be set up from pieces", self.name())))
+    }
+
+    /// This position with a `mover` whose turn it may not be, as an engine's manager can ask for.
+    #[doc(hidden)]
+    fn with_mover(&self, state: &Self::State, mover: Side) -> Result<Self::State> {
+        self.set_up(&self.picture(state).pieces, mover)
     }
 
     /// Named measurements of a player's skill that are particular to this game, such as Gomoku's `fial`.

@@ -1,6 +1,6 @@
 //! A position described without pixels, for whatever draws it.
 
-use super::{Action, Side};
+use super::{Action, Count, Side};
 use crate::{Error, Result};
 
 /// A place on a picture's grid, counted from 0 at the top left.
@@ -152,9 +152,25 @@ pub struct Picture {
     pub targets: Vec<Target>,
     /// A few words on what the board does not make plain, such as `check`, or why the game is over.
     pub remark: Option<&'static str>,
+    /// The territory, the dead stones and the points of a finished game that is counted so.
+    pub count: Option<Count>,
 }
 
 impl Picture {
+    /// What its labels call a point, such as `c3`.
+    #[doc(hidden)]
+    pub fn label(&self, Point { x, y }: Point) -> String {
+        format!("{}{}", self.columns[x], self.rows[y])
+    }
+
+    /// The point that has this [label](Self::label), in either letter case.
+    #[doc(hidden)]
+    pub fn labelled(&self, label: &str) -> Result<Point> {
+        let mut points = (0..self.rows.len()).flat_map(|y| (0..self.columns.len()).map(move |x| Point { x, y }));
+        let found = points.find(|&at| self.label(at).eq_ignore_ascii_case(label));
+        found.ok_or_else(|| Error::input(format!("`{label}` is not on the board")))
+    }
+
     /// An empty board with columns lettered from `a` and rows numbered from 1.
     pub fn new(grid: Grid, width: usize, height: usize) -> Self {
         Self {
@@ -169,6 +185,7 @@ impl Picture {
             marks: Vec::new(),
             targets: Vec::new(),
             remark: None,
+            count: None,
         }
     }
 }

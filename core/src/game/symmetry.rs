@@ -87,6 +87,11 @@ impl Symmetry {
         self.actions[action.index()]
     }
 
+    /// Where a `cell` goes on a board of so many `cells`.
+    pub(crate) fn cell(&self, cell: usize, cells: usize) -> usize {
+        self.inputs[cell] % cells
+    }
+
     /// Moves a number for each cell as the first plane of the input moves.
     #[doc(hidden)]
     pub fn permute_cells(&self, cells: &[f32], output: &mut [f32]) {

@@ -63,7 +63,7 @@ impl Turn {
     }
 }
 
-/// An expected result between a loss, −1, and a win, 1.
+/// An expected result between a loss, −1, and a win, 1; or an expected lead in points.
 ///
 /// A number goes in or comes out only together with the side whose view it takes. No other code changes a value's
 /// sign, so none can forget to, or do so when a side moves twice.
@@ -165,6 +165,21 @@ impl Shape {
     pub fn usual_max_moves(&self) -> usize {
         (20 * self.cells()).max(500)
     }
+}
+
+/// A use of a game for which it may have other options; see [`Game::variant`](super::Game::variant).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Occasion {
+    /// A person plays, and expects the customary rules.
+    People,
+    /// The moves come from a file or another program, whose rules may allow more. Every legal move stays legal.
+    Foreign,
+    /// One game of self-play, under `selfplay.varied_share`.
+    SelfPlay {
+        /// Chooses among the variants.
+        seed: u64,
+    },
 }
 
 /// What the rules alone say about a position; see [`Game::forced`](super::Game::forced).

@@ -127,7 +127,7 @@ impl<const WORDS: usize> FromIterator<usize> for Bitboard<WORDS> {
 }
 
 /// Which bit stands for which point on a board of one size. A *cell* is the number `y * size + x`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout<const WORDS: usize> {
     pub size: usize,
     /// Every point of the board.

@@ -35,6 +35,8 @@ pub struct Hex {
     swap: bool,
     /// Each side's two.
     edges: [[Cells; 2]; 2],
+    /// `None` for the empty board with Black to move.
+    start: Option<HexState>,
 }
 
 /// A position of [`Hex`].
@@ -48,6 +50,11 @@ pub struct HexState {
     last: Option<usize>,
 }
 
+impl HexState {
+    const EMPTY: Self =
+        Self { stones: [Cells::EMPTY; 2], joined: [[Cells::EMPTY; 2]; 2], next_side: Side::First, last: None };
+}
+
 impl Hex {
     /// A board of `size` × `size` cells. With `swap` White may take over the first stone, mirrored.
     ///
@@ -59,15 +66,17 @@ impl Hex {
         }
         let board = Layout::new(size);
         let edges = Side::BOTH.map(|side| [0, size - 1].map(|row| board.select(|at| seen_by(side, at).y == row)));
-        Ok(Self { board, swap, edges })
+        Ok(Self { board, swap, edges, start: None })
     }
 
-    /// The game with the options `size` and `swap` of a GAME string.
+    /// The game with the options `size`, `swap` and `start` of a GAME string.
     ///
     /// # Errors
     /// If an option is out of range.
     pub fn from_options(options: &mut Options) -> Result<Self> {
-        Self::new(options.number("size", 11, SIZES)?, options.switch("swap", true)?)
+        let game = Self::new(options.number("size", 11, SIZES)?, options.switch("swap", true)?)?;
+        let start = stones::start_of(options, &game)?;
+        Ok(Self { start, ..game })
     }
 
     pub(crate) fn has_swap(&self) -> bool {
@@ -166,7 +175,9 @@ impl Game for Hex {
     type State = HexState;
 
     fn name(&self) -> String {
-        format!("hex:size={}{}", self.board.size, if self.swap { "" } else { ",swap=false" })
+        let swap = if self.swap { "" } else { ",swap=false" };
+        let start = self.start.as_ref().map(|start| stones::start_suffix(&self.board, &start.stones, start.next_side));
+        format!("hex:size={}{swap}{}", self.board.size, start.unwrap_or_default())
     }
 
     fn settings(&self) -> String {
@@ -212,7 +223,7 @@ impl Game for Hex {
     }
 
     fn start(&self) -> HexState {
-        HexState { stones: [Cells::EMPTY; 2], joined: [[Cells::EMPTY; 2]; 2], next_side: Side::First, last: None }
+        self.start.clone().unwrap_or(HexState::EMPTY)
     }
 
     /// A full board always has a winner.
@@ -232,7 +243,7 @@ impl Game for Hex {
         let side = state.next_side;
         let bit = if action == self.swap_action() {
             let first = state.stones[0].first().expect("a swap follows a stone");
-            *state = self.start();
+            *state = HexState::EMPTY;
             self.framed(side, first)
         } else {
             self.bit(state, action)
@@ -343,7 +354,7 @@ impl Game for Hex {
     }
 
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<HexState> {
-        let mut state = HexState { next_side: mover, ..self.start() };
+        let mut state = HexState { next_side: mover, ..HexState::EMPTY };
         for (side, cells) in Side::BOTH.into_iter().zip(stones::of_pieces(&self.board, pieces)?) {
             self.put(&mut state, side, cells);
         }

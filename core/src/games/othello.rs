@@ -34,6 +34,8 @@ type Discs = Bitboard<WORDS>;
 pub struct Othello {
     board: Layout<WORDS>,
     corners: Discs,
+    /// `None` for the usual four discs with Black to move.
+    start: Option<OthelloState>,
 }
 
 /// A position of [`Othello`].
@@ -59,15 +61,17 @@ impl Othello {
         }
         let board = Layout::new(size);
         let corners = board.select(|Point { x, y }| x % (size - 1) == 0 && y % (size - 1) == 0);
-        Ok(Self { board, corners })
+        Ok(Self { board, corners, start: None })
     }
 
-    /// The game with the option `size` of a GAME string.
+    /// The game with the options `size` and `start` of a GAME string.
     ///
     /// # Errors
-    /// If it is odd or out of range.
+    /// If the size is odd or out of range, or the start is malformed.
     pub fn from_options(options: &mut Options) -> Result<Self> {
-        Self::new(options.number_in_steps("size", 8, SIZES, 2)?)
+        let game = Self::new(options.number_in_steps("size", 8, SIZES, 2)?)?;
+        let start = stones::start_of(options, &game)?;
+        Ok(Self { start, ..game })
     }
 
     fn pass(&self) -> Action {
@@ -128,7 +132,8 @@ impl Game for Othello {
     type State = OthelloState;
 
     fn name(&self) -> String {
-        format!("othello:size={}", self.board.size)
+        let start = self.start.as_ref().map(|start| stones::start_suffix(&self.board, &start.discs, start.next_side));
+        format!("othello:size={}{}", self.board.size, start.unwrap_or_default())
     }
 
     fn settings(&self) -> String {
@@ -158,7 +163,7 @@ impl Game for Othello {
     }
 
     fn record_formats() -> Vec<RecordFormat> {
-        vec![RecordFormat::Sgf(SgfGame::Othello)]
+        vec![RecordFormat::Sgf(SgfGame::Othello), RecordFormat::Ggf, RecordFormat::Obf, RecordFormat::WthorPgn]
     }
 
     fn protocol(&self) -> Protocol {
@@ -170,6 +175,9 @@ impl Game for Othello {
     }
 
     fn start(&self) -> OthelloState {
+        if let Some(start) = &self.start {
+            return start.clone();
+        }
         let middle = self.board.size / 2 - 1..=self.board.size / 2;
         let centre = self.board.select(|at| middle.contains(&at.x) && middle.contains(&at.y));
         let white = centre & self.board.select(|at| at.x == at.y);

@@ -1,7 +1,8 @@
 //! What the games share in which two sides have plain stones on a square board.
 
 use super::bitboard::{Bitboard, Layout};
-use crate::game::{Grid, Picture, Piece, Side};
+use super::set_up::SetUp;
+use crate::game::{Game, Grid, Options, Picture, Piece, Point, Side};
 use crate::{Error, Result, random};
 
 /// Each side's stones, the first side's first.
@@ -29,6 +30,27 @@ pub fn of_pieces<const WORDS: usize>(layout: &Layout<WORDS>, pieces: &[Piece]) -
     Ok(stones)
 }
 
+/// The position that the option `start` describes, unless that is the usual start of a `game` on a square board.
+pub fn start_of<G: Game>(options: &mut Options, game: &G) -> Result<Option<G::State>> {
+    let Some(text) = options.text("start") else { return Ok(None) };
+    let set_up = SetUp::parse(&text, |name| Point::parse(name, game.shape().width));
+    let start = set_up.and_then(|SetUp { pieces, mover }| game.set_up(&pieces, mover));
+    let start = start.map_err(|error| error.at("`start`"))?;
+    let look = |state: &G::State| (game.picture(state).pieces, game.turn(state));
+    Ok((look(&start) != look(&game.start())).then_some(start))
+}
+
+/// What a start with these `stones` adds to a game's name.
+pub fn start_suffix<const WORDS: usize>(layout: &Layout<WORDS>, stones: &Stones<WORDS>, mover: Side) -> String {
+    format!(",{}", SetUp { pieces: pieces(layout, stones), mover }.option(Point::name))
+}
+
+/// The inverse of [`of_pieces`].
+pub fn pieces<const WORDS: usize>(layout: &Layout<WORDS>, stones: &Stones<WORDS>) -> Vec<Piece> {
+    let of_side = |side: Side| stones[side.index()].bits().map(move |bit| Piece::stone(layout.point(bit), side));
+    Side::BOTH.into_iter().flat_map(of_side).collect()
+}
+
 /// Black's and White's stones, with a mark on the `last` one.
 pub fn picture<const WORDS: usize>(
     grid: Grid,
@@ -38,9 +60,7 @@ pub fn picture<const WORDS: usize>(
 ) -> Picture {
     let mut picture = Picture::new(grid, layout.size, layout.size);
     picture.sides = ["Black", "White"];
-    for side in Side::BOTH {
-        picture.pieces.extend(stones[side.index()].bits().map(|bit| Piece::stone(layout.point(bit), side)));
-    }
+    picture.pieces = pieces(layout, stones);
     picture.marks.extend(last.map(|bit| layout.point(bit)));
     picture
 }

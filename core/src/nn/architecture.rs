@@ -9,7 +9,10 @@ impl Graph {
         let shape = config.encoding(game).shape();
         let input = Node { op: Op::Input, height: shape.height, width: shape.width, channels: shape.input_planes };
         let mut net = Builder { nodes: vec![input], parameters: Vec::new() };
-        let tower = net.tower(config);
+        // Only the value sees the komi, so the lead follows it point for point, and any komi is judged alike.
+        let komi_plane = game.input_planes - 1;
+        let seen = if config.has_lead() { net.same_shape(INPUT, Op::Blank { plane: komi_plane }) } else { INPUT };
+        let tower = net.tower(config, seen);
 
         let for_policy = net.head_layer("policy.hidden", tower, config.policy_channels);
         let for_value = net.head_layer("value.cells", tower, config.value_channels);
@@ -34,8 +37,13 @@ impl Graph {
         }
 
         let ownership = config.ownership.then(|| net.conv("ownership", for_value, Layer::output(1)));
+        if let Some(ownership) = ownership.filter(|_| config.has_lead()) {
+            let weight = net.conv("value.lead", hidden, Layer::output(1));
+            value = net.same_shape(value, Op::AddLead { logits: value, weight, ownership, plane: komi_plane });
+        }
         let score = config.score.then(|| net.conv("score", hidden, Layer::output(1)));
-        Self { nodes: net.nodes, parameters: net.parameters, policy, extra_policy, value, ownership, score }
+        let Builder { nodes, parameters } = net;
+        Self { nodes, parameters, policy, extra_policy, value, ownership, score, has_lead: config.has_lead() }
     }
 }
 
@@ -65,9 +73,9 @@ struct Builder {
 }
 
 impl Builder {
-    fn tower(&mut self, config: &NetworkConfig) -> NodeId {
+    fn tower(&mut self, config: &NetworkConfig, input: NodeId) -> NodeId {
         let stem = Layer { size: config.first_kernel, role: Role::Outer, ..Layer::of_tower(config.channels) };
-        let mut x = self.conv("stem", INPUT, stem);
+        let mut x = self.conv("stem", input, stem);
         x = if config.pooling { self.max_pool(x) } else { x };
         for number in 0..config.blocks {
             let block = if config.bottleneck { Self::nested_bottleneck } else { Self::block };

@@ -35,10 +35,14 @@ pub struct NetworkConfig {
     pub colours: Colours,
     /// The latest moves that the input shows.
     pub history: usize,
+    /// The planes of the game's hints that the input has: none, or all.
+    pub hints: usize,
     /// An auxiliary head learns who will hold each cell at the end.
     pub ownership: bool,
     /// Another learns the mover's lead at the end.
     pub score: bool,
+    /// The ownership adds up to the expected lead, from which the value follows, in a game with a komi.
+    pub lead: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,8 +70,10 @@ impl Default for NetworkConfig {
             heads: Heads::Convolutional,
             colours: Colours::Relative,
             history: 0,
+            hints: 0,
             ownership: false,
             score: false,
+            lead: false,
         }
     }
 }
@@ -84,6 +90,7 @@ impl NetworkConfig {
         in_range("network.policy_channels", self.policy_channels, 0..=Self::MAX_CHANNELS)?;
         in_range("network.value_channels", self.value_channels, 0..=Self::MAX_CHANNELS)?;
         in_range("network.history", self.history, 0..=MAX_HISTORY)?;
+        in_range("network.hints", self.hints, 0..=Self::MAX_CHANNELS)?;
         if (0..self.blocks).any(|block| self.channels_of(block) > Self::MAX_CHANNELS) {
             let problem = format!("leads to more than {} channels", Self::MAX_CHANNELS);
             return Err(BadValue::new("network.double_every", problem));
@@ -98,17 +105,39 @@ impl NetworkConfig {
     }
 
     pub fn encoding(&self, game: Shape) -> Encoding {
-        Encoding::new(game, self.colours, self.history)
+        Encoding::new(game, self.colours, self.history).with_hints(self.hints)
+    }
+
+    /// Whether play computes the expected lead.
+    pub fn has_lead(&self) -> bool {
+        self.lead && self.ownership
     }
 
     /// Whether a network of this shape can [become](super::Model::grown) one of the `other` and still compute the same.
+    /// Only a new `lead` changes what it computes, until it has been trained.
     pub fn can_grow_into(&self, other: &Self) -> bool {
-        let Self { blocks, channels, global_pooling_every, ownership, score, colours, .. } = *other;
+        let Self { blocks, channels, global_pooling_every, ownership, score, lead, colours, hints, history, .. } =
+            *other;
         let keeps_pooling = [0, global_pooling_every].contains(&self.global_pooling_every);
         let is_no_larger = self.blocks <= blocks && self.channels <= channels;
-        let is_alike =
-            *other == Self { blocks, channels, global_pooling_every, ownership, score, colours, ..self.clone() };
-        let keeps_input = self.colours == colours || (self.colours, colours) == (Colours::Relative, Colours::Sided);
+        let is_alike = *other
+            == Self {
+                blocks,
+                channels,
+                global_pooling_every,
+                ownership,
+                score,
+                lead,
+                colours,
+                hints,
+                history,
+                ..self.clone()
+            };
+        let has_same_input = (self.colours, self.hints, self.history) == (colours, hints, history);
+        // Further planes can only follow all that the network has read so far.
+        let adds_side = self.colours == Colours::Relative && colours != Colours::Absolute;
+        let keeps_order = (self.hints, self.history) == (hints, history) || (self.hints, self.history) == (0, 0);
+        let keeps_input = has_same_input || (adds_side && keeps_order);
         self == other || (self.can_grow() && keeps_pooling && keeps_input && is_no_larger && is_alike)
     }
 

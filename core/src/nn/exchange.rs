@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::file::{self, Tensor};
-use super::graph::{Graph, Node, Op};
+use super::graph::{Graph, INPUT, Node, Op};
 use super::{Model, NetworkConfig};
-use crate::game::Rules;
+use crate::game::{KOMI_SCALE, Rules};
 use crate::{Error, Result};
 
 impl Model {
@@ -71,6 +71,11 @@ fn describe_node(node: &Node, graph: &Graph) -> Json {
         Op::AddBias { image, bias } => json!({"op": "add_bias", "input": image, "bias": bias}),
         Op::MaxPool(input) => json!({"op": "max_pool", "input": input}),
         Op::Flatten(input) => json!({"op": "flatten", "input": input}),
+        Op::Blank { plane } => json!({"op": "blank", "input": INPUT, "plane": plane}),
+        Op::AddLead { logits, weight, ownership, plane } => json!({
+            "op": "add_lead", "input": logits, "weight": weight, "ownership": ownership, "plane": plane,
+            "komi_scale": KOMI_SCALE,
+        }),
         Op::Orient { logits, plane } => json!({"op": "orient", "input": logits, "plane": plane}),
     };
     fields["channels"] = node.channels.into();

@@ -12,7 +12,7 @@ use super::model::{Model, Origin};
 use crate::game::Registry;
 use crate::{Error, Result, store};
 
-const VERSION: u64 = 4;
+const VERSION: u64 = 5;
 
 /// The one key of the file's metadata. Several keys would be written in a different order each time.
 const HEADER_KEY: &str = "zerokiln";

@@ -29,10 +29,12 @@ pub struct Graph {
     pub extra_policy: Option<NodeId>,
     /// The logits of the [`OUTCOMES`].
     pub value: NodeId,
-    /// Who will hold each cell at the end. It comes after all nodes that play needs.
+    /// Who will hold each cell at the end. Play needs it only for the lead.
     pub ownership: Option<NodeId>,
-    /// The mover's lead at the end, likewise.
+    /// The mover's lead at the end, which only training reads.
     pub score: Option<NodeId>,
+    /// Whether the `ownership` is the `tanh` of its node, and the value follows from its sum.
+    pub has_lead: bool,
 }
 
 /// An operation and the shape of its output, `[height, width, channels]` for each position.
@@ -63,6 +65,19 @@ pub enum Op {
     /// The logits of the first colour's outcomes as those of the mover's, by the sign in one `plane` of the input.
     Orient {
         logits: NodeId,
+        plane: usize,
+    },
+    /// The input with zeros in one `plane`.
+    Blank {
+        plane: usize,
+    },
+    /// The logits of the outcomes, with a shift added to that of a win and taken from that of a loss:
+    /// `softplus(weight) · lead / √(1 + Σ (1 − o²))`. Here `o` is the `tanh` of each cell's `ownership`, and the lead is
+    /// `Σ o` plus the komi in one `plane` of the input. The root grows with the doubt about the lead.
+    AddLead {
+        logits: NodeId,
+        weight: NodeId,
+        ownership: NodeId,
         plane: usize,
     },
 }
@@ -127,12 +142,14 @@ impl Node {
 impl Op {
     /// The nodes that it reads.
     pub fn sources(&self) -> impl Iterator<Item = NodeId> {
-        let sources = match self {
-            Self::Input => [None, None],
-            Self::Conv(conv) => [Some(conv.input), conv.skip],
-            Self::AddBias { image, bias } => [Some(*image), Some(*bias)],
-            Self::Orient { logits, .. } => [Some(*logits), Some(INPUT)],
-            Self::Pool(input) | Self::MaxPool(input) | Self::Flatten(input) => [Some(*input), None],
+        let sources = match *self {
+            Self::Input => [None; 4],
+            Self::Conv(ref conv) => [Some(conv.input), conv.skip, None, None],
+            Self::AddBias { image, bias } => [Some(image), Some(bias), None, None],
+            Self::Orient { logits, .. } => [Some(logits), Some(INPUT), None, None],
+            Self::Pool(input) | Self::MaxPool(input) | Self::Flatten(input) => [Some(input), None, None, None],
+            Self::Blank { .. } => [Some(INPUT), None, None, None],
+            Self::AddLead { logits, weight, ownership, .. } => [logits, weight, ownership, INPUT].map(Some),
         };
         sources.into_iter().flatten()
     }
@@ -153,9 +170,20 @@ impl Parameter {
 }
 
 impl Graph {
-    /// This graph without the auxiliary heads, which only training reads.
+    /// This graph without the heads that only training reads.
     pub fn for_play(&self) -> Self {
         let nodes = self.nodes[..=self.value].to_vec();
-        Self { nodes, parameters: self.parameters.clone(), ownership: None, score: None, ..*self }
+        let ownership = self.ownership.filter(|_| self.has_lead);
+        Self { nodes, parameters: self.parameters.clone(), ownership, score: None, ..*self }
+    }
+
+    /// The last node that reads each node; `None` for one whose output is kept to the end, as those of the heads are.
+    pub fn last_readers(&self) -> Vec<Option<NodeId>> {
+        let mut last_readers = vec![None; self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.op.sources().for_each(|source| last_readers[source] = Some(id));
+        }
+        self.ownership.into_iter().for_each(|head| last_readers[head] = None);
+        last_readers
     }
 }

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod backend;
+mod built_in;
 mod checkpoints;
 mod config;
 pub mod cpu;
@@ -15,6 +16,7 @@ mod onnx;
 mod onnx_proto;
 
 pub use backend::{Backend, Precision};
+pub use built_in::closest_built_in;
 pub use checkpoints::{checkpoint_files, numbered_checkpoints, read_checkpoint};
 pub use config::{Heads, NetworkConfig};
 pub use cpu::Cpu;

@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use super::Model;
 use super::graph::{Conv, INPUT, Node, NodeId, OUTCOMES, Op};
 use super::onnx_proto::{self as proto, Attribute, Tensor};
-use crate::game::{Action, Rules};
+use crate::game::{Action, KOMI_SCALE, Rules};
 use crate::random::{self, Purpose};
 use crate::{Error, Result, store};
 
@@ -132,6 +132,12 @@ impl Writer<'_> {
                 let reversed = self.op("Concat", &reversed, [Attribute::int("axis", 1)]);
                 self.op("Where", &[is_first, sources[0].clone(), reversed], [])
             }
+            Op::Blank { plane } => {
+                let mask: Vec<_> = (0..node.channels).map(|channel| f32::from(channel != plane)).collect();
+                let mask = self.constant(Tensor::floats(&[node.channels, 1, 1], &mask));
+                self.op("Mul", &[sources[0].clone(), mask], [])
+            }
+            Op::AddLead { logits, weight, ownership, plane } => self.add_lead([logits, weight, ownership], plane),
             ref other => return Err(Error::input(format!("the operation {other:?} has no form in ONNX"))),
         })
     }
@@ -152,6 +158,31 @@ impl Writer<'_> {
             x = self.op("Add", &[x, self.names[skip].clone()], []);
         }
         if conv.relu { self.op("Relu", &[x], []) } else { x }
+    }
+
+    fn add_lead(&mut self, nodes: [NodeId; 3], plane: usize) -> String {
+        let cells = self.model.graph().nodes[INPUT].cells() as f32;
+        let [logits, weight, ownership] = nodes.map(|node| self.names[node].clone());
+        let owners = self.op("Tanh", &[ownership], []);
+        let squares = self.op("Mul", &[owners.clone(), owners.clone()], []);
+        let [mean, mean_square] = [owners, squares].map(|image| self.op("GlobalAveragePool", &[image], []));
+
+        let komi = self.corner(INPUT, plane);
+        let parts = [self.affine(mean, cells, 0.0), self.affine(komi, KOMI_SCALE, 0.0)];
+        let lead = self.op("Add", &parts, []);
+        let variance = self.affine(mean_square, -cells, 1.0 + cells);
+        let doubt = self.op("Sqrt", &[variance], []);
+        let factors = [self.op("Softplus", &[weight], []), self.op("Div", &[lead, doubt], [])];
+        let shift = self.op("Mul", &factors, []);
+        let signs = self.constant(Tensor::floats(&[OUTCOMES, 1, 1], &[1.0, 0.0, -1.0]));
+        let shifts = self.op("Mul", &[shift, signs], []);
+        self.op("Add", &[logits, shifts], [])
+    }
+
+    fn affine(&mut self, x: String, factor: f32, offset: f32) -> String {
+        let [factor, offset] = [factor, offset].map(|number| self.constant(Tensor::floats(&[], &[number])));
+        let product = self.op("Mul", &[x, factor], []);
+        self.op("Add", &[product, offset], [])
     }
 
     /// One channel of a node's first cell.

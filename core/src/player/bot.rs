@@ -53,7 +53,8 @@ impl Bot {
     /// If an option is wrong.
     pub fn with_evaluator(rules: &Rules, evaluator: Arc<dyn Evaluator>, options: &str) -> Result<Self> {
         let options = PlayerOptions::parse(options).map_err(|error| error.at(format!("`{options}`")))?;
-        Ok(Self::of_player(rules, options.player(Arc::new(Checked(evaluator)), rules.shape().into())))
+        let player = options.player(Arc::new(Checked(evaluator)), rules.shape().into());
+        Ok(Self::of_player(rules, options.with_manners(player, rules, None)))
     }
 
     /// A copy of this bot with an empty tree, whose random choices follow from a `seed`. The two share their network.
@@ -102,7 +103,8 @@ impl Bot {
         self.check_game(position)?;
         let result = self.analyze_within(position, limits)?;
         let priors = catch_panic(|| self.player.priors(position))?;
-        Ok(result.with_priors(&priors.unwrap_or_default()))
+        let ownership = catch_panic(|| Ok(self.player.ownership(position)))?;
+        Ok(result.with_priors(&priors.unwrap_or_default()).with_ownership(ownership))
     }
 
     fn check_game(&self, position: &Position) -> Result<()> {

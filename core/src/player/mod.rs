@@ -1,6 +1,7 @@
 //! Anything that picks a move.
 
 mod bot;
+mod counting;
 mod engine;
 mod models;
 mod ongoing;
@@ -68,6 +69,11 @@ pub trait Player: Send + Sync {
     /// those among the moves that the rules leave open, and it asks for none in a position that they decide.
     fn priors(&self, _position: &Position) -> Result<Option<Vec<(Action, f32)>>> {
         Ok(None)
+    }
+
+    /// Who will hold each cell of an unfinished position, from 1 for the mover to −1, if its network knows.
+    fn ownership(&self, _position: &Position) -> Option<Vec<f32>> {
+        None
     }
 
     fn decide_one(&self, position: &Position, memory: &mut Memory, limits: Limits<'_>) -> Result<SearchResult> {

@@ -1,10 +1,9 @@
 //! MODEL strings: a built-in model's name, a file or a run's folder.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::game::{BuiltInModel, Registry, Rules};
-use crate::nn::{Model, ModelFile, checkpoint_files, read_checkpoint};
+use crate::game::{Registry, Rules};
+use crate::nn::{Model, ModelFile, checkpoint_files, closest_built_in, read_checkpoint};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
@@ -28,23 +27,9 @@ impl Difficulty {
     pub fn player(self, rules: &Rules, registry: &Registry) -> &'static str {
         match self {
             Self::Easy => "mcts:rollouts=400",
-            Self::Hard => built_in_for(rules, registry).unwrap_or("mcts:rollouts=10000"),
+            Self::Hard => closest_built_in(rules, registry).map_or("mcts:rollouts=10000", |(name, _)| name),
         }
     }
-}
-
-/// Among the built-in models that can play a game, the one whose own game is most like it.
-fn built_in_for(rules: &Rules, registry: &Registry) -> Option<&'static str> {
-    let read = |model: &BuiltInModel| Some((model.name, ModelFile::from_bytes(model.bytes, registry).ok()?.model));
-    let of_family = registry.models_of(rules).iter().filter_map(read);
-    let able = of_family.filter(|(_, model)| model.for_game(rules).is_ok());
-    able.min_by_key(|(_, model)| distance(model.rules(), rules)).map(|(name, _)| name)
-}
-
-/// How far two variants of a game are apart: first by their boards' widths, then by the options that they do not share.
-fn distance(one: &Rules, other: &Rules) -> (usize, usize) {
-    let options = |rules: &Rules| rules.name().split([':', ',']).map(str::to_owned).collect::<BTreeSet<_>>();
-    (one.shape().width.abs_diff(other.shape().width), options(one).symmetric_difference(&options(other)).count())
 }
 
 impl Model {
@@ -84,6 +69,7 @@ fn built_in(name: &Path, registry: &Registry) -> Option<&'static [u8]> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::game::BuiltInModel;
 
     #[test]
     fn every_built_in_model_is_a_small_export() {

@@ -4,11 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Player;
+use super::counting::CountingPlayer;
 use super::raw::RawPlayer;
 use super::searching::SearchingPlayer;
 use crate::eval::Evaluator;
 use crate::game::{Encoding, Options, Rules};
-use crate::search::{MAX_RULE_DEPTH, MOST_VISITS, SearchConfig};
+use crate::nn::cpu::CpuNetwork;
+use crate::referee::Referee;
+use crate::search::{Algorithm, MAX_RULE_DEPTH, MAX_SCORE_WEIGHT, MOST_VISITS, SearchConfig};
 use crate::{Error, Result};
 
 pub const DEFAULT_SIMULATIONS: usize = 400;
@@ -32,6 +35,8 @@ pub struct PlayerOptions {
     inverse_temperature: f32,
     /// The player resigns at a value below this.
     resign_threshold: f32,
+    /// Whether it resigns by the custom of its game, because nobody has given it a threshold.
+    resigns_as_usual: bool,
 }
 
 /// The options of a search that nobody has given, and for which each game has its own default.
@@ -40,6 +45,8 @@ pub struct LeftToGame {
     rule_depth: bool,
     cpuct: bool,
     policy_temperature: bool,
+    radius: bool,
+    score_weight: bool,
 }
 
 impl LeftToGame {
@@ -53,21 +60,29 @@ impl LeftToGame {
         if self.policy_temperature {
             config.policy_temperature = rules.exploration().policy_temperature;
         }
+        if self.radius {
+            config.radius = rules.exploration().radius;
+        }
+        if self.score_weight {
+            config.score_weight = rules.exploration().score_weight;
+        }
         config
     }
 }
 
 impl PlayerOptions {
     pub fn searching(search: SearchConfig) -> Self {
+        let is_for_play = search.algorithm == Algorithm::Puct;
         Self {
             search,
             has_usual_simulations: false,
-            left_to_game: LeftToGame::default(),
+            left_to_game: LeftToGame { radius: is_for_play, score_weight: is_for_play, ..LeftToGame::default() },
             caches: false,
             bytes: None,
             time: None,
             inverse_temperature: f32::INFINITY,
             resign_threshold: f32::NEG_INFINITY,
+            resigns_as_usual: false,
         }
     }
 
@@ -93,7 +108,9 @@ impl PlayerOptions {
         let rule_depth = options.optional("rule_depth", 0..=MAX_RULE_DEPTH)?;
         let cpuct = options.optional("cpuct", 0.0..=100.0)?;
         let policy_temperature = options.optional("policy_temperature", 0.1..=10.0)?;
+        let score_weight = options.optional("score_weight", 0.0..=MAX_SCORE_WEIGHT)?;
         let search = SearchConfig {
+            score_weight: score_weight.unwrap_or(plain.score_weight),
             rule_depth: rule_depth.unwrap_or(plain.rule_depth),
             fpu_reduction: options.number("fpu", plain.fpu_reduction, 0.0..=2.0)?,
             policy_temperature: policy_temperature.unwrap_or(plain.policy_temperature),
@@ -104,7 +121,7 @@ impl PlayerOptions {
             smart_root: options.switch("smart_root", false)?,
             ..plain
         };
-        let resign = options.optional("resign", -1.0..=1.0_f32)?;
+        let resign = options.text("resign").map(|text| resign_threshold(&text)).transpose()?;
         Ok(Self {
             search,
             has_usual_simulations: simulations.is_none(),
@@ -112,12 +129,15 @@ impl PlayerOptions {
                 rule_depth: rule_depth.is_none(),
                 cpuct: cpuct.is_none(),
                 policy_temperature: policy_temperature.is_none(),
+                radius: true,
+                score_weight: score_weight.is_none(),
             },
             caches: options.switch("cache", true)?,
             bytes: options.optional("memory", 1..=MAX_MEGABYTES)?.map(|megabytes| megabytes << 20),
             time,
             inverse_temperature: level.map_or(search.temperature.abs().recip() as f32, |level| level / (1.0 - level)),
-            resign_threshold: resign.map_or(f32::NEG_INFINITY, |threshold| -threshold.abs()),
+            resign_threshold: resign.unwrap_or(f32::NEG_INFINITY),
+            resigns_as_usual: resign.is_none() && search.simulations > 0,
         })
     }
 
@@ -143,6 +163,27 @@ impl PlayerOptions {
                 resign_threshold,
             }),
         }
+    }
+
+    /// A [`player`](Self::player) as it behaves under these `rules`, with the `network` that says who owns what.
+    pub fn with_manners(self, player: Arc<dyn Player>, rules: &Rules, network: Option<CpuNetwork>) -> Arc<dyn Player> {
+        if rules.start().komi().is_none() {
+            return player;
+        }
+        Arc::new(CountingPlayer {
+            inner: player,
+            network: network.map(|network| (network, rules.views())),
+            referee: rules.removes_dead_stones().then(|| Referee::of(rules)).flatten(),
+            resigns: self.resigns_as_usual && rules.exploration().resigns,
+        })
+    }
+}
+
+fn resign_threshold(text: &str) -> Result<f32> {
+    match text.parse::<f32>() {
+        Ok(threshold @ -1.0..=1.0) => Ok(-threshold.abs()),
+        _ if ["never", "off", "false"].contains(&text.to_ascii_lowercase().as_str()) => Ok(f32::NEG_INFINITY),
+        _ => Err(Error::input(format!("`resign` is `{text}`, but must be a number from -1 to 1, or never"))),
     }
 }
 

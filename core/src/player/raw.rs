@@ -30,9 +30,14 @@ impl Player for RawPlayer {
             batch.push_with(position, &legal, memory.rng.random());
         }
         self.evaluator.evaluate(&mut batch)?;
-        let memories = games.iter_mut().map(|(_, memory)| memory).enumerate();
-        Ok(memories
-            .map(|(index, memory)| self.choose(batch.actions(index), batch.evaluation(index), &mut memory.rng))
+        Ok(games
+            .iter_mut()
+            .enumerate()
+            .map(|(index, (position, memory))| {
+                let evaluation = batch.evaluation(index);
+                let lead = evaluation.lead.and_then(|cells| position.movers_lead(cells));
+                SearchResult { lead, ..self.choose(batch.actions(index), evaluation, &mut memory.rng) }
+            })
             .collect())
     }
 

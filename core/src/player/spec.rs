@@ -11,9 +11,9 @@ use super::scoring::ScoringPlayer;
 use super::simple::{AlphaBetaPlayer, RandomPlayer};
 use super::string::{PlayerString, Rest};
 use crate::eval::{Playouts, Symmetric, View};
-use crate::game::names::{is_about_the_board, usual_game};
+use crate::game::names::{is_about_the_board, learned_game, usual_game, without_options};
 use crate::game::{Options, Registry, Rules};
-use crate::nn::{Backend, Model, Precision};
+use crate::nn::{Backend, Cpu, Model, Precision};
 use crate::search::{Algorithm, MOST_VISITS, SearchConfig};
 use crate::{Error, Result, Stop};
 
@@ -160,8 +160,14 @@ impl PlayerSpec {
 
     /// What its user should know if it is a network that has learned other `rules` than these, the board aside.
     pub fn caveat(&self, rules: &Rules) -> Option<String> {
-        let [learned, played] = [self.rules()?, rules].map(Rules::name);
-        let [old, new] = [&learned, &played].map(|name| usual_game(name));
+        let Self::Network(spec) = self else { return None };
+        let [learned, played] = [spec.model.rules(), rules].map(Rules::name);
+        // Only a network with a lead has been shown other komis.
+        let general = |name: &str| match spec.model.config().has_lead() {
+            true => learned_game(name),
+            false => without_options(&usual_game(name), &["rules"]),
+        };
+        let [old, new] = [&learned, &played].map(|name| general(name));
         let is_rule = |option: &&str| !is_about_the_board(option);
         let is_same = old.split([':', ',']).filter(is_rule).eq(new.split([':', ',']).filter(is_rule));
         (!is_same).then(|| format!("the model has learned {learned}, so it may misjudge {played}"))
@@ -257,7 +263,9 @@ impl NetworkSpec {
             View::Fixed(0) => network,
             view => Arc::new(Symmetric { network, view, symmetries }),
         };
-        Ok(self.options.player(evaluator, model.encoding()))
+        let on_cpu = model.config().has_lead().then(Cpu::open).transpose()?;
+        let for_ownership = on_cpu.map(|cpu| cpu.network(Precision::F32, &model));
+        Ok(self.options.with_manners(self.options.player(evaluator, model.encoding()), rules, for_ownership))
     }
 }
 

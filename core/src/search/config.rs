@@ -10,6 +10,8 @@ pub const MAX_SIMULATIONS: usize = 100_000;
 
 pub const MAX_RULE_DEPTH: usize = 32;
 
+pub const MAX_SCORE_WEIGHT: f64 = 4.0;
+
 /// For a player, whose search is bounded by its memory. A node counts its visits in 32 bits.
 pub const MOST_VISITS: usize = 1_000_000_000;
 
@@ -40,6 +42,9 @@ pub struct SearchConfig {
     pub try_moves: bool,
     /// Only moves within this many steps of a piece are considered, in a game that knows which those are. 0 allows all.
     pub radius: usize,
+    /// The most that points can add to a move's value, in a game with a komi. Above 0 nothing is proven, since a proof
+    /// would end the search for more points.
+    pub score_weight: f64,
     /// Gumbel: the moves that sequential halving starts with.
     pub root_moves: usize,
     /// Gumbel: how much a value counts against a logit, the paper's `c_scale`.
@@ -96,6 +101,7 @@ impl Default for SearchConfig {
             temperature: 1.0,
             temperature_moves: 8,
             radius: 0,
+            score_weight: 0.0,
             depth: 1,
             candidates: 0,
             sharpness: 4.0,
@@ -125,6 +131,7 @@ impl SearchConfig {
     pub fn check(&self) -> Result<(), BadValue> {
         in_range("search.simulations", self.simulations, 1..=MAX_SIMULATIONS)?;
         in_range("search.rule_depth", self.rule_depth, 0..=MAX_RULE_DEPTH)?;
+        in_range("search.score_weight", self.score_weight, 0.0..=MAX_SCORE_WEIGHT)?;
         in_range("search.depth", self.depth, 1..=8)?;
         in_range("search.sharpness", self.sharpness, 0.0..=1000.0)?;
         in_range("search.root_moves", self.root_moves, 1..=1024)?;

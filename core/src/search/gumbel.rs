@@ -5,6 +5,7 @@ use rand::RngExt;
 
 use super::SearchConfig;
 use super::tree::{Node, NodeId, ROOT, Tree, Tried, Untried, best_move};
+use super::utility::Utility;
 use crate::eval::first_best;
 use crate::game::{Action, Side};
 use crate::math::{argmax, ln, vectorised};
@@ -16,6 +17,7 @@ const VISIT_OFFSET: f32 = 50.0;
 /// The improved policy of a node, `softmax(logits + σ(completed Q))`, in the paper's section 4.
 pub struct Improved {
     mover: Side,
+    utility: Utility,
     /// `σ(q)` is `q` times this.
     sharpness: f32,
     /// Unvisited moves get the mixed value rather than zero, so that in a lost position ignorance does not look better
@@ -30,14 +32,15 @@ pub struct Improved {
 impl Improved {
     pub fn of(tree: &Tree, id: NodeId, config: &SearchConfig) -> Self {
         let node = tree.node(id);
-        let visited = Visited::of(tree, id);
-        let mixed = visited.mixed_value(node.estimate.to(node.mover));
+        let utility = tree.utility(id);
+        let visited = Visited::of(tree, id, utility);
+        let mixed = visited.mixed_value(utility.of(node.estimate, node.estimated_lead));
         let has_unvisited = visited.moves < tree.actions(id).len();
         let top = if has_unvisited { visited.top_q.max(mixed) } else { visited.top_q };
         let bottom = if has_unvisited { visited.bottom_q.min(mixed) } else { visited.bottom_q };
         let range = if config.rescale_values { (top - bottom).max(config.rescale_epsilon as f32) } else { 1.0 };
         let sharpness = (VISIT_OFFSET + visited.most_visits as f32) * config.value_scale as f32 / range;
-        Self { mover: node.mover, sharpness, mixed, top, unvisited: (sharpness * (mixed - top)).exp() }
+        Self { mover: node.mover, utility, sharpness, mixed, top, unvisited: (sharpness * (mixed - top)).exp() }
     }
 
     /// The probability of each of the node's moves, up to a factor that all share.
@@ -47,14 +50,8 @@ impl Improved {
         weights
     }
 
-    /// The mean of the completed Q under a `policy` over the node's moves.
-    pub fn value(&self, tree: &Tree, id: NodeId, policy: &[(Action, f32)]) -> f32 {
-        let advantage = |tried: Tried| policy[tried.index].1 * (self.completed_q(Some(tried.child)) - self.mixed);
-        self.mixed + tree.tried(id).map(advantage).sum::<f32>()
-    }
-
     fn completed_q(&self, child: Option<&Node>) -> f32 {
-        child.filter(|child| child.visits > 0).map_or(self.mixed, |child| child.value().to(self.mover))
+        child.filter(|child| child.visits > 0).map_or(self.mixed, |child| self.utility.of(child.value(), child.lead))
     }
 
     fn weight(&self, Tried { prior, child, .. }: Tried) -> f32 {
@@ -65,6 +62,14 @@ impl Improved {
     fn sigma(&self, child: Option<&Node>) -> f32 {
         self.sharpness * (self.completed_q(child) - self.top)
     }
+}
+
+/// The expected result under a `policy` over a node's moves: the mean of their completed Q, in which points do not count.
+pub fn policy_value(tree: &Tree, id: NodeId, policy: &[(Action, f32)]) -> f32 {
+    let node = tree.node(id);
+    let mixed = Visited::of(tree, id, Utility::new(node.mover, None)).mixed_value(node.estimate.to(node.mover));
+    let visited = tree.tried(id).filter(|tried| tried.child.visits > 0);
+    mixed + visited.map(|tried| policy[tried.index].1 * (tried.child.value().to(node.mover) - mixed)).sum::<f32>()
 }
 
 /// Sums over the moves of a node that have been visited.
@@ -80,11 +85,10 @@ struct Visited {
 }
 
 impl Visited {
-    fn of(tree: &Tree, id: NodeId) -> Self {
-        let mover = tree.node(id).mover;
-        let mut sums = Self { top_q: -1.0, bottom_q: 1.0, ..Self::default() };
+    fn of(tree: &Tree, id: NodeId, utility: Utility) -> Self {
+        let mut sums = Self { top_q: f32::MIN, bottom_q: f32::MAX, ..Self::default() };
         for Tried { prior, child, .. } in tree.tried(id).filter(|tried| tried.child.visits > 0) {
-            let q = child.value().to(mover);
+            let q = utility.of(child.value(), child.lead);
             sums.moves += 1;
             sums.visits += child.visits;
             sums.most_visits = sums.most_visits.max(child.visits);

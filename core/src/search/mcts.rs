@@ -135,7 +135,7 @@ impl TreeSearch {
         let improved = Improved::of(&self.tree, ROOT, &self.config);
         let policy = self.policy(&improved.weights(&self.tree, ROOT));
         // The mean over all visits would include those that only showed a move to be bad.
-        let value = improved.value(&self.tree, ROOT, &policy);
+        let value = gumbel::policy_value(&self.tree, ROOT, &policy);
         let (action, _) = policy[self.halving.winner(&self.tree)];
         SearchResult { value: Some(value.clamp(-1.0, 1.0)), ..SearchResult::with_policy(action, policy) }
     }
@@ -189,6 +189,7 @@ impl TreeSearch {
             prior,
             value,
             wdl: Wdl::from_value_and_draw(value, known.draw()),
+            lead: known.lead.map(|lead| lead.to(root.mover)),
             mate: proof.and_then(|proof| proof.mate(root.mover)),
             line: self.tree.line_after(action).into_iter().map(|(action, _)| action).collect(),
         })
@@ -301,6 +302,7 @@ impl Search for TreeSearch {
         let root = self.tree.node(ROOT);
         SearchResult {
             wdl: result.value.map(|value| Wdl::from_value_and_draw(value, root.draw())),
+            lead: root.lead.map(|lead| lead.to(root.mover)),
             mate: root.proof.and_then(|proof| proof.mate(root.mover)),
             surprise: self.surprise(&result.policy),
             ..result

@@ -16,8 +16,9 @@ mod tests;
 mod trace;
 mod tree;
 mod ucb;
+mod utility;
 
-pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};
+pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SCORE_WEIGHT, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};
 pub use last_threat::last_threat;
 pub use limits::{Limits, Watcher};
 pub use mcts::TreeSearch;

@@ -19,9 +19,10 @@ pub fn select(
 ) -> usize {
     let node = tree.node(id);
     let exploration = config.cpuct as f32 * ((node.visits + node.pending).max(1) as f32).sqrt();
+    let utility = tree.utility(id);
     let score = |Tried { index, prior, child, .. }| {
         let visits = (child.visits + child.pending) as f32;
-        let total_value = child.visits as f32 * child.value().to(node.mover) - child.pending as f32;
+        let total_value = child.visits as f32 * utility.of(child.value(), child.lead) - child.pending as f32;
         let q = total_value / visits.max(1.0);
         let u = exploration * prior / (1.0 + visits);
         (index, if barred == Some(index) { f32::NEG_INFINITY } else { q + u })

@@ -29,6 +29,10 @@ pub struct SearchResult {
     pub value: Option<f32>,
     /// The chances of a win, a draw and a loss, if the player tells draws apart.
     pub wdl: Option<Wdl>,
+    /// The points by which the side to move is expected to win, komi included, if the player counts points.
+    pub lead: Option<f32>,
+    /// Who will hold each cell at the end, as `[y * width + x]`, from 1 for the side to move to −1, if the player knows.
+    pub ownership: Option<Vec<f32>>,
     /// If the result is proven: the most plies until the game ends, which are negative if the mover loses.
     pub mate: Option<i32>,
     /// The probability of each move. Legal moves that are left out have none.
@@ -66,6 +70,8 @@ pub struct Candidate {
     pub value: f32,
     /// The chances of a win, a draw and a loss for the side that plays the move.
     pub wdl: Wdl,
+    /// As in [`SearchResult::lead`], for the side that plays the move.
+    pub lead: Option<f32>,
     /// As in [`SearchResult::mate`], counting this move.
     pub mate: Option<i32>,
     /// The best play for both sides from this move on.
@@ -84,6 +90,8 @@ impl SearchResult {
             action,
             value: None,
             wdl: None,
+            lead: None,
+            ownership: None,
             mate: None,
             policy,
             candidates: Vec::new(),
@@ -103,6 +111,16 @@ impl SearchResult {
             candidate.prior = prior.map_or(candidate.prior, |&(_, prior)| prior);
         }
         self
+    }
+
+    pub fn with_ownership(self, ownership: Option<Vec<f32>>) -> Self {
+        Self { ownership, ..self }
+    }
+
+    /// This result with another move, which is no worse.
+    pub fn preferring(self, action: Action) -> Self {
+        let visits = self.candidates.iter().find(|candidate| candidate.action == action).map_or(0, |own| own.visits);
+        Self { action, line: vec![action], line_visits: vec![visits], ..self }
     }
 
     /// This result if its move `is_allowed`, and else the likeliest of the `legal` moves that is.

@@ -135,10 +135,10 @@ fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
     let (mut tree, mut position) = (Tree::new(&SearchConfig::default()), rules.start());
     tree.reset(&position);
     tree.reserve(ROOT);
-    tree.expand(ROOT, Evaluation { logits: &[0.0; 8], wdl: Wdl::from_value(0.1) });
+    tree.expand(ROOT, Evaluation { logits: &[0.0; 8], wdl: Wdl::from_value(0.1), lead: None });
     let child = tree.descend(ROOT, 0, &mut position);
     tree.reserve(child);
-    tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5) });
+    tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5), lead: None });
     // Q is 0.5 for the visited move and (0.1 + 0.5) / 2 for the others; σ multiplies by (50 + 1) × 0.1.
     let improved = Improved::of(&tree, ROOT, &SearchConfig::default());
     let weights = improved.weights(&tree, ROOT);
@@ -154,11 +154,11 @@ fn the_improved_policy_is_that_of_mctx_with_and_without_rescaling() {
         let mut tree = Tree::new(&config);
         tree.reset(&root);
         tree.reserve(ROOT);
-        tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::from_value(estimate) });
+        tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::from_value(estimate), lead: None });
         for &(index, q) in visited {
             let child = tree.descend(ROOT, index, &mut root.clone());
             tree.reserve(child);
-            tree.expand(child, Evaluation { logits: &[0.0; 4], wdl: Wdl::from_value(-q) });
+            tree.expand(child, Evaluation { logits: &[0.0; 4], wdl: Wdl::from_value(-q), lead: None });
         }
         let improved = Improved::of(&tree, ROOT, &config);
         let weights = improved.weights(&tree, ROOT);
@@ -260,7 +260,7 @@ fn gumbel_noise_samples_a_move_in_proportion_to_its_prior() {
     let mut tree = Tree::new(&config);
     tree.reset(&crate::games::registry().rules("connect4:cols=4").unwrap().start());
     tree.reserve(ROOT);
-    tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::DRAW });
+    tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::DRAW, lead: None });
 
     let mut halving = gumbel::Halving::default();
     let mut rng = rng(0);
@@ -392,5 +392,34 @@ fn a_trace_adds_one_visit_at_a_time_and_ends_as_the_search_itself_does() {
         let mut search = begin(config, &position, rng(1));
         run(&mut *search, &rules, 1, &Arbitrary::default());
         assert_eq!(snapshots[24].target, search.result().policy);
+    }
+}
+
+/// Thinks that Black has won, and expects each side to keep the stones that it has.
+struct CountsStones;
+
+impl Evaluator for CountsStones {
+    fn evaluate(&self, batch: &mut Batch) -> crate::Result<()> {
+        for request in batch.requests() {
+            let mover = request.position.turn().mover().unwrap();
+            let stones = request.position.picture().pieces;
+            *request.wdl = Wdl::from_value(if mover == crate::game::Side::First { 1.0 } else { -1.0 });
+            *request.lead = Some(stones.iter().map(|stone| if stone.side == mover { 1.0 } else { -1.0 }).sum());
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn points_decide_between_moves_that_all_win() {
+    let rules = crate::games::registry().rules("go:size=5,komi=0.5,start=a4 b4 c4 e1/a5 b5 c5/black").unwrap();
+    for algorithm in ALGORITHMS {
+        let config = SearchConfig { algorithm, score_weight: 2.0, root_moves: 32, ..SearchConfig::for_play(300) };
+        let mut search = TreeSearch::new(config, &rules.start(), rng(0));
+        run(&mut search, &rules, 1, &CountsStones);
+        let best = search.result().top(1)[0].0;
+        let capture = search.candidates().into_iter().find(|candidate| candidate.action == best).unwrap();
+        assert_eq!(rules.start().action_name(best), "d5");
+        assert!((3.5..=4.5).contains(&capture.lead.unwrap()) && capture.value > 0.99, "{capture:?}");
     }
 }

@@ -3,12 +3,14 @@
 mod canvas;
 mod plain;
 mod rhombus;
+mod territory;
 mod wooden;
 
 use console::Style;
 
+pub use self::territory::draw_ownership;
 use crate::formats::record::Record;
-use crate::game::{Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn};
+use crate::game::{Count, Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn};
 
 /// Letters rather than black and white discs, which swap their colours on a dark terminal.
 const STONES: [char; 2] = ['X', 'O'];
@@ -29,13 +31,21 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
         count => format!("{count} moves"),
     };
     let [first, second] = picture.sides;
-    let score =
-        position.score().map(|(what, [a, b])| format!(" · {what}: {first} {a}, {second} {b}")).unwrap_or_default();
+    let score = match (&picture.count, position.count()) {
+        (Some(count), _) if count.outcome() == Turn::Drawn => None,
+        (Some(count), _) => Some(format!(" by {}", count.lead(Side::First).abs())),
+        (None, Some(Count { prisoners: [a, b], .. })) => Some(format!(" · prisoners: {first} {a}, {second} {b}")),
+        (None, None) => position.score().map(|(what, [a, b])| format!(" · {what}: {first} {a}, {second} {b}")),
+    };
+    let score = score.unwrap_or_default();
+    let sums =
+        picture.count.as_ref().map(|count| territory::sums(count, picture.sides) + &dead_stones(&picture, count));
     format!(
-        "{} after {moves}: {}{score}\n{}\n",
+        "{} after {moves}: {}{score}\n{}\n{}",
         rules.name(),
         standing(&picture, position.turn(), is_wooden),
-        rows.join("\n")
+        rows.join("\n"),
+        sums.unwrap_or_default()
     )
 }
 
@@ -54,6 +64,11 @@ pub fn draw_record(record: &Record) -> String {
 /// Text from a file, without what a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+fn dead_stones(picture: &Picture, count: &Count) -> String {
+    let names: Vec<_> = count.dead.iter().map(|&at| picture.label(at)).collect();
+    if names.is_empty() { String::new() } else { format!("Dead (*): {}\n", names.join(" ")) }
 }
 
 /// Who moves, or who has won.

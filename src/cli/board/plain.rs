@@ -3,7 +3,7 @@
 use console::Style;
 
 use super::canvas::{Canvas, Place};
-use super::{colour, is_on_a_line, letter};
+use super::{colour, is_on_a_line, letter, territory};
 use crate::game::{Grid, Picture, Point, Position};
 
 /// Up to this many columns of dots get a row of text between their rows, which leaves their links more room.
@@ -35,7 +35,8 @@ pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
     for piece in &picture.pieces {
         let style = colour(picture, piece.side);
         let style = if !lines_join_points && is_on_a_line(picture, piece.at) { style.reverse() } else { style };
-        canvas.write(place(piece.at), &letter(piece).to_string(), &style);
+        let symbol = if territory::is_dead(picture, piece.at) { '*' } else { letter(piece) };
+        canvas.write(place(piece.at), &symbol.to_string(), &style);
     }
     picture.marks.iter().for_each(|&at| canvas.bracket(place(at)));
     for target in picture.targets.iter().filter(|_| picture.grid == Grid::Boxes) {
@@ -46,6 +47,10 @@ pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
 
 fn draw_empty_board(picture: &Picture, canvas: &mut Canvas, place: impl Fn(Point) -> Place) {
     for at in (0..picture.rows.len()).flat_map(|y| (0..picture.columns.len()).map(move |x| Point { x, y })) {
+        if let Some(side) = territory::owner(picture, at) {
+            canvas.write(place(at), &territory::sign(side).to_string(), &colour(picture, side).dim());
+            continue;
+        }
         let spans =
             |ends: [Point; 2]| (ends[0].x..=ends[1].x).contains(&at.x) && (ends[0].y..=ends[1].y).contains(&at.y);
         let goal =

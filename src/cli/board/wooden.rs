@@ -2,6 +2,7 @@
 
 use console::Style;
 
+use super::territory;
 use crate::game::{Grid, Picture, Point, Side};
 
 /// Of the terminal's 256 colours.
@@ -34,6 +35,8 @@ pub fn draw(picture: &Picture, is_won: impl Fn(Point) -> bool) -> Vec<String> {
             };
             let at = Point { x, y };
             line += &match picture.pieces.iter().find(|piece| piece.at == at) {
+                Some(piece) if territory::is_dead(picture, at) => paint("*", STONES[piece.side.index()], ground),
+                None if let Some(side) = territory::owner(picture, at) => paint("▪", STONES[side.index()], ground),
                 Some(piece) => paint("●", STONES[piece.side.index()], if is_won(at) { WINNING_ROW } else { ground }),
                 None if picture.barred.contains(&at) => paint("×", LAST_MOVE, ground),
                 None if x == width => paint(" ", ink, ground),

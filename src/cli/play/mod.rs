@@ -27,6 +27,7 @@ A move      its name, such as h8, 4 or e2e4; in Gomoku also steps right and up f
 undo        take back your last move and the answer to it
 hint        ask the opponent's network, or else the built-in one
 resign      give up
+resume      in Go, play on instead of counting; there, naming a stone marks it dead or alive
 new         start again
 switch      exchange the colours
 easy, hard  change the opponent
@@ -123,7 +124,7 @@ fn open(arguments: &Arguments, context: &Context<'_>) -> Result<Session> {
     let loaded = arguments.load.as_ref().map(|path| Loaded::read(path, given, context)).transpose()?;
     let rules = match (&loaded, rules) {
         (Some(loaded), _) => loaded.record.rules.clone(),
-        (None, Some(rules)) => rules,
+        (None, Some(rules)) => rules.among_people(arguments.game.as_deref()),
         (None, None) => context.default_game()?,
     };
     let mut bots = arguments
@@ -176,6 +177,7 @@ fn obey(session: &mut Session, line: &str, context: &Context<'_>) -> Result<Repl
         "load" => session.load(&file()?, context)?,
         "moves" => return Ok(Reply::Text(session.legal_moves())),
         "undo" => session.undo()?,
+        "resume" => session.resume()?,
         "resign" => session.resign()?,
         "new" => session.restart(),
         "switch" => session.switch(),

@@ -57,6 +57,8 @@ impl Seat {
 pub struct Session {
     rules: Rules,
     actions: Vec<Action>,
+    /// The stones that count as dead, once the game is over.
+    dead: Vec<Point>,
     seats: [Seat; 2],
     /// The side that has lost off the board, and what it did.
     conceded: Option<(Side, String)>,
@@ -70,8 +72,17 @@ pub struct Session {
 
 impl Session {
     pub fn new(rules: Rules, seats: [Seat; 2], seed: u64) -> Self {
-        let (remarks, rng) = (Default::default(), random::generator(seed, Purpose::Match, &[]));
-        Self { rules, actions: Vec::new(), seats, conceded: None, remarks, adviser: None, own_files: Vec::new(), rng }
+        Self {
+            rules,
+            actions: Vec::new(),
+            dead: Vec::new(),
+            seats,
+            conceded: None,
+            remarks: Default::default(),
+            adviser: None,
+            own_files: Vec::new(),
+            rng: random::generator(seed, Purpose::Match, &[]),
+        }
     }
 
     pub fn screen(&self) -> String {
@@ -82,6 +93,11 @@ impl Session {
         lines.extend(self.remarks.iter().flatten().cloned());
         if let Some((side, how)) = &self.conceded {
             lines.push(format!("{} {how}. {} has won.", self.side_name(*side), self.side_name(!*side)));
+        }
+        if self.has_human() && self.is_being_counted() {
+            lines.push(
+                "To correct the count, name a stone that is wrongly dead or alive. To play on, type resume.".to_owned(),
+            );
         }
         if self.has_human() {
             lines.push(style("undo · hint · resign · new · save FILE · load FILE · help · quit").dim().to_string());
@@ -116,7 +132,7 @@ impl Session {
             Ok(result) => {
                 self.remarks[side.index()] =
                     Some(format!("{} played {}", self.side_name(side), analysis::advice(&position, &result)));
-                self.actions.push(result.action);
+                self.push(result.action);
             }
             Err(error) if error.kind() == ErrorKind::Forfeit => {
                 self.conceded = Some((side, format!("forfeits: {error}")))
@@ -127,11 +143,43 @@ impl Session {
     }
 
     pub fn play(&mut self, text: &str) -> Result<()> {
+        if self.is_being_counted() {
+            return self.change_status(text);
+        }
         self.ongoing()?;
         let position = self.position();
-        let action = from_centre(&position, text).unwrap_or_else(|| position.parse_action(text))?;
-        self.actions.push(action);
+        self.push(from_centre(&position, text).unwrap_or_else(|| position.parse_action(text))?);
         Ok(())
+    }
+
+    /// Goes back to a person's turn before the passes that have ended the game.
+    pub fn resume(&mut self) -> Result<()> {
+        if !self.is_being_counted() {
+            return Err(Error::input("Only a game that is being counted can be resumed."));
+        }
+        self.undo()
+    }
+
+    /// Makes the chain on the point of this `name` dead if it is alive, and alive if it is dead.
+    fn change_status(&mut self, name: &str) -> Result<()> {
+        let end = self.position();
+        let at = end.picture().labelled(name)?;
+        let chain = end.with_dead(&[at])?.count().unwrap_or_default().dead;
+        if self.dead.contains(&at) {
+            self.dead.retain(|stone| !chain.contains(stone));
+        } else {
+            self.dead.extend(chain);
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, action: Action) {
+        self.actions.push(action);
+        self.dead = Record::new(&self.rules, self.actions.clone()).settled().dead.unwrap_or_default();
+    }
+
+    fn is_being_counted(&self) -> bool {
+        self.rules.removes_dead_stones() && self.position().picture().count.is_some()
     }
 
     pub fn resign(&mut self) -> Result<()> {
@@ -182,7 +230,8 @@ impl Session {
         let record = Record {
             players: self.seats.each_ref().map(|seat| seat.name().to_owned()),
             declared: self.conceded.as_ref().map(|&(loser, _)| Value::of(loser, -1.0)),
-            ..Record::new(&self.rules, self.actions.clone())
+            dead: self.is_being_counted().then(|| self.dead.clone()),
+            ..Record::new(&self.rules.allowing(&self.actions), self.actions.clone())
         };
         let loss = record::write(path, &[record], registry)?.map(|warning| format!(", but {warning}"));
         self.own_files.push(path.to_owned());
@@ -201,18 +250,23 @@ impl Session {
         });
         self.seats = [first?, second?];
         self.restart();
-        (self.rules, self.actions, self.adviser) = (record.rules, record.actions, None);
+        let Record { rules, actions, dead, .. } = record.settled();
+        self.rules = rules;
+        self.actions = actions;
+        self.dead = dead.unwrap_or_default();
+        self.adviser = None;
         self.own_files.extend(own_file);
         Ok(())
     }
 
     fn go_back_to(&mut self, ply: usize) {
         self.actions.truncate(ply);
+        self.dead.clear();
         (self.conceded, self.remarks) = Default::default();
     }
 
     fn position(&self) -> Position {
-        self.rules.after(&self.actions)
+        self.rules.after(&self.actions).with_dead(&self.dead).expect("the dead stones are on the board")
     }
 
     fn mover(&self) -> Option<Side> {

@@ -23,22 +23,28 @@ pub fn game(Analyzed { record, results, review, .. }: &Analyzed<'_>) -> String {
         let position = record.position();
         let line = (last.line.len() > 1).then(|| format!("line {}\n", best_line(&position, last)));
         parts.push(format!("best {}\n{}", advice(&position, last), line.unwrap_or_default()));
+        parts.extend(last.ownership.as_ref().map(|ownership| board::draw_ownership(&position, ownership)));
         parts.extend((!last.candidates.is_empty()).then(|| candidates_table(&position, &last.candidates)));
     }
     parts.join("\n")
 }
 
 fn candidates_table(position: &Position, candidates: &[Candidate]) -> String {
-    let row = |Candidate { action, visits, prior, value, mate, line, .. }: &Candidate| {
-        vec![
+    let has_leads = candidates.iter().all(|candidate| candidate.lead.is_some());
+    let row = |Candidate { action, visits, prior, value, lead, mate, line, .. }: &Candidate| {
+        let mut cells = vec![
             position.action_name(*action),
             visits.to_string(),
             format!("{:.0}%", 100.0 * prior),
             outlook(*value, *mate).trim_start_matches("value ").to_owned(),
-            line_text(position, line),
-        ]
+        ];
+        cells.extend(lead.filter(|_| has_leads).map(|lead| format!("{lead:+.1}")));
+        cells.push(line_text(position, line));
+        cells
     };
-    table(&["Move", "Visits", "Prior", "Value", "Line"], candidates.iter().take(SHOWN_CANDIDATES).map(row)) + "\n"
+    let mut headings = vec!["Move", "Visits", "Prior", "Value", "Lead", "Line"];
+    headings.retain(|&heading| has_leads || heading != "Lead");
+    table(&headings, candidates.iter().take(SHOWN_CANDIDATES).map(row)) + "\n"
 }
 
 /// A proven result is counted in the winner's moves, as in chess.
@@ -55,6 +61,7 @@ pub fn advice(position: &Position, result: &SearchResult) -> String {
     let parts = [
         Some(position.action_name(result.action)),
         result.value.map(|value| outlook(value, result.mate)),
+        result.lead.map(|lead| format!("lead {lead:+.1}")),
         (result.simulations > 0).then(|| format!("{} visits", result.simulations)),
         Some(top_moves(position, result)).filter(|moves| !moves.is_empty()),
     ];

@@ -34,6 +34,8 @@ pub struct SelfPlayConfig {
     pub restart_share: f64,
     /// The share of games that follow the moves of an earlier one, so that its positions get new targets.
     pub reanalysis_share: f64,
+    /// The share of games that the game itself varies: in Go their komi and their handicap.
+    pub varied_share: f64,
     /// So many openings are drawn for a game, at random or from the policy, and the most level one is played.
     pub opening_tries: usize,
     /// Once a game has this many moves for each cell of the board, it ends as soon as search finds it drawn.
@@ -66,6 +68,7 @@ impl Default for SelfPlayConfig {
             policy_share: 0.0,
             restart_share: 0.0,
             reanalysis_share: 0.0,
+            varied_share: 0.0,
             opening_tries: 1,
             draw_after: 0.45,
             draw_probability: 0.0,
@@ -96,6 +99,7 @@ impl SelfPlayConfig {
         in_range("selfplay.policy_share", self.policy_share, 0.0..=1.0)?;
         in_range("selfplay.restart_share", self.restart_share, 0.0..=1.0)?;
         in_range("selfplay.reanalysis_share", self.reanalysis_share, 0.0..=0.9)?;
+        in_range("selfplay.varied_share", self.varied_share, 0.0..=1.0)?;
         in_range("selfplay.opening_tries", self.opening_tries, 1..=1000)?;
         in_range("selfplay.opening_moves", self.opening_moves, 0..=1000)
     }

@@ -3,21 +3,36 @@
 use std::cmp::Ordering;
 
 use super::dialect;
+use crate::formats::record::Record;
 use crate::formats::{SWAP_PIECES, SWAP_SIDES, game_of};
-use crate::game::{GtpDialect, Piece, Point, Position, Rules, Side, Turn};
+use crate::game::{GtpDialect, Position, Rules, Side, Turn};
 use crate::games::{Go, Hex, Othello, PASS, SWAP};
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Board {
-    handicap: Vec<Piece>,
     moves: Vec<(Side, String)>,
     pub position: Position,
 }
 
 impl Board {
     pub fn new(rules: &Rules) -> Self {
-        Self { handicap: Vec::new(), moves: Vec::new(), position: rules.start() }
+        Self { moves: Vec::new(), position: rules.start() }
+    }
+
+    /// The game of a `record` after so many `plies`, or after all.
+    pub fn of_record(record: &Record, plies: usize) -> Result<Self> {
+        let mut board = Self::new(&record.rules);
+        for &action in record.actions.iter().take(plies) {
+            let side = board.position.turn().mover().expect("a move was made here");
+            board.play(side, &board.position.action_name(action))?;
+        }
+        Ok(board)
+    }
+
+    /// Whose turn it is, or would be if play went on.
+    pub fn next_side(&self) -> Side {
+        self.position.turn().mover().or(self.moves.last().map(|&(side, _)| !side)).unwrap_or(Side::First)
     }
 
     pub fn rules(&self) -> Rules {
@@ -26,11 +41,6 @@ impl Board {
 
     pub fn size(&self) -> usize {
         self.rules().shape().width
-    }
-
-    /// `None` in another game than Go.
-    pub fn komi(&self) -> Option<f32> {
-        komi_of(&self.rules())
     }
 
     /// Whether the players of Hex have exchanged their colours, which uses up the swap.
@@ -46,7 +56,7 @@ impl Board {
     pub fn resized(&self, size: usize) -> Result<Self> {
         let present = self.rules();
         let rules = match dialect(&present) {
-            GtpDialect::Go => Rules::new(Go::new(size, game_of(&present, Go::from_options)?.komi())?),
+            GtpDialect::Go => Rules::new(game_of(&present, Go::from_options)?.resized(size)?),
             GtpDialect::Othello => Rules::new(Othello::new(size)?),
             GtpDialect::Hex => Rules::new(Hex::new(size, game_of(&present, Hex::from_options)?.has_swap())?),
             GtpDialect::Plain if size == self.size() => present,
@@ -55,20 +65,9 @@ impl Board {
         Ok(Self::new(&rules))
     }
 
-    /// Only Go has komi; the other games ignore it.
-    pub fn set_komi(&mut self, komi: f32) -> Result<()> {
-        if self.komi().is_some() {
-            self.replay(&Rules::new(Go::new(self.size(), komi)?))?;
-        }
-        Ok(())
-    }
-
-    /// Black's stones on these points of an empty board, with White to move.
-    pub fn set_handicap(&mut self, points: impl IntoIterator<Item = Point>) -> Result<()> {
-        let handicap: Vec<_> = points.into_iter().map(|at| Piece::stone(at, Side::First)).collect();
-        let position = self.rules().set_up(&handicap, Side::Second)?;
-        *self = Self { handicap, moves: Vec::new(), position };
-        Ok(())
+    /// Changes a game of Go, and keeps its moves. The other games ignore it.
+    pub fn change_go(&mut self, change: impl FnOnce(Go) -> Result<Go>) -> Result<()> {
+        go_of(&self.rules()).map_or(Ok(()), |game| self.replay(&Rules::new(change(game)?)))
     }
 
     /// The present position with `side` to move, unless the game is over even so.
@@ -88,19 +87,19 @@ impl Board {
     }
 
     fn replay(&mut self, rules: &Rules) -> Result<()> {
-        let start =
-            if self.handicap.is_empty() { rules.start() } else { rules.set_up(&self.handicap, Side::Second)? };
-        self.position = self.moves.iter().try_fold(start, |position, (side, name)| after(&position, *side, name))?;
+        self.position =
+            self.moves.iter().try_fold(rules.start(), |position, (side, name)| after(&position, *side, name))?;
         Ok(())
     }
 }
 
-pub fn komi_of(rules: &Rules) -> Option<f32> {
-    (dialect(rules) == GtpDialect::Go).then(|| game_of(rules, Go::from_options).ok()).flatten().map(|game| game.komi())
+/// `None` in another game than Go.
+pub fn go_of(rules: &Rules) -> Option<Go> {
+    (dialect(rules) == GtpDialect::Go).then(|| game_of(rules, Go::from_options).ok()).flatten()
 }
 
 /// The result as `final_score` gives it, such as `W+2.5` or `0`. Only Go and Othello have a margin, and a result before
-/// the end.
+/// the end. Dead stones have been marked.
 pub fn final_score(position: &Position) -> Option<String> {
     let rules = position.rules();
     let has_margin = matches!(dialect(&rules), GtpDialect::Go | GtpDialect::Othello);
@@ -111,8 +110,8 @@ pub fn final_score(position: &Position) -> Option<String> {
             Turn::Move(_) => None,
         };
     };
-    let lead = match komi_of(&rules) {
-        Some(komi) => (black - white) as f32 - komi,
+    let lead = match position.count() {
+        Some(count) => count.lead(Side::First),
         // The winner of a game of Othello gets the empty cells.
         None if position.turn().mover().is_none() => {
             let empty = rules.shape().cells() as i32 - black - white;
@@ -127,29 +126,13 @@ pub fn final_score(position: &Position) -> Option<String> {
     })
 }
 
-/// The points of a fixed handicap of so many `stones`, as the protocol's specification places them.
-pub fn fixed_handicap(size: usize, stones: usize) -> Option<Vec<Point>> {
-    let most = if size > 7 && size % 2 == 1 { 9 } else { 4 };
-    if size < 7 || !(2..=most).contains(&stones) {
-        return None;
-    }
-    let near = if size < 13 { 2 } else { 3 };
-    let middle = size / 2;
-    let far = size - 1 - near;
-    let corners = [(near, far), (far, near), (near, near), (far, far)];
-    let sides = [(near, middle), (far, middle), (middle, far), (middle, near)];
-    let has_centre = stones > 4 && stones % 2 == 1;
-    let outer = corners.into_iter().chain(sides).take(stones - usize::from(has_centre));
-    Some(outer.chain(has_centre.then_some((middle, middle))).map(|(x, y)| Point { x, y }).collect())
-}
-
 fn with_mover(position: &Position, side: Side) -> Result<Position> {
     // A game without `set_up` can still say that it is over.
     let stays_over = position.turn().mover().is_none() && dialect(&position.rules()) == GtpDialect::Plain;
     if stays_over || position.turn() == Turn::Move(side) {
         return Ok(position.clone());
     }
-    position.rules().set_up(&position.picture().pieces, side)
+    position.with_mover(side)
 }
 
 fn after(position: &Position, side: Side, name: &str) -> Result<Position> {
@@ -158,5 +141,5 @@ fn after(position: &Position, side: Side, name: &str) -> Result<Position> {
         return Ok(position.clone());
     }
     let position = with_mover(position, side)?;
-    Ok(position.then(position.parse_action(if name == SWAP_PIECES { SWAP } else { name })?))
+    Ok(position.then(position.parse_foreign_action(if name == SWAP_PIECES { SWAP } else { name })?))
 }

@@ -12,21 +12,30 @@ pub struct ByoYomi {
     stones_left: u32,
     period: Duration,
     period_stones: u32,
+    /// Whether `time_left` counts periods of one stone each, as in Japanese byo-yomi, instead of stones.
+    counts_periods: bool,
 }
 
 impl ByoYomi {
     /// `None` for a period without stones, which is how the protocol says that there is no limit.
     pub fn new(main: Duration, period: Duration, period_stones: u32) -> Option<Self> {
         let is_limited = if period.is_zero() { !main.is_zero() } else { period_stones > 0 };
-        let mut time = Self { left: main, stones_left: 0, period, period_stones };
+        let mut time = Self { left: main, stones_left: 0, period, period_stones, counts_periods: false };
         time.spend(Duration::ZERO);
         is_limited.then_some(time)
+    }
+
+    /// Japanese byo-yomi, of whose periods the engine uses up none.
+    pub fn japanese(main: Duration, period: Duration) -> Option<Self> {
+        Self::new(main, period, 1).map(|time| Self { counts_periods: true, ..time })
     }
 
     /// The time that `time_left` reports, with the periods that were set `before`.
     pub fn reported(before: Option<Self>, left: Duration, stones_left: u32) -> Self {
         let (period, period_stones) = before.map_or((Duration::ZERO, 0), |time| (time.period, time.period_stones));
-        Self { left, stones_left, period, period_stones }
+        let counts_periods = before.is_some_and(|time| time.counts_periods);
+        let stones_left = if counts_periods { stones_left.min(1) } else { stones_left };
+        Self { left, stones_left, period, period_stones, counts_periods }
     }
 
     /// The clock for the next move, in a game that has about so many `moves_to_go`.

@@ -3,19 +3,20 @@
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-use super::board::{Board, final_score, fixed_handicap};
+use super::board::{Board, final_score};
 use super::byo_yomi::ByoYomi;
-use super::{RESIGN, colour, dialect};
+use super::{RESIGN, colour, dialect, go};
 use crate::formats::clock::Clock;
 use crate::formats::{EnginePlayer, Link, SWAP_PIECES};
-use crate::game::{GtpDialect, Piece, Point, Position, Rules, Side};
-use crate::games::{Go, PASS, SWAP};
-use crate::{Error, Result};
+use crate::game::{GtpDialect, Point, Position, Rules, Side};
+use crate::games::{PASS, SWAP};
+use crate::search::{Limits, SearchResult, Watcher};
+use crate::{Error, Result, referee};
 
 /// The main time is shared out among at least this many moves.
 const LEAST_MOVES_TO_GO: usize = 15;
 
-type Handler = fn(&mut Engine<'_>, &[&str]) -> Result<String>;
+pub(super) type Handler = fn(&mut Engine<'_, '_>, &[&str]) -> Result<String>;
 
 const COMMANDS: [(&str, Handler); 17] = [
     ("protocol_version", |_, _| Ok("2".to_owned())),
@@ -26,22 +27,15 @@ const COMMANDS: [(&str, Handler); 17] = [
     ("quit", |_, _| Ok(String::new())),
     ("boardsize", |engine, words| engine.resize(words).map(nothing)),
     ("clear_board", |engine, _| engine.resize(&[&engine.board.size().to_string()]).map(nothing)),
-    ("komi", |engine, words| engine.board.set_komi(argument(words, 0)?).map(nothing)),
+    ("komi", |engine, words| engine.board.change_go(|game| game.with_komi(argument(words, 0)?)).map(nothing)),
     ("play", |engine, words| engine.play(words).map(nothing)),
-    ("genmove", |engine, words| engine.generate_move(side(words)?)),
-    ("reg_genmove", |engine, words| engine.choose(side(words)?)),
+    ("genmove", |engine, words| engine.generate_move(side(words)?, Manner::USUAL).map(|(name, _)| name)),
+    ("reg_genmove", |engine, words| engine.choose(side(words)?, Manner::USUAL).map(|(name, _)| name)),
     ("undo", |engine, _| engine.board.undo().map(nothing)),
     ("showboard", |engine, _| Ok(diagram(&engine.board.position))),
-    ("final_score", |engine, _| final_score(&engine.board.position).ok_or_else(|| Error::input("cannot score"))),
+    ("final_score", |engine, _| final_score(&engine.settled()).ok_or_else(|| Error::input("cannot score"))),
     ("time_settings", |engine, words| engine.set_time(words).map(nothing)),
     ("time_left", |engine, words| engine.set_time_left(words).map(nothing)),
-];
-
-const GO_COMMANDS: [(&str, Handler); 4] = [
-    ("fixed_handicap", |engine, words| engine.place_handicap(argument(words, 0)?)),
-    ("place_free_handicap", |engine, words| engine.place_free_handicap(argument(words, 0)?)),
-    ("set_free_handicap", |engine, words| engine.set_free_handicap(words).map(nothing)),
-    ("final_status_list", |engine, words| engine.stones_of_status(&argument::<String>(words, 0)?)),
 ];
 
 /// Quarry asks which game an engine plays.
@@ -58,9 +52,10 @@ const HEX_COMMANDS: [(&str, Handler); 1] = [("hexgui-analyze_commands", |_, _| O
 
 /// Answers until `quit` or the end of the input.
 pub fn serve(rules: &Rules, player: &mut dyn EnginePlayer, link: &Link<'_>) -> Result<()> {
-    let mut engine = Engine { player, board: Board::new(rules), settings: None, times: [None; 2], has_opened: false };
+    let mut engine = Engine::new(rules, player, link);
     while let Some(line) = link.next() {
-        let line = line.split('#').next().unwrap_or_default().to_ascii_lowercase();
+        engine.line = line.split('#').next().unwrap_or_default().to_owned();
+        let line = engine.line.to_ascii_lowercase();
         let words: Vec<_> = line.split_whitespace().collect();
         let (id, command, arguments) = match &words[..] {
             [id, command, arguments @ ..] if id.parse::<u64>().is_ok() => (*id, *command, arguments),
@@ -68,7 +63,10 @@ pub fn serve(rules: &Rules, player: &mut dyn EnginePlayer, link: &Link<'_>) -> R
             [] => continue,
         };
         let handler = engine.handler(command).ok_or_else(|| Error::input("unknown command"));
+        engine.unanswered = Some(id.to_owned());
         match handler.and_then(|handler| handler(&mut engine, arguments)) {
+            // A response that has begun can no longer fail.
+            answer if engine.unanswered.is_none() => link.say(&answer.unwrap_or_default())?,
             Ok(answer) => link.say(&format!("={id} {answer}\n"))?,
             Err(error) => link.say(&format!("?{id} {error}\n"))?,
         }
@@ -79,9 +77,26 @@ pub fn serve(rules: &Rules, player: &mut dyn EnginePlayer, link: &Link<'_>) -> R
     Ok(())
 }
 
-struct Engine<'a> {
-    player: &'a mut dyn EnginePlayer,
-    board: Board,
+/// How a move is to be chosen.
+#[derive(Clone, Copy)]
+pub(super) struct Manner<'a> {
+    /// Whether dead stones must be captured before a pass, whatever the rules.
+    pub plays_out: bool,
+    pub watcher: Option<&'a dyn Watcher>,
+}
+
+impl Manner<'_> {
+    pub const USUAL: Self = Self { plays_out: false, watcher: None };
+}
+
+pub(super) struct Engine<'a, 'b> {
+    pub player: &'a mut dyn EnginePlayer,
+    pub link: &'a Link<'b>,
+    pub board: Board,
+    /// The present command as it was written.
+    pub line: String,
+    /// Its id, until its response has begun.
+    unanswered: Option<String>,
     /// The time with which each side begins a game.
     settings: Option<ByoYomi>,
     times: [Option<ByoYomi>; 2],
@@ -90,11 +105,34 @@ struct Engine<'a> {
     has_opened: bool,
 }
 
-impl Engine<'_> {
+impl<'a, 'b> Engine<'a, 'b> {
+    fn new(rules: &Rules, player: &'a mut dyn EnginePlayer, link: &'a Link<'b>) -> Self {
+        Self {
+            player,
+            link,
+            board: Board::new(rules),
+            line: String::new(),
+            unanswered: None,
+            settings: None,
+            times: [None; 2],
+            has_opened: false,
+        }
+    }
+
+    /// Says that the command succeeds, before the lines of its response are known. The handler then returns the last ones.
+    pub fn begin_response(&mut self) -> Result<()> {
+        self.link.say(&format!("={}", self.unanswered.take().unwrap_or_default()))
+    }
+
+    /// The position with its dead stones marked.
+    pub fn settled(&self) -> Position {
+        referee::with_dead_stones(&self.board.position)
+    }
+
     fn commands(&self) -> impl Iterator<Item = (&'static str, Handler)> + use<> {
         let own: &'static [_] = match dialect(&self.board.rules()) {
             GtpDialect::Plain => &[],
-            GtpDialect::Go => &GO_COMMANDS,
+            GtpDialect::Go => &go::COMMANDS,
             GtpDialect::Othello => &OTHELLO_COMMANDS,
             GtpDialect::Hex => &HEX_COMMANDS,
         };
@@ -108,8 +146,12 @@ impl Engine<'_> {
     /// Begins a new game. HexGui gives the width and the height.
     fn resize(&mut self, words: &[&str]) -> Result<()> {
         let board = self.board.resized(argument(words, 0)?).ok().filter(|_| words.iter().all(|&word| word == words[0]));
-        let board = board.filter(|board| self.player.prepare(&board.rules()).is_ok());
-        self.board = board.ok_or_else(|| Error::input("unacceptable size"))?;
+        board.and_then(|board| self.begin_game(board).ok()).ok_or_else(|| Error::input("unacceptable size"))
+    }
+
+    pub fn begin_game(&mut self, board: Board) -> Result<()> {
+        self.player.prepare(&board.rules())?;
+        self.board = board;
         self.player.forget();
         self.times = [self.settings; 2];
         Ok(())
@@ -124,43 +166,50 @@ impl Engine<'_> {
         }
     }
 
-    fn generate_move(&mut self, side: Side) -> Result<String> {
+    /// Makes a move, and returns its name with the search behind it.
+    pub fn generate_move(&mut self, side: Side, manner: Manner<'_>) -> Result<(String, Option<SearchResult>)> {
         let began = Instant::now();
-        let name = self.choose(side)?;
+        let (name, result) = self.choose(side, manner)?;
         let opens = self.board.is_empty();
         self.play(&[colour(side), &name])?;
         self.has_opened |= opens;
         self.times[side.index()].iter_mut().for_each(|time| time.spend(began.elapsed()));
-        Ok(name)
+        Ok((name, result))
     }
 
-    fn choose(&mut self, side: Side) -> Result<String> {
+    fn choose(&mut self, side: Side, manner: Manner<'_>) -> Result<(String, Option<SearchResult>)> {
         let position = self.board.with_mover(side)?;
+        let position = manner.plays_out.then(|| position.played_out()).flatten().unwrap_or(position);
         let rules = position.rules();
         if position.turn().mover().is_none() {
-            return Ok(if dialect(&rules) == GtpDialect::Hex { RESIGN } else { PASS }.to_owned());
+            return Ok((if dialect(&rules) == GtpDialect::Hex { RESIGN } else { PASS }.to_owned(), None));
         }
         let empty_cells = rules.shape().cells().saturating_sub(position.picture().pieces.len());
         let moves_to_go = (empty_cells / 2).max(LEAST_MOVES_TO_GO) as u32;
         let clock = self.times[side.index()].map_or(Clock::UNLIMITED, |time| time.clock(moves_to_go));
-        let limits = clock.allowance().limits(Instant::now());
+        let limits = Limits { watcher: manner.watcher, ..clock.allowance().limits(Instant::now()) };
 
         self.player.prepare(&rules)?;
         let result = self.player.choose(&position, limits)?;
         let may_swap = !self.board.has_swapped_sides() && !self.has_opened;
         let is_allowed = |action| may_swap || position.action_name(action) != SWAP;
         let result = result.among(&position.legal_actions(), is_allowed);
-        Ok(match position.action_name(result.action) {
-            _ if result.resigns => RESIGN.to_owned(),
+        let name = match position.action_name(result.action) {
+            _ if result.resigns && !manner.plays_out => RESIGN.to_owned(),
             name if name == SWAP && dialect(&rules) == GtpDialect::Hex => SWAP_PIECES.to_owned(),
             name => name,
-        })
+        };
+        Ok((name, Some(result)))
     }
 
     fn set_time(&mut self, words: &[&str]) -> Result<()> {
-        self.settings = ByoYomi::new(seconds(words, 0)?, seconds(words, 1)?, argument(words, 2)?);
-        self.times = [self.settings; 2];
+        self.set_clocks(ByoYomi::new(seconds(words, 0)?, seconds(words, 1)?, argument(words, 2)?));
         Ok(())
+    }
+
+    pub fn set_clocks(&mut self, settings: Option<ByoYomi>) {
+        self.settings = settings;
+        self.times = [settings; 2];
     }
 
     /// HexGui leaves out the stones.
@@ -168,51 +217,6 @@ impl Engine<'_> {
         let stones = if words.len() > 2 { argument(words, 2)? } else { 0 };
         self.times[side(words)?.index()] = Some(ByoYomi::reported(self.settings, seconds(words, 1)?, stones));
         Ok(())
-    }
-
-    fn place_handicap(&mut self, stones: usize) -> Result<String> {
-        self.check_is_empty()?;
-        let points = fixed_handicap(self.board.size(), stones).ok_or_else(invalid_number)?;
-        self.board.set_handicap(points)?;
-        Ok(self.vertices(" "))
-    }
-
-    /// The protocol lets it place fewer stones than are asked for.
-    fn place_free_handicap(&mut self, stones: usize) -> Result<String> {
-        let size = self.board.size();
-        let most = (2..=stones.min(9)).rfind(|&stones| fixed_handicap(size, stones).is_some());
-        self.place_handicap(most.filter(|_| stones < size * size).ok_or_else(invalid_number)?)
-    }
-
-    fn set_free_handicap(&mut self, words: &[&str]) -> Result<()> {
-        self.check_is_empty()?;
-        let empty = self.board.rules().start();
-        let targets = empty.picture().targets;
-        let point = |word: &&str| {
-            let action = empty.parse_action(word).ok()?;
-            targets.iter().find(|target| target.action == action).map(|target| target.at)
-        };
-        let points = words.iter().map(point).collect::<Option<Vec<Point>>>().filter(|points| points.len() >= 2);
-        points.and_then(|points| self.board.set_handicap(points).ok()).ok_or_else(|| Error::input("bad vertex list"))
-    }
-
-    /// Under these rules every stone on the board is alive.
-    fn stones_of_status(&self, status: &str) -> Result<String> {
-        match status {
-            "alive" => Ok(self.vertices("\n")),
-            "dead" | "seki" => Ok(String::new()),
-            _ => Err(syntax_error()),
-        }
-    }
-
-    fn check_is_empty(&self) -> Result<()> {
-        if self.board.is_empty() { Ok(()) } else { Err(Error::input("board not empty")) }
-    }
-
-    /// The vertices of all stones on a board of Go.
-    fn vertices(&self, separator: &str) -> String {
-        let vertex = |piece: Piece| Go::vertex(piece.at, self.board.size());
-        self.board.position.picture().pieces.into_iter().filter_map(vertex).collect::<Vec<_>>().join(separator)
     }
 }
 
@@ -228,16 +232,16 @@ fn diagram(position: &Position) -> String {
     lines.join("\n")
 }
 
-fn argument<T: FromStr>(words: &[&str], place: usize) -> Result<T> {
+pub(super) fn argument<T: FromStr>(words: &[&str], place: usize) -> Result<T> {
     words.get(place).and_then(|word| word.parse().ok()).ok_or_else(syntax_error)
 }
 
 /// More than a year is as good as a year.
-fn seconds(words: &[&str], place: usize) -> Result<Duration> {
+pub(super) fn seconds(words: &[&str], place: usize) -> Result<Duration> {
     Duration::try_from_secs_f64(argument::<f64>(words, place)?.clamp(0.0, 3e7)).map_err(|_| syntax_error())
 }
 
-fn side(words: &[&str]) -> Result<Side> {
+pub(super) fn side(words: &[&str]) -> Result<Side> {
     match words.first() {
         Some(&("b" | "black")) => Ok(Side::First),
         Some(&("w" | "white")) => Ok(Side::Second),
@@ -245,14 +249,10 @@ fn side(words: &[&str]) -> Result<Side> {
     }
 }
 
-fn nothing((): ()) -> String {
+pub(super) fn nothing((): ()) -> String {
     String::new()
 }
 
-fn syntax_error() -> Error {
+pub(super) fn syntax_error() -> Error {
     Error::input("syntax error")
-}
-
-fn invalid_number() -> Error {
-    Error::input("invalid number of stones")
 }

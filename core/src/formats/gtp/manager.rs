@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::board::{final_score, komi_of};
+use super::board::{final_score, go_of};
 use super::{RESIGN, colour, dialect};
 use crate::formats::record::RESIGNED;
 use crate::formats::{Client, Process, SWAP_PIECES, illegal_answer};
-use crate::game::{Action, GtpDialect, Position, Rules};
-use crate::games::{PASS, SWAP};
+use crate::game::names::states;
+use crate::game::{Action, GtpDialect, Position, Rules, Side};
+use crate::games::{GoRules, PASS, SWAP};
 use crate::{Error, Result};
 
 /// The least time for any other answer than a move, once the engine has started.
@@ -31,10 +32,14 @@ impl Manager {
         let seconds = turn.as_secs().max(1);
         let mut manager = Self { process, known: rules.start(), seconds, patience: start };
         manager.order(&format!("boardsize {}", rules.shape().width))?;
-        manager.order("clear_board")?;
-        if let Some(komi) = komi_of(rules) {
-            manager.order(&format!("komi {komi}"))?;
+        if let Some(game) = go_of(rules) {
+            // Other engines know no rules without suicide in which every stone is alive.
+            let named = if game.rules() == GoRules::Area { GoRules::TrompTaylor } else { game.rules() };
+            manager.suggest(&format!("kata-set-rules {}", named.name()))?;
+            manager.suggest(&format!("kata-set-rules {}", game.rules().name()))?;
+            manager.order(&format!("komi {}", game.stated_komi()))?;
         }
+        manager.begin_game()?;
         manager.suggest(&format!("time_settings 0 {seconds} 1"))?;
         manager.patience = PATIENCE.max(turn);
         Ok(manager)
@@ -57,11 +62,36 @@ impl Manager {
         self.exchange(command, self.patience).map(drop)
     }
 
+    /// Shows the engine the position in which the game begins.
+    fn begin_game(&mut self) -> Result<()> {
+        let rules = self.known.rules();
+        self.known = rules.start();
+        self.order("clear_board")?;
+        if !["start", "handicap"].iter().any(|key| states(&rules.name(), key)) {
+            return Ok(());
+        }
+        if dialect(&rules) == GtpDialect::Othello {
+            return Err(Error::input("GTP cannot set up a position of Othello"));
+        }
+        let picture = self.known.picture();
+        let handicap = go_of(&rules).map_or(0, |game| game.handicap());
+        if handicap == picture.pieces.len()
+            && picture.pieces.iter().all(|piece| piece.side == Side::First)
+            && handicap > 0
+        {
+            let vertices: Vec<_> = picture.pieces.iter().map(|piece| picture.label(piece.at)).collect();
+            return self.order(&format!("set_free_handicap {}", vertices.join(" ")));
+        }
+        picture
+            .pieces
+            .iter()
+            .try_for_each(|piece| self.order(&format!("play {} {}", colour(piece.side), picture.label(piece.at))))
+    }
+
     /// Tells the engine the moves of the game that it has not seen.
     fn catch_up(&mut self, position: &Position) -> Result<()> {
         if !position.moves().starts_with(self.known.moves()) {
-            self.order("clear_board")?;
-            self.known = position.rules().start();
+            self.begin_game()?;
         }
         for &action in &position.moves()[self.known.moves().len()..] {
             let colour = colour(self.known.turn().mover().expect("a move was made here"));
@@ -97,7 +127,7 @@ impl Client for Manager {
         let action = match answer.to_ascii_lowercase().as_str() {
             RESIGN => return Err(Error::forfeit(RESIGNED)),
             SWAP_PIECES => position.parse_action(SWAP),
-            name => position.parse_action(name),
+            name => position.parse_foreign_action(name),
         };
         let action = action.map_err(|_| illegal_answer(&answer))?;
         self.known.play(action);

@@ -1,8 +1,10 @@
 //! The Go Text Protocol, version 2, from either side. Other games than Go use it too.
 
+mod analysis;
 mod board;
 mod byo_yomi;
 mod engine;
+mod go;
 mod manager;
 #[cfg(test)]
 mod tests;

@@ -59,7 +59,7 @@ fn handicap_stones_stand_where_the_specification_puts_them() {
     let expected = "= d16 q16 d4|? cannot undo|= d16 q16 d10 k10 q10 d4 q4|? invalid number of stones";
     assert_eq!(talk("go", script), expected);
     let script = "set_free_handicap a1 a1;set_free_handicap a1 b2;final_status_list alive;final_status_list dead";
-    assert_eq!(talk("go", script), "? bad vertex list|= b2|a1");
+    assert_eq!(talk("go", script), "? bad vertex list|= B2|A1");
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! A game as its file has it, and the check of its moves.
 
-use super::notes::{self, Notes, Tag};
+use super::notes::{self, Note, Notes, Tag};
+use super::sgf::TERRITORY;
 use super::variations::{Variation, Variations};
 use super::{Record, transcript};
-use crate::game::{Action, Position, Rules, Turn, Value};
+use crate::game::{Action, Point, Position, Rules, Turn, Value};
 use crate::games::PASS;
 use crate::{Error, Result};
 
@@ -20,8 +21,13 @@ pub struct Draft {
     pub is_transcript: bool,
     /// Whether a move on a barred point ends the game as a loss, as Gomocup's managers record it.
     pub may_end_in_foul: bool,
-    /// Whether the players may have agreed on dead stones after the last pass, which the board counts as alive.
-    pub may_have_dead_stones: bool,
+    /// Whether the file leaves open which game it holds.
+    pub is_guessed: bool,
+    /// The stones that the players have agreed to be dead, by their names or else by the territory that they lie in.
+    pub dead: Option<Vec<String>>,
+    pub territory: Option<[Vec<Point>; 2]>,
+    /// Why the board of a finished game does not tell who has won, if it does not.
+    pub lacks_result: Option<Error>,
     pub players: [String; 2],
     pub declared: Option<Value>,
     pub reason: Option<String>,
@@ -42,7 +48,11 @@ impl Draft {
         } else {
             rules.parse_moves(&self.moves)?
         };
-        Ok(Record { actions, ..self.without_moves(&rules) })
+        let record = Record { actions, ..self.without_moves(&rules) };
+        match self.dead.as_ref().filter(|_| rules.start().count().is_some()) {
+            Some(names) => record.with_dead(names).map_err(|error| error.at("`dead`")),
+            None => Ok(record),
+        }
     }
 
     /// Other programs play on after the end, and some write a resignation as a move.
@@ -74,8 +84,15 @@ impl Draft {
             let game = record.rules.name();
             record.warn(format!("{game} is over before move {number}, `{text}`; it and all later moves are left out"));
         }
-        if record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
-            self.settle_dispute(&mut record);
+        if let Some(cause) = &self.lacks_result {
+            // Without the last pass the game has no result.
+            record.actions.pop();
+            record.warnings.push(cause.clone());
+        } else if position.count().is_some() {
+            record.dead = self.dead_by_territory(&position);
+        } else if record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
+            let game = record.rules.name();
+            record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
         }
         Ok(record)
     }
@@ -84,6 +101,11 @@ impl Draft {
     pub fn add_notes(&self, record: &mut Record) {
         record.tags.clone_from(&self.tags);
         record.notes = self.placed(&self.notes, &record.rules, &record.actions);
+        if record.dead.is_some() {
+            // The territory is written from the dead stones, which may yet be corrected.
+            record.notes.values_mut().for_each(|note| note.marks.retain(|(key, _)| !notes::is_among(key, &TERRITORY)));
+            record.notes.retain(|_, note| *note != Note::default());
+        }
     }
 
     /// Some `notes` for a line of these checked `actions`, which may have more passes or fewer moves than its text.
@@ -134,15 +156,13 @@ impl Draft {
             && record.position().turn() == Turn::Drawn
     }
 
-    /// For a record whose last position has another result than its file.
-    fn settle_dispute(&self, record: &mut Record) {
-        if self.may_have_dead_stones {
-            // Without the last pass the players' result stands.
-            record.actions.pop();
-        } else {
-            let game = record.rules.name();
-            record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
-        }
+    /// The stones at the `end` of a game that lie in the opponent's territory, if its file marks that.
+    fn dead_by_territory(&self, end: &Position) -> Option<Vec<Point>> {
+        let territory =
+            self.territory.as_ref().filter(|_| end.turn().mover().is_none() && end.played_out().is_some())?;
+        let dead =
+            end.picture().pieces.into_iter().filter(|piece| territory[(!piece.side).index()].contains(&piece.at));
+        Some(dead.map(|piece| piece.at).collect())
     }
 
     fn without_moves(&self, rules: &Rules) -> Record {
@@ -151,6 +171,7 @@ impl Draft {
             declared: self.declared,
             reason: self.reason.clone(),
             date: self.date.clone(),
+            is_guessed: self.is_guessed,
             warnings: self.warnings.clone(),
             ..Record::new(rules, Vec::new())
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::compression::is_compressed;
-use super::{Draft, Given, Record, Text, json, pgn, psq, sgf, t1, transcript};
+use super::{Draft, Given, Record, Text, json, othello, pgn, psq, sgf, t1, transcript};
 use crate::Result;
 use crate::game::{RecordFormat, Registry, Rules};
 
@@ -83,11 +83,13 @@ impl Format {
         match self {
             Self::JsonLines => json::read(text),
             Self::Transcripts | Self::Unknown => transcript::read(text, given.game.as_ref()),
-            Self::Foreign(RecordFormat::Sgf(_)) => sgf::read(text, given),
+            Self::Foreign(RecordFormat::Sgf(_) | RecordFormat::Ggf) => sgf::read(text, given),
             Self::Foreign(RecordFormat::Psq) => psq::read(text),
             Self::Foreign(RecordFormat::T1) => t1::read(text),
             Self::Foreign(RecordFormat::Tsgf) => sgf::read_twixt(text),
             Self::Foreign(RecordFormat::Pgn) => pgn::read(text, given),
+            Self::Foreign(RecordFormat::WthorPgn) => pgn::read_othello(text),
+            Self::Foreign(RecordFormat::Obf) => othello::read_obf(text),
             Self::Foreign(RecordFormat::Custom { read, .. }) => {
                 text.peek()?;
                 let found = read(&text.take_while(|_| true));
@@ -104,7 +106,9 @@ impl Format {
             Self::Foreign(RecordFormat::Sgf(game)) => sgf::write(record, game),
             Self::Foreign(RecordFormat::Psq) => psq::write(record),
             Self::Foreign(RecordFormat::T1) => t1::write(record),
-            Self::Foreign(RecordFormat::Tsgf) => return None,
+            Self::Foreign(RecordFormat::Tsgf | RecordFormat::Ggf | RecordFormat::Obf | RecordFormat::WthorPgn) => {
+                return None;
+            }
             Self::Foreign(RecordFormat::Pgn) => pgn::write(record),
             Self::Foreign(RecordFormat::Custom { write, .. }) => Ok(write(&record.position())),
         })

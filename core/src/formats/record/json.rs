@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use super::variations::{Variation, Variations};
 use super::{Draft, Record, Text};
-use crate::game::{Position, Value};
+use crate::game::{Count, Position, Side, Value};
 use crate::{Error, Result};
 
 pub const RESULTS: [&str; 3] = ["first", "draw", "second"];
@@ -48,9 +48,23 @@ pub fn parse(line: &str) -> Result<Draft> {
     let declared = declared(&others);
     let reason = text("reason");
     let date = text("date");
+    let dead = field(&others, "dead");
     let tags = field(&others, "tags");
     let notes = field(&others, "notes");
-    Ok(Draft { game, moves, players, declared, reason, date, tags, notes, variations, others, ..Draft::default() })
+    Ok(Draft {
+        game,
+        moves,
+        players,
+        declared,
+        reason,
+        dead,
+        date,
+        tags,
+        notes,
+        variations,
+        others,
+        ..Draft::default()
+    })
 }
 
 /// A value of another form counts as absent, since its key may mean something else in a user's own file.
@@ -72,12 +86,44 @@ pub fn describe(position: &Position, moves: &[String]) -> serde_json::Value {
     let result = position.turn().result().map(|result| result.word(RESULTS));
     let mut line = json!({"game": position.rules().name(), "moves": moves, "turn": turn, "result": result});
     position.score().into_iter().for_each(|(_, score)| line["score"] = json!(score));
+    if let Some(count) = position.count().filter(|_| turn.is_none()) {
+        let picture = position.picture();
+        line["dead"] = count.dead.iter().map(|&at| picture.label(at)).collect();
+        line["count"] = describe_count(&count);
+    }
     line
+}
+
+/// Each term, the prisoners and the totals with a number for either side, and the first side's `lead`.
+fn describe_count(count: &Count) -> serde_json::Value {
+    let mut fields: Map<_, _> = count.terms.iter().map(|term| (term.name.to_owned(), json!(term.points))).collect();
+    fields.insert("prisoners".to_owned(), json!(count.prisoners));
+    fields.insert("total".to_owned(), json!(Side::BOTH.map(|side| count.total(side))));
+    fields.insert("lead".to_owned(), json!(count.lead(Side::First)));
+    fields.into()
 }
 
 impl Record {
     pub fn to_json(&self) -> serde_json::Value {
-        let mut line = describe(&self.position(), &self.rules.move_names(&self.actions));
+        self.describe_at(&self.position())
+    }
+
+    /// Like [`Self::to_json`], but quick: a game whose dead stones nobody has named gets no count.
+    pub fn to_outline(&self) -> serde_json::Value {
+        if self.dead.is_some() || !self.rules.removes_dead_stones() {
+            return self.to_json();
+        }
+        let mut line = self.describe_at(&self.rules.after(&self.actions));
+        line["result"] = serde_json::Value::Null;
+        line.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| key != "dead" && key != "count"));
+        line
+    }
+
+    fn describe_at(&self, end: &Position) -> serde_json::Value {
+        let mut line = describe(end, &self.rules.move_names(&self.actions));
+        if !line["count"].is_null() {
+            self.declared.into_iter().for_each(|result| line["result"] = json!(result.word(RESULTS)));
+        }
         if self.players.iter().any(|name| !name.is_empty()) {
             line["players"] = json!(self.players);
         }

@@ -9,6 +9,7 @@ mod format;
 mod json;
 mod notes;
 mod openings;
+mod othello;
 mod pgn;
 mod psq;
 mod puzzle;
@@ -38,9 +39,9 @@ pub use writer::{encode, encode_natively, write};
 
 use self::draft::Draft;
 use self::text::Text;
-use crate::game::{Action, Position, Registry, Rules, Value};
+use crate::game::{Action, Point, Position, Registry, Rules, Value};
 use crate::games::GomokuRule;
-use crate::{Error, Result};
+use crate::{Error, Result, referee};
 
 /// The [reason](Record::reason) of a game that its loser has given up.
 pub const RESIGNED: &str = "resigned";
@@ -56,6 +57,10 @@ pub struct Record {
     pub declared: Option<Value>,
     /// Why it was declared.
     pub reason: Option<String>,
+    /// The stones that the players of a finished game have agreed to be dead. With `None` a referee finds them.
+    pub dead: Option<Vec<Point>>,
+    /// Whether its file might as well hold another game.
+    pub is_guessed: bool,
     /// When it was played, in the words of its file.
     pub date: Option<String>,
     /// What its file says of it beside the fields above, such as the event, the rules and the margin.
@@ -76,6 +81,8 @@ impl Record {
             players: Default::default(),
             declared: None,
             reason: None,
+            dead: None,
+            is_guessed: false,
             date: None,
             tags: Vec::new(),
             notes: Notes::new(),
@@ -101,14 +108,36 @@ impl Record {
         Ok(Self::new(rules, transcript::parse(rules, transcript::words(moves))?))
     }
 
-    /// The last position.
-    pub fn position(&self) -> Position {
-        self.rules.after(&self.actions)
+    /// This game with dead stones of these `names`, each of which stands for its whole chain.
+    pub fn with_dead(self, names: &[String]) -> Result<Self> {
+        let end = self.rules.after(&self.actions);
+        if end.turn().mover().is_some() && !names.is_empty() {
+            return Err(Error::input("stones can only be dead at the end of the game"));
+        }
+        let picture = end.picture();
+        let dead = names.iter().map(|name| picture.labelled(name)).collect::<Result<Vec<_>>>()?;
+        end.with_dead(&dead)?;
+        Ok(Self { dead: end.turn().mover().is_none().then_some(dead), ..self })
     }
 
-    /// The board's verdict, or else what is declared.
+    /// This game with its dead stones known, so that no referee has to find them again.
+    #[must_use]
+    pub fn settled(self) -> Self {
+        let count = self.rules.removes_dead_stones().then(|| self.position().picture().count).flatten();
+        Self { dead: count.map(|count| count.dead), ..self }
+    }
+
+    /// The last position, with any dead stones marked.
+    pub fn position(&self) -> Position {
+        let position = self.rules.after(&self.actions);
+        let agreed = self.dead.as_ref().and_then(|dead| position.with_dead(dead).ok());
+        agreed.unwrap_or_else(|| referee::settle(&position))
+    }
+
+    /// The board's verdict, or else what is declared. Where players count the board themselves, their word comes first.
     pub fn result(&self) -> Option<Value> {
-        self.position().turn().result().or(self.declared)
+        let counted_by_players = self.declared.filter(|_| self.rules.start().count().is_some());
+        counted_by_players.or_else(|| self.position().turn().result()).or(self.declared)
     }
 
     /// Whether it has any variation, note or tag.

@@ -10,7 +10,7 @@ use super::compression::decompress;
 use super::format::{Format, extension};
 use super::{Draft, Record, Text};
 use crate::game::names::{is_about_the_board, usual_game, with_option, without_options};
-use crate::game::{Registry, Rules};
+use crate::game::{Occasion, Registry, Rules};
 use crate::{Error, Result};
 
 /// The name that stands for standard input.
@@ -160,7 +160,9 @@ impl<'a> Reader<'a> {
         if !self.format.is_foreign() || draft.is_transcript {
             return draft.check(rules);
         }
-        let record = draft.check_up_to_the_end(rules)?;
+        let lenient = rules.variant(Occasion::Foreign);
+        let leniently = |refusal| draft.check_up_to_the_end(lenient.ok_or(refusal)?);
+        let record = draft.check_up_to_the_end(rules).or_else(leniently)?;
         let Some(option) = draft.plays_on.filter(|_| draft.ignores_draw(&record)) else { return Ok(record) };
         let game = with_option(&without_options(&record.rules.name(), &["claim_draws"]), option);
         let longer = draft.check_up_to_the_end(self.registry.rules(&game)?)?;

@@ -42,6 +42,10 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
         ("a.sgf", "gomoku:size=9,start=a1 b1 c2/e5/white"),
         ("a.sgf", "go:size=19,komi=0"),
         ("a.sgf", "go:size=5"),
+        ("a.sgf", "go:size=7,rules=chinese,handicap=3"),
+        ("a.sgf", "go:size=5,rules=tromp-taylor,start=a1 b2/c3/white"),
+        ("a.sgf", "hex:size=5,start=a1 b2/c3/white"),
+        ("a.sgf", "othello:size=6,start=c3 c4/d3 d4/white"),
         ("a.sgf", "hex"),
         ("a.sgf", "hex:size=3,swap=false"),
         ("a.sgf", "othello:size=6"),
@@ -102,7 +106,7 @@ fn pgn_keeps_only_the_main_line() {
 
 #[test]
 fn sgf_takes_the_first_branch_and_reads_bytes() {
-    let text = b"(;SZ[9]RU[Soosyrv-8]C[\xcc\xec \\] )]RE[W+R]AB[aa]AW[bb]B[ee](;W[fe];B[];)(;W[dd]))\n(;B[hh])";
+    let text = b"(;SZ[9]RU[Soosyrv-8]C[\xcc\xec \\] )]RE[W+R]AB[aa]AW[bb]B[ee](;W[fe];B[];)(;W[dd]))\n(;GM[4];B[hh])";
     let expected = ["gomoku:size=9,rule=renju | a1 b2 e5 f5 | / | Some(-1.0)", "gomoku:size=15 | h8 | / | None"];
     assert_eq!(summary("a.sgf", text), expected);
     let golem = "(;FF[4]PB[one]PW[two]SZ[24];b[eo];r[swap];b[fq];r[hr|draw];b[resign])";
@@ -118,22 +122,91 @@ fn the_given_game_supplies_only_what_a_file_does_not_say() {
 #[test]
 fn go_and_gomoku_are_told_apart_by_komi_and_rules() {
     let game = |head: &str, default| parse("a.sgf", format!("(;GM[1]{head};B[cc])"), default).unwrap()[0].rules.name();
-    assert_eq!(game("SZ[19]KM[6.5]", None), "go:size=19,komi=6.5");
-    assert_eq!(game("SZ[15]RU[Japanese]KM[0]", None), "go:size=15,komi=0");
+    assert_eq!(game("SZ[19]KM[6.5]", None), "go:size=19,komi=6.5,rules=japanese");
+    assert_eq!(game("SZ[9]", None), "go:size=9,komi=7.5,rules=chinese");
+    assert_eq!(game("SZ[15]RU[Japanese]KM[0]", None), "go:size=15,komi=0,rules=japanese");
     assert_eq!(game("SZ[15]RU[Japanese]KM[0]", Some("gomoku")), "gomoku:size=15");
-    assert_eq!(game("SZ[9]", Some("go:komi=5")), "go:size=9,komi=5");
-    assert_eq!(game("KM[375]RU[Chinese (free handicap)]", None), "go:size=19,komi=7.5");
-    assert_eq!(game("SZ[19]RE[B+3.5]", None), "go:size=19,komi=7.5");
+    assert_eq!(game("SZ[9]", Some("go:komi=5,rules=japanese")), "go:size=9,komi=5,rules=japanese");
     assert_eq!(game("SZ[15]KM[0]", None), "gomoku:size=15");
+    assert_eq!(game("SZ[19]AP[RenLib]", None), "gomoku:size=19");
     assert_eq!(game("SZ[19]KM[6.5]RU[Renju]", None), "gomoku:size=19,rule=renju");
     assert_eq!(game("SZ[9]", Some("gomoku:rows=5,cols=6")), "gomoku:size=9");
 }
 
 #[test]
-fn a_game_of_go_keeps_its_handicap_its_resumed_play_and_its_agreed_result() {
-    let text = "(;SZ[9]HA[2]KM[0.5]RE[W+3.5]AB[gc][cg];W[ee];B[];W[tt];B[aa];W[];B[])";
-    assert_eq!(summary("a.sgf", text), ["go:size=9,komi=0.5 | g7 pass c3 e5 a9 pass | / | Some(-1.0)"]);
-    assert_eq!(summary("a.sgf", "(;SZ[9]KM[7]AB[cc]AW[gg]PL[W])"), ["go:size=9,komi=7 | pass g3 c7 | / | None"]);
+fn only_a_file_that_might_hold_either_game_is_a_guess() {
+    let is_guessed = |head: &str| parse("a.sgf", format!("(;{head};B[cc])"), None).unwrap()[0].is_guessed;
+    assert_eq!(["GM[1]SZ[15]", "SZ[9]", "GM[1]SZ[9]", "SZ[15]KM[6.5]"].map(is_guessed), [true, true, false, false]);
+}
+
+#[test]
+fn komi_is_read_as_each_server_writes_it() {
+    let komi = |head: &str| {
+        let rules = &parse("a.sgf", format!("(;GM[1]RU[Tromp-Taylor]{head})"), None).unwrap()[0].rules;
+        rules.start().komi().unwrap()
+    };
+    let heads = ["KM[6,5]", "KM[375]", "KM[3.75]", "KM[50]", "AP[foxwq]KM[50]", "AP[foxwq]KM[350]", "HA[2]AB[dd][pp]"];
+    assert_eq!(heads.map(komi), [6.5, 7.5, 7.5, 50.0, 0.5, 7.0, 0.0]);
+}
+
+#[test]
+fn a_handicap_is_the_start_of_the_game_however_it_is_written() {
+    for stones in ["AB[gc][cg]", ";B[gc];B[cg]", ";B[gc];W[];B[cg]"] {
+        let text = format!("(;SZ[9]HA[2]KM[0.5]RE[W+3.5]{stones};W[ee];B[];W[tt];B[aa];W[];B[])");
+        let expected = "go:size=9,komi=0.5,rules=japanese,handicap=2 | e5 a9 pass pass | / | Some(-1.0)";
+        assert_eq!(summary("a.sgf", text), [expected]);
+    }
+}
+
+#[test]
+fn a_game_of_go_is_read_from_its_last_set_up() {
+    let text = "(;SZ[9]KM[7];B[ab];W[aa];B[ba];W[gg];AE[gg]AW[ee]PL[W])";
+    assert_eq!(summary("a.sgf", text), ["go:size=9,komi=7,rules=chinese,start=b9 a8/e5/white |  | / | None"]);
+    assert_eq!(warnings("a.sgf", text).len(), 1);
+}
+
+#[test]
+fn a_repetition_in_a_file_is_accepted_under_any_rules() {
+    let text = "(;SZ[9]KM[7]RU[Chinese]AB[ba][cb][da]AW[ab][bb];W[ee];B[aa];W[ca];B[ba])";
+    assert!(summary("a.sgf", text)[0].contains("lenient=true"));
+}
+
+#[test]
+fn the_result_of_go_is_the_stated_one_or_else_counted_and_unknown_without_a_komi() {
+    let result = |head: &str, end: &str| {
+        let text = format!("(;GM[1]SZ[9]RU[Japanese]{head};B[ee];W[aa];B[];W[]{end})");
+        parse("a.sgf", text, None).unwrap()[0].result().map(|result| result.to(Side::First))
+    };
+    assert_eq!(result("KM[6.5]", "TB[aa]"), Some(1.0));
+    assert_eq!(result("KM[6.5]", "TB[]"), Some(-1.0));
+    assert_eq!(result("KM[6.5]RE[B+1]", "TB[]"), Some(1.0));
+    assert_eq!(result("", ""), None);
+}
+
+#[test]
+fn hex_is_read_as_little_golem_and_old_programs_write_it() {
+    let golem = "(;EV[hex.ld]PB[Ada]PW[Bo]SZ[13]RE[B];W[ac];B[swap];W[jd];B[resign])";
+    assert_eq!(summary("a.sgf", golem), ["hex:size=13 | a3 swap j4 | Ada/Bo | Some(1.0)"]);
+    let old = "(;GM[11]SZ[7];B[b3];W[SWAP];W[d4])";
+    assert_eq!(summary("a.sgf", old), ["hex:size=7,swap=false | b3 d4 | / | None"]);
+    let set_up = "(;GM[11]SZ[5]AB[c3]AW[c2]PL[W])";
+    assert_eq!(summary("a.sgf", set_up), ["hex:size=5,start=c3/c2/white |  | / | None"]);
+}
+
+#[test]
+fn othello_is_read_from_ggf_obf_and_wthor() {
+    let board = format!("{0}---O*------*O---{0}", "-".repeat(24));
+    let ggf = format!("(;GM[Othello]PB[Ada]PW[Bo]RE[-2.000:r]BO[8 {board} *]B[e6/1.0/2]W[F4];)");
+    assert_eq!(summary("a.ggf", ggf), ["othello:size=8 | e6 f4 | Ada/Bo | Some(-1.0)"]);
+    assert_eq!(summary("a.obf", format!("{board} O; d3:+0")), ["othello:size=8,start=e4 d5/d4 e5/white |  | / | None"]);
+
+    let wthor = "[Black \"Ada\"]\n[White \"Bo\"]\n[Result \"40-24\"]\n1. E6 F4\n2. E3\n\n".repeat(2);
+    let records = parse("a.pgn", wthor, Some("othello")).unwrap();
+    let last = &records[1];
+    assert_eq!(
+        (last.players[0].as_str(), last.actions.len(), last.result()),
+        ("Ada", 3, Some(Value::of(Side::First, 1.0)))
+    );
 }
 
 #[test]
@@ -187,14 +260,15 @@ fn a_fault_is_named_with_its_place() {
         ("a.txt", "h8 i9", "a.txt, line 1: it is no record in JSON; if it is a game's moves, name"),
         ("a.sgf", "Dear Ann (see table[1]), hello", "a.sgf, game 1: the text in brackets is not SGF"),
         ("a.sgf", "Notes (see re[1] for more)", "a.sgf, game 1: the text in brackets is not SGF"),
-        ("a.sgf", "(;GM[2]AB[aa][ab]AW[hh][hg])", "a.sgf, game 1: a position is set up"),
-        ("a.sgf", "(;GM[11]PL[W])", "a.sgf, game 1: a position is set up"),
-        ("a.sgf", "(;B[hh];AB[aa]AW[bb];W[ii])", "a.sgf, game 1: AB[aa] sets up a stone after"),
+        ("a.tsgf", "(;AB[cc])", "a.tsgf, game 1: a position is set up"),
+        ("a.obf", "---- X", "a.obf, game 1: `othello:size=2"),
+        ("a.obf", "---?", "a.obf, game 1: `?` is no cell"),
+        ("a.sgf", "(;GM[4];B[hh];AB[aa]AW[bb];W[ii])", "a.sgf, game 1: AB[aa] sets up a stone after"),
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n8;8;0\n9;9;0", "a.psq, game 1: move 1: `8;8;0`"),
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\n1O,7\nAnn\nBo", "a.psq, game 1: move 2: `1O,7`"),
         ("a.tsgf", "for (;;) {}", "a.tsgf, game 1: the text in brackets is not SGF"),
         ("a.sgf", "(;RU[Renju];B[hh];W[];B[aa])", "a.sgf, game 1: move 2: W[] is a pass"),
-        ("a.sgf", "(;B[hh];AE[hh])", "a.sgf, game 1: AE[hh] takes a stone away"),
+        ("a.sgf", "(;GM[4];B[hh];AE[hh])", "a.sgf, game 1: AE[hh] takes a stone away"),
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\n10,7,60S5\n9,9,0", "a.psq, game 1: move 2: `10,7,60S5`"),
         ("a.psq", "Piskvorky 15x15, 0:0, 0\n8,8,0\njunk\n9,9,0", "a.psq, game 1: move 2: `junk`"),
         ("a.pgn", "[Event \"Club\"]\n[White \"An", "a.pgn, game 1: the game is cut off"),
@@ -230,8 +304,8 @@ fn a_draw_that_nobody_has_claimed_does_not_end_a_record() {
 #[test]
 fn each_game_of_sgf_is_decoded_as_it_says() {
     // The second byte of 表 is that of a backslash, and that of 評 a bracket's.
-    let japanese = encoding_rs::SHIFT_JIS.encode("(;PB[評]PW[表]CA[Shift_JIS];B[hh]C[表];W[hg]C[評];B[ii])").0;
-    let chinese = encoding_rs::GBK.encode("(;CA[GB2312]PB[张三];B[aa])").0;
+    let japanese = encoding_rs::SHIFT_JIS.encode("(;GM[4]PB[評]PW[表]CA[Shift_JIS];B[hh]C[表];W[hg]C[評];B[ii])").0;
+    let chinese = encoding_rs::GBK.encode("(;GM[4]CA[GB2312]PB[张三];B[aa])").0;
     let expected = ["gomoku:size=15 | h8 h7 i9 | 評/表 | None", "gomoku:size=15 | a1 | 张三/ | None"];
     assert_eq!(summary("a.sgf", [japanese, chinese].concat()), expected);
     let joined = [&b"(;CA[CP932]PB[\x95\x5c])"[..], "(;PB[日];B[aa])".as_bytes()].concat();
@@ -271,8 +345,8 @@ fn whatever_is_left_out_gets_a_warning() {
         ("a.sgf", "(;B[hh];W[hg]C[oh;B[ii])".to_owned(), 1, "a.sgf, game 1: a `[` or a `]` is missing"),
         ("a.sgf", "(;GM[6];B[ab])".to_owned(), 1, "a.sgf, game 1: GM[6] names another game"),
         ("a.sgf", "(;B[aa]);W[bb])".to_owned(), 1, "a.sgf, game 2: moves stand outside any brackets"),
-        ("a.sgf", format!("({five};W[eb])"), 1, "a.sgf, game 1: gomoku:size=15 is over before move 10, `e2`"),
-        ("a.sgf", format!("(;RE[W+]{five})"), 1, "a.sgf, game 1: the file states another result"),
+        ("a.sgf", format!("(;GM[4]{five};W[eb])"), 1, "a.sgf, game 1: gomoku:size=15 is over before move 10, `e2`"),
+        ("a.sgf", format!("(;GM[4]RE[W+]{five})"), 1, "a.sgf, game 1: the file states another result"),
     ];
     for (name, text, games, expected) in cases {
         let found = warnings(name, &text);
@@ -308,7 +382,7 @@ fn pgn_may_hold_bare_positions_and_untidy_tags() {
 
 #[test]
 fn gomoku_begins_in_any_position_that_is_set_up() {
-    let start = |text: &str| summary("a.sgf", text).remove(0);
+    let start = |text: &str| summary("a.sgf", text.replace("(;", "(;GM[4]")).remove(0);
     assert_eq!(start("(;AB[hh][ih]AW[aa][ba]PL[W])"), "gomoku:size=15,start=h8 i8/a1 b1/white |  | / | None");
     assert_eq!(start("(;AB[aa:ab];W[cc])"), "gomoku:size=15,start=a1 a2//white | c3 | / | None");
     assert_eq!(start("(;AddBlack[aa:ab]AddWhite[cc];White[dd])"), "gomoku:size=15 | a1 c3 a2 d4 | / | None");

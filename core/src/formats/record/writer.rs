@@ -6,7 +6,7 @@ use super::compression::is_compressed;
 use super::format::Format;
 use super::{Given, Reader, Record};
 use crate::game::Registry;
-use crate::game::names::without_options;
+use crate::game::names::{LENIENCIES, without_options};
 use crate::{Error, Result, store};
 
 /// The text of a file, and a warning if its format has no room for some of what the games have.
@@ -47,6 +47,7 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<En
         let format = format.for_game(&record.rules).ok_or_else(|| cannot_hold(record))?;
         format.write(record).ok_or_else(only_read)?
     };
+    let records: Vec<_> = records.iter().cloned().map(Record::settled).collect();
     let text = records.iter().map(write).collect::<Result<String>>()?;
 
     let given = Given { annotations: true, ..Given::default() };
@@ -54,7 +55,7 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<En
     copies.format = format;
     let mut lost_results = 0;
     let mut lost_annotations = 0;
-    for record in records {
+    for record in &records {
         let copy = copies.next().and_then(|copy| copy.ok()?.ok());
         let Some(copy) = copy.filter(|copy| is_same_game(copy, record)) else {
             let holds_it_alone = records.len() > 1 && encode(path, std::slice::from_ref(record), registry).is_ok();
@@ -72,9 +73,9 @@ pub fn encode(path: &Path, records: &[Record], registry: &Registry) -> Result<En
     Ok(Encoded { text, warning })
 }
 
-/// A file shows only by its moves that nobody claimed a draw.
+/// A file shows only by its moves that nobody claimed a draw, or that a position may come twice.
 fn is_same_game(copy: &Record, record: &Record) -> bool {
-    let [copied, original] = [copy, record].map(|record| without_options(&record.rules.name(), &["claim_draws"]));
+    let [copied, original] = [copy, record].map(|record| without_options(&record.rules.name(), &LENIENCIES));
     copied == original && copy.actions == record.actions
 }
 

@@ -23,6 +23,31 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
+    /// The position as the other side sees it.
+    pub fn turned(self) -> Self {
+        Self { own: self.other, other: self.own, ..self }
+    }
+
+    /// The position with an own stone on the empty `bit`, and without the stones that it captures.
+    pub fn with_stone(self, bit: usize) -> Self {
+        Self { own: self.own | Points::of(bit), other: self.other - self.captures(bit), ..self }
+    }
+
+    /// The position without the own chain on the `bit`, if that has no liberty.
+    pub fn after_suicide(self, bit: usize) -> Self {
+        if self.liberties(Points::of(bit)).is_empty() {
+            let chain = self.flood(Points::of(bit), self.own);
+            if self.liberties(chain).is_empty() {
+                return Self { own: self.own - chain, ..self };
+            }
+        }
+        self
+    }
+
+    pub fn liberties(self, stones: Points) -> Points {
+        self.neighbours(stones) & self.empty()
+    }
+
     pub fn empty(self) -> Points {
         self.board.all - self.own - self.other
     }
@@ -91,11 +116,22 @@ impl View<'_> {
         spheres
     }
 
-    fn neighbours(self, points: Points) -> Points {
+    /// The eyes of the chains that share a liberty which neither side can fill without being in atari.
+    pub fn eyes_in_seki(self) -> Points {
+        let [own_area, other_area] = self.areas();
+        let neutral = self.board.all - own_area - other_area;
+        let is_shared = |&bit: &usize| self.is_self_atari(bit) && self.turned().is_self_atari(bit);
+        let beside = self.neighbours(neutral.bits().filter(is_shared).collect());
+        let in_seki = self.flood(beside & self.own, self.own) | self.flood(beside & self.other, self.other);
+        self.flood(self.liberties(in_seki) - neutral, self.empty())
+    }
+
+    #[inline(always)]
+    pub fn neighbours(self, points: Points) -> Points {
         self.board.around(points, SIDEWAYS)
     }
 
-    fn flood(self, seeds: Points, within: Points) -> Points {
+    pub fn flood(self, seeds: Points, within: Points) -> Points {
         seeds.flood(within, |points| self.neighbours(points))
     }
 

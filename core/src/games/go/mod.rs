@@ -1,39 +1,42 @@
-//! Go with area scoring, positional superko and no suicide.
+//! Go, under the rules that programs train with and those that people play by.
 
 mod board;
+mod count;
+pub(crate) mod handicap;
+mod ladder;
+mod legality;
+mod options;
+mod ruleset;
+mod state;
 #[cfg(test)]
 mod tests;
 
-use std::cmp::Ordering;
-use std::ops::RangeInclusive;
-
 use self::board::{Board, Points, View};
+use self::ladder::Ladders;
+pub use self::ruleset::GoRules;
+pub use self::state::GoState;
 use super::{PASS, WITHOUT_AIDS, stones};
 use crate::game::{
-    Action, BuiltInModel, Forced, Game, Grid, GtpDialect, Options, Picture, Piece, Point, Protocol, RecordFormat,
-    SgfGame, Shape, Side, Symmetry, Target, Turn,
+    Action, BuiltInModel, Count, Exploration, Game, Grid, GtpDialect, KOMI_SCALE, Occasion, Picture, Piece, Point,
+    Protocol, RecordFormat, SgfGame, Shape, Side, Symmetry, Target, Turn,
 };
 use crate::{Error, Result, random};
-
-const SIZES: RangeInclusive<usize> = 5..=19;
-const KOMIS: RangeInclusive<f32> = -361.0..=361.0;
 
 /// There is no `i`, which looks too much like `j`.
 const COLUMNS: &str = "abcdefghjklmnopqrst";
 
-/// The komi that the input shows as 1.
-const KOMI_SCALE: f32 = 10.0;
-
 /// What a point is worth to the heuristic.
 const POINT_SCORE: f32 = 200.0;
 
-/// Go. Two passes in a row end the game, and every stone on the board then counts as alive.
+/// Go. Two passes in a row end the game. Every stone then counts as alive, unless its rules remove dead
+/// stones and the position is [settled](crate::settle).
 ///
 /// Action `y * size + x` is a stone in column `x` of row `y` from the top, and the last action is the pass.
 ///
 /// The network sees eleven planes: the mover's stones and the opponent's; the stones with one, two and three
 /// liberties; the empty points that are illegal; the mover's area and the opponent's; ones if the opponent has just
-/// passed; ones; and a tenth of the komi, which is negative for Black.
+/// passed; ones; and a tenth of the komi, which is negative for Black. Its two [hints](Game::encode_hints) are the
+/// stones that die in a ladder, and the moves that begin a ladder which works.
 ///
 /// ```
 /// let rules = zerokiln_core::games::registry().rules("go:size=5,komi=0.5")?;
@@ -41,55 +44,29 @@ const POINT_SCORE: f32 = 200.0;
 /// assert_eq!(position.turn(), zerokiln_core::game::Turn::Won(zerokiln_core::game::Side::First));
 /// # Ok::<(), zerokiln_core::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Go {
     board: Board,
     komi: f32,
-}
-
-/// A position of [`Go`].
-#[derive(Clone, Debug)]
-pub struct GoState {
-    stones: [Points; 2],
-    /// Also once the game is over.
-    next_side: Side,
-    /// How many passes in a row have led here.
-    passes: u8,
-    last: Option<usize>,
-    /// Of the stones.
-    hash: u64,
-    /// The hash of every position that the game has had, in ascending order.
-    history: Vec<u64>,
-    /// Where each side has ever had a stone. Only a move there can repeat a position.
-    ever_held: [Points; 2],
+    rules: GoRules,
+    /// Whether it accepts what any usual rules allow: suicide of several stones, and all that simple ko allows.
+    is_lenient: bool,
+    /// The stones that Black has been given, wherever they stand. It is 0 or at least 2.
+    handicap: usize,
+    start: GoState,
 }
 
 impl Go {
-    /// A board of `size` × `size` points, on which White gets `komi` further points.
-    ///
-    /// # Errors
-    /// Unless `size` is from 5 to 19, and `komi` from −361 to 361.
-    pub fn new(size: usize, komi: f32) -> Result<Self> {
-        if !SIZES.contains(&size) {
-            return Err(Error::input(format!("`size` is {size}, but must be from 5 to 19")));
-        }
-        if !KOMIS.contains(&komi) {
-            return Err(Error::input(format!("`komi` is {komi}, but must be from -361 to 361")));
-        }
-        // The sum turns −0 into 0.
-        Ok(Self { board: Board::new(size), komi: komi + 0.0 })
-    }
-
-    /// The game with the options `size` and `komi` of a GAME string.
-    ///
-    /// # Errors
-    /// If an option is out of range.
-    pub fn from_options(options: &mut Options) -> Result<Self> {
-        Self::new(options.number("size", 9, SIZES)?, options.number("komi", 7.5, KOMIS)?)
-    }
-
-    pub(crate) fn komi(&self) -> f32 {
+    pub(crate) fn stated_komi(&self) -> f32 {
         self.komi
+    }
+
+    pub(crate) fn rules(&self) -> GoRules {
+        self.rules
+    }
+
+    pub(crate) fn handicap(&self) -> usize {
+        self.handicap
     }
 
     /// How people write a point of a board of this `size`, if it is on it.
@@ -110,54 +87,42 @@ impl Go {
         View { board: &self.board, own: state.stones[side.index()], other: state.stones[(!side).index()] }
     }
 
-    fn komi_for(&self, side: Side) -> f32 {
-        if side == Side::First { -self.komi } else { self.komi }
+    fn movers_view(&self, state: &GoState) -> View<'_> {
+        self.view(state, state.next_side)
     }
 
-    /// How the game would end if it ended now.
-    fn outcome(&self, state: &GoState) -> Turn {
-        let [black, white] = self.view(state, Side::First).areas().map(Points::count);
-        match ((black - white) as f32).total_cmp(&self.komi) {
-            Ordering::Greater => Turn::Won(Side::First),
-            Ordering::Less => Turn::Won(Side::Second),
-            Ordering::Equal => Turn::Drawn,
-        }
+    /// What the mover adds to its area.
+    fn movers_komi(&self, state: &GoState) -> f32 {
+        if state.next_side == Side::First { -self.area_komi(state) } else { self.area_komi(state) }
     }
 
-    fn hash_after(state: &GoState, bit: usize, captures: Points) -> u64 {
-        state.hash ^ stones::hash(Points::of(bit), state.next_side) ^ stones::hash(captures, !state.next_side)
+    fn by_liberties(&self, state: &GoState) -> [Points; 4] {
+        *state.by_liberties.get_or_init(|| self.movers_view(state).by_liberties())
     }
 
-    /// The empty points on which the mover would repeat a position.
-    fn repetitions(&self, state: &GoState) -> Points {
-        let view = self.view(state, state.next_side);
-        let repeats =
-            |&bit: &usize| state.history.binary_search(&Self::hash_after(state, bit, view.captures(bit))).is_ok();
-        (view.empty() & state.ever_held[state.next_side.index()]).bits().filter(repeats).collect()
+    fn chain_at(&self, state: &GoState, at: Point) -> Result<Points> {
+        let name = Self::vertex(at, self.board.size).ok_or_else(|| Error::input("a dead stone is off the board"))?;
+        let stone = Points::of(self.board.bit(at));
+        let own = state.stones.into_iter().find(|stones| stones.meets(stone));
+        let own = own.ok_or_else(|| Error::input(format!("there is no stone on {name}")))?;
+        Ok(self.movers_view(state).flood(stone, own))
     }
 
-    fn legal_points(&self, state: &GoState, in_atari: Points) -> Points {
-        self.view(state, state.next_side).without_suicide(in_atari) - self.repetitions(state)
-    }
-
-    fn in_atari(&self, state: &GoState) -> Points {
-        self.view(state, state.next_side).by_liberties()[1]
-    }
-
-    fn read_vertex(&self, text: &str) -> Option<Point> {
-        let (column, row) = text.split_at_checked(1).filter(|(_, row)| !row.starts_with('+'))?;
-        let x = COLUMNS[..self.board.size].find(&column.to_ascii_lowercase())?;
-        let row = row.parse::<usize>().ok().filter(|&row| row > 0)?;
-        Some(Point { x, y: self.board.size.checked_sub(row)? })
+    pub(crate) fn read_vertex(&self, text: &str) -> Result<Point> {
+        let read = || {
+            let (column, row) = text.split_at_checked(1).filter(|(_, row)| !row.starts_with('+'))?;
+            let x = COLUMNS[..self.board.size].find(&column.to_ascii_lowercase())?;
+            let row = row.parse::<usize>().ok().filter(|&row| row > 0)?;
+            Some(Point { x, y: self.board.size.checked_sub(row)? })
+        };
+        read().ok_or_else(|| {
+            let last = self.point_name(Point { x: self.board.size - 1, y: 0 });
+            Error::input(format!("`{text}` is not on the board, which runs from a1 to {last} and has no column i"))
+        })
     }
 
     fn point_name(&self, at: Point) -> String {
         Self::vertex(at, self.board.size).expect("the point is on the board")
-    }
-
-    fn with_stones(stones: [Points; 2], next_side: Side) -> GoState {
-        let hash = stones::hash_of_both(&stones);
-        GoState { stones, next_side, passes: 0, last: None, hash, history: vec![hash], ever_held: stones }
     }
 }
 
@@ -165,20 +130,30 @@ impl Game for Go {
     type State = GoState;
 
     fn name(&self) -> String {
-        format!("go:size={},komi={}", self.board.size, self.komi)
+        self.game_string()
     }
 
     fn settings(&self) -> String {
         let own = "
         budget.minutes = 30
         network.ownership = true # a label for each point, where the result is only one
-        network.score = true
+        network.lead = true
         search.simulations = 8
         search.radius = 1 # no move into an own eye, and no pass while points have no owner
+        search.score_weight = 0.5
         selfplay.opening_moves = 6
+        selfplay.varied_share = 0.8
         train.replay_ratio = 1.5 # the hundred positions of a game share one result
         ";
         [own, WITHOUT_AIDS].concat()
+    }
+
+    fn exploration(&self) -> Exploration {
+        Exploration { radius: 1, score_weight: 0.3, resigns: true, ..Exploration::USUAL }
+    }
+
+    fn variant(&self, occasion: Occasion) -> Option<Self> {
+        self.for_occasion(occasion)
     }
 
     fn title(&self) -> String {
@@ -186,10 +161,11 @@ impl Game for Go {
     }
 
     fn about(&self) -> String {
+        let first = if self.start.next_side == Side::First { "Black" } else { "White" };
         format!(
-            "Take turns to place a stone or to pass, Black first. Stones that touch no empty point are captured, and no \
-             position may come twice. After two passes, each side counts its stones and the points that they enclose; \
-             White adds {}. Capture dead stones before you pass.",
+            "Take turns to place a stone or to pass, {first} first. Stones that touch no empty point are captured. {} \
+             White adds {}.",
+            self.rules.about(),
             self.komi
         )
     }
@@ -211,7 +187,7 @@ impl Game for Go {
     }
 
     fn start(&self) -> GoState {
-        Self::with_stones([Points::EMPTY; 2], Side::First)
+        self.start.clone()
     }
 
     fn turn(&self, state: &GoState) -> Turn {
@@ -220,38 +196,38 @@ impl Game for Go {
 
     fn legal(&self, state: &GoState, actions: &mut Vec<Action>) {
         if state.passes < 2 {
-            actions.extend(self.legal_points(state, self.in_atari(state)).bits().map(|bit| self.stone(bit)));
+            actions.extend(self.legal_points(state).bits().map(|bit| self.stone(bit)));
             actions.push(self.pass());
         }
     }
 
     fn play(&self, state: &mut GoState, action: Action) {
-        let side = state.next_side;
-        state.last = (action != self.pass()).then(|| self.board.bit_of_cell(action.index()));
-        if let Some(bit) = state.last {
-            let captures = self.view(state, side).captures(bit);
-            state.hash = Self::hash_after(state, bit, captures);
-            let place = state.history.partition_point(|&earlier| earlier < state.hash);
-            state.history.insert(place, state.hash);
-            state.stones[side.index()] |= Points::of(bit);
-            state.ever_held[side.index()] |= Points::of(bit);
-            state.stones[(!side).index()] = state.stones[(!side).index()] - captures;
-            state.passes = 0;
-        } else {
-            state.passes += 1;
+        if action == self.pass() {
+            return state.pass();
         }
-        state.next_side = !side;
+        let bit = self.board.bit_of_cell(action.index());
+        state.place(bit, self.movers_view(state).with_stone(bit).after_suicide(bit));
     }
 
     fn encode(&self, state: &GoState, planes: &mut [f32]) {
-        let view = self.view(state, state.next_side);
-        let [_, one, two, three] = view.by_liberties();
-        let illegal = view.empty() - self.legal_points(state, one);
+        let view = self.movers_view(state);
+        let [_, one, two, three] = self.by_liberties(state);
+        let illegal = view.empty() - self.undisputed_points(state, one);
         let [own_area, other_area] = view.areas();
         let passed = if state.passes > 0 { self.board.all } else { Points::EMPTY };
         let sets = [view.own, view.other, one, two, three, illegal, own_area, other_area, passed, self.board.all];
         stones::encode(&self.board, &sets, planes, |bit| self.board.cell(bit));
-        planes[sets.len() * self.board.cells()..].fill(self.komi_for(state.next_side) / KOMI_SCALE);
+        planes[sets.len() * self.board.cells()..].fill(self.movers_komi(state) / KOMI_SCALE);
+    }
+
+    fn hint_planes(&self) -> usize {
+        2
+    }
+
+    fn encode_hints(&self, state: &GoState, planes: &mut [f32]) {
+        let [_, one, two, _] = self.by_liberties(state);
+        let Ladders { doomed, attacks } = Ladders::read(self.movers_view(state), one | two);
+        stones::encode(&self.board, &[doomed, attacks], planes, |bit| self.board.cell(bit));
     }
 
     fn action_name(&self, _: &GoState, action: Action) -> String {
@@ -265,9 +241,11 @@ impl Game for Go {
         let mut picture = stones::picture(Grid::Lines, &self.board, &state.stones, state.last);
         picture.columns = COLUMNS.chars().take(self.board.size).map(String::from).collect();
         picture.rows.reverse();
-        if state.passes < 2 {
-            picture.barred.extend(self.repetitions(state).bits().map(|bit| self.board.point(bit)));
-            let legal = self.legal_points(state, self.in_atari(state));
+        if state.passes >= 2 {
+            picture.count = Some(self.full_count(state));
+        } else {
+            picture.barred.extend(self.barred_by_ko(state).bits().map(|bit| self.board.point(bit)));
+            let legal = self.legal_points(state);
             picture.targets.extend(legal.bits().map(|bit| Target::at(self.board.point(bit), self.stone(bit))));
         }
         picture
@@ -278,50 +256,69 @@ impl Game for Go {
             return Ok(self.pass());
         }
         let refuse = |why: &str| Err(Error::input(format!("`{text}` {why}")));
-        let Some(bit) = self.read_vertex(text).map(|at| self.board.bit(at)) else {
-            let last = self.point_name(Point { x: self.board.size - 1, y: 0 });
-            return refuse(&format!("is not on the board, which runs from a1 to {last} and has no column i"));
-        };
-        let view = self.view(state, state.next_side);
+        let bit = self.board.bit(self.read_vertex(text)?);
+        if self.legal_points(state).has(bit) {
+            return Ok(self.stone(bit));
+        }
+        let view = self.movers_view(state);
         if !view.empty().has(bit) {
             return refuse("is already taken");
         }
         if !view.without_suicide(self.in_atari(state)).has(bit) {
             return refuse("would be suicide");
         }
-        if self.repetitions(state).has(bit) {
-            return refuse("would repeat a position, which the ko rule forbids");
-        }
-        Ok(self.stone(bit))
+        refuse("would repeat a position, which the ko rule forbids")
     }
 
     fn score(&self, state: &GoState) -> Option<(&'static str, [i32; 2])> {
-        Some(("area", self.view(state, Side::First).areas().map(Points::count)))
+        Some(("area", self.living(state).areas().map(Points::count)))
     }
 
     fn ownership(&self, state: &GoState, side: Side, cells: &mut [f32]) -> bool {
-        stones::ownership(self.view(state, side).areas(), cells, |bit| self.board.cell(bit));
+        let view = if side == Side::First { self.living(state) } else { self.living(state).turned() };
+        stones::ownership(view.areas(), cells, |bit| self.board.cell(bit));
         true
+    }
+
+    fn komi(&self, state: &GoState) -> Option<f32> {
+        Some(self.area_komi(state))
+    }
+
+    fn count(&self, state: &GoState) -> Option<Count> {
+        Some(self.full_count(state))
+    }
+
+    fn played_out(&self, state: &GoState) -> Option<Self> {
+        let by_area = || Self { rules: GoRules::Area, komi: self.area_komi(state), is_lenient: false, ..self.clone() };
+        self.rules.removes_dead_stones().then(by_area)
+    }
+
+    fn with_mover(&self, state: &GoState, mover: Side) -> Result<GoState> {
+        Ok(state.resumed(mover))
+    }
+
+    fn with_dead(&self, state: &GoState, dead: &[Point]) -> Result<GoState> {
+        if !self.rules.removes_dead_stones() && !dead.is_empty() {
+            return Err(Error::input(format!("under rules={} every stone counts as alive", self.rules.name())));
+        }
+        let mut marked = state.clone();
+        marked.dead = Points::EMPTY;
+        for &at in dead {
+            marked.dead |= self.chain_at(state, at)?;
+        }
+        Ok(marked)
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {
         Symmetry::of_square(self.shape())
     }
 
-    fn forced(&self, state: &GoState, _: usize, actions: &mut Vec<Action>) -> Forced {
-        if state.passes == 1 && self.outcome(state) == Turn::Won(state.next_side) {
-            actions.push(self.pass());
-            return Forced::Win { plies: 1 };
-        }
-        Forced::Nothing
-    }
-
     /// The lead in influence, once the mover has captured whatever is in atari.
     fn heuristic(&self, state: &GoState) -> Option<i32> {
-        let view = self.view(state, state.next_side);
+        let view = self.movers_view(state);
         let doomed = view.other & self.in_atari(state);
         let [own, other] = View { other: view.other - doomed, ..view }.influence().map(Points::count);
-        Some((POINT_SCORE * ((own - other) as f32 + self.komi_for(state.next_side))) as i32)
+        Some((POINT_SCORE * ((own - other) as f32 + self.movers_komi(state))) as i32)
     }
 
     /// The pass, if it makes sense, and then the stones from the middle of the board outwards.
@@ -333,24 +330,31 @@ impl Game for Go {
     }
 
     /// Distance matters little in Go, so these are the moves that make sense, whatever the radius. None fills an own
-    /// eye. A pass makes sense once every point has an owner, every stone would be in atari, or it wins.
+    /// eye. A pass makes sense once every point has an owner and no stone is in atari, or if every stone would be.
     fn nearby(&self, state: &GoState, _: usize, actions: &mut Vec<Action>) {
-        let view = self.view(state, state.next_side);
+        let view = self.movers_view(state);
         let in_atari = self.in_atari(state);
-        let points = self.legal_points(state, in_atari) - view.eyes(in_atari);
+        let points = self.undisputed_points(state, in_atari) - view.eyes(in_atari);
         actions.extend(points.bits().map(|bit| self.stone(bit)));
 
         let [own_area, other_area] = view.areas();
-        let is_settled = !view.own.is_empty() && own_area | other_area == self.board.all;
-        let wins = state.passes == 1 && self.outcome(state) == Turn::Won(state.next_side);
-        if is_settled || wins || points.bits().all(|bit| view.is_self_atari(bit)) {
+        let is_settled = !view.own.is_empty() && own_area | other_area == self.board.all && in_atari.is_empty();
+        if is_settled || points.bits().all(|bit| view.is_self_atari(bit)) {
             actions.push(self.pass());
         }
     }
 
     fn key(&self, state: &GoState) -> Option<u64> {
         let turn = 2 * u64::from(state.passes) + state.next_side.index() as u64;
-        Some(random::mix(state.hash ^ turn) ^ stones::hash(self.repetitions(state), Side::First))
+        let komi = u64::from(self.area_komi(state).to_bits()) << 8;
+        let repetitions = self.repetitions(state);
+        let is_strict = self.has_superko() && !self.allows_suicide();
+        let disputed = if is_strict {
+            Points::EMPTY
+        } else {
+            self.legal_points(state) - self.undisputed_points(state, self.in_atari(state))
+        };
+        Some(random::mix(state.hash ^ komi ^ turn) ^ stones::hash_of_both(&[repetitions, disputed]))
     }
 
     /// A stone off the edge.
@@ -365,7 +369,7 @@ impl Game for Go {
     }
 
     fn set_up(&self, pieces: &[Piece], mover: Side) -> Result<GoState> {
-        let state = Self::with_stones(stones::of_pieces(&self.board, pieces)?, mover);
+        let state = GoState::new(stones::of_pieces(&self.board, pieces)?, mover);
         match self.view(&state, mover).by_liberties()[0].first() {
             Some(bit) => Err(Error::input(format!("{} has no liberty", self.point_name(self.board.point(bit))))),
             None => Ok(state),

@@ -41,6 +41,10 @@ impl Cpu {
             Error::input(format!("{KERNEL_VARIABLE} is `{wanted}`, but this processor has only: {}", names.join(", ")))
         })
     }
+
+    pub fn network(self, precision: Precision, model: &Model) -> CpuNetwork {
+        CpuNetwork::new(self.0, model, precision)
+    }
 }
 
 impl Backend for Cpu {
@@ -54,7 +58,7 @@ impl Backend for Cpu {
     }
 
     fn load_in(&self, precision: Precision, model: &Model) -> Arc<dyn Evaluator> {
-        Arc::new(CpuNetwork::new(self.0, model, precision))
+        Arc::new(self.network(precision, model))
     }
 }
 

@@ -9,8 +9,9 @@ use super::pool::{add_bias, max_pool, pool};
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
 use crate::Result;
-use crate::eval::{Batch, Evaluator, Request, Wdl};
-use crate::game::Encoding;
+use crate::eval::{Batch, Evaluator, Request, Wdl, lead_from_logits};
+use crate::game::{Encoding, KOMI_SCALE, Position, Symmetry};
+use crate::math::tanh_sums;
 use crate::nn::graph::{Graph, INPUT, NodeId, OUTCOMES, Op};
 use crate::nn::{Model, Precision};
 
@@ -79,6 +80,19 @@ impl CpuNetwork {
                     let signs = read(INPUT)[*plane..].iter().step_by(self.graph.nodes[INPUT].len());
                     orient(read(*logits), signs, output);
                 }
+                Op::Blank { plane } => {
+                    output.copy_from_slice(read(INPUT));
+                    output[*plane..].iter_mut().step_by(node.channels).for_each(|number| *number = 0.0);
+                }
+                Op::AddLead { logits, weight, ownership, plane } => {
+                    let komis = read(INPUT)[*plane..].iter().step_by(self.graph.nodes[INPUT].len());
+                    let boards = read(*ownership).chunks_exact(self.graph.nodes[*ownership].len());
+                    let shifts = boards
+                        .zip(komis)
+                        .zip(read(*weight))
+                        .map(|((board, &komi), &weight)| lead_shift(board, komi, weight));
+                    add_shifts(read(*logits), shifts, output);
+                }
             }
             buffers[home] = buffer;
         }
@@ -102,7 +116,31 @@ impl CpuNetwork {
                 };
             }
             *request.wdl = Wdl::from_logits(output(self.graph.value).try_into().expect("there are three outcomes"));
+            *request.lead = self.graph.ownership.map(|ownership| lead_from_logits(output(ownership)));
         }
+    }
+
+    /// Who will hold each cell of an unfinished position, from 1 for the mover to −1, if the network has a lead.
+    /// It is the mean over some `symmetries`.
+    pub fn ownership(&self, position: &Position, symmetries: &[Symmetry]) -> Option<Vec<f32>> {
+        let head = self.graph.ownership?;
+        let cells = self.graph.nodes[head].len();
+        let mut plain = Batch::with_encoding(self.encoding);
+        plain.push_with(position, &[], 0);
+        let request = plain.requests().next()?;
+
+        let mut buffers: Vec<_> = self.homes.iter().map(|_| Buffer::default()).collect();
+        let mut ownership = vec![0.0; cells];
+        for symmetry in symmetries {
+            let mut image = Batch::with_encoding(self.encoding);
+            image.push_image(&request, symmetry);
+            self.run(&image.requests().collect::<Vec<_>>(), &mut buffers);
+            let logits = buffers[self.homes[head]].as_slice();
+            for (cell, mean) in ownership.iter_mut().enumerate() {
+                *mean += logits[symmetry.cell(cell, cells)].tanh() / symmetries.len() as f32;
+            }
+        }
+        Some(ownership)
     }
 
     /// The positions that go through the network together.
@@ -140,16 +178,32 @@ fn orient<'a>(logits: &[f32], signs: impl Iterator<Item = &'a f32>, oriented: &m
     }
 }
 
+/// The shift of [`Op::AddLead`] for one position.
+fn lead_shift(ownership: &[f32], komi: f32, weight: f32) -> f32 {
+    let [cells, squares] = tanh_sums(ownership);
+    let doubt = (1.0 + ownership.len() as f32 - squares).sqrt();
+    let softplus = weight.max(0.0) + (-weight.abs()).exp().ln_1p();
+    softplus * (cells + KOMI_SCALE * komi) / doubt
+}
+
+fn add_shifts(logits: &[f32], shifts: impl Iterator<Item = f32>, shifted: &mut [f32]) {
+    let pairs = logits.as_chunks::<OUTCOMES>().0.iter().zip(shifted.as_chunks_mut().0);
+    for ((&[win, draw, loss], shifted), shift) in pairs.zip(shifts) {
+        *shifted = [win + shift, draw, loss - shift];
+    }
+}
+
 /// Gives each node the first buffer whose contents nobody will read again.
 fn assign_buffers(graph: &Graph) -> Vec<usize> {
-    let mut last_reader = vec![usize::MAX; graph.nodes.len()];
-    for (id, node) in graph.nodes.iter().enumerate() {
-        node.op.sources().for_each(|source| last_reader[source] = id);
-    }
+    let last_readers = graph.last_readers();
     let mut homes: Vec<usize> = Vec::new();
     for id in 0..graph.nodes.len() {
-        let is_free =
-            |buffer: &usize| homes.iter().zip(&last_reader).all(|(home, &reader)| home != buffer || reader < id);
+        let is_free = |buffer: &usize| {
+            homes
+                .iter()
+                .zip(&last_readers)
+                .all(|(home, reader)| home != buffer || reader.is_some_and(|reader| reader < id))
+        };
         homes.push((0..id).find(is_free).unwrap_or(id));
     }
     homes

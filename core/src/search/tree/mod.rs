@@ -7,6 +7,7 @@ use std::ops::Range;
 use self::edges::{Edge, room_for};
 pub use self::edges::{Tried, Untried, best_move};
 use super::tactics::Tactics;
+use super::utility::{ScoreUtility, Utility};
 use super::{Algorithm, SearchConfig};
 use crate::eval::{Evaluation, first_best, softmax};
 use crate::game::{Action, Forced, Position, Side, Turn, Value};
@@ -79,6 +80,10 @@ pub struct Node {
     pub awaits_network: bool,
     /// The network's value.
     pub estimate: Value,
+    /// The network's lead, if it has one.
+    pub estimated_lead: Option<Value>,
+    /// The mean of the leads that visits have brought back, or that of a finished game.
+    pub lead: Option<Value>,
     /// The mean of the values that visits have brought back.
     mean: Value,
     /// The mean of their probabilities of a draw, which tells a dead position from a sharp one of the same value.
@@ -87,6 +92,8 @@ pub struct Node {
     /// Visits that have passed through and still wait for the network.
     pub pending: u32,
     pub proof: Option<Proof>,
+    /// Whether a loss that is proven here rules out the move that leads here. It does not while points count.
+    is_decisive: bool,
 }
 
 impl Node {
@@ -100,14 +107,24 @@ impl Node {
     }
 
     pub fn is_lost_for(&self, side: Side) -> bool {
-        self.proof.is_some_and(|proof| proof.value.to(side) < 0.0)
+        self.is_decisive && self.proof.is_some_and(|proof| proof.value.to(side) < 0.0)
     }
+}
+
+/// What a tree knows of a game that is won on points.
+#[derive(Clone, Copy)]
+struct Scoring {
+    /// The first side's lead if both hold as many cells.
+    level_lead: f32,
+    cells: usize,
 }
 
 /// Nodes, moves and edges in a few arrays, whose memory is used again from move to move.
 pub struct Tree {
     config: SearchConfig,
     tactics: Tactics,
+    /// `None` in a game without a komi.
+    scoring: Option<Scoring>,
     nodes: Vec<Node>,
     actions: Vec<Action>,
     /// One for each of the `actions`.
@@ -127,6 +144,7 @@ impl Tree {
         Self {
             config,
             tactics: Tactics::default(),
+            scoring: None,
             nodes: Vec::with_capacity(FIRST_NODES),
             actions: Vec::with_capacity(FIRST_MOVES),
             priors: Vec::with_capacity(FIRST_MOVES),
@@ -139,7 +157,36 @@ impl Tree {
 
     pub fn reset(&mut self, position: &Position) {
         self.clear();
+        self.scoring =
+            position.komi().map(|komi| Scoring { level_lead: -komi, cells: position.rules().shape().cells() });
         self.add(ROOT, position);
+    }
+
+    /// How a node's mover compares its moves.
+    pub fn utility(&self, id: NodeId) -> Utility {
+        let node = &self.nodes[id];
+        let score = self.scoring.zip(node.lead).map(|(scoring, expected_lead)| ScoreUtility {
+            weight: self.config.score_weight as f32,
+            scale: (scoring.cells as f32).sqrt(),
+            expected_lead,
+        });
+        Utility::new(node.mover, score)
+    }
+
+    fn values_points(&self) -> bool {
+        self.scoring.is_some() && self.config.score_weight > 0.0
+    }
+
+    /// The lead if a `side` ends with so many more `cells`.
+    fn lead_with(&self, side: Side, cells: f32) -> Option<Value> {
+        Some(Value::of(Side::First, Value::of(side, cells).to(Side::First) + self.scoring?.level_lead))
+    }
+
+    /// The lead in a finished game.
+    fn final_lead(&mut self, position: &Position) -> Option<Value> {
+        self.masked.resize(self.scoring?.cells, 0.0);
+        position.ownership(Side::First, &mut self.masked);
+        self.lead_with(Side::First, self.masked.iter().sum())
     }
 
     pub fn bytes(&self) -> usize {
@@ -222,7 +269,7 @@ impl Tree {
     }
 
     /// Completes a reserved visit with the evaluation of the leaf's [`actions`](Self::actions).
-    pub fn expand(&mut self, leaf: NodeId, Evaluation { logits, wdl }: Evaluation<'_>) {
+    pub fn expand(&mut self, leaf: NodeId, Evaluation { logits, wdl, lead }: Evaluation<'_>) {
         let sharpness = self.config.policy_temperature.recip() as f32;
         let priors = self.priors_mut(leaf);
         vectorised(
@@ -233,19 +280,21 @@ impl Tree {
                 priors.iter_mut().for_each(|prior| *prior = prior.max(LEAST_PRIOR));
             },
         );
+        let lead = lead.and_then(|cells| self.lead_with(self.nodes[leaf].mover, cells));
         let node = &mut self.nodes[leaf];
+        node.estimated_lead = lead;
         let value = Value::of(node.mover, wdl.value());
         node.estimate = value;
         node.awaits_network = false;
         self.for_path(leaf, |node| node.pending -= 1);
-        self.back_up(leaf, value, wdl.draw);
+        self.back_up(leaf, value, wdl.draw, lead);
     }
 
     /// Completes a visit to a proven `leaf`, and proves every ancestor that follows from it (Winands et al. 2008).
     pub fn visit_proven(&mut self, leaf: NodeId) {
-        self.back_up(leaf, self.nodes[leaf].value(), self.nodes[leaf].draw());
+        self.back_up(leaf, self.nodes[leaf].value(), self.nodes[leaf].draw(), self.nodes[leaf].lead);
         let mut id = leaf;
-        while id != ROOT && self.nodes[id].proof.is_some() {
+        while id != ROOT && self.nodes[id].is_decisive && self.nodes[id].proof.is_some() {
             id = self.nodes[id].parent;
             let proof = self.proof_from_children(id);
             let node = &mut self.nodes[id];
@@ -284,6 +333,7 @@ impl Tree {
             return false;
         }
         self.clear();
+        self.scoring = other.scoring;
         self.copy_node(ROOT, other, root);
         // Breadth first: a node's edges lead into `other` until its turn comes, and append its children to the queue.
         let mut id = ROOT;
@@ -333,6 +383,7 @@ impl Tree {
         }
         let turn = position.turn();
         let (mover, forced) = match turn {
+            Turn::Move(mover) if self.values_points() => (mover, Forced::Nothing),
             Turn::Move(mover) => (mover, self.forced(position)),
             Turn::Won(_) | Turn::Drawn => (Side::First, Forced::Nothing),
         };
@@ -347,6 +398,7 @@ impl Tree {
             Forced::Nothing | Forced::Choice => turn.result().map(|value| Proof { value, plies: 0 }),
         };
         let moves = self.add_listed_moves();
+        let lead = if turn.mover().is_none() { self.final_lead(position) } else { None };
         self.nodes.push(Node {
             parent,
             moves,
@@ -358,11 +410,14 @@ impl Tree {
             // With one move there is nothing to ask: the visit goes straight on.
             awaits_network: proof.is_none() && self.listed.len() > 1,
             estimate: Value::DRAW,
+            estimated_lead: None,
+            lead,
             mean: Value::DRAW,
             mean_draw: 0.0,
             visits: 0,
             pending: 0,
             proof,
+            is_decisive: !self.values_points(),
         });
         self.nodes.len() - 1
     }
@@ -402,12 +457,16 @@ impl Tree {
         is_certain.then_some(best.before())
     }
 
-    fn back_up(&mut self, leaf: NodeId, value: Value, draw: f32) {
+    fn back_up(&mut self, leaf: NodeId, value: Value, draw: f32, lead: Option<Value>) {
         self.for_path(leaf, |node| {
             node.visits += 1;
             let weight = (node.visits as f32).recip();
             node.mean = node.mean.towards(value, weight);
             node.mean_draw += weight * (draw - node.mean_draw);
+            if let Some(lead) = lead {
+                node.lead =
+                    if node.visits == 1 { Some(lead) } else { node.lead.map(|mean| mean.towards(lead, weight)) };
+            }
         });
     }
 

@@ -6,7 +6,7 @@ mod write;
 use self::annotations::Annotations;
 pub use self::write::{WrittenMove, score_sheet, write};
 use super::notes::{is_among, value_of};
-use super::{Draft, Given, Text};
+use super::{Draft, Given, Text, othello};
 use crate::game::Value;
 use crate::games::Chess;
 use crate::{Error, Result};
@@ -54,6 +54,18 @@ pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
         return game.has_open_comment.then(|| Err(Error::input(OPEN_COMMENT)));
     }
     Some(game.draft())
+}
+
+/// A game from the WTHOR database, whose moves end without a result, or with the discs of both sides.
+pub fn read_othello(text: &mut Text<'_>) -> Option<Result<Draft>> {
+    let mut game = GameText::read(text, None);
+    if game.tags.is_empty() && game.moves.is_empty() {
+        return None;
+    }
+    game.ending.get_or_insert(NO_RESULT);
+    game.numbers.clear();
+    let result = game.tag("Result").map(str::to_owned);
+    Some(game.draft().map(|draft| othello::from_pgn(draft, result.as_deref())))
 }
 
 impl GameText {

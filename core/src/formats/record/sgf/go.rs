@@ -1,107 +1,211 @@
 //! Games of Go in SGF.
 
+use super::annotations::is_move;
 use super::main_line::{MainLine, point, rectangle};
+use crate::formats::game_of;
 use crate::formats::record::Draft;
-use crate::game::{Point, RecordFormat, Rules, SgfGame};
-use crate::games::{Go, PASS};
+use crate::formats::record::notes::is_among;
+use crate::game::names::{states, with_option};
+use crate::game::{Piece, Point, Position, Rules, Side};
+use crate::games::{Go, GoRules, PASS, start_option};
 use crate::{Error, Result};
 
-/// Words in `RU`. Whichever rules a file names, its game is replayed under the built-in ones.
-const RULES: [&str; 9] = ["japan", "chin", "korea", "aga", "nz", "zealand", "goe", "ing", "tromp"];
+/// How words in `RU` begin, and the nearest rules. KataGo spells its rules out, with `scoreAREA` or `scoreTERRITORY`.
+const RULES: [(GoRules, &[&str]); 3] = [
+    (GoRules::Japanese, &["japan", "jp", "korea", "日本"]),
+    (GoRules::Chinese, &["chin", "cn", "aga", "bga", "french", "nz", "zealand", "goe", "ing", "中国"]),
+    (GoRules::TrompTaylor, &["tromp"]),
+];
+
+/// What `RU` says of [`GoRules::Area`].
+const AREA_RULES: &str = "Tromp-Taylor without suicide";
 
 const USUAL_SIZES: [usize; 3] = [9, 13, 19];
 
-/// Many files of Gomoku say `GM[1]` as well, and some even `KM[0]`.
-pub fn is_go(line: &MainLine, default: Option<&Rules>) -> bool {
-    let stated = line.rules();
-    let mut words = stated.split(|c: char| !c.is_alphabetic());
-    let has_rules = words.any(|word| RULES.iter().any(|rules| word.starts_with(rules)));
-    let has_handicap = line.value("HA").and_then(|stones| stones.parse::<u8>().ok()) >= Some(2);
+/// The properties that put stones on the board or take them off.
+const SET_UP: [&str; 3] = ["AB", "AW", "AE"];
+
+/// The properties that mark Black's territory and White's.
+pub const TERRITORY: [&str; 2] = ["TB", "TW"];
+
+/// Whether a game has something that only Go has. Some files of Gomoku say `KM[0]`.
+pub fn shows_go(line: &MainLine) -> bool {
     let size = line.size(19).unwrap_or(0);
     let has_komi = komi(line).is_some_and(|komi| komi != 0.0 || USUAL_SIZES.contains(&size));
     let has_margin = line.value("RE").is_some_and(|result| result.ends_with(".5"));
-    match default.and_then(game_in_sgf) {
-        Some(SgfGame::Go) => true,
-        Some(SgfGame::Gomoku) if default.is_some_and(|rules| rules.shape().width == size) => false,
-        _ => has_rules || has_handicap || has_komi || has_margin,
-    }
+    stated_rules(line).is_some() || stated_handicap(line) >= 2 || has_komi || has_margin
 }
 
-fn game_in_sgf(rules: &Rules) -> Option<SgfGame> {
-    rules.record_formats().into_iter().find_map(|format| match format {
-        RecordFormat::Sgf(game) => Some(game),
-        _ => None,
-    })
-}
-
-/// Stones that are set up, and moves out of turn, become moves with the opponent's passes between them.
-pub fn read(line: &MainLine) -> Result<Draft> {
+/// What the file leaves open is as in the `default` game, if that is Go.
+pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let size = line.size(19)?;
-    let name = |at: Point| Go::vertex(at, size).unwrap_or_else(|| at.name());
-    let first_move = line.first_move();
-    let mut set_up = [Vec::new(), Vec::new()];
-    let mut later = Vec::new();
-    for (index, (key, value)) in line.properties.iter().enumerate() {
-        let key = key.to_ascii_uppercase();
-        let value = value.trim();
-        let side = usize::from(key.ends_with('W'));
-        match key.as_str() {
-            "B" | "W" if value == "tt" || line.is_pass(value) => later.push((side, PASS.to_owned())),
-            "B" | "W" => later.push((side, point(value).map_or_else(|| value.to_owned(), name))),
-            "AB" | "AW" if index < first_move => set_up[side].extend(rectangle(value)?.map(name)),
-            "AB" | "AW" => later.extend(rectangle(value)?.map(|at| (side, name(at)))),
-            "AE" => return Err(Error::input(format!("AE[{value}] takes a stone away, which no move can"))),
-            _ => {}
-        }
-    }
-    let is_handicap = !set_up[0].is_empty() && set_up[1].is_empty();
-    let mover = later.first().map(|&(side, _)| side).or(line.stated_mover()).unwrap_or(usize::from(is_handicap));
+    let handicap = take_handicap(&mut line);
+    let (pieces, has_lost_moves) = take_set_up(&mut line, size)?;
+    let usual_mover = usize::from(!pieces.is_empty() && pieces.iter().all(|piece| piece.side == Side::First));
+    let first_move = line.turns(["B", "W"]).next().map(|(side, _)| side);
+    let mover = first_move.or(line.stated_mover()).unwrap_or(usual_mover);
 
-    let mut moves = Moves::default();
-    moves.set_up(&set_up, mover);
-    later.into_iter().for_each(|(side, name)| moves.push(side, name));
-    let komi = komi(line).map(|komi| format!(",komi={komi}")).unwrap_or_default();
-    Ok(Draft { may_have_dead_stones: true, ..line.draft(format!("go:size={size}{komi}"), moves.0) })
+    let komi = komi(&line).or((handicap > 0).then_some(0.0));
+    let default = default.filter(|rules| rules.family() == "go").map(Rules::name).unwrap_or_default();
+    let rules = stated_rules(&line).or_else(|| (!states(&default, "rules")).then(|| likely_rules(komi)));
+    let names_of = |side| pieces.iter().filter(|piece| piece.side == side).map(|piece| name(piece.at, size)).collect();
+    let options = [
+        komi.map(|komi| format!("komi={komi}")),
+        rules.map(|rules| format!("rules={}", rules.name())),
+        Some(format!("handicap={handicap}")),
+        Some(start_option(&Side::BOTH.map(names_of), Side::BOTH[mover])),
+    ];
+    let game = options.iter().flatten().fold(format!("go:size={size}"), |game, option| with_option(&game, option));
+
+    let mut draft = line.draft(game, moves(&line, size, mover));
+    draft.territory = final_territory(&line);
+    if has_lost_moves {
+        draft.warnings.push(Error::input("stones are set up during the game, which is read from there on"));
+    }
+    if komi.is_none() && draft.declared.is_none() && draft.moves.ends_with(&[PASS.to_owned(), PASS.to_owned()]) {
+        draft.lacks_result =
+            Some(Error::input("the file has neither a komi nor a result, so nobody is known to have won"));
+    }
+    Ok(draft)
 }
 
-/// Some servers write hundredths of a point, or for Chinese rules hundredths of a stone, which is two points.
+/// What `RU` says of a game, and the properties of its komi and its handicap.
+pub fn terms(rules: &Rules) -> Result<(String, String)> {
+    let game = game_of(rules, Go::from_options)?;
+    let named = match game.rules() {
+        GoRules::Area => AREA_RULES,
+        GoRules::TrompTaylor => "Tromp-Taylor",
+        GoRules::Chinese => "Chinese",
+        GoRules::Japanese => "Japanese",
+    };
+    let handicap = if game.handicap() > 0 { format!("HA[{}]", game.handicap()) } else { String::new() };
+    Ok((named.to_owned(), format!("KM[{}]{handicap}", game.stated_komi())))
+}
+
+fn stated_rules(line: &MainLine) -> Option<GoRules> {
+    let stated = line.rules();
+    let has_word = |start: &&str| stated.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(start));
+    match &stated {
+        text if text.eq_ignore_ascii_case(AREA_RULES) => Some(GoRules::Area),
+        text if text.contains("scoreterritory") => Some(GoRules::Japanese),
+        text if text.contains("scorearea") => Some(GoRules::Chinese),
+        _ => RULES.iter().find(|(_, words)| words.iter().any(has_word)).map(|&(rules, _)| rules),
+    }
+}
+
+/// Area scoring needs a larger komi than territory scoring does.
+fn likely_rules(komi: Option<f32>) -> GoRules {
+    if komi.is_none_or(|komi| komi >= 7.0) { GoRules::Chinese } else { GoRules::Japanese }
+}
+
+fn stated_handicap(line: &MainLine) -> usize {
+    line.value("HA").and_then(|stones| stones.parse().ok()).unwrap_or(0)
+}
+
+/// Fox writes hundredths. Under Chinese rules it counts in stones, each of which is two points, and so does GoGoD.
 fn komi(line: &MainLine) -> Option<f32> {
-    Some(match line.value("KM")?.replace(',', ".").parse().ok()? {
-        stones @ (275.0 | 325.0 | 375.0) => stones / 50.0,
-        points @ (550.0 | 650.0 | 750.0) => points / 100.0,
-        komi => komi,
-    })
+    /// The values that are hundredths whoever has written them.
+    const HUNDREDTHS: [f32; 8] = [275.0, 325.0, 350.0, 375.0, 550.0, 650.0, 700.0, 750.0];
+    /// The usual komis in stones.
+    const STONES: [f32; 3] = [2.75, 3.25, 3.75];
+
+    let stated: f32 = line.value("KM")?.replace(',', ".").parse().ok()?;
+    let is_from_fox = line.values("AP").any(|program| program.to_ascii_lowercase().contains("fox"));
+    let is_hundredths = HUNDREDTHS.contains(&stated) || (is_from_fox && stated.abs() >= 25.0);
+    let komi = if is_hundredths { stated / 100.0 } else { stated };
+    let is_stones = STONES.contains(&komi) || (is_hundredths && komi == 3.5);
+    Some(if is_stones { 2.0 * komi } else { komi })
 }
 
-/// Moves that alternate, Black's first.
-#[derive(Default)]
-struct Moves(Vec<String>);
-
-impl Moves {
-    /// The side with fewer `stones` passes at the beginning, because a last pass would let the `mover` end the game.
-    fn set_up(&mut self, stones: &[Vec<String>; 2], mover: usize) {
-        for from_the_end in (1..=stones[0].len().max(stones[1].len())).rev() {
-            for side in [mover, 1 - mover] {
-                if let Some(index) = stones[side].len().checked_sub(from_the_end) {
-                    self.push(side, stones[side][index].clone());
-                }
-            }
-        }
-        self.give_turn(mover);
+/// The number of handicap stones. Those that are written as Black's first moves become a set-up.
+fn take_handicap(line: &mut MainLine) -> usize {
+    let stated = stated_handicap(line);
+    let first_move = line.first_move();
+    let set_up = line.properties[..first_move].iter().filter(|(key, _)| key.eq_ignore_ascii_case("AB"));
+    let set_up: usize = set_up.filter_map(|(_, value)| rectangle(value.trim()).ok()).map(Iterator::count).sum();
+    if set_up > 0 {
+        return if stated >= 2 { stated.min(set_up) } else { 0 };
     }
 
-    fn give_turn(&mut self, side: usize) {
-        if self.0.len() % 2 != side {
-            self.push(1 - side, PASS.to_owned());
+    // The places of Black's first stones, between which White may pass if the file states the handicap.
+    let mut stones = Vec::new();
+    for (place, (key, value)) in line.properties.iter().enumerate().filter(|(_, (key, _))| is_move(key)) {
+        match (key.eq_ignore_ascii_case("B"), line.is_pass(value.trim())) {
+            (true, false) if stated < 2 || stones.len() < stated => stones.push(place),
+            (false, true) if stones.len() < stated => {}
+            _ => break,
         }
     }
+    let [_, .., last] = stones[..] else { return 0 };
+    for (key, _) in line.properties[..=last].iter_mut().filter(|(key, _)| is_move(key)) {
+        *key = if key.eq_ignore_ascii_case("B") { "AB".to_owned() } else { String::new() };
+    }
+    stones.len()
+}
 
-    fn push(&mut self, side: usize, name: String) {
-        self.give_turn(side);
+/// The stones after the last set-up, and whether any moves have come before that. Those are taken out of the `line`.
+fn take_set_up(line: &mut MainLine, size: usize) -> Result<(Vec<Piece>, bool)> {
+    let is_set_up = |(key, value): &(String, String)| is_among(key, &SET_UP) && !value.trim().is_empty();
+    let Some(last) = line.properties.iter().rposition(is_set_up) else { return Ok((Vec::new(), false)) };
+    let rules = Rules::new(Go::new(size, 0.0)?);
+    let mut pieces = Vec::new();
+    let mut has_lost_moves = false;
+    for index in 0..=last {
+        let (key, value) = &line.properties[index];
+        let side = if key.ends_with(['W', 'w']) { Side::Second } else { Side::First };
+        if is_set_up(&line.properties[index]) {
+            let points: Vec<_> = rectangle(value.trim())?.collect();
+            pieces.retain(|piece: &Piece| !points.contains(&piece.at));
+            pieces.extend(
+                points.into_iter().filter(|_| !key.eq_ignore_ascii_case("AE")).map(|at| Piece::stone(at, side)),
+            );
+        } else if is_move(key) {
+            let position: Position = rules.set_up(&pieces, side)?;
+            pieces = position.then(position.parse_foreign_action(&move_name(line, value, size))?).picture().pieces;
+            has_lost_moves = true;
+            line.properties[index].0.clear();
+        }
+    }
+    Ok((pieces, has_lost_moves))
+}
+
+/// The moves in turn, the `first` side's first. A side that a file skips has passed.
+fn moves(line: &MainLine, size: usize, first: usize) -> Vec<String> {
+    let two_passes = [PASS.to_owned(), PASS.to_owned()];
+    let mut moves = Vec::new();
+    for (side, value) in line.turns(["B", "W"]) {
+        let name = move_name(line, value, size);
+        if (first + moves.len()) % 2 != side {
+            moves.push(PASS.to_owned());
+        }
         // Play that goes on after two passes is as if they had not been made.
-        while name != PASS && self.0.ends_with(&[PASS.to_owned(), PASS.to_owned()]) {
-            self.0.truncate(self.0.len() - 2);
+        while name != PASS && moves.ends_with(&two_passes) {
+            moves.truncate(moves.len() - 2);
         }
-        self.0.push(name);
+        moves.push(name);
     }
+    moves
+}
+
+fn move_name(line: &MainLine, value: &str, size: usize) -> String {
+    match value.trim() {
+        value if value == "tt" || line.is_pass(value) => PASS.to_owned(),
+        value => point(value).map_or_else(|| value.to_owned(), |at| name(at, size)),
+    }
+}
+
+/// A point off the board gets a name that the game refuses.
+fn name(at: Point, size: usize) -> String {
+    Go::vertex(at, size).unwrap_or_else(|| format!("[{}]", super::write::letters(at)))
+}
+
+/// The points that the players have counted for either side after the last stone, if the file marks them.
+fn final_territory(line: &MainLine) -> Option<[Vec<Point>; 2]> {
+    let last_stone = line.properties.iter().rposition(|(key, value)| is_move(key) && !line.is_pass(value.trim()));
+    let at_end = &line.properties[last_stone.unwrap_or(0)..];
+    let points_of = |wanted: &str| {
+        let marks = at_end.iter().filter(|(key, _)| key.eq_ignore_ascii_case(wanted));
+        marks.filter_map(|(_, value)| rectangle(value.trim()).ok()).flatten().collect()
+    };
+    at_end.iter().any(|(key, _)| is_among(key, &TERRITORY)).then(|| TERRITORY.map(points_of))
 }

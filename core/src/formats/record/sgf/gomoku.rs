@@ -4,8 +4,8 @@ use super::main_line::MainLine;
 use crate::Result;
 use crate::formats::record::{Draft, gomoku_name};
 use crate::game::names::with_option;
-use crate::game::{Point, Rules, Side};
-use crate::games::{Gomoku, GomokuRule};
+use crate::game::{Point, Side};
+use crate::games::{GomokuRule, start_option};
 
 /// Words in `RU` and the rule of Gomoku that they stand for. Renju's opening rules are played as renju.
 const RULES: [(GomokuRule, &[&str]); 5] = [
@@ -34,7 +34,7 @@ pub fn read(line: &MainLine) -> Result<Draft> {
     };
 
     if black != white + mover {
-        let start = Gomoku::start_option(&stones, Side::BOTH[mover]);
+        let start = start_option(&stones, Side::BOTH[mover]);
         return Ok(draft(with_option(&game, &start), line.moves(SIDES, mover, 0)?));
     }
     let mut moves: Vec<_> = (0..black + white).map(|number| stones[number % 2][number / 2].clone()).collect();
@@ -46,22 +46,4 @@ pub fn rule(line: &MainLine) -> Option<GomokuRule> {
     let stated = line.rules().replace("free handicap", "");
     let is_stated = |word: &&str| if word.len() == 1 { stated == *word } else { stated.contains(word) };
     RULES.iter().find(|(_, words)| words.iter().any(is_stated)).map(|&(rule, _)| rule)
-}
-
-/// The properties that describe an unusual start.
-pub fn start_properties(rules: &Rules) -> String {
-    let start = rules.start();
-    let mut text = String::new();
-    for (side, key) in Side::BOTH.into_iter().zip(["AB", "AW"]) {
-        let stones = start.picture().pieces.into_iter().filter(|piece| piece.side == side);
-        let values: String = stones.map(|stone| format!("[{}]", super::write::letters(stone.at))).collect();
-        if !values.is_empty() {
-            text.extend([key, &values]);
-        }
-    }
-    match start.turn().mover() {
-        Some(Side::Second) => text + "PL[W]",
-        Some(Side::First) if !text.is_empty() => text + "PL[B]",
-        _ => text,
-    }
 }

@@ -1,18 +1,25 @@
 //! The Smart Game Format, for Gomoku, Go, Hex and Othello, and as Little Golem writes it for TwixT.
 
 mod annotations;
+mod choice;
 mod go;
 mod gomoku;
 mod main_line;
 mod write;
 
-use self::main_line::{MainLine, name};
+use self::annotations::is_move;
+use self::choice::Choice;
+pub use self::go::TERRITORY;
+pub use self::main_line::MainLine;
+use self::main_line::{name, rectangle};
 pub use self::write::write;
+use super::notes::is_among;
 use super::variations::Variation;
-use super::{Draft, Given, Text};
+use super::{Draft, Given, Text, othello};
 use crate::formats::{SWAP_PIECES, SWAP_SIDES};
-use crate::game::{Point, Rules};
-use crate::games::SWAP;
+use crate::game::names::with_option;
+use crate::game::{Point, Rules, SgfGame, Side};
+use crate::games::{SWAP, start_option};
 use crate::{Error, Result};
 
 /// What `RU` says of a game of Hex without the swap rule.
@@ -37,10 +44,14 @@ pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
 
 fn read_line(line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     match line.value("GM") {
+        None | Some("1") => match choice::go_or_other(&line, default) {
+            Choice::Certain(game) => read_as(game, line, default),
+            Choice::Likely(game) => read_as(game, line, default).map(|draft| Draft { is_guessed: true, ..draft }),
+        },
         Some("2") => read_othello(&line),
         Some("11") => read_hex(line),
-        None | Some("1") if gomoku::rule(&line).is_none() && go::is_go(&line, default) => go::read(&line),
-        None | Some("" | "0" | "1" | "4") => gomoku::read(&line),
+        Some("" | "0" | "4") => gomoku::read(&line),
+        Some(name) if name.eq_ignore_ascii_case(othello::GGF_GAME) => othello::read_ggf(&line),
         // Some programs for Gomoku write another game's number.
         Some(number) => gomoku::read(&line).map(|mut draft| {
             draft.warnings.push(Error::input(format!("GM[{number}] names another game, but it is read as Gomoku")));
@@ -49,9 +60,20 @@ fn read_line(line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     }
 }
 
+fn read_as(game: SgfGame, line: MainLine, default: Option<&Rules>) -> Result<Draft> {
+    match game {
+        SgfGame::Go => go::read(line, default),
+        SgfGame::Gomoku => gomoku::read(&line),
+        SgfGame::Hex => read_hex(line),
+        SgfGame::Othello => read_othello(&line),
+    }
+}
+
 pub fn read_twixt(text: &mut Text<'_>) -> Option<Result<Draft>> {
     Some(MainLine::read(text, false)?.and_then(|line| {
-        refuse_set_up(&line, &[])?;
+        if start(&line)?.is_some() {
+            return Err(Error::input("a position is set up, but this game can only be read from its start"));
+        }
         let game = format!("twixt:size={},swap=true,cross=true", line.size(24)?);
         Ok(Draft { declared: None, ..line.draft(game, line.moves(["b", "r"], 0, 0)?) })
     }))
@@ -59,39 +81,51 @@ pub fn read_twixt(text: &mut Text<'_>) -> Option<Result<Draft>> {
 
 /// Some programs write the forced passes, and some do not.
 fn read_othello(line: &MainLine) -> Result<Draft> {
-    let middle = line.size(8)?.min(26) / 2;
-    let before = middle.saturating_sub(1);
-    let disc = |side, x, y| (side, Point { x, y }.name());
-    refuse_set_up(
-        line,
-        &[disc(0, before, middle), disc(0, middle, before), disc(1, before, before), disc(1, middle, middle)],
-    )?;
     let is_pass = |value: &str| line.is_pass(value) || value.eq_ignore_ascii_case("pa");
     let discs = line.turns(["B", "W"]).filter(|(_, value)| !is_pass(value)).map(|(_, value)| name(value));
-    Ok(Draft { is_transcript: true, ..line.draft(format!("othello:size={}", line.size(8)?), discs.collect()) })
+    let game = with_start(format!("othello:size={}", line.size(8)?), start(line)?);
+    Ok(Draft { is_transcript: true, ..line.draft(game, discs.collect()) })
 }
 
 fn read_hex(mut line: MainLine) -> Result<Draft> {
-    refuse_set_up(&line, &[])?;
-    // The players exchange their colours, and the board stays as it is.
-    let swaps_sides = line.properties.extract_if(.., |(_, value)| value.eq_ignore_ascii_case(SWAP_SIDES)).count() > 0;
-    let mut moves = line.moves(["B", "W"], 0, 0)?;
-    moves.iter_mut().filter(|text| text.eq_ignore_ascii_case(SWAP_PIECES)).for_each(|text| *text = SWAP.to_owned());
+    let swaps_sides = take_swap_of_sides(&mut line);
+    // Little Golem calls the first side's moves White's, and its player Black all the same.
+    let first = line.turns(["B", "W"]).next().map_or(0, |(side, _)| side);
+    let mut moves = line.moves(["B", "W"], first, 0)?;
+    let is_swap = |text: &&mut String| is_among(text, &[SWAP_PIECES, SWAP]);
+    moves.iter_mut().filter(is_swap).for_each(|text| *text = SWAP.to_owned());
     let swap = if swaps_sides || line.rules() == NO_SWAP { ",swap=false" } else { "" };
-    let mut draft = line.draft(format!("hex:size={}{swap}", line.size(11)?), moves);
+    let mut draft = line.draft(with_start(format!("hex:size={}{swap}", line.size(11)?), start(&line)?), moves);
     draft.tags.retain(|(key, _)| swap.is_empty() || !key.eq_ignore_ascii_case("RU"));
     Ok(draft)
 }
 
-/// Some programs list the `usual` stones with which every game begins, each with the index of its side.
-fn refuse_set_up(line: &MainLine, usual: &[(usize, String)]) -> Result<()> {
+/// Removes the move by which the players of Hex exchange their colours and leave the board as it is, if there is one.
+/// Old files call it `swap` too, after which White moves again.
+fn take_swap_of_sides(line: &mut MainLine) -> bool {
+    let colours: Vec<_> = line.turns(["B", "W"]).take(3).map(|(side, _)| side).collect();
+    let moves_again = matches!(colours[..], [_, swapping, next] if swapping == next);
+    let swaps_sides = |(key, value): &mut (String, String)| {
+        is_move(key) && (value.eq_ignore_ascii_case(SWAP_SIDES) || (moves_again && value.eq_ignore_ascii_case(SWAP)))
+    };
+    line.properties.extract_if(.., swaps_sides).count() > 0
+}
+
+/// The option for the position that a game sets up, if it does, on a board whose points have names such as `c3`.
+fn start(line: &MainLine) -> Result<Option<String>> {
     line.check_set_up()?;
-    let stones: Vec<_> = line.turns(["AB", "AW"]).map(|(side, value)| (side, name(value).to_lowercase())).collect();
-    let is_usual =
-        stones.is_empty() || (stones.len() == usual.len() && usual.iter().all(|stone| stones.contains(stone)));
-    let white_begins = line.stated_mover() == Some(1) && line.turns(["B", "W"]).next().is_none();
-    if !is_usual || white_begins {
-        return Err(Error::input("a position is set up, but this game can only be read from its start"));
+    let mut stones = [Vec::new(), Vec::new()];
+    for (side, value) in line.turns(["AB", "AW"]).filter(|(_, value)| !value.is_empty()) {
+        match rectangle(value) {
+            Ok(points) => stones[side].extend(points.map(Point::name)),
+            Err(_) => stones[side].push(value.to_owned()),
+        }
     }
-    Ok(())
+    let is_set_up = stones.iter().any(|own| !own.is_empty()) || line.stated_mover() == Some(1);
+    let mover = line.turns(["B", "W"]).next().map(|(side, _)| side).or(line.stated_mover()).unwrap_or(0);
+    Ok(is_set_up.then(|| start_option(&stones, Side::BOTH[mover])))
+}
+
+fn with_start(game: String, start: Option<String>) -> String {
+    start.iter().fold(game, |game, option| with_option(&game, option))
 }

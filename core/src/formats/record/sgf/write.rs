@@ -2,25 +2,27 @@
 
 use super::annotations::{COMMENT, is_note};
 use super::main_line::{RESULTS, result_in};
-use super::{NO_SWAP, gomoku};
+use super::{NO_SWAP, go};
 use crate::Result;
 use crate::formats::record::notes::value_of;
 use crate::formats::record::variations::Branch;
 use crate::formats::record::{RESIGNED, Record, Tag, league};
 use crate::formats::{SWAP_PIECES, game_of};
+use crate::game::names::states;
 use crate::game::{Action, Point, Rules, SgfGame, Side};
-use crate::games::{Go, Gomoku, Hex, SWAP};
+use crate::games::{Gomoku, Hex, SWAP};
 
 pub fn write(record: &Record, game: SgfGame) -> Result<String> {
     let rules = &record.rules;
     let shape = rules.shape();
     let (number, usual_rules, terms) = match game {
-        SgfGame::Go => (1, "Chinese".to_owned(), format!("KM[{}]", game_of(rules, Go::from_options)?.komi())),
+        SgfGame::Go => go::terms(rules).map(|(named, terms)| (1, named, terms))?,
         SgfGame::Othello => (2, String::new(), String::new()),
         SgfGame::Hex if game_of(rules, Hex::from_options)?.has_swap() => (11, String::new(), String::new()),
         SgfGame::Hex => (11, NO_SWAP.to_owned(), String::new()),
-        SgfGame::Gomoku => (4, league(game_of(rules, Gomoku::from_options)?.rule()), gomoku::start_properties(rules)),
+        SgfGame::Gomoku => (4, league(game_of(rules, Gomoku::from_options)?.rule()), String::new()),
     };
+    let start = start_properties(rules, game);
     let named_rules = property("RU", value_of(&record.tags, "RU").unwrap_or(&usual_rules));
     let size =
         if shape.width == shape.height { shape.width.to_string() } else { format!("{}:{}", shape.width, shape.height) };
@@ -30,10 +32,10 @@ pub fn write(record: &Record, game: SgfGame) -> Result<String> {
     let tags = properties(&record.tags);
     let main = Branch::of(record);
     let note = note(&main, 0);
-    let moves = nodes(rules, game, &main);
+    let moves = nodes(rules, game, &main, &final_territory(record));
     let players = format!("PB[{black}]PW[{white}]");
     Ok(format!(
-        "(;GM[{number}]FF[4]CA[UTF-8]SZ[{size}]{named_rules}{terms}{players}{date}{result}{tags}{note}\n{moves})\n"
+        "(;GM[{number}]FF[4]CA[UTF-8]SZ[{size}]{named_rules}{terms}{start}{players}{date}{result}{tags}{note}\n{moves})\n"
     ))
 }
 
@@ -41,9 +43,39 @@ pub fn write(record: &Record, game: SgfGame) -> Result<String> {
 fn result(record: &Record) -> String {
     let result = record.result();
     let stated = value_of(&record.tags, "RE").filter(|stated| result_in(stated) == result);
-    let manner = record.reason.as_ref().map_or("", |reason| if reason == RESIGNED { "R" } else { "F" });
+    let count = record.position().picture().count.filter(|count| count.outcome().result() == result);
+    let manner = match record.reason.as_deref() {
+        Some(RESIGNED) => "R".to_owned(),
+        Some(_) => "F".to_owned(),
+        None => count.map(|count| count.lead(Side::First).abs().to_string()).unwrap_or_default(),
+    };
     let plain = result.map(|result| result.word(RESULTS).replace('+', &format!("+{manner}")));
     stated.map(str::to_owned).or(plain).unwrap_or_default()
+}
+
+/// The properties that describe an unusual start.
+fn start_properties(rules: &Rules, game: SgfGame) -> String {
+    if !["start", "handicap"].iter().any(|key| states(&rules.name(), key)) {
+        return String::new();
+    }
+    let start = rules.start();
+    let value = |at: Point| if matches!(game, SgfGame::Hex | SgfGame::Othello) { at.name() } else { letters(at) };
+    let stones_of = |side| start.picture().pieces.into_iter().filter(move |piece| piece.side == side);
+    let stones =
+        Side::BOTH.map(|side| stones_of(side).map(|stone| format!("[{}]", value(stone.at))).collect::<String>());
+    let listed = ["AB", "AW"].iter().zip(stones).filter(|(_, values)| !values.is_empty());
+    let mover = if start.turn().mover() == Some(Side::Second) { "PL[W]" } else { "PL[B]" };
+    listed.map(|(key, values)| format!("{key}{values}")).collect::<String>() + mover
+}
+
+/// The marks of a finished game's territory, which show the stones that have been agreed to be dead.
+fn final_territory(record: &Record) -> String {
+    let count = record.position().picture().count.filter(|_| record.rules.removes_dead_stones());
+    let marks_of = |(key, points): (&str, Vec<Point>)| {
+        let values: Vec<_> = points.into_iter().map(letters).collect();
+        format!("{key}[{}]", values.join("]["))
+    };
+    count.into_iter().flat_map(|count| go::TERRITORY.into_iter().zip(count.territory)).map(marks_of).collect()
 }
 
 /// Nothing if the `value` is empty.
@@ -70,20 +102,22 @@ fn escaped(text: &str) -> String {
 }
 
 /// Where there are alternatives, the rest of the line and then each of them stands in brackets.
-fn nodes(rules: &Rules, game: SgfGame, branch: &Branch<'_>) -> String {
+/// The line ends with the marks of a `territory`, which may be empty.
+fn nodes(rules: &Rules, game: SgfGame, branch: &Branch<'_>, territory: &str) -> String {
     let sides = if rules.start().turn().mover() == Some(Side::Second) { "WB" } else { "BW" };
     let moves = move_values(rules, game, branch.actions).into_iter().zip(sides.chars().cycle());
     let mut text = String::new();
     let mut endings = Vec::new();
     for (plies, (value, side)) in moves.enumerate().skip(branch.shared) {
         let alternatives: String =
-            branch.forks_at(plies).map(|fork| format!("\n({})", nodes(rules, game, fork))).collect();
+            branch.forks_at(plies).map(|fork| format!("\n({})", nodes(rules, game, fork, ""))).collect();
         if !alternatives.is_empty() {
             text.push('(');
             endings.push(format!("){alternatives}"));
         }
         text += &format!(";{side}[{value}]{}", note(branch, plies + 1));
     }
+    text += territory;
     text.extend(endings.into_iter().rev());
     text
 }
