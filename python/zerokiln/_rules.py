@@ -129,7 +129,9 @@ class State:
         """A network's input `[plane, y, x]`."""
         return self.encode()
 
-    def encode(self, colours: Literal["relative", "absolute", "sided"] = "relative", history: int = 0, hints: int = 0) -> Floats:
+    def encode(
+        self, colours: Literal["relative", "absolute", "sided"] = "relative", history: int = 0, hints: int = 0
+    ) -> Floats:
         """The input of a network with these values of `network.colours`, `network.history` and `network.hints`."""
         _, height, width = self._rules.shape
         return np.frombuffer(self._native.planes(colours, history, hints), np.float32).reshape(-1, height, width)

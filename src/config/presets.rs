@@ -23,6 +23,7 @@ const PRESETS: &[(&str, &str)] = &presets![
     "twixt24",
     "chess",
     "go9",
+    "go19",
     "othello",
     "hex11",
     "tictactoe",

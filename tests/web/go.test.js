@@ -29,7 +29,12 @@ test("a dead stone is found and counted, and people can correct that or play on"
   await status(page, "Black wins by 20.5");
   await count(page, ".piece.dead", 1);
   await count(page, ".frame .claim", 44 + 18);
-  assert.deepEqual((await table(page)).slice(1), ["Territory\t44\t18", "Prisoners\t1\t0", "Komi\t0\t6.5", "Total\t45\t24.5"]);
+  assert.deepEqual((await table(page)).slice(1), [
+    "Territory\t44\t18",
+    "Prisoners\t1\t0",
+    "Komi\t0\t6.5",
+    "Total\t45\t24.5",
+  ]);
   if (process.env.ZEROKILN_SCREENSHOT) await page.screenshot({ path: process.env.ZEROKILN_SCREENSHOT });
 
   await click(page, 4, 0);
