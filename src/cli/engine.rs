@@ -10,6 +10,7 @@ use crate::commands::analyze::Analysis;
 use crate::commands::{Context, PLAYER_HELP, show};
 use crate::formats::record::Record;
 use crate::formats::{self, EnginePlayer};
+use crate::game::names::is_set_up;
 use crate::game::{Position, Protocol, Rules};
 use crate::player::{Difficulty, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
@@ -38,6 +39,11 @@ pub fn run(arguments: &Arguments, context: &Context<'_>, json: bool) -> Result<(
     let mut engine =
         Engine { player_for, bot: None, caveat: None, rng: random::generator(context.seed(), Purpose::Match, &[]) };
     let game = rules.clone().map_or_else(|| context.default_game(), Ok)?.among_people(arguments.game.as_deref());
+    if !json && matches!(game.protocol(), Protocol::Gtp(_)) && is_set_up(&game.name()) {
+        return Err(Error::input(
+            "under GTP the manager sets up the board; leave `handicap` and `start` out of --game",
+        ));
+    }
     if !json && game.protocol() != Protocol::Json {
         return formats::serve_engine(&game, &mut engine, BufReader::new(io::stdin()), io::stdout().lock());
     }

@@ -20,7 +20,7 @@ use crate::{Error, ErrorKind, Result};
 #[command(after_help = "Examples:\n  zerokiln import games.pgn.gz --run runs/chess\n  \
                         zerokiln import runs/small --run runs/large")]
 pub struct Request {
-    /// Files of games (.jsonl, .pgn, .sgf, .psq, .T1 or .tsgf, each also with .gz or .zst), runs' folders, shards, or - for standard input
+    /// Files of games (.jsonl, .pgn, .sgf, .psq, .ggf, .T1 or .tsgf, each also with .gz or .zst), runs' folders, shards, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     sources: Vec<PathBuf>,
     /// The run that is to learn from them; it is created if need be

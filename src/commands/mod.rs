@@ -38,10 +38,10 @@ pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKIL
 
 pub const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, \
                            engine:COMMAND, or a MODEL (gomoku9, gomoku15, gomoku15-standard, renju, connect4, dots3, \
-                           twixt8, twixt24, chess, go9, othello, hex11, tictactoe, a run's folder or a .safetensors \
+                           twixt8, twixt24, chess, go9, go19, othello, hex11, tictactoe, a run's folder or a .safetensors \
                            file) with :sims=N; sims=0 is its raw policy, and the default is 400. A MODEL also takes \
                            time, level, temperature, noise, cpuct, fpu, policy_temperature, rule_depth, cache, \
-                           symmetry, smart_accept, smart_root, resign, memory and precision";
+                           symmetry, smart_accept, smart_root, score_weight, resign, memory and precision";
 
 fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {
     if path.is_dir() {

@@ -45,7 +45,7 @@ pub fn given(game: Option<Rules>, encoding: Option<Charset>) -> Given {
 
 #[derive(Args, Deserialize)]
 pub struct Records {
-    /// Files of games: .pgn, .sgf, .psq, .T1, .tsgf, or one on each line as {"game": "gomoku", "moves": ["h8", "h9"]}.
+    /// Files of games: .pgn, .sgf, .psq, .ggf, .obf, .T1, .tsgf, or one on each line as {"game": "gomoku", "moves": ["h8", "h9"]}.
     /// Also a run's folder, a shard, or - for standard input
     #[arg(value_name = "FILE")]
     #[serde(default)]

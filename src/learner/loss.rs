@@ -82,11 +82,12 @@ fn mean_squared_error(output: &Tensor<2>, target: &Tensor<2>) -> Tensor<2> {
 }
 
 /// Twice the mean cross-entropy of targets from −1 to 1 under `tanh(logits)`. Its gradient is that of the squared error,
-/// `2 · (tanh(logit) − target)`, without the factor that would stall a saturated cell.
+/// `2 · (tanh(logit) − target)`, without the factor that would stall a saturated cell. A row of zeros is no target.
 fn tanh_cross_entropy(logits: &Tensor<2>, target: &Tensor<2>) -> Tensor<2> {
     let size = logits.clone().abs();
     let log_partition = (size.clone() * -2.0).exp().log1p() + size;
-    (log_partition - logits.clone() * target.clone()).mean_dim(1) * 2.0
+    let is_known = target.clone().abs().sum_dim(1).clamp_max(1.0);
+    (log_partition - logits.clone() * target.clone()).mean_dim(1) * is_known * 2.0
 }
 
 #[cfg(test)]
@@ -125,6 +126,7 @@ mod tests {
         ];
         let of_logits = download(tanh_cross_entropy(&row(&[0.0, 0.5 * 3_f32.ln()]), &row(&[-1.0, 1.0]))).unwrap()[0];
         assert!((of_logits - (2_f32.ln() - 0.75_f32.ln())).abs() < 1e-5);
+        assert_eq!(download(tanh_cross_entropy(&row(&[1.0, 2.0]), &row(&[0.0, 0.0]))).unwrap(), [0.0]);
         for (config, expected) in cases {
             let found = download(loss(&config, &outputs, &targets).total).unwrap()[0];
             assert!((found - expected).abs() < 1e-5, "{found} for {expected}");

@@ -35,6 +35,7 @@ pub struct Samples {
     /// `[sample]`: the search's value for the mover, or NaN for a move that was not searched.
     pub search_value: Vec<f32>,
     /// `[sample, y, x]`: the [ownership](crate::Game::ownership) at the game's end. Empty unless `network.ownership`.
+    /// Under `network.lead`, a sample has only zeros if its game was not played out, and nothing is learned from them.
     pub ownership: Vec<f32>,
     /// `[sample]`: the mover's lead in the [score](crate::Game::score) at the game's end, as `tanh(lead / √cells)`.
     /// Empty unless `network.score`.
@@ -67,6 +68,7 @@ pub struct Sampler {
     encoding: Encoding,
     has_ownership: bool,
     has_score: bool,
+    has_lead: bool,
     swap_colours: bool,
     symmetries: Vec<Symmetry>,
     translate: bool,
@@ -94,6 +96,7 @@ impl Sampler {
             encoding,
             has_ownership: network.ownership,
             has_score: network.score,
+            has_lead: network.has_lead(),
             swap_colours: config.swap_colours && encoding.has_colours(),
             symmetries: config.symmetries(rules),
             translate: config.translate,
@@ -162,6 +165,9 @@ impl Sampler {
         if self.has_ownership {
             let cells = &mut scratch.planes[..shape.cells()];
             end().ownership(side, cells);
+            if self.has_lead && !is_played_out(end()) {
+                cells.fill(0.0);
+            }
             symmetry.permute_cells(cells, grow(&mut samples.ownership, shape.cells()));
         }
         if self.has_score {
@@ -169,6 +175,11 @@ impl Sampler {
             samples.score.push((lead as f32 / (shape.cells() as f32).sqrt()).tanh());
         }
     }
+}
+
+/// Whether the `end` of a game shows who owns what. It does not after a resignation, or with dead stones on the board.
+fn is_played_out(end: &Position) -> bool {
+    end.turn().mover().is_none() && end.played_out().is_none()
 }
 
 /// Moves a position anywhere that it fits together with the move that was made in it.

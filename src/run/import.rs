@@ -8,7 +8,7 @@ use super::{Run, inventory};
 use crate::config::Setting;
 use crate::config::{Situation, resolve};
 use crate::formats::record::{Given, Reader, Record, STANDARD_INPUT};
-use crate::game::names::{learned_game, usual_game};
+use crate::game::names::{is_set_up, learned_game, usual_game};
 use crate::game::{Registry, Rules};
 use crate::replay::shard::{self, Digest};
 use crate::replay::{PlayedGame, Variant};
@@ -235,7 +235,9 @@ impl Tally {
 
 /// Its GAME string, from the usual start. Of several that are as common, it is the first.
 fn commonest_game(sample: &[Found]) -> Option<String> {
-    let names: Vec<_> = sample.iter().map(|found| usual_game(&found.rules.name())).collect();
+    // The komi of a game with a handicap would be unfair in an even one.
+    let from_usual_start = |name: String| if is_set_up(&name) { learned_game(&name) } else { usual_game(&name) };
+    let names: Vec<_> = sample.iter().map(|found| from_usual_start(found.rules.name())).collect();
     let frequency = |name: &&String| {
         let alike = names.iter().filter(|other| learned_game(other) == learned_game(name));
         (alike.clone().count(), alike.filter(|other| other == name).count())
@@ -260,9 +262,7 @@ fn recorded(record: Result<Record>) -> Candidate {
     let result = record.result().ok_or((Reason::NoResult, None))?;
     let Record { rules, mut actions, warnings, .. } = record;
     // A shard keeps no dead stones. Without the last pass, the result stands even if they have decided it.
-    if rules.start().count().is_some()
-        && rules.after(&actions).turn().result().is_some_and(|unmarked| unmarked != result)
-    {
+    if rules.removes_dead_stones() && rules.after(&actions).turn().result().is_some_and(|unmarked| unmarked != result) {
         actions.pop();
     }
     Ok(Found { rules, game: PlayedGame::of_moves(actions, result), warnings })

@@ -70,8 +70,8 @@ fn sabaki_gets_its_analysis_until_it_sends_the_next_command() {
 #[test]
 fn loadsgf_sets_up_the_position_before_a_move() {
     let sandbox = Sandbox::new();
-    sandbox.write("My Game.sgf", "(;GM[1]SZ[13]KM[0.5]HA[2]AB[dj][jd];W[jj];B[dd];W[gg])");
-    let responses = responses(&sandbox, "go9", "loadsgf My Game.sgf 2;showboard;loadsgf My Game.sgf;undo");
+    sandbox.write("My Game.sgf", "(;GM[1]SZ[13]KM[0.5]HA[2];B[dj];B[jd];W[jj];B[dd];W[gg])");
+    let responses = responses(&sandbox, "go9", "loadsgf My Game.sgf 4;showboard;loadsgf My Game.sgf;undo");
     assert_eq!([&responses[0], &responses[2]], ["black", "black"]);
     assert_eq!((responses[1].matches('X').count(), responses[1].matches('O').count()), (2, 1));
     assert!(sandbox.talk("engine go9", "loadsgf none.sgf").starts_with("? cannot load file"));
@@ -87,6 +87,14 @@ fn the_terminal_counts_with_dead_stones_and_lets_people_correct_that() {
     assert!(places.is_sorted());
     let saved = sandbox.last_json("show a.sgf");
     assert_eq!((strings(&saved["dead"]).len(), number(&saved["count"]["lead"])), (0, -24.5));
+}
+
+#[test]
+fn a_loaded_game_keeps_the_result_of_its_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sgf", "(;GM[1]SZ[9]KM[6.5]RE[W+R];B[ee];W[];B[])");
+    assert!(sandbox.talk("play --humans --load a.sgf", "save b.sgf").contains("The file says a win for White"));
+    assert_eq!(sandbox.last_json("show b.sgf")["result"], "second");
 }
 
 #[test]
@@ -112,6 +120,7 @@ fn games_of_any_komi_and_handicap_are_imported_together_and_no_handicap_becomes_
     sandbox.write("games.sgf", games.concat());
     let imported = sandbox.last_json("import games.sgf --run run");
     assert_eq!([&imported["games"], &imported["positions"]], [4, 9]);
+    assert!(!imported["game"].as_str().unwrap().contains("komi=0.5"));
     sandbox.json("train --run run --epochs 1 --games 4 --set network.blocks=1 --set search.simulations=2");
     let games = sandbox.json("show run");
     assert!(games.iter().any(|game| game["game"].as_str().unwrap().contains("handicap=2")));

@@ -34,6 +34,11 @@ pub fn further_options(name: &str, other: &str) -> Vec<(String, String)> {
     pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
+/// Whether a game begins with other stones than usual.
+pub fn is_set_up(name: &str) -> bool {
+    states(name, "start") || states(name, "handicap")
+}
+
 /// Whether a GAME string has an option with this `key`.
 pub fn states(name: &str, key: &str) -> bool {
     options(name).filter_map(|option| option.split_once('=')).any(|(own, _)| own.trim().eq_ignore_ascii_case(key))

@@ -13,8 +13,11 @@ pub fn closest_built_in(rules: &Rules, registry: &Registry) -> Option<(&'static 
     able.min_by_key(|(_, model)| distance(model.rules(), rules))
 }
 
-/// How far two variants of a game are apart: first by their boards' widths, then by the options that they do not share.
-fn distance(one: &Rules, other: &Rules) -> (usize, usize) {
+/// How far a game that is `played` is from the `learned` one: first by their boards' widths, then by the options that
+/// they do not share. A model copes better with a smaller board than its own, so a larger one counts double.
+fn distance(learned: &Rules, played: &Rules) -> (usize, usize) {
     let options = |rules: &Rules| rules.name().split([':', ',']).map(str::to_owned).collect::<BTreeSet<_>>();
-    (one.shape().width.abs_diff(other.shape().width), options(one).symmetric_difference(&options(other)).count())
+    let [own, other] = [learned, played].map(|rules| rules.shape().width);
+    let widths = own.abs_diff(other) + other.saturating_sub(own);
+    (widths, options(learned).symmetric_difference(&options(played)).count())
 }

@@ -94,7 +94,8 @@ mod tests {
             ("gomoku:size=15,rule=caro", "gomoku15"),
             ("gomoku:size=15,rule=standard", "gomoku15-standard"),
             ("gomoku:size=19,rule=renju", "renju"),
-            ("go:size=13", "go9"),
+            ("go:size=11", "go9"),
+            ("go:size=13", "go19"),
         ] {
             assert_eq!(Difficulty::Hard.player(&registry.rules(game).unwrap(), &registry), model, "{game}");
         }

@@ -120,7 +120,7 @@ impl SearchResult {
     /// This result with another move, which is no worse.
     pub fn preferring(self, action: Action) -> Self {
         let visits = self.candidates.iter().find(|candidate| candidate.action == action).map_or(0, |own| own.visits);
-        Self { action, line: vec![action], line_visits: vec![visits], ..self }
+        Self { action, policy: vec![(action, 1.0)], line: vec![action], line_visits: vec![visits], ..self }
     }
 
     /// This result if its move `is_allowed`, and else the likeliest of the `legal` moves that is.

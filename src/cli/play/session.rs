@@ -59,6 +59,8 @@ pub struct Session {
     actions: Vec<Action>,
     /// The stones that count as dead, once the game is over.
     dead: Vec<Point>,
+    /// The result that a loaded game has had, if the count gives another. It stands until the game or the count changes.
+    declared: Option<Value>,
     seats: [Seat; 2],
     /// The side that has lost off the board, and what it did.
     conceded: Option<(Side, String)>,
@@ -76,6 +78,7 @@ impl Session {
             rules,
             actions: Vec::new(),
             dead: Vec::new(),
+            declared: None,
             seats,
             conceded: None,
             remarks: Default::default(),
@@ -94,6 +97,10 @@ impl Session {
         if let Some((side, how)) = &self.conceded {
             lines.push(format!("{} {how}. {} has won.", self.side_name(*side), self.side_name(!*side)));
         }
+        let wins = Side::BOTH.map(|side| format!("a win for {}", self.side_name(side)));
+        lines.extend(
+            self.declared.map(|result| format!("The file says {}.", result.word([&wins[0], "a draw", &wins[1]]))),
+        );
         if self.has_human() && self.is_being_counted() {
             lines.push(
                 "To correct the count, name a stone that is wrongly dead or alive. To play on, type resume.".to_owned(),
@@ -165,6 +172,7 @@ impl Session {
         let end = self.position();
         let at = end.picture().labelled(name)?;
         let chain = end.with_dead(&[at])?.count().unwrap_or_default().dead;
+        self.declared = None;
         if self.dead.contains(&at) {
             self.dead.retain(|stone| !chain.contains(stone));
         } else {
@@ -229,7 +237,7 @@ impl Session {
         }
         let record = Record {
             players: self.seats.each_ref().map(|seat| seat.name().to_owned()),
-            declared: self.conceded.as_ref().map(|&(loser, _)| Value::of(loser, -1.0)),
+            declared: self.conceded.as_ref().map(|&(loser, _)| Value::of(loser, -1.0)).or(self.declared),
             dead: self.is_being_counted().then(|| self.dead.clone()),
             ..Record::new(&self.rules.allowing(&self.actions), self.actions.clone())
         };
@@ -250,7 +258,10 @@ impl Session {
         });
         self.seats = [first?, second?];
         self.restart();
-        let Record { rules, actions, dead, .. } = record.settled();
+        let record = record.settled();
+        let counted = record.position().turn().result();
+        self.declared = record.result().filter(|&result| counted.is_some_and(|counted| counted != result));
+        let Record { rules, actions, dead, .. } = record;
         self.rules = rules;
         self.actions = actions;
         self.dead = dead.unwrap_or_default();
@@ -262,6 +273,7 @@ impl Session {
     fn go_back_to(&mut self, ply: usize) {
         self.actions.truncate(ply);
         self.dead.clear();
+        self.declared = None;
         (self.conceded, self.remarks) = Default::default();
     }
 

@@ -20,10 +20,9 @@ impl Board {
         Self { moves: Vec::new(), position: rules.start() }
     }
 
-    /// The game of a `record` after so many `plies`, or after all.
-    pub fn of_record(record: &Record, plies: usize) -> Result<Self> {
+    pub fn of_record(record: &Record) -> Result<Self> {
         let mut board = Self::new(&record.rules);
-        for &action in record.actions.iter().take(plies) {
+        for &action in &record.actions {
             let side = board.position.turn().mover().expect("a move was made here");
             board.play(side, &board.position.action_name(action))?;
         }

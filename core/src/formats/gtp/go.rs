@@ -90,14 +90,15 @@ impl Engine<'_, '_> {
         let (path, number) = numbered.unwrap_or((arguments, usize::MAX));
 
         let registry = registry();
+        let rules = self.board.rules();
+        let given = Given { most_moves: Some(number.saturating_sub(1)), ..Given::of_game(Some(&rules)) };
         let read = || {
-            let mut reader =
-                Reader::open(Path::new(path.trim()), &registry, Given::of_game(Some(&self.board.rules())))?;
+            let mut reader = Reader::open(Path::new(path.trim()), &registry, given)?;
             let record = reader.next().ok_or_else(|| Error::input("it holds no game"))???;
-            let is_go = record.rules.family() == self.board.rules().family();
-            is_go
-                .then(|| Board::of_record(&record, number.saturating_sub(1)))
-                .ok_or_else(|| Error::input("it is not Go"))?
+            if record.rules.family() != rules.family() {
+                return Err(Error::input("it holds no game of Go"));
+            }
+            Board::of_record(&record)
         };
         // Standard input has the commands.
         let board = if path.trim() == "-" { Err(syntax_error()) } else { read() };

@@ -6,7 +6,7 @@ use super::board::{final_score, go_of};
 use super::{RESIGN, colour, dialect};
 use crate::formats::record::RESIGNED;
 use crate::formats::{Client, Process, SWAP_PIECES, illegal_answer};
-use crate::game::names::states;
+use crate::game::names::is_set_up;
 use crate::game::{Action, GtpDialect, Position, Rules, Side};
 use crate::games::{GoRules, PASS, SWAP};
 use crate::{Error, Result};
@@ -67,7 +67,7 @@ impl Manager {
         let rules = self.known.rules();
         self.known = rules.start();
         self.order("clear_board")?;
-        if !["start", "handicap"].iter().any(|key| states(&rules.name(), key)) {
+        if !is_set_up(&rules.name()) {
             return Ok(());
         }
         if dialect(&rules) == GtpDialect::Othello {

@@ -27,7 +27,7 @@ pub struct Draft {
     pub dead: Option<Vec<String>>,
     pub territory: Option<[Vec<Point>; 2]>,
     /// Why the board of a finished game does not tell who has won, if it does not.
-    pub lacks_result: Option<Error>,
+    pub lacks_result: Option<&'static str>,
     pub players: [String; 2],
     pub declared: Option<Value>,
     pub reason: Option<String>,
@@ -84,13 +84,16 @@ impl Draft {
             let game = record.rules.name();
             record.warn(format!("{game} is over before move {number}, `{text}`; it and all later moves are left out"));
         }
-        if let Some(cause) = &self.lacks_result {
-            // Without the last pass the game has no result.
+        let is_disputed = record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen);
+        if let Some(cause) = self.lacks_result {
             record.actions.pop();
-            record.warnings.push(cause.clone());
-        } else if position.count().is_some() {
+            record.warn(format!("{cause}, so it gets no result, and its last pass is left out"));
+        } else if position.played_out().is_some() {
             record.dead = self.dead_by_territory(&position);
-        } else if record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen) {
+        } else if is_disputed && position.count().is_some() {
+            // The players have removed stones that these rules would not. Without the last pass their result stands.
+            record.actions.pop();
+        } else if is_disputed {
             let game = record.rules.name();
             record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
         }
@@ -158,8 +161,7 @@ impl Draft {
 
     /// The stones at the `end` of a game that lie in the opponent's territory, if its file marks that.
     fn dead_by_territory(&self, end: &Position) -> Option<Vec<Point>> {
-        let territory =
-            self.territory.as_ref().filter(|_| end.turn().mover().is_none() && end.played_out().is_some())?;
+        let territory = self.territory.as_ref().filter(|_| end.turn().mover().is_none())?;
         let dead =
             end.picture().pieces.into_iter().filter(|piece| territory[(!piece.side).index()].contains(&piece.at));
         Some(dead.map(|piece| piece.at).collect())

@@ -121,7 +121,7 @@ impl Record {
 
     fn describe_at(&self, end: &Position) -> serde_json::Value {
         let mut line = describe(end, &self.rules.move_names(&self.actions));
-        if !line["count"].is_null() {
+        if !line["count"].is_null() && self.rules.removes_dead_stones() {
             self.declared.into_iter().for_each(|result| line["result"] = json!(result.word(RESULTS)));
         }
         if self.players.iter().any(|name| !name.is_empty()) {

@@ -134,9 +134,9 @@ impl Record {
         agreed.unwrap_or_else(|| referee::settle(&position))
     }
 
-    /// The board's verdict, or else what is declared. Where players count the board themselves, their word comes first.
+    /// The board's verdict, or else what is declared. Where the players agree on dead stones, their word comes first.
     pub fn result(&self) -> Option<Value> {
-        let counted_by_players = self.declared.filter(|_| self.rules.start().count().is_some());
+        let counted_by_players = self.declared.filter(|_| self.rules.removes_dead_stones());
         counted_by_players.or_else(|| self.position().turn().result()).or(self.declared)
     }
 

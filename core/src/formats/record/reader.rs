@@ -31,6 +31,8 @@ pub struct Given {
     pub encoding: Option<&'static Encoding>,
     /// Whether the variations, the notes and the tags are read too.
     pub annotations: bool,
+    /// A game in SGF is read only up to so many of its own moves.
+    pub most_moves: Option<usize>,
 }
 
 impl Given {

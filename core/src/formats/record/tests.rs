@@ -493,3 +493,17 @@ fn a_game_whose_format_has_no_variations_is_saved_as_json() {
     assert_eq!(name, "twixt.jsonl");
     assert_eq!(with_variations(&name, &text).variations, record.variations);
 }
+
+#[test]
+fn a_void_game_has_no_result_and_a_set_up_after_the_end_changes_nothing() {
+    let record = |text: &str| parse("a.sgf", format!("(;GM[1]SZ[9]KM[6.5]{text})"), None).unwrap().remove(0);
+    assert_eq!(record("RE[Void];B[ee];W[cc];B[];W[]").result(), None);
+    assert_eq!(record("RE[B+3.5];B[ee];W[cc];B[];W[];AE[cc]").actions.len(), 4);
+    assert!(warnings("a.sgf", "(;GM[1]SZ[9]KM[six];B[ee])")[0].contains("KM[six]"));
+}
+
+#[test]
+fn white_may_begin_a_game_of_hex() {
+    let text = "(;GM[11]SZ[5]RE[W+]PW[Ann]PB[Bob];W[a1];B[b2])";
+    assert_eq!(summary("a.sgf", text), ["hex:size=5,start=//white | a1 b2 | Bob/Ann | Some(-1.0)"]);
+}

@@ -39,6 +39,7 @@ pub fn shows_go(line: &MainLine) -> bool {
 /// What the file leaves open is as in the `default` game, if that is Go.
 pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let size = line.size(19)?;
+    drop_final_set_up(&mut line);
     let handicap = take_handicap(&mut line);
     let (pieces, has_lost_moves) = take_set_up(&mut line, size)?;
     let usual_mover = usize::from(!pieces.is_empty() && pieces.iter().all(|piece| piece.side == Side::First));
@@ -52,8 +53,8 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let options = [
         komi.map(|komi| format!("komi={komi}")),
         rules.map(|rules| format!("rules={}", rules.name())),
-        Some(format!("handicap={handicap}")),
-        Some(start_option(&Side::BOTH.map(names_of), Side::BOTH[mover])),
+        (handicap > 0).then(|| format!("handicap={handicap}")),
+        (!pieces.is_empty() || mover > 0).then(|| start_option(&Side::BOTH.map(names_of), Side::BOTH[mover])),
     ];
     let game = options.iter().flatten().fold(format!("go:size={size}"), |game, option| with_option(&game, option));
 
@@ -62,9 +63,13 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     if has_lost_moves {
         draft.warnings.push(Error::input("stones are set up during the game, which is read from there on"));
     }
-    if komi.is_none() && draft.declared.is_none() && draft.moves.ends_with(&[PASS.to_owned(), PASS.to_owned()]) {
-        draft.lacks_result =
-            Some(Error::input("the file has neither a komi nor a result, so nobody is known to have won"));
+    if let Some(text) = line.value("KM").filter(|text| !text.is_empty() && number(text).is_none()) {
+        draft.warnings.push(Error::input(format!("KM[{text}] is no number, so the game has the usual komi")));
+    }
+    if draft.declared.is_none() && draft.moves.ends_with(&[PASS.to_owned(), PASS.to_owned()]) {
+        let is_void = line.value("RE").is_some_and(|result| !["", "?"].contains(&result));
+        let causes = [(is_void, "the file names no winner"), (komi.is_none(), "the file states no komi")];
+        draft.lacks_result = causes.into_iter().find_map(|(applies, cause)| applies.then_some(cause));
     }
     Ok(draft)
 }
@@ -109,12 +114,25 @@ fn komi(line: &MainLine) -> Option<f32> {
     /// The usual komis in stones.
     const STONES: [f32; 3] = [2.75, 3.25, 3.75];
 
-    let stated: f32 = line.value("KM")?.replace(',', ".").parse().ok()?;
+    let stated = number(line.value("KM")?)?;
     let is_from_fox = line.values("AP").any(|program| program.to_ascii_lowercase().contains("fox"));
     let is_hundredths = HUNDREDTHS.contains(&stated) || (is_from_fox && stated.abs() >= 25.0);
     let komi = if is_hundredths { stated / 100.0 } else { stated };
     let is_stones = STONES.contains(&komi) || (is_hundredths && komi == 3.5);
     Some(if is_stones { 2.0 * komi } else { komi })
+}
+
+fn number(text: &str) -> Option<f32> {
+    text.replace(',', ".").parse().ok()
+}
+
+/// Drops the set-up with which some programs take the dead stones off the board after the end of a game.
+fn drop_final_set_up(line: &mut MainLine) {
+    let last_move = line.properties.iter().rposition(|(key, _)| is_move(key));
+    let is_over = |&last: &usize| line.is_pass(line.properties[last].1.trim()) || line.value("RE").is_some();
+    if let Some(last) = last_move.filter(is_over) {
+        line.properties.extract_if(last.., |(key, _)| is_among(key, &SET_UP)).for_each(drop);
+    }
 }
 
 /// The number of handicap stones. Those that are written as Black's first moves become a set-up.

@@ -101,6 +101,14 @@ impl MainLine {
         Ok(Self { properties, side_lines, has_odd_bracket, wants_annotations })
     }
 
+    /// Cuts the line before the move that follows so many `moves`.
+    pub fn keep_moves(&mut self, moves: usize) {
+        let mut places = self.properties.iter().enumerate().filter(|(_, (key, _))| is_move(key));
+        if let Some((place, _)) = places.nth(moves) {
+            self.properties.truncate(place);
+        }
+    }
+
     pub fn values(&self, wanted: &str) -> impl Iterator<Item = &str> {
         self.properties.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
     }

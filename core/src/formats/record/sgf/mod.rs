@@ -27,6 +27,7 @@ const NO_SWAP: &str = "no swap";
 
 pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
     Some(MainLine::read(text, given.annotations)?.and_then(|mut line| {
+        given.most_moves.into_iter().for_each(|moves| line.keep_moves(moves));
         let side_lines = std::mem::take(&mut line.side_lines);
         let mut draft = read_line(line, given.game.as_ref())?;
         draft.variations.is_cut = side_lines.is_cut;
@@ -71,7 +72,7 @@ fn read_as(game: SgfGame, line: MainLine, default: Option<&Rules>) -> Result<Dra
 
 pub fn read_twixt(text: &mut Text<'_>) -> Option<Result<Draft>> {
     Some(MainLine::read(text, false)?.and_then(|line| {
-        if start(&line)?.is_some() {
+        if line.turns(["AB", "AW"]).next().is_some() {
             return Err(Error::input("a position is set up, but this game can only be read from its start"));
         }
         let game = format!("twixt:size={},swap=true,cross=true", line.size(24)?);
@@ -89,13 +90,15 @@ fn read_othello(line: &MainLine) -> Result<Draft> {
 
 fn read_hex(mut line: MainLine) -> Result<Draft> {
     let swaps_sides = take_swap_of_sides(&mut line);
-    // Little Golem calls the first side's moves White's, and its player Black all the same.
     let first = line.turns(["B", "W"]).next().map_or(0, |(side, _)| side);
     let mut moves = line.moves(["B", "W"], first, 0)?;
     let is_swap = |text: &&mut String| is_among(text, &[SWAP_PIECES, SWAP]);
     moves.iter_mut().filter(is_swap).for_each(|text| *text = SWAP.to_owned());
     let swap = if swaps_sides || line.rules() == NO_SWAP { ",swap=false" } else { "" };
-    let mut draft = line.draft(with_start(format!("hex:size={}{swap}", line.size(11)?), start(&line)?), moves);
+    // Little Golem, whose files have no `GM`, calls the first side's moves White's, and its player Black all the same.
+    let is_from_little_golem = line.value("GM").is_none() && line.turns(["AB", "AW"]).next().is_none();
+    let start = if is_from_little_golem { None } else { start(&line)? };
+    let mut draft = line.draft(with_start(format!("hex:size={}{swap}", line.size(11)?), start), moves);
     draft.tags.retain(|(key, _)| swap.is_empty() || !key.eq_ignore_ascii_case("RU"));
     Ok(draft)
 }
@@ -121,8 +124,8 @@ fn start(line: &MainLine) -> Result<Option<String>> {
             Err(_) => stones[side].push(value.to_owned()),
         }
     }
-    let is_set_up = stones.iter().any(|own| !own.is_empty()) || line.stated_mover() == Some(1);
     let mover = line.turns(["B", "W"]).next().map(|(side, _)| side).or(line.stated_mover()).unwrap_or(0);
+    let is_set_up = stones.iter().any(|own| !own.is_empty()) || mover == 1;
     Ok(is_set_up.then(|| start_option(&stones, Side::BOTH[mover])))
 }
 

@@ -8,7 +8,7 @@ use crate::formats::record::notes::value_of;
 use crate::formats::record::variations::Branch;
 use crate::formats::record::{RESIGNED, Record, Tag, league};
 use crate::formats::{SWAP_PIECES, game_of};
-use crate::game::names::states;
+use crate::game::names::is_set_up;
 use crate::game::{Action, Point, Rules, SgfGame, Side};
 use crate::games::{Gomoku, Hex, SWAP};
 
@@ -55,7 +55,7 @@ fn result(record: &Record) -> String {
 
 /// The properties that describe an unusual start.
 fn start_properties(rules: &Rules, game: SgfGame) -> String {
-    if !["start", "handicap"].iter().any(|key| states(&rules.name(), key)) {
+    if !is_set_up(&rules.name()) {
         return String::new();
     }
     let start = rules.start();
