@@ -3,8 +3,9 @@
 
     scripts/go_counting.py ~/games --peer "gnugo --mode gtp"
 
-It takes each SGF file below the folders whose game ends in two passes and whose `RE` has a margin. An engine is given
-the file by `loadsgf` and asked for its `final_score`. A peer also gets `--chinese-rules` or `--japanese-rules`.
+It takes each SGF file below the folders whose game ends in two passes and whose `RE` has a margin. zerokiln gets the file
+without its marks of territory. A peer is given it by `loadsgf` and asked for its `final_score`, with the option
+`--chinese-rules` or `--japanese-rules`.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MARGIN = re.compile(r"([BW])\+ ?(\d+(?:\.\d+)?)")
+TERRITORY = re.compile(r"(?<![A-Z])T[BW](\s*\[[a-z:]*\])+")
 
 
 @dataclass
@@ -25,8 +27,9 @@ class Game:
     path: Path
     size: int
     is_japanese: bool
-    # Black's, in points.
+    # Black's lead in points, by the file and by zerokiln.
     lead: float
+    counted: float
 
 
 def lead_in(text: str) -> float | None:
@@ -39,15 +42,18 @@ def finished_games(program: str, folders: list[Path]) -> list[Game]:
     """Games with the same moves count once."""
     games: dict[str, Game] = {}
     for path in sorted(path for folder in folders for path in folder.rglob("*.sgf")):
-        stated = re.search(r"\bRE\[([^\]]*)\]", path.read_text(encoding="latin1"))
+        text = path.read_text(encoding="latin1")
+        stated = re.search(r"\bRE\[([^\]]*)\]", text)
         lead = lead_in(stated[1]) if stated else None
         if not lead:
             continue
-        shown = subprocess.run([program, "show", path, "--json"], capture_output=True, text=True, check=False).stdout
-        record = json.loads(shown.splitlines()[0]) if shown else {}
+        command = [program, "show", "-", "--json"]
+        shown = subprocess.run(command, input=TERRITORY.sub("", text), capture_output=True, text=True, check=False)
+        record = json.loads(shown.stdout.splitlines()[0]) if shown.stdout else {}
         size = re.match(r"go:size=(\d+)", record.get("game", ""))
-        if size and record["turn"] is None:
-            games.setdefault(" ".join(record["moves"]), Game(path, int(size[1]), "japanese" in record["game"], lead))
+        if size and "count" in record:
+            game = Game(path, int(size[1]), "japanese" in record["game"], lead, record["count"]["lead"])
+            games.setdefault(" ".join(record["moves"]), game)
     return list(games.values())
 
 
@@ -75,7 +81,7 @@ def main() -> None:
     games = finished_games(options.program, options.folders)
     if not games:
         sys.exit("error: these folders hold no finished game of Go with a margin")
-    engines = {"zerokiln": {game.path: counted_lead([options.program, "engine", "go9"], game) for game in games}}
+    engines = {"zerokiln": {game.path: game.counted for game in games}}
     if options.peer:
         rules = ["--chinese-rules", "--japanese-rules"]
         engines["Peer"] = {game.path: counted_lead([*options.peer, rules[game.is_japanese]], game) for game in games}

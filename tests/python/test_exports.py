@@ -85,3 +85,13 @@ def test_the_json_example_plays_a_whole_game(program, zerokiln):
     path = f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}"
     *moves, result = script("json_engine.py", env={**os.environ, "PATH": path})
     assert zerokiln("show", "--game", "gomoku:size=9", "--moves", " ".join(moves))["result"] == result
+
+
+def test_onnx_runtime_follows_the_komi_and_the_hints_of_go19(zerokiln, tmp_path):
+    zerokiln("export", "go19", "--out", tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    for komi in [-20.5, 7.5]:
+        position = ["--game", f"go:size=19,komi={komi}", "--moves", "c4 d4 d3 q16 e3 r4"]
+        planes = zerokiln("show", "--model", "go19", *position, "--planes")["planes"]
+        [value] = session.run(["value"], {"planes": np.float32([planes])})
+        assert value == pytest.approx([zerokiln("analyze", "go19:sims=0", *position)["value"]], abs=1e-3)

@@ -1,5 +1,6 @@
 //! When a bot passes under rules that remove dead stones. Its search knows only the game in which they are captured.
 
+use super::agreement::mark_dead_quickly;
 use super::{Ownership, Referee, chains, resumed};
 use crate::game::{Action, Position};
 use crate::games::PASS;
@@ -20,7 +21,7 @@ impl Referee {
     pub fn courteous_move(&self, position: &Position, result: &SearchResult) -> Option<Action> {
         let mover = position.turn().mover()?;
         let opinions = resumed(position).map(|resumed| self.ownership(&resumed, &self.symmetries[..1]));
-        let marked = Ownership::mean(&opinions).mark_dead(position, &chains(position));
+        let marked = mark_dead_quickly(position, &chains(position), &Ownership::mean(&opinions));
         let counted = Ownership::counted(&marked);
         let agrees = |opinion: &Ownership| {
             counted

@@ -1,5 +1,6 @@
 //! Finding the dead stones at the end of a game, with the ownership head of a built-in model.
 
+mod agreement;
 mod manners;
 mod reading;
 #[cfg(test)]
@@ -14,9 +15,6 @@ use crate::nn::{Cpu, Precision, closest_built_in};
 
 /// Search reads a position out if the ownership of any chain is nearer to zero than this.
 const SURE: f32 = 0.6;
-
-/// A chain is dead if its side's ownership of it is below this. In seki, and where whoever moves first wins, it stays.
-const DEAD: f32 = -0.2;
 
 /// The end of a game with its dead stones marked, if its rules remove any. That may change who has won.
 ///
@@ -81,7 +79,7 @@ impl Referee {
         if chains.iter().any(|chain| ownership.of_chain(chain).abs() < SURE) {
             ownership = Ownership::mean(&[ownership, self.read_out(&resumed)]);
         }
-        ownership.mark_dead(position, &chains)
+        agreement::mark_dead(position, &chains, &ownership)
     }
 
     /// The network's opinion of an unfinished position, as the mean over some `symmetries`.
@@ -116,12 +114,6 @@ impl Ownership {
     fn of_chain(&self, chain: &Chain) -> f32 {
         let mean = chain.stones.iter().map(|&at| self.at(at)).sum::<f32>() / chain.stones.len() as f32;
         Value::of(Side::First, mean).to(chain.side)
-    }
-
-    fn mark_dead(&self, position: &Position, chains: &[Chain]) -> Position {
-        let dead: Vec<_> =
-            chains.iter().filter(|chain| self.of_chain(chain) < DEAD).map(|chain| chain.stones[0]).collect();
-        position.with_dead(&dead).expect("the stones are on the board")
     }
 }
 

@@ -45,3 +45,14 @@ fn a_bot_resigns_a_lost_game_unless_it_is_told_not_to_and_never_fills_its_eyes()
     let (name, resigns) = answer("go9:sims=100,resign=never", &position);
     assert!(!resigns && name != "a1" && name != "c1");
 }
+
+#[test]
+fn a_doubtful_stone_is_dead_if_it_would_spoil_a_territory() {
+    let end = after("go:rules=chinese", &format!("{WALLS} pass pass"));
+    let owner = |cell: usize| if cell % 9 <= 5 { 0.95 } else { -0.95 };
+    let mut ownership = Ownership { width: 9, cells: (0..81).map(owner).collect() };
+    ownership.cells[4] = -0.4;
+    let dead = |marked: Position| marked.count().unwrap().dead.len();
+    assert_eq!(dead(agreement::mark_dead(&end, &chains(&end), &ownership)), 1);
+    assert_eq!(dead(agreement::mark_dead_quickly(&end, &chains(&end), &ownership)), 0);
+}

@@ -15,6 +15,7 @@ NETWORKS = [
     ("gomoku:size=7", {"colours": "sided", "history": 1}),
     ("gomoku:rows=6,cols=9", {"heads": "dense", "pooling": True, "double_every": 1, "ownership": False}),
     ("go:size=5", {"bottleneck": True, "global_pooling_every": 1, "ownership": True, "score": True}),
+    ("go:size=5,komi=2.5", {"hints": 2, "history": 2}),
     ("hex:size=5", {"policy_channels": 8, "value_channels": 4, "global_pooling_every": 2}),
     ("connect4", {"heads": "dense", "policy_channels": 2, "value_channels": 3}),
     ("twixt:size=6", {"blocks": 0}),

@@ -143,6 +143,7 @@ impl Game for Go {
         search.score_weight = 0.5
         selfplay.opening_moves = 6
         selfplay.varied_share = 0.8
+        replay.td_lambda = 0.95 # the komi shows only in the result, which has to reach the opening
         train.replay_ratio = 1.5 # the hundred positions of a game share one result
         ";
         [own, WITHOUT_AIDS].concat()
@@ -171,7 +172,7 @@ impl Game for Go {
     }
 
     fn models() -> Vec<BuiltInModel> {
-        built_in_models!["go9"]
+        built_in_models!["go9", "go19"]
     }
 
     fn record_formats() -> Vec<RecordFormat> {

@@ -22,6 +22,9 @@ const AREA_RULES: &str = "Tromp-Taylor without suicide";
 
 const USUAL_SIZES: [usize; 3] = [9, 13, 19];
 
+/// A game with more passes than these has probably been played under area scoring.
+const MOST_JAPANESE_PASSES: usize = 8;
+
 /// The properties that put stones on the board or take them off.
 const SET_UP: [&str; 3] = ["AB", "AW", "AE"];
 
@@ -46,9 +49,11 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let first_move = line.turns(["B", "W"]).next().map(|(side, _)| side);
     let mover = first_move.or(line.stated_mover()).unwrap_or(usual_mover);
 
+    let moves = moves(&line, size, mover);
+
     let komi = komi(&line).or((handicap > 0).then_some(0.0));
     let default = default.filter(|rules| rules.family() == "go").map(Rules::name).unwrap_or_default();
-    let rules = stated_rules(&line).or_else(|| (!states(&default, "rules")).then(|| likely_rules(komi)));
+    let rules = stated_rules(&line).or_else(|| (!states(&default, "rules")).then(|| likely_rules(komi, &moves)));
     let names_of = |side| pieces.iter().filter(|piece| piece.side == side).map(|piece| name(piece.at, size)).collect();
     let options = [
         komi.map(|komi| format!("komi={komi}")),
@@ -58,7 +63,7 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     ];
     let game = options.iter().flatten().fold(format!("go:size={size}"), |game, option| with_option(&game, option));
 
-    let mut draft = line.draft(game, moves(&line, size, mover));
+    let mut draft = line.draft(game, moves);
     draft.territory = final_territory(&line);
     if has_lost_moves {
         draft.warnings.push(Error::input("stones are set up during the game, which is read from there on"));
@@ -98,9 +103,11 @@ fn stated_rules(line: &MainLine) -> Option<GoRules> {
     }
 }
 
-/// Area scoring needs a larger komi than territory scoring does.
-fn likely_rules(komi: Option<f32>) -> GoRules {
-    if komi.is_none_or(|komi| komi >= 7.0) { GoRules::Chinese } else { GoRules::Japanese }
+/// Area scoring needs a larger komi than territory scoring does, and only there is it free to play on while the
+/// opponent passes.
+fn likely_rules(komi: Option<f32>, moves: &[String]) -> GoRules {
+    let is_played_out = moves.iter().filter(|name| *name == PASS).count() > MOST_JAPANESE_PASSES;
+    if is_played_out || komi.is_none_or(|komi| komi >= 7.0) { GoRules::Chinese } else { GoRules::Japanese }
 }
 
 fn stated_handicap(line: &MainLine) -> usize {
