@@ -3,8 +3,8 @@
 
     scripts/go_counting.py ~/games --peer "gnugo --mode gtp"
 
-It takes each SGF file below the folders whose game ends in two passes and whose `RE` has a margin. zerokiln gets the file
-without its marks of territory. A peer is given it by `loadsgf` and asked for its `final_score`, with the option
+It takes each SGF file below the folders whose game ends in two passes and whose `RE` has a margin. zerokiln gets the
+file without its marks of territory. A peer is given it by `loadsgf` and asked for its `final_score`, with the option
 `--chinese-rules` or `--japanese-rules`.
 """
 

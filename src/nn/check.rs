@@ -41,8 +41,8 @@ pub fn check_inference(backend: &dyn Backend, precision: Precision, model: &Mode
         |batch: &Batch| batch.evaluations().map(|found| 1.0 + found.lead.unwrap_or(0.0) / cells).collect::<Vec<_>>();
     let tolerance = if precision == Precision::Bf16 { BF16_TOLERANCE } else { TOLERANCE };
     let agree = |expected: Vec<f32>, found: Vec<f32>| agree(&expected, &found, tolerance);
-    let outputs: [&dyn Fn(&Batch) -> Vec<f32>; 3] = [&logits, &chances, &leads];
-    if outputs.iter().all(|output| agree(output(&expected), output(&found))) {
+    let outputs = |batch: &Batch| [logits(batch), chances(batch), leads(batch)];
+    if outputs(&expected).into_iter().zip(outputs(&found)).all(|(expected, found)| agree(expected, found)) {
         return Ok(());
     }
     Err(disagreement(backend, "outputs", precision))

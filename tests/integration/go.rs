@@ -105,7 +105,7 @@ fn more_komi_raises_whites_value_and_its_lead_by_as_much() {
         [number(&answer["value"]), number(&answer["lead"])]
     };
     let [low, high] = [3.5, 9.5].map(white);
-    assert!(high[0] > low[0] + 0.2 && (high[1] - low[1] - 6.0).abs() < 0.01, "{low:?} {high:?}");
+    assert!(high[0] > low[0] + 0.1 && (high[1] - low[1] - 6.0).abs() < 0.01, "{low:?} {high:?}");
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn records_that_are_easily_misread_are_read_right() {
         ("shift-jis-comment.sgf", "moves", r#"["h8","h7","i9","g7"]"#, 4),
         ("gbk-names.sgf", "players", r#"["张三","李四"]"#, 3),
         ("go.sgf", "game", r#""go:size=19,komi=6.5,rules=japanese""#, 4),
-        ("go-dead-stones-no-result.sgf", "result", r#""first""#, 24),
+        ("go-dead-stones-no-result.sgf", "result", r#""first""#, 23),
         ("go-no-komi.sgf", "turn", "2", 11),
         ("go-no-size.sgf", "moves", r#"["r16","d3","q4","c16"]"#, 4),
         ("go-fox-komi.sgf", "game", r#""go:size=19,komi=0.5,rules=japanese,handicap=2""#, 3),

@@ -254,7 +254,7 @@ fn a_fault_is_named_with_its_place() {
         ("a.pgn", "1. e4 d5 2. d5", "a.pgn, game 1: move 3: `d5` is not a legal move"),
         ("a.pgn", "[Variant \"Atomic\"] 1. e4", "a.pgn, game 1: the variant `Atomic`"),
         ("a.pgn.gz", "1. e4 and no gzip", "cannot read a.pgn.gz"),
-        ("a.sgf", "(;B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),
+        ("a.sgf", "(;GM[4];B[aa];B[bb])", "a.sgf, game 1: move 2: B[bb] is out of turn"),
         ("a.sgf", "(;B[aa]", "a.sgf, game 1: the file ends"),
         ("a.txt", "\nf5d6a1b1", "a.txt, line 2: move 3: `a1` turns over no disc"),
         ("a.txt", "h8 i9", "a.txt, line 1: it is no record in JSON; if it is a game's moves, name"),
@@ -308,9 +308,9 @@ fn each_game_of_sgf_is_decoded_as_it_says() {
     let chinese = encoding_rs::GBK.encode("(;GM[4]CA[GB2312]PB[张三];B[aa])").0;
     let expected = ["gomoku:size=15 | h8 h7 i9 | 評/表 | None", "gomoku:size=15 | a1 | 张三/ | None"];
     assert_eq!(summary("a.sgf", [japanese, chinese].concat()), expected);
-    let joined = [&b"(;CA[CP932]PB[\x95\x5c])"[..], "(;PB[日];B[aa])".as_bytes()].concat();
+    let joined = [&b"(;GM[4]CA[CP932]PB[\x95\x5c])"[..], "(;GM[4]PB[日];B[aa])".as_bytes()].concat();
     assert_eq!(summary("a.sgf", joined), ["gomoku:size=15 |  | 表/ | None", "gomoku:size=15 | a1 | 日/ | None"]);
-    assert_eq!(summary("a.sgf", "\u{feff}(;CA[GB2312]PB[张三];B[aa])"), expected[1..]);
+    assert_eq!(summary("a.sgf", "\u{feff}(;GM[4]CA[GB2312]PB[张三];B[aa])"), expected[1..]);
 }
 
 #[test]

@@ -25,6 +25,9 @@ use crate::{Error, Result, random};
 /// There is no `i`, which looks too much like `j`.
 const COLUMNS: &str = "abcdefghjklmnopqrst";
 
+/// Boards from this size on have settings of their own.
+const LARGE_SIZE: usize = 13;
+
 /// What a point is worth to the heuristic.
 const POINT_SCORE: f32 = 200.0;
 
@@ -143,10 +146,18 @@ impl Game for Go {
         search.score_weight = 0.5
         selfplay.opening_moves = 6
         selfplay.varied_share = 0.8
-        replay.td_lambda = 0.95 # the komi shows only in the result, which has to reach the opening
         train.replay_ratio = 1.5 # the hundred positions of a game share one result
         ";
-        [own, WITHOUT_AIDS].concat()
+        let on_small_board = "
+        replay.td_lambda = 0.95 # the komi shows only in the result, which has to reach the opening
+        ";
+        let on_large_board = "
+        network.hints = 2 # ladders reach further than the network sees
+        network.history = 2
+        replay.td_lambda = 0.99 # the result has further to go
+        ";
+        let for_board = if self.board.size < LARGE_SIZE { on_small_board } else { on_large_board };
+        [own, for_board, WITHOUT_AIDS].concat()
     }
 
     fn exploration(&self) -> Exploration {
