@@ -18,7 +18,7 @@ def test_h5py_reads_the_shards(zerokiln, run):
     games = positions = 0
     for path in sorted((run / "replay").glob("*.h5")):
         with h5py.File(path) as file:
-            assert (file.attrs["format_version"], file.attrs["game"]) == (4, b"gomoku:size=9")
+            assert (file.attrs["format_version"], file.attrs["game"]) == (5, b"gomoku:size=9")
             shard = {key: dataset[:] for key, dataset in file.items()}
         games += len(shard["results"])
         positions += np.count_nonzero(np.diff(shard["policy_offsets"]))
@@ -64,7 +64,7 @@ def test_an_export_alone_is_enough_to_compute_the_network(zerokiln, run, tmp_pat
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["zerokiln"])
         tensors = {key: file.get_tensor(key) for key in sorted(file.keys())}
-    assert (header["format_version"], header["game"], header["origin"]["games"]) == (4, "gomoku:size=9", 900)
+    assert (header["format_version"], header["game"], header["origin"]["games"]) == (5, "gomoku:size=9", 900)
     assert header["checksum"] == zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors.values()))
 
     planes = zerokiln("show", "--model", path, "--moves", moves, "--planes")["planes"]

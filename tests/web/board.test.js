@@ -171,7 +171,7 @@ test("a record is picked or dropped, gets its value history, and its names stay 
   const page = await visit(t, url);
   const name = "<img src=x onerror=alert(1)>";
   const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, "Open a record")]);
-  const buffer = Buffer.from(`(;B[aa])(;SZ[9]PB[${name}]C[<script>];B[ee];W[ef];B[fe])`);
+  const buffer = Buffer.from(`(;GM[4];B[aa])(;GM[4]SZ[9]PB[${name}]C[<script>];B[ee];W[ef];B[fe])`);
   await chooser.setFiles({ name: "two games.SGF", mimeType: "text/plain", buffer });
   await page.getByLabel("The games").selectOption({ index: 1 });
   await press(page, "Open this game");

@@ -34,8 +34,8 @@ export function playScreen(match, setup) {
   const review = new Evaluations(match, REVIEW_SIMULATIONS);
   const sources = { match, setup, thinking, raw, review, viewSwitch };
   const board = boardPart(sources);
-  const record = [playersPart(sources), actionsPart(sources), countPart(sources), movesPart(sources)];
-  const opinions = [searchPart(sources), evaluationPart(sources)];
+  const record = [playersPart(sources), actionsPart(sources), movesPart(sources)];
+  const opinions = [countPart(sources), searchPart(sources), evaluationPart(sources)];
   const update = () => {
     const { state, position } = match;
     if (!state || !position) return;

@@ -17,6 +17,8 @@ export function searchPart({ match, thinking, viewSwitch }) {
   const lesson = button("Step through a search", "/", () => showLesson(match), { face: "Step by step" });
 
   const update = () => {
+    // The count of a finished game takes this card's place.
+    element.hidden = Boolean(match.position?.count);
     const { search, lastMove } = thinking;
     const thought = search ? search.report?.thought : lastMove?.thought;
     const mover = ((search ? match.position : lastMove?.before)?.turn ?? 1) - 1;
