@@ -170,13 +170,12 @@ fn describe<'py>(py: Python<'py>, position: &zerokiln::Position, result: &Search
         mate: candidate.mate,
         line: position.line_names(&candidate.line),
     };
-    let rows = |cells: &[f32]| cells.chunks(position.rules().shape().width).map(<[f32]>::to_vec).collect();
     Ok(Analysis {
         chosen: position.action_name(result.action),
         value: result.value,
         wdl: result.wdl.map(|wdl| (wdl.win, wdl.draw, wdl.loss)),
         lead: result.lead,
-        ownership: result.ownership.as_deref().map(rows),
+        ownership: result.ownership_rows(position.rules().shape().width),
         mate: result.mate,
         line: position.line_names(&result.line),
         simulations: result.simulations,

@@ -171,14 +171,13 @@ impl Analysis {
             mate: candidate.mate,
             line: position.line_names(&candidate.line),
         };
-        let rows = |cells: &[f32]| cells.chunks(position.rules().shape().width).map(<[f32]>::to_vec).collect();
         Self {
             position: record::describe(position, moves),
             chosen: result.map(|result| position.action_name(result.action)),
             value: result.and_then(|result| result.value),
             wdl: result.and_then(|result| result.wdl).map(Wdl::to_array),
             lead: result.and_then(|result| result.lead),
-            ownership: result.and_then(|result| result.ownership.as_deref()).map(rows),
+            ownership: result.and_then(|result| result.ownership_rows(position.rules().shape().width)),
             mate: result.and_then(|result| result.mate),
             line: position.line_names(result.map_or(&[], |result| &result.line)),
             simulations: result.map_or(0, |result| result.simulations),

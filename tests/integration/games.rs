@@ -9,10 +9,10 @@ fn every_command_works(game: &str, format: &str) {
     let trained = sandbox.last_json(&format!("train '{game}' --run run --games 12 --device cpu {tiny}"));
     assert!(number(&trained["steps"]) > 0.0);
 
-    let played = sandbox.last_json("arena run:sims=4 mcts:rollouts=4 --games 2 --save games.jsonl");
+    let played = sandbox.last_json("arena run:sims=4,resign=never mcts:rollouts=4 --games 2 --save games.jsonl");
     assert_eq!(played["games"], 2);
     let games = sandbox.json("show games.jsonl");
-    assert!(games.iter().all(|game| game["result"].is_string() || game["reason"] == "resigned"));
+    assert!(games.iter().all(|game| game["result"].is_string()));
     sandbox.write("last.jsonl", games[1].to_string());
     sandbox.text(&format!("show last.jsonl --out last.{format} --force"));
     let copy = sandbox.last_json(&format!("show last.{format}"));

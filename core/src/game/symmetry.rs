@@ -95,8 +95,8 @@ impl Symmetry {
     /// Moves a number for each cell as the first plane of the input moves.
     #[doc(hidden)]
     pub fn permute_cells(&self, cells: &[f32], output: &mut [f32]) {
-        for (&number, &place) in cells.iter().zip(&self.inputs) {
-            output[place % cells.len()] = number;
+        for (cell, &number) in cells.iter().enumerate() {
+            output[self.cell(cell, cells.len())] = number;
         }
     }
 

@@ -75,7 +75,7 @@ impl Hex {
     /// If an option is out of range.
     pub fn from_options(options: &mut Options) -> Result<Self> {
         let game = Self::new(options.number("size", 11, SIZES)?, options.switch("swap", true)?)?;
-        let start = stones::start_of(options, &game)?;
+        let start = stones::start_of(options, &game, |name| Point::parse(name, game.board.size))?;
         Ok(Self { start, ..game })
     }
 

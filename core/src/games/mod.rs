@@ -31,7 +31,7 @@ pub use go::{Go, GoRules, GoState};
 pub use gomoku::{Gomoku, GomokuRule, GomokuState};
 pub use hex::{Hex, HexState};
 pub use othello::{Othello, OthelloState};
-pub(crate) use set_up::start_option;
+pub(crate) use set_up::{SetUp, start_option};
 pub use tictactoe::{TicTacToe, TicTacToeState};
 pub use twixt::{Twixt, TwixtState};
 

@@ -70,7 +70,7 @@ impl Othello {
     /// If the size is odd or out of range, or the start is malformed.
     pub fn from_options(options: &mut Options) -> Result<Self> {
         let game = Self::new(options.number_in_steps("size", 8, SIZES, 2)?)?;
-        let start = stones::start_of(options, &game)?;
+        let start = stones::start_of(options, &game, |name| Point::parse(name, game.board.size))?;
         Ok(Self { start, ..game })
     }
 

@@ -30,10 +30,14 @@ pub fn of_pieces<const WORDS: usize>(layout: &Layout<WORDS>, pieces: &[Piece]) -
     Ok(stones)
 }
 
-/// The position that the option `start` describes, unless that is the usual start of a `game` on a square board.
-pub fn start_of<G: Game>(options: &mut Options, game: &G) -> Result<Option<G::State>> {
+/// The position that the option `start` describes, unless that is the usual start of a `game` that reads a `point` so.
+pub fn start_of<G: Game>(
+    options: &mut Options,
+    game: &G,
+    point: impl Fn(&str) -> Result<Point>,
+) -> Result<Option<G::State>> {
     let Some(text) = options.text("start") else { return Ok(None) };
-    let set_up = SetUp::parse(&text, |name| Point::parse(name, game.shape().width));
+    let set_up = SetUp::parse(&text, point);
     let start = set_up.and_then(|SetUp { pieces, mover }| game.set_up(&pieces, mover));
     let start = start.map_err(|error| error.at("`start`"))?;
     let look = |state: &G::State| (game.picture(state).pieces, game.turn(state));

@@ -68,10 +68,11 @@ fn played_out(position: &Position) -> Position {
 
 /// Early on it takes far more points, since an opponent who has been given a handicap is likely to lose some.
 fn is_hopeless(position: &Position, result: &SearchResult) -> bool {
+    if result.value.is_none_or(|value| value >= HOPELESS_VALUE) {
+        return false;
+    }
     let cells = position.rules().shape().cells() as f32;
     let moves = position.moves().len().max(position.picture().pieces.len()) as f32;
     let least_deficit = HOPELESS_POINTS + POINTS_PER_MOVE * (USUAL_LENGTH * cells - moves).max(0.0);
-    moves >= LEAST_LENGTH * cells
-        && result.value.is_some_and(|value| value < HOPELESS_VALUE)
-        && result.lead.is_none_or(|lead| lead < -least_deficit)
+    moves >= LEAST_LENGTH * cells && result.lead.is_none_or(|lead| lead < -least_deficit)
 }

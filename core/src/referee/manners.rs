@@ -20,7 +20,7 @@ impl Referee {
     /// What to play instead of a search's `result` once all territory is secure: a neutral point, or else the pass.
     pub fn courteous_move(&self, position: &Position, result: &SearchResult) -> Option<Action> {
         let mover = position.turn().mover()?;
-        let opinions = resumed(position).map(|resumed| self.ownership(&resumed, &self.symmetries[..1]));
+        let opinions = resumed(position)?.map(|resumed| self.ownership(&resumed, &self.symmetries[..1]));
         let marked = mark_dead_quickly(position, &chains(position), &Ownership::mean(&opinions));
         let counted = Ownership::counted(&marked);
         let agrees = |opinion: &Ownership| {

@@ -37,7 +37,7 @@ pub fn settle(position: &Position) -> Position {
 /// A position with the dead stones marked that it would have if the game ended here.
 pub fn with_dead_stones(position: &Position) -> Position {
     let referee = position.played_out().and_then(|_| Referee::of(&position.rules()));
-    referee.map_or_else(|| position.clone(), |referee| referee.judge(position))
+    referee.and_then(|referee| referee.judge(position)).unwrap_or_else(|| position.clone())
 }
 
 /// A network that knows who will own each point of one size of board.
@@ -71,15 +71,16 @@ impl Referee {
         Some(Self { network, encoding: model.encoding(), symmetries: rules.views() })
     }
 
-    fn judge(&self, position: &Position) -> Position {
+    /// `None` if play cannot go on.
+    fn judge(&self, position: &Position) -> Option<Position> {
         let chains = chains(position);
-        let resumed = resumed(position);
+        let resumed = resumed(position)?;
         let glances = resumed.iter().map(|position| self.ownership(position, &self.symmetries));
         let mut ownership = Ownership::mean(&glances.collect::<Vec<_>>());
         if chains.iter().any(|chain| ownership.of_chain(chain).abs() < SURE) {
             ownership = Ownership::mean(&[ownership, self.read_out(&resumed)]);
         }
-        agreement::mark_dead(position, &chains, &ownership)
+        Some(agreement::mark_dead(position, &chains, &ownership))
     }
 
     /// The network's opinion of an unfinished position, as the mean over some `symmetries`.
@@ -135,10 +136,9 @@ pub fn chains(position: &Position) -> Vec<Chain> {
     chains
 }
 
-/// The position with either side to play on, in the game that a network has learned.
-fn resumed(position: &Position) -> [Position; 2] {
-    Side::BOTH.map(|side| {
-        let resumed = position.with_mover(side).expect("play can go on in a game with dead stones");
-        resumed.played_out().unwrap_or(resumed)
-    })
+/// The position with either side to play on, in the game that a network has learned. `None` if the game has reached
+/// its [limit of moves](crate::Game::max_moves).
+fn resumed(position: &Position) -> Option<[Position; 2]> {
+    let resume = |side| position.with_mover(side).ok()?.played_out().filter(|resumed| resumed.turn().mover().is_some());
+    Some([resume(Side::First)?, resume(Side::Second)?])
 }

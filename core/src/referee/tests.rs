@@ -30,6 +30,16 @@ fn an_unfinished_game_is_not_settled() {
 }
 
 #[test]
+fn a_game_that_reaches_its_limit_of_moves_stays_drawn() {
+    let mut position = registry().rules("go:size=5,rules=japanese").unwrap().start();
+    while position.turn().mover().is_some() {
+        position.play(position.legal_actions()[0]);
+    }
+    assert_eq!(position.moves().len(), 500);
+    assert_eq!(settle(&position).turn(), crate::game::Turn::Drawn);
+}
+
+#[test]
 fn a_bot_passes_beside_a_dead_stone_unless_the_rules_need_it_captured() {
     let moves = "f9 g9 f8 g8 f7 g7 f6 g6 f5 g5 f4 g4 f3 g3 f2 g2 f1 g1 b8 e9 d7 h2 b6 h4 d5 h6 b4 h8 d3 j5 b2 pass";
     assert_eq!(answer("go9:sims=100", &after("go:rules=japanese", moves)).0, "pass");

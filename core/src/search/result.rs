@@ -117,6 +117,11 @@ impl SearchResult {
         Self { ownership, ..self }
     }
 
+    /// The [ownership](Self::ownership) as `[y][x]`, on a board of this `width`.
+    pub fn ownership_rows(&self, width: usize) -> Option<Vec<Vec<f32>>> {
+        Some(self.ownership.as_ref()?.chunks(width).map(<[f32]>::to_vec).collect())
+    }
+
     /// This result with another move, which is no worse.
     pub fn preferring(self, action: Action) -> Self {
         let visits = self.candidates.iter().find(|candidate| candidate.action == action).map_or(0, |own| own.visits);

@@ -10,7 +10,7 @@ use console::Style;
 
 pub use self::territory::draw_ownership;
 use crate::formats::record::Record;
-use crate::game::{Count, Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn};
+use crate::game::{Count, Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn, Value};
 
 /// Letters rather than black and white discs, which swap their colours on a dark terminal.
 const STONES: [char; 2] = ['X', 'O'];
@@ -55,10 +55,15 @@ pub fn draw_record(record: &Record) -> String {
     let named = sides.iter().zip(&record.players).filter(|(_, name)| !name.is_empty());
     let mut facts: Vec<_> = named.map(|(side, name)| format!("{side}: {}", printable(name))).collect();
     let declared = record.declared.filter(|&declared| Some(declared) != record.position().turn().result());
-    let wins = sides.map(|side| format!("a win for {side}"));
-    facts.extend(declared.map(|result| format!("Declared: {}", result.word([&wins[0], "a draw", &wins[1]]))));
+    facts.extend(declared.map(|result| format!("Declared: {}", result_in_words(&record.rules, result))));
     let heading = if facts.is_empty() { String::new() } else { facts.join("   ") + "\n" };
     heading + &draw(&record.rules, &record.position())
+}
+
+/// Such as "a win for Black" or "a draw".
+pub fn result_in_words(rules: &Rules, result: Value) -> String {
+    let [first, second] = rules.start().picture().sides.map(|side| format!("a win for {side}"));
+    result.word([&first, "a draw", &second]).to_owned()
 }
 
 /// Text from a file, without what a terminal would obey.

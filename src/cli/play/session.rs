@@ -97,10 +97,8 @@ impl Session {
         if let Some((side, how)) = &self.conceded {
             lines.push(format!("{} {how}. {} has won.", self.side_name(*side), self.side_name(!*side)));
         }
-        let wins = Side::BOTH.map(|side| format!("a win for {}", self.side_name(side)));
-        lines.extend(
-            self.declared.map(|result| format!("The file says {}.", result.word([&wins[0], "a draw", &wins[1]]))),
-        );
+        let declared = self.declared.map(|result| board::result_in_words(&self.rules, result));
+        lines.extend(declared.map(|result| format!("The file says {result}.")));
         if self.has_human() && self.is_being_counted() {
             lines.push(
                 "To correct the count, name a stone that is wrongly dead or alive. To play on, type resume.".to_owned(),

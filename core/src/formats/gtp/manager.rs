@@ -33,9 +33,10 @@ impl Manager {
         let mut manager = Self { process, known: rules.start(), seconds, patience: start };
         manager.order(&format!("boardsize {}", rules.shape().width))?;
         if let Some(game) = go_of(rules) {
-            // Other engines know no rules without suicide in which every stone is alive.
-            let named = if game.rules() == GoRules::Area { GoRules::TrompTaylor } else { game.rules() };
-            manager.suggest(&format!("kata-set-rules {}", named.name()))?;
+            // Other engines know no rules without suicide in which every stone is alive, so they get the nearest first.
+            if game.rules() == GoRules::Area {
+                manager.suggest(&format!("kata-set-rules {}", GoRules::TrompTaylor.name()))?;
+            }
             manager.suggest(&format!("kata-set-rules {}", game.rules().name()))?;
             manager.order(&format!("komi {}", game.stated_komi()))?;
         }

@@ -2,8 +2,8 @@
 
 use super::sgf::MainLine;
 use super::{Draft, Text};
-use crate::game::{Point, Side, Value};
-use crate::games::start_option;
+use crate::game::{Piece, Point, Side, Value};
+use crate::games::SetUp;
 use crate::{Error, Result};
 
 /// What `GM` says in GGF, whose brackets are those of SGF.
@@ -66,9 +66,8 @@ fn game_from(signs: &str) -> Result<String> {
     let malformed = || Error::input("expected the cells of a square board, and then X or O for the side to move");
     let mover = mover.filter(|_| size * size == cells.len() && size <= 26).ok_or_else(malformed)?;
 
-    let discs_of = |side| {
-        let own = (0..cells.len()).filter(|&cell| cells[cell] == Some(side));
-        own.map(|cell| Point { x: cell % size, y: cell / size }.name()).collect()
-    };
-    Ok(format!("othello:size={size},{}", start_option(&Side::BOTH.map(discs_of), mover)))
+    let disc =
+        |(cell, side): (usize, Option<Side>)| Some(Piece::stone(Point { x: cell % size, y: cell / size }, side?));
+    let pieces = cells.into_iter().enumerate().filter_map(disc).collect();
+    Ok(format!("othello:size={size},{}", SetUp { pieces, mover }.option(Point::name)))
 }

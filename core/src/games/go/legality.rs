@@ -5,18 +5,16 @@ use super::{Go, GoRules, GoState};
 use crate::games::stones;
 
 impl Go {
-    /// The points that all rules allow, given the stones that are `in_atari`. A bot plays no others.
-    pub(super) fn undisputed_points(&self, state: &GoState, in_atari: Points) -> Points {
-        self.movers_view(state).without_suicide(in_atari) - self.repetitions(state)
+    /// The points that all rules allow. A bot plays no others.
+    pub(super) fn undisputed_points(&self, state: &GoState) -> Points {
+        self.movers_view(state).without_suicide(self.in_atari(state)) - self.repetitions(state)
     }
 
     pub(super) fn legal_points(&self, state: &GoState) -> Points {
-        let view = self.movers_view(state);
-        let in_atari = self.in_atari(state);
-        if self.has_superko() && !self.allows_suicide() {
-            return self.undisputed_points(state, in_atari);
+        if self.is_strictest() {
+            return self.undisputed_points(state);
         }
-        let breathing = view.without_suicide(in_atari);
+        let breathing = self.movers_view(state).without_suicide(self.in_atari(state));
         let suicides = if self.allows_suicide() { self.suicides(state, breathing) } else { Points::EMPTY };
         (breathing - self.barred_by_ko(state)) | suicides
     }
@@ -30,11 +28,16 @@ impl Go {
         repetitions.bits().filter(|&bit| self.hash_after(state, bit) == state.previous_hash).collect()
     }
 
-    pub(super) fn allows_suicide(&self) -> bool {
+    /// Whether these rules allow only the [undisputed](Self::undisputed_points) points.
+    pub(super) fn is_strictest(&self) -> bool {
+        self.has_superko() && !self.allows_suicide()
+    }
+
+    fn allows_suicide(&self) -> bool {
         self.is_lenient || self.rules == GoRules::TrompTaylor
     }
 
-    pub(super) fn has_superko(&self) -> bool {
+    fn has_superko(&self) -> bool {
         !self.is_lenient && self.rules != GoRules::Japanese
     }
 

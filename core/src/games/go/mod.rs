@@ -224,7 +224,7 @@ impl Game for Go {
     fn encode(&self, state: &GoState, planes: &mut [f32]) {
         let view = self.movers_view(state);
         let [_, one, two, three] = self.by_liberties(state);
-        let illegal = view.empty() - self.undisputed_points(state, one);
+        let illegal = view.empty() - self.undisputed_points(state);
         let [own_area, other_area] = view.areas();
         let passed = if state.passes > 0 { self.board.all } else { Points::EMPTY };
         let sets = [view.own, view.other, one, two, three, illegal, own_area, other_area, passed, self.board.all];
@@ -346,7 +346,7 @@ impl Game for Go {
     fn nearby(&self, state: &GoState, _: usize, actions: &mut Vec<Action>) {
         let view = self.movers_view(state);
         let in_atari = self.in_atari(state);
-        let points = self.undisputed_points(state, in_atari) - view.eyes(in_atari);
+        let points = self.undisputed_points(state) - view.eyes(in_atari);
         actions.extend(points.bits().map(|bit| self.stone(bit)));
 
         let [own_area, other_area] = view.areas();
@@ -360,12 +360,8 @@ impl Game for Go {
         let turn = 2 * u64::from(state.passes) + state.next_side.index() as u64;
         let komi = u64::from(self.area_komi(state).to_bits()) << 8;
         let repetitions = self.repetitions(state);
-        let is_strict = self.has_superko() && !self.allows_suicide();
-        let disputed = if is_strict {
-            Points::EMPTY
-        } else {
-            self.legal_points(state) - self.undisputed_points(state, self.in_atari(state))
-        };
+        let disputed =
+            if self.is_strictest() { Points::EMPTY } else { self.legal_points(state) - self.undisputed_points(state) };
         Some(random::mix(state.hash ^ komi ^ turn) ^ stones::hash_of_both(&[repetitions, disputed]))
     }
 

@@ -61,10 +61,8 @@ impl Go {
         let komi = options.number("komi", rules.usual_komi(stones), KOMIS)?;
         let is_lenient = options.switch("lenient", false)?;
         let game = Self { rules, is_lenient, ..Self::new(size, komi)? }.with_handicap(stones);
-        let Some(text) = options.text("start") else { return Ok(game) };
-        let set_up = SetUp::parse(&text, |name| game.read_vertex(name));
-        let start = set_up.and_then(|SetUp { pieces, mover }| game.set_up(&pieces, mover));
-        Ok(Self { start: start.map_err(|error| error.at("`start`"))?, ..game })
+        let start = stones::start_of(options, &game, |name| game.read_vertex(name))?;
+        Ok(Self { start: start.unwrap_or_else(|| game.start()), ..game })
     }
 
     /// Only the options that differ from their defaults follow the size and the komi.

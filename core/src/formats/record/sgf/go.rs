@@ -7,7 +7,7 @@ use crate::formats::record::Draft;
 use crate::formats::record::notes::is_among;
 use crate::game::names::{states, with_option};
 use crate::game::{Piece, Point, Position, Rules, Side};
-use crate::games::{Go, GoRules, PASS, start_option};
+use crate::games::{Go, GoRules, PASS, SetUp};
 use crate::{Error, Result};
 
 /// How words in `RU` begin, and the nearest rules. KataGo spells its rules out, with `scoreAREA` or `scoreTERRITORY`.
@@ -54,12 +54,12 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let komi = komi(&line).or((handicap > 0).then_some(0.0));
     let default = default.filter(|rules| rules.family() == "go").map(Rules::name).unwrap_or_default();
     let rules = stated_rules(&line).or_else(|| (!states(&default, "rules")).then(|| likely_rules(komi, &moves)));
-    let names_of = |side| pieces.iter().filter(|piece| piece.side == side).map(|piece| name(piece.at, size)).collect();
+    let is_set_up = !pieces.is_empty() || mover > 0;
     let options = [
         komi.map(|komi| format!("komi={komi}")),
         rules.map(|rules| format!("rules={}", rules.name())),
         (handicap > 0).then(|| format!("handicap={handicap}")),
-        (!pieces.is_empty() || mover > 0).then(|| start_option(&Side::BOTH.map(names_of), Side::BOTH[mover])),
+        is_set_up.then(|| SetUp { pieces, mover: Side::BOTH[mover] }.option(|at| name(at, size))),
     ];
     let game = options.iter().flatten().fold(format!("go:size={size}"), |game, option| with_option(&game, option));
 
