@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 import { HEX_MARGIN, HEX_ROW, HEXAGON, rim } from "./hexagons.js";
-import { drawPiece, inkOn, STEP } from "./pieces.js";
+import { drawDice, drawPiece, inkOn, STEP } from "./pieces.js";
 
 /** @typedef {{ colours: string[], labels?: boolean, guides?: boolean, lastMove?: boolean, flipped?: boolean }} Look */
 
@@ -25,8 +25,10 @@ export class Board {
     const marksCells = ["chequered", "cells"].includes(picture.grid);
     const joinsPoints = ["dots", "boxes"].includes(picture.grid);
     const lines = picture.lines.map((line) => this.line(line, joinsPoints ? "link" : "winning"));
-    const ground = { x: -MARGIN - margin, y: -MARGIN, width: width + 2 * margin, height };
-    this.aspect = ground.width / height;
+    const dice = this.middleOfDice();
+    const withDice = picture.dice.length ? Math.max(height, dice[1] + 2 * MARGIN - STEP / 2) : height;
+    const ground = { x: -MARGIN - margin, y: -MARGIN, width: width + 2 * margin, height: withDice };
+    this.aspect = ground.width / ground.height;
     /** Whatever follows the pointer or the cursor. */
     this.overlay = svg("g");
     this.element = svg(
@@ -44,13 +46,8 @@ export class Board {
       ...(marksCells ? marks.map((at) => this.cell(at, "marked")) : []),
       ...(picture.grid === "dots" ? [] : picture.barred.map((at) => this.barred(at))),
       ...(joinsPoints ? lines : []),
-      ...picture.pieces.map(({ at, side, kind }) =>
-        this.at(
-          at,
-          picture.dead?.some((dead) => isSame(dead, at)) ? "piece dead" : "piece",
-          drawPiece(picture.grid, kind, look.colours[side], side),
-        ),
-      ),
+      ...picture.pieces.map((piece) => this.piece(piece)),
+      svg("g", { transform: `translate(${dice})` }, ...drawDice(picture.dice)),
       ...(joinsPoints ? [] : lines),
       ...(picture.territory ?? []).flatMap((points, side) => points.map((at) => this.claim(at, side, 1))),
       ...(picture.grid === "boxes"
@@ -78,6 +75,29 @@ export class Board {
   /** Where a point of a board that is not turned is drawn. @param {Point} point */
   middleOf([x, y]) {
     return this.picture.grid === "hexagons" ? [(x + y / 2) * STEP, y * HEX_ROW] : [x * STEP, y * STEP];
+  }
+
+  /** Below the board. */
+  middleOfDice() {
+    const [right, bottom] = this.middleOf([this.width - 1, this.height - 1]);
+    return [right / 2, bottom + 1.3 * STEP];
+  }
+
+  /** How far a place of the drawing is from a point. @param {Point} point @param {DOMPoint} place */
+  distance(point, { x, y }) {
+    const [middleX, middleY] = this.place(point);
+    return Math.hypot(middleX - x, middleY - y);
+  }
+
+  /** @param {Picture["pieces"][number]} piece */
+  piece({ at, side, kind, number }) {
+    const isDead = this.picture.dead?.some((dead) => isSame(dead, at));
+    const written = kind ?? (number > 1 ? String(number) : null);
+    return this.at(
+      at,
+      isDead ? "piece dead" : "piece",
+      drawPiece(this.picture.grid, written, this.look.colours[side], side),
+    );
   }
 
   /** @returns {Point[]} */
@@ -127,7 +147,7 @@ export class Board {
       : this.cell(point, "gone");
   }
 
-  /** @param {Point} point */
+  /** @param {Point} point @returns {SVGElement} */
   mark(point) {
     const piece = this.picture.pieces.find(({ at }) => isSame(at, point));
     const mark = this.dot(point, "mark", this.picture.grid === "boxes" ? 2.2 : 4);
@@ -142,6 +162,7 @@ export class Board {
     return this.at(point, "claim", svg("rect", square));
   }
 
+  /** @returns {SVGElement[]} */
   grid() {
     const [right, bottom, points] = [this.width - 1, this.height - 1, this.points()];
     const rule = (/** @type {Point} */ from, /** @type {Point} */ to) =>
@@ -180,6 +201,7 @@ export class Board {
     }
   }
 
+  /** @returns {SVGElement[]} */
   labels() {
     const text = (/** @type {number} */ x, /** @type {number} */ y, /** @type {string} */ label) =>
       svg("text", { class: "label", x, y, "font-size": 7 + this.width / 2 }, label);
@@ -231,7 +253,7 @@ export class Board {
   showLine(line) {
     const taken = new Set();
     line.forEach(({ at, from, side, visits }, index) => {
-      if (!at || taken.has(String(at))) return;
+      if (!at || side === null || taken.has(String(at))) return;
       taken.add(String(at));
       const [fill, ink] = [this.look.colours[side], inkOn(this.look.colours[side])];
       if (from) this.overlay.before(this.line({ ends: [from, at], side }, "path"));

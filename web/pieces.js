@@ -1,4 +1,4 @@
-// Stones and chessmen, around the origin and one grid step wide.
+// Stones, chessmen and dice, around the origin and one grid step wide.
 
 import { svg } from "./dom.js";
 
@@ -66,6 +66,28 @@ export function drawPiece(grid, kind, colour, side) {
     svg("circle", { class: "stone", r, fill: colour }),
     grid === "slots" ? svg("circle", { class: "rim", r: 0.7 * r }) : svg("circle", { r, fill: "url(#shine)" }),
     kind && svg("text", { class: "kind", fill: inkOn(colour) }, kind),
+  );
+}
+
+/** For each face of a die, the places of its pips on a grid of three by three. */
+const PIPS = [[4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]];
+
+/** In a row, whose middle is the origin. @param {Die[]} dice */
+export function drawDice(dice) {
+  const half = 0.4 * STEP;
+  const pip = (/** @type {number} */ place) =>
+    svg("circle", { cx: ((place % 3) - 1) * 0.55 * half, cy: (Math.floor(place / 3) - 1) * 0.55 * half, r: 3 });
+  return dice.map(({ pips, is_played }, index) =>
+    svg(
+      "g",
+      {
+        class: is_played ? "die played" : "die",
+        "data-pips": pips,
+        transform: `translate(${(index - (dice.length - 1) / 2) * STEP})`,
+      },
+      svg("rect", { x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 6 }),
+      ...(PIPS[pips - 1] ?? []).map(pip),
+    ),
   );
 }
 

@@ -1,7 +1,7 @@
 // The screen on which a game is chosen.
 
 import { ask, insist } from "./api.js";
-import { Board } from "./board.js";
+import { boardOf } from "./boards/choice.js";
 import { button, choice, field, slider, steps, toggle } from "./controls.js";
 import { fill, html, toast } from "./dom.js";
 import { modelOf, playerString, USUAL_SIDE, usualColours } from "./game/sides.js";
@@ -9,6 +9,7 @@ import { pickFile } from "./records.js";
 import { showScreen } from "./screens.js";
 import { recall, remember } from "./storage.js";
 
+const CARD_KEYS = "1234567890-";
 const OPTION_KEYS = "asfghjkl";
 
 /** A number with more values than this is typed. */
@@ -49,10 +50,11 @@ export function startScreen(match, setup) {
   /** Those of the chosen game's options, by their keys. @type {Map<string, ReturnType<typeof slider>>} */
   const sliders = new Map();
   let isStarting = false;
+  let offeredSides = "";
   const go = button("Start", "Enter", start, { kind: "primary" });
   const cards = setup.games.map(({ name, title, sample }, index) => {
-    const card = button(title, String(index + 1), () => choose(name), { kind: "game" });
-    card.prepend(new Board(sample, { colours: usualColours(sample) }).element);
+    const card = button(title, CARD_KEYS[index] ?? "", () => choose(name), { kind: "game" });
+    card.prepend(boardOf(sample, { colours: usualColours(sample) }).element);
     return card;
   });
 
@@ -69,6 +71,23 @@ export function startScreen(match, setup) {
     if (asked !== JSON.stringify(wishes)) return;
     go.disabled = about.classList.toggle("wrong", answer instanceof Error);
     about.textContent = answer.message ?? answer.about;
+    if (answer.picture) offerSides(answer.picture.sides);
+  }
+
+  /** An option may change the number of sides. @param {string[]} names */
+  function offerSides(names) {
+    for (const element of [sideField, opponent.element]) element.hidden = names.length === 1;
+    if (String(names) === offeredSides) return;
+    offeredSides = String(names);
+    const choices = names.map((name, side) => /** @type {[string, string]} */ ([String(side), name]));
+    const side = choice("Your colour", "c", choices, (side) => change({ side }));
+    side.show(String(ownSide(names)));
+    fill(sideField, side.element);
+  }
+
+  /** @param {string[]} names */
+  function ownSide(names) {
+    return Number(wishes.side) < names.length ? Number(wishes.side) : 0;
   }
 
   /** The game's start, unless the game or the player is refused. @param {typeof ask} asking @returns {Promise<Position>} */
@@ -113,15 +132,8 @@ export function startScreen(match, setup) {
     change({});
     const given = wishes.options[chosen.name];
     for (const [index, card] of cards.entries()) card.ariaPressed = String(setup.games[index] === chosen);
-    const side = choice(
-      "Your colour",
-      "c",
-      chosen.sample.sides.map((name, side) => [String(side), name]),
-      (side) => change({ side }),
-    );
-    side.show(wishes.side);
+    offerSides(chosen.sample.sides);
     title.textContent = chosen.title;
-    fill(sideField, side.element);
     const set = (/** @type {string} */ key) => (/** @type {unknown} */ value) => {
       given[key] = String(value);
       change({});
@@ -148,11 +160,11 @@ export function startScreen(match, setup) {
     /** @type {Position | void} */
     const position = await check(ask).catch(toast);
     const player = { easy: position?.easy, player: wishes.player }[wishes.opponent] ?? "";
-    const sides = [
-      { auto: false, player: "" },
-      { auto: wishes.opponent !== "human", player },
-    ];
-    if (position && (await match.begin(game(), wishes.side === "0" ? sides : sides.reverse()))) showScreen("play");
+    const names = position?.picture.sides ?? [];
+    const sides = names.map((_, side) =>
+      side === ownSide(names) ? { auto: false, player: "" } : { auto: wishes.opponent !== "human", player },
+    );
+    if (position && (await match.begin(game(), sides))) showScreen("play");
     isStarting = false;
   }
 

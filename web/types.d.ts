@@ -1,8 +1,10 @@
-// What the server sends; src/web has the other side. A side is 0 or 1, and a value takes the first side's view.
+// What the server sends; src/web has the other side. Sides are counted from 0, and chance is the side null.
+// In a duel, where two players win, draw or lose, a value takes the first side's view. Otherwise it is the mover's.
 
 type Point = [number, number];
 type Line = { ends: [Point, Point]; side: number | null };
 type Target = { move: string; at: Point; from: Point | null };
+type Die = { pips: number; is_played: boolean };
 type Outcome = "first" | "second" | "draw";
 
 type Picture = {
@@ -10,7 +12,9 @@ type Picture = {
   columns: string[];
   rows: string[];
   sides: string[];
-  pieces: { at: Point; side: number; kind: string | null }[];
+  pieces: { at: Point; side: number; kind: string | null; number: number }[];
+  dice: Die[];
+  captions: { at: Point; text: string }[];
   targets: Target[];
   lines: Line[];
   guides: Line[];
@@ -30,6 +34,7 @@ type GameRecord = {
   moves: string[];
   players?: string[];
   result?: Outcome | null;
+  returns?: number[];
   declared?: Outcome;
   date?: string;
   reason?: string;
@@ -46,24 +51,27 @@ type Note = { comment?: string; marks?: [string, string][] };
 type Written = { number: number; text: string };
 /** Each note is under the number of moves before it. */
 type RecordLine = { moves: string[]; declared?: Outcome; dead?: string[] | null; notes: Record<number, Note> };
-type GameLine = { moves: string[]; movers: number[]; written: Written[]; declared: Outcome | null } & Pick<
+type GameLine = { moves: string[]; movers: (number | null)[]; written: Written[]; declared: Outcome | null } & Pick<
   RecordLine,
   "notes" | "dead"
 >;
 
 /** A side's move, with the name of the bot that has made it; or a declared result, with the side that has resigned if that is known. The root is neither. */
-type Turn = { move?: string; declared?: Outcome; side?: number; bot?: string; written?: Written; note?: Note };
+type Turn = { move?: string; declared?: Outcome; side?: number | null; bot?: string; written?: Written; note?: Note };
 /** The last move of a game has the `dead` stones, once people or a file have named them. */
 type Tree = (Turn & { parent: number; children: number[]; dead?: string[] })[];
 
 type Position = GameRecord & {
-  turn: 1 | 2 | null;
+  turn: number | "chance" | null;
+  is_duel: boolean;
+  /** One for each of the legal outcomes of chance. */
+  probabilities?: number[];
   result: Outcome | null;
   score?: number[];
   counts: string | null;
   tally: Tally | null;
   count?: { total: number[]; lead: number };
-  movers: number[];
+  movers: (number | null)[];
   legal: string[];
   picture: Picture;
   title: string;
@@ -75,12 +83,14 @@ type Position = GameRecord & {
   written: Written | null;
 };
 
-type Step = { move: string; side: number; visits: number; at: Point | null; from: Point | null };
+type Step = { move: string; side: number | null; visits: number; at: Point | null; from: Point | null };
 /** `learned` is the model's own game, if that is not the one at hand. */
 type Opinion = {
   move?: string;
   learned?: string | null;
   value: number | null;
+  /** For each side, unless the game is a duel. */
+  returns?: number[] | null;
   /** In points. */
   lead?: number | null;
   /** For each cell, row by row. */

@@ -28,6 +28,7 @@ struct Analysis<'py> {
     chosen: String,
     value: Option<f32>,
     wdl: Option<(f32, f32, f32)>,
+    returns: Option<Vec<f32>>,
     lead: Option<f32>,
     ownership: Option<Vec<Vec<f32>>>,
     mate: Option<i32>,
@@ -62,6 +63,11 @@ struct MatchResult {
     elo: f64,
     elo_low: Option<f64>,
     elo_high: Option<f64>,
+    share: f64,
+    share_low: f64,
+    share_high: f64,
+    mean_score: Option<f64>,
+    opponent_mean_score: Option<f64>,
     games: Vec<MatchGame>,
 }
 
@@ -70,6 +76,7 @@ struct MatchGame {
     moves: Vec<String>,
     side: usize,
     outcome: i32,
+    returns: Vec<f32>,
     forfeit: Option<String>,
 }
 
@@ -135,9 +142,12 @@ impl Bot {
                 moves: start.line_names(game.actions()),
                 side: side_number(game.side()),
                 outcome: game.outcome() as i32,
+                returns: game.returns().to_vec(),
                 forfeit: game.forfeit().map(str::to_owned),
             };
             let (elo_low, elo_high) = result.elo_interval().unzip();
+            let (share, (share_low, share_high)) = result.share(0);
+            let (mean_score, opponent_mean_score) = result.mean_scores().map(<(f64, f64)>::from).unzip();
             Ok(MatchResult {
                 wins: result.wins(),
                 draws: result.draws(),
@@ -150,6 +160,11 @@ impl Bot {
                 elo: result.elo(),
                 elo_low,
                 elo_high,
+                share,
+                share_low,
+                share_high,
+                mean_score,
+                opponent_mean_score,
                 games: result.games().iter().map(describe).collect(),
             })
         })
@@ -174,6 +189,7 @@ fn describe<'py>(py: Python<'py>, position: &zerokiln::Position, result: &Search
         chosen: position.action_name(result.action),
         value: result.value,
         wdl: result.wdl.map(|wdl| (wdl.win, wdl.draw, wdl.loss)),
+        returns: result.returns.clone(),
         lead: result.lead,
         ownership: result.ownership_rows(position.rules().shape().width),
         mate: result.mate,

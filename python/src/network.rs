@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use zerokiln::game::{Colours, Encoding};
-use zerokiln::{Batch, Evaluator, Wdl};
+use zerokiln::{Batch, Evaluator};
 
 use crate::arrays;
 use crate::position::parse_colours;
@@ -34,23 +34,25 @@ struct PythonEvaluator {
 
 impl Evaluator for PythonEvaluator {
     fn evaluate(&self, batch: &mut Batch) -> zerokiln::Result<()> {
-        let Some(rules) = batch.requests().next().map(|request| request.position.rules()) else { return Ok(()) };
+        let Some(first) = batch.requests().next() else { return Ok(()) };
+        let rules = first.position.rules();
+        let value_len = if first.returns.is_empty() { first.wdl.to_array().len() } else { first.returns.len() };
         batch
             .encode_as(Encoding::new(rules.shape(), self.colours, self.history.into()).with_hints(self.hints.into()))?;
         let shape = batch.shape();
         let evaluate = self.evaluate.lock().unwrap_or_else(PoisonError::into_inner);
-        let (policies, outcomes) = in_python(|py| {
+        let (policies, values) = in_python(|py| {
             let planes = arrays::bytes(py, batch.planes());
             let sizes = (batch.len(), shape.input_planes, shape.height, shape.width);
-            let (policy, wdl) = evaluate.bind(py).call1((planes, sizes, shape.actions()))?.extract()?;
-            Ok((arrays::numbers(&policy)?, arrays::numbers(&wdl)?))
+            let (policy, value) = evaluate.bind(py).call1((planes, sizes, shape.actions(), value_len))?.extract()?;
+            Ok((arrays::numbers(&policy)?, arrays::numbers(&value)?))
         })?;
         drop(evaluate);
 
-        let answers = policies.chunks(shape.actions()).zip(outcomes.as_chunks().0);
-        for (mut request, (policy, &outcome)) in batch.requests().zip(answers) {
+        let answers = policies.chunks(shape.actions()).zip(values.chunks(value_len));
+        for (mut request, (policy, value)) in batch.requests().zip(answers) {
             request.set_policy(policy);
-            *request.wdl = Wdl::from_logits(outcome);
+            request.set_value(value);
         }
         Ok(())
     }

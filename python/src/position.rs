@@ -12,6 +12,18 @@ use crate::error::guarded;
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct Position(pub zerokiln::Position);
 
+/// The results of a game: a win of each side, a draw, and any other end.
+pub const WINS: [&str; Side::ALL.len()] = ["first", "second", "third", "fourth", "fifth", "sixth"];
+pub const DRAW: &str = "draw";
+pub const SCORED: &str = "scored";
+
+/// Whose turn it is.
+#[derive(IntoPyObject)]
+enum Actor {
+    Player(usize),
+    Chance(&'static str),
+}
+
 type Place = (usize, usize);
 
 /// Sides are counted from 0 here.
@@ -20,8 +32,9 @@ struct Picture {
     grid: String,
     columns: Vec<String>,
     rows: Vec<String>,
-    sides: [&'static str; 2],
-    pieces: Vec<(Place, usize, Option<char>)>,
+    sides: Vec<&'static str>,
+    pieces: Vec<(Place, usize, Option<char>, u32)>,
+    dice: Vec<usize>,
     lines: Vec<(Place, Place, Option<usize>)>,
     guides: Vec<(Place, Place, Option<usize>)>,
     marks: Vec<Place>,
@@ -42,24 +55,33 @@ impl Position {
         self.0.legal_actions().into_iter().map(|action| action.index()).collect()
     }
 
-    fn turn(&self) -> Option<usize> {
-        self.0.turn().mover().map(side_number)
-    }
-
-    fn result(&self) -> Option<&'static str> {
+    fn turn(&self) -> Option<Actor> {
         match self.0.turn() {
-            Turn::Move(_) => None,
-            Turn::Won(Side::First) => Some("first"),
-            Turn::Won(Side::Second) => Some("second"),
-            Turn::Drawn => Some("draw"),
+            Turn::Chance => Some(Actor::Chance("chance")),
+            turn => turn.mover().map(side_number).map(Actor::Player),
         }
     }
 
-    fn score(&self) -> Option<(i32, i32)> {
-        self.0.score().map(|(_, points)| points.into())
+    fn probabilities(&self) -> Vec<f64> {
+        self.0.outcomes().into_iter().map(|(_, probability)| probability).collect()
+    }
+
+    fn result(&self) -> Option<&'static str> {
+        self.0.returns().map(|returns| result_of(&returns))
+    }
+
+    fn returns(&self) -> Option<Vec<f32>> {
+        self.0.returns()
+    }
+
+    fn score(&self) -> Option<Vec<i32>> {
+        self.0.scores().map(|(_, points)| points)
     }
 
     fn planes<'py>(&self, py: Python<'py>, colours: &str, history: u8, hints: u8) -> PyResult<Bound<'py, PyByteArray>> {
+        if self.0.turn() == Turn::Chance {
+            return Err(PyValueError::new_err("it is chance's turn, which no network sees"));
+        }
         let encoding =
             Encoding::new(self.0.rules().shape(), parse_colours(colours)?, history.into()).with_hints(hints.into());
         guarded(|| Ok(arrays::bytes(py, &encoding.planes(&self.0))))
@@ -85,10 +107,15 @@ impl Position {
         let line = |line: Line| (place(line.ends[0]), place(line.ends[1]), line.side.map(Side::index));
         Ok(Picture {
             grid: format!("{:?}", picture.grid).to_lowercase(),
+            sides: Side::First.onwards(self.0.rules().players()).map(|side| picture.side_name(side)).collect(),
             columns: picture.columns,
             rows: picture.rows,
-            sides: picture.sides,
-            pieces: picture.pieces.iter().map(|piece| (place(piece.at), piece.side.index(), piece.kind)).collect(),
+            dice: picture.dice.iter().filter(|die| !die.is_played).map(|die| die.pips.into()).collect(),
+            pieces: picture
+                .pieces
+                .iter()
+                .map(|piece| (place(piece.at), piece.side.index(), piece.kind, piece.number))
+                .collect(),
             lines: picture.lines.into_iter().map(line).collect(),
             guides: picture.guides.into_iter().map(line).collect(),
             marks: picture.marks.into_iter().map(place).collect(),
@@ -97,7 +124,19 @@ impl Position {
     }
 }
 
-/// 1 or 2, as in the command line's JSON.
+/// The side with the greatest of several `returns` has won. If all are equal, the game is drawn.
+pub fn result_of(returns: &[f32]) -> &'static str {
+    let greatest = returns.iter().copied().fold(f32::MIN, f32::max);
+    let leaders: Vec<_> = (0..returns.len()).filter(|&seat| returns[seat] == greatest).collect();
+    match leaders[..] {
+        _ if returns.len() == 1 => SCORED,
+        [winner] => WINS[winner],
+        _ if leaders.len() == returns.len() => DRAW,
+        _ => SCORED,
+    }
+}
+
+/// From 1, as in the command line's JSON.
 pub fn side_number(side: Side) -> usize {
     side.index() + 1
 }

@@ -9,7 +9,11 @@ use pyo3::prelude::*;
 use zerokiln::game::{Action, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn};
 use zerokiln::{Error, Game};
 
+use crate::position::{DRAW, SCORED, WINS};
 use crate::threads::in_python;
+
+/// An action's number has 16 bits.
+const MOST_OUTCOMES: usize = 1 << 16;
 
 /// The attributes of `_adapter.Adapter`.
 #[derive(FromPyObject)]
@@ -21,11 +25,15 @@ struct Adapter {
     settings: String,
     shape: (usize, usize, usize),
     symmetries: Vec<(Vec<usize>, Vec<u16>)>,
+    has_chance: bool,
+    has_returns: bool,
+    pieces: Py<PyAny>,
 }
 
 /// The methods of a Python game, which are looked up once.
 #[derive(FromPyObject)]
 struct Methods {
+    players: usize,
     action_planes: usize,
     extra_actions: usize,
     max_moves: Option<usize>,
@@ -36,7 +44,8 @@ struct Methods {
     play: Py<PyAny>,
     encode: Py<PyAny>,
     action_name: Py<PyAny>,
-    pieces: Py<PyAny>,
+    probabilities: Py<PyAny>,
+    returns: Py<PyAny>,
 }
 
 #[derive(Clone)]
@@ -52,6 +61,10 @@ pub struct State {
     object: Py<PyAny>,
     turn: Turn,
     legal: Vec<Action>,
+    /// At a turn of chance: each outcome with its probability, by rising number. It is empty if all are equally likely.
+    probabilities: Vec<(Action, f64)>,
+    /// One for each player, if the game has any.
+    returns: Vec<f32>,
     /// One for each legal action.
     names: OnceLock<Vec<String>>,
     /// A hash of the moves that led here.
@@ -96,38 +109,80 @@ impl Adapter {
 
     fn examine(&self, object: Bound<'_, PyAny>, key: u64) -> PyResult<State> {
         let turn = self.turn(&object)?;
-        let legal = if turn.mover().is_some() { self.legal(&object)? } else { Vec::new() };
-        Ok(State { object: object.unbind(), turn, legal, names: OnceLock::new(), key })
+        let legal = if turn.is_over() { Vec::new() } else { self.legal(&object, turn)? };
+        let probabilities = if turn == Turn::Chance { self.probabilities(&object, &legal)? } else { Vec::new() };
+        let returns = if self.has_returns { self.returns(&object)? } else { Vec::new() };
+        Ok(State { object: object.unbind(), turn, legal, probabilities, returns, names: OnceLock::new(), key })
     }
 
     fn turn(&self, state: &Bound<'_, PyAny>) -> PyResult<Turn> {
+        let players = self.game.players;
         let result = self.game.result.bind(state.py()).call1((state,))?;
         if result.is_none() {
             let mover = self.game.turn.bind(state.py()).call1((state,))?;
-            return match mover.extract::<u8>() {
-                Ok(1) => Ok(Turn::Move(Side::First)),
-                Ok(2) => Ok(Turn::Move(Side::Second)),
-                _ => Err(wrong(format!("`turn` must return 1 or 2, but returned {mover:?}"))),
+            return match mover.extract::<usize>() {
+                Ok(number) if (1..=players).contains(&number) => Ok(Turn::Move(Side::ALL[number - 1])),
+                _ if mover.eq("chance")? => Ok(Turn::Chance),
+                _ => Err(wrong(format!(
+                    "`turn` must return a player from 1 to {players}, or 'chance', but returned {mover:?}"
+                ))),
             };
         }
-        match result.extract::<&str>() {
-            Ok("first") => Ok(Turn::Won(Side::First)),
-            Ok("second") => Ok(Turn::Won(Side::Second)),
-            Ok("draw") => Ok(Turn::Drawn),
-            _ => Err(wrong(format!("`result` must return 'first', 'second', 'draw' or None, but returned {result:?}"))),
+        let word = result.extract::<&str>().unwrap_or_default();
+        match WINS[..players].iter().position(|&win| win == word) {
+            Some(seat) => Ok(Turn::Won(Side::ALL[seat])),
+            None if word == DRAW => Ok(Turn::Drawn),
+            None if word == SCORED && self.has_returns => Ok(Turn::Scored),
+            None => {
+                let wins = WINS[..players].join("', '");
+                Err(wrong(format!(
+                    "`result` must return '{wins}', 'draw' or None, or with `returns` 'scored', but returned {result:?}"
+                )))
+            }
         }
     }
 
-    fn legal(&self, state: &Bound<'_, PyAny>) -> PyResult<Vec<Action>> {
-        let count = self.shape().actions();
+    fn probabilities(&self, state: &Bound<'_, PyAny>, outcomes: &[Action]) -> PyResult<Vec<(Action, f64)>> {
+        let given = self.game.probabilities.bind(state.py()).call1((state,))?;
+        if given.is_none() {
+            return Ok(Vec::new());
+        }
+        let weights = numbers(&given)?;
+        if weights.len() != outcomes.len() || !weights.iter().all(|&weight| weight > 0.0 && weight.is_finite()) {
+            let count = outcomes.len();
+            return Err(wrong(format!(
+                "`probabilities` must return {count} positive numbers, one for each outcome, but returned {weights:?}"
+            )));
+        }
+        let mut probabilities: Vec<_> = outcomes.iter().copied().zip(weights).collect();
+        probabilities.sort_by_key(|&(outcome, _)| outcome);
+        Ok(probabilities)
+    }
+
+    fn returns(&self, state: &Bound<'_, PyAny>) -> PyResult<Vec<f32>> {
+        let given = self.game.returns.bind(state.py()).call1((state,))?;
+        let returns =
+            numbers(&given).ok().map(|returns| returns.into_iter().map(|number| number as f32).collect::<Vec<_>>());
+        let is_sound =
+            |returns: &Vec<f32>| returns.len() == self.game.players && returns.iter().all(|number| number.is_finite());
+        returns.filter(is_sound).ok_or_else(|| {
+            wrong(format!(
+                "`returns` must give a finite number for each player in every state, but gave {given:?} for {state:?}"
+            ))
+        })
+    }
+
+    fn legal(&self, state: &Bound<'_, PyAny>, turn: Turn) -> PyResult<Vec<Action>> {
+        let (count, limit) = match turn {
+            Turn::Chance => (MOST_OUTCOMES, "chance has at most"),
+            _ => (self.shape().actions(), "`action_planes` and `extra_actions` make"),
+        };
         let read = |item: PyResult<Bound<'_, PyAny>>| {
             let item = item?;
             let index = item.extract::<u16>().ok().map(usize::from).filter(|&index| index < count);
-            index.map(Action::new).ok_or_else(|| {
-                wrong(format!(
-                    "`legal` returned {item:?}, but `action_planes` and `extra_actions` make {count} actions, from 0"
-                ))
-            })
+            index
+                .map(Action::new)
+                .ok_or_else(|| wrong(format!("`legal` returned {item:?}, but {limit} {count} actions, from 0")))
         };
         let actions = self.game.legal.bind(state.py()).call1((state,))?;
         let actions = actions.try_iter()?.map(read).collect::<PyResult<Vec<_>>>()?;
@@ -155,6 +210,23 @@ impl Game for PythonGame {
 
     fn shape(&self) -> Shape {
         self.adapter.shape()
+    }
+
+    fn players(&self) -> usize {
+        self.adapter.game.players
+    }
+
+    fn has_chance(&self) -> bool {
+        self.adapter.has_chance
+    }
+
+    fn chance_weight(&self, state: &Arc<State>, outcome: Action) -> f64 {
+        let place = state.probabilities.binary_search_by_key(&outcome, |&(outcome, _)| outcome);
+        place.map_or(1.0, |place| state.probabilities[place].1)
+    }
+
+    fn returns(&self, state: &Arc<State>, side: Side) -> Option<f32> {
+        state.returns.get(side.index()).copied()
     }
 
     fn start(&self) -> Arc<State> {
@@ -197,14 +269,15 @@ impl Game for PythonGame {
         let shape = self.shape();
         let point = |cell: usize| Point { x: cell % shape.width, y: cell / shape.width };
         let mut board = vec![0.0; shape.cells()];
-        self.read_array(&self.adapter.game.pieces, state, &[shape.height, shape.width], &mut board);
+        self.read_array(&self.adapter.pieces, state, &[shape.height, shape.width], &mut board);
 
         let mut picture = Picture::new(Grid::Cells, shape.width, shape.height);
         for (cell, &owner) in board.iter().enumerate() {
-            let side = Side::BOTH.into_iter().find(|side| owner == (side.index() + 1) as f32);
+            let side = Side::First.onwards(self.players()).find(|side| owner == (side.index() + 1) as f32);
             picture.pieces.extend(side.map(|side| Piece::stone(point(cell), side)));
         }
-        let on_board = state.legal.iter().filter(|action| action.index() < shape.action_planes * shape.cells());
+        let moves = state.legal.iter().filter(|_| state.turn != Turn::Chance);
+        let on_board = moves.filter(|action| action.index() < shape.action_planes * shape.cells());
         picture.targets = on_board.map(|&action| Target::at(point(action.index() % shape.cells()), action)).collect();
         picture
     }
@@ -237,6 +310,10 @@ impl Game for PythonGame {
 /// Runs Python code for a method that cannot return its exception.
 fn or_raise<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> T {
     in_python(work).unwrap_or_else(|error: Error| error.raise())
+}
+
+fn numbers(iterable: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
+    iterable.try_iter()?.map(|item| item?.extract()).collect()
 }
 
 fn wrong(message: String) -> PyErr {

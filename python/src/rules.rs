@@ -65,6 +65,16 @@ impl Rules {
         self.rules.shape().actions()
     }
 
+    #[getter]
+    fn players(&self) -> usize {
+        self.rules.players()
+    }
+
+    #[getter]
+    fn is_duel(&self) -> bool {
+        self.rules.kind().is_duel()
+    }
+
     fn start(&self) -> Position {
         Position(self.rules.start())
     }

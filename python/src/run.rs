@@ -11,6 +11,7 @@ use zerokiln::game::Side;
 
 use crate::arrays::{self, Arrays};
 use crate::error::{guarded, to_python};
+use crate::position::result_of;
 use crate::rules::{Rules, registry};
 use crate::threads::interruptible;
 
@@ -70,6 +71,7 @@ struct PlayedGame {
     game: String,
     moves: Vec<String>,
     result: &'static str,
+    returns: Vec<f32>,
     opening_length: usize,
     policies: Vec<BTreeMap<String, f32>>,
     values: Vec<Option<f32>>,
@@ -103,12 +105,17 @@ fn describe(game: &zerokiln::PlayedGame, usual: &zerokiln::Rules) -> zerokiln::R
         moves.push(position.action_name(action));
         position.try_play(action)?;
     }
-    let result = match game.outcome(Side::First) {
-        1.0 => "first",
-        -1.0 => "second",
-        _ => "draw",
-    };
-    Ok(PlayedGame { game: rules.name(), moves, result, opening_length: game.opening_length(), policies, values })
+    let returns: Vec<_> = Side::First.onwards(rules.players()).map(|side| game.outcome(side)).collect();
+    let result = result_of(&returns);
+    Ok(PlayedGame {
+        game: rules.name(),
+        moves,
+        result,
+        returns,
+        opening_length: game.opening_length(),
+        policies,
+        values,
+    })
 }
 
 #[pyclass(frozen, module = "zerokiln._native")]

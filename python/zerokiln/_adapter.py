@@ -3,17 +3,20 @@
 import inspect
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._game import Game
 from ._settings import toml_of
 
 # The random moves in which `play` is watched, over as many games as they take.
 WATCHED_MOVES = 200
+
+MOST_PLAYERS = 6
 
 
 class Adapter:
@@ -30,11 +33,23 @@ class Adapter:
             raise ValueError(f"a game's `settings` map config keys to their values, but are {game.settings!r}")
         self.settings = toml_of(game.settings)
 
-        self.shape = np.shape(game.encode(game.start()))
+        if not isinstance(game.players, int) or not 1 <= game.players <= MOST_PLAYERS:
+            raise ValueError(f"a game's `players` is a number from 1 to {MOST_PLAYERS}, not {game.players!r}")
+
+        states = list(self.random_states())
+        decisions = [state for state in states if game.turn(state) != "chance"]
+        self.has_chance = game.has_chance or len(decisions) < len(states)
+        self.has_returns = game.returns(game.start()) is not None
+        self.shape = np.shape(game.encode(decisions[0] if decisions else game.start()))
         if len(self.shape) != 3 or 0 in self.shape:
             raise ValueError(f"`encode` must return an array [plane, y, x], but returned the shape {self.shape}")
         self.symmetries = self.find_permutations()
-        self.check_play()
+
+    def pieces(self, state: Any) -> ArrayLike:
+        """The default board comes from the network's input, which a turn of chance need not have."""
+        if type(self.game).pieces is Game.pieces and self.game.turn(state) == "chance":
+            return np.zeros(self.shape[1:])
+        return self.game.pieces(state)
 
     def find_permutations(self) -> list[tuple[list[int], list[int]]]:
         """For each symmetry but the identity: where it takes each number of the input, and each action."""
@@ -51,8 +66,8 @@ class Adapter:
                 found.append(permutations)
         return found[1:]
 
-    def check_play(self) -> None:
-        """Search keeps many states and makes a move many times. It goes wrong in silence unless `play` is pure."""
+    def random_states(self) -> Iterator[Any]:
+        """The unfinished states of some random games, in which each move is checked."""
         game = self.game
         generator = random.Random(0)
         state = game.start()
@@ -63,11 +78,21 @@ class Adapter:
                 return
             if not all(isinstance(action, Integral) and not isinstance(action, bool) for action in legal):
                 raise ValueError(f"`legal` must return the numbers of the legal actions, but returned {legal[0]!r}")
-            before = np.array(game.encode(state))
-            action = generator.choice(legal)
-            later = game.play(state, action)
-            if later is None or not np.array_equal(before, game.encode(state), equal_nan=True):
-                raise ValueError("`play` must return a new state, and leave the one that it is given as it is")
-            if not np.array_equal(game.encode(later), game.encode(game.play(state, action)), equal_nan=True):
-                raise ValueError("`play` must give the same state for the same move, and so may roll no dice")
-            state = later
+            yield state
+            state = self.play_checked(state, generator.choice(legal))
+
+    def play_checked(self, state: Any, action: int) -> Any:
+        """Search keeps many states and makes a move many times. It goes wrong in silence unless `play` is pure."""
+        before = self.view(state)
+        later = self.game.play(state, action)
+        if later is None or self.view(state) != before:
+            raise ValueError("`play` must return a new state, and leave the one that it is given as it is")
+        if self.view(later) != self.view(self.game.play(state, action)):
+            raise ValueError("`play` must give the same state for the same move; to roll dice, let `turn` be 'chance'")
+        return later
+
+    def view(self, state: Any) -> object:
+        """What search sees of a state, in a form that can be compared."""
+        if self.game.result(state) is None and self.game.turn(state) == "chance":
+            return list(self.game.legal(state))
+        return np.asarray(self.game.encode(state), np.float32).tobytes()

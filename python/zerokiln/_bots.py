@@ -37,7 +37,7 @@ class Analysis:
     move: str
     """The move that it plays."""
     value: float | None
-    """The expected result from -1 to 1, if the bot has an opinion."""
+    """The expected result, if the bot has an opinion: from -1 to 1, or in the units of the game's returns."""
     wdl: tuple[float, float, float] | None
     """The chances of a win, a draw and a loss."""
     mate: int | None
@@ -53,6 +53,8 @@ class Analysis:
     """In Go: the points by which the mover is expected to win, komi included."""
     ownership: list[list[float]] | None = field(default=None, repr=False)
     """In Go: who will own each point, as `[y][x]`, from 1 for the mover to -1."""
+    returns: list[float] | None = None
+    """The expected result of each player, the first side's first, unless two players win, draw or lose."""
 
 
 class Bot:
@@ -96,7 +98,7 @@ class Bot:
         return self._rules
 
     def analyze(self, position: State | Iterable[str | int] = ()) -> Analysis:
-        """Searches a state, or the position after some moves. A finished game raises a ValueError."""
+        """Searches a state, or the position after some moves. It raises a ValueError unless a player is to move."""
         if not isinstance(position, State):
             position = self.game.start().play(*moves_in(position))
         fields = self._native.analyze(position._native)
@@ -119,13 +121,15 @@ def moves_in(moves: Iterable[str | int]) -> Iterable[str | int]:
 
 @dataclass(frozen=True)
 class MatchGame:
-    """One game of a match. The match's first player had `side` 1 or 2, and its `outcome` is 1, 0 or -1."""
+    """One game of a match. The match's first player had the `side` of this number, and its `outcome` is 1, 0 or -1."""
 
     moves: list[str]
     side: int
     outcome: int
     forfeit: str | None
     """Why the loser has forfeited, if it is an outside engine that crashed, was too slow or moved illegally."""
+    returns: list[float]
+    """Of each side, the first side's first."""
 
 
 @dataclass(frozen=True)
@@ -147,6 +151,13 @@ class MatchResult:
     """Its wins, draws and losses as the first side."""
     as_second: tuple[int, int, int]
     games: list[MatchGame] = field(repr=False)
+    share: float
+    """Its part of the wins, with a 95% interval. Among equals it is one over the number of seats."""
+    share_low: float
+    share_high: float
+    mean_score: float | None
+    """In a game for one, where it wins by scoring more than the opponent with the same dice."""
+    opponent_mean_score: float | None
 
     @property
     def score(self) -> float:
@@ -164,7 +175,9 @@ def arena(
     opening_moves: int | None = None,
     openings: Sequence[Iterable[str | int]] = (),
 ) -> MatchResult:
-    """Plays a match on all cores. Each opening is played twice, with the colours swapped.
+    """Plays a match on all cores. The player has each side once in each opening, with the same dice.
+
+    The opponent takes all other seats.
 
     The `openings` are lists of moves. Without any, each has `opening_moves` random moves, or the game's own number.
     """

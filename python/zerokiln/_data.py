@@ -25,15 +25,19 @@ class Samples:
     policy: Floats
     """`[sample, action]`: the probabilities that the policy should learn."""
     wdl: Floats
-    """`[sample, 3]`: the chances of a win, a draw and a loss that the value head should learn."""
+    """`[sample, 3]`: the chances of a win, a draw and a loss that the value head should learn.
+
+    It has no columns in a game that has `returns` instead."""
     result: Floats
-    """`[sample]`: 1 if the game was won, 0 if it was drawn and -1 if it was lost."""
+    """`[sample]`: the mover's return, such as 1 if the game was won, 0 if it was drawn and -1 if it was lost."""
     search_value: Floats
     """`[sample]`: what the search expected, or NaN for a move that was not searched."""
     ownership: Floats | None = None
     """`[sample, y, x]`: who held each cell at the end, under `network.ownership`."""
     score: Floats | None = None
     """`[sample]`: the lead at the end as `tanh(lead / sqrt(cells))`, under `network.score`."""
+    returns: Floats | None = None
+    """`[sample, player]`: what each will earn from here on, the mover first, unless two players win, draw or lose."""
 
     def __len__(self) -> int:
         return len(self.planes)
@@ -44,6 +48,7 @@ class Samples:
 
 def samples_of(arrays: _native.Arrays) -> Samples:
     fields = {name: np.frombuffer(numbers, np.float32).reshape(shape) for name, (shape, numbers) in arrays.items()}
+    fields.setdefault("wdl", np.zeros((len(fields["planes"]), 0), np.float32))
     return Samples(legal=fields.pop("legal") > 0, **fields)
 
 

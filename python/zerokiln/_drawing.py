@@ -21,8 +21,16 @@ WOOD = "#e3bd7a"
 PAPER = "#f4efe4"
 INK = "#4a3b22"
 BACKGROUNDS = {"lines": WOOD, "cells": WOOD, "hexagons": WOOD, "felt": "#3d9462", "slots": "#7ea6e8"}
-NAMED_COLOURS = {"Black": "#1d1d1f", "White": "#fafafa", "Red": "#d6392f", "Yellow": "#f2c230", "Blue": "#2f6fd6"}
-OTHER_COLOURS = ["#2f6fd6", "#d6392f"]
+NAMED_COLOURS = {
+    "Blue": "#2f6fd6",
+    "Red": "#d6392f",
+    "Green": "#2e9457",
+    "Yellow": "#f2c230",
+    "Black": "#1d1d1f",
+    "White": "#fafafa",
+}
+
+DIE_FACES = "⚀⚁⚂⚃⚄⚅"
 
 # The last character asks for a plain glyph in the place of an emoji.
 CHESS_PIECES = dict(zip("KQRBNP", [f"{glyph}\ufe0e" for glyph in "♚♛♜♝♞♟"], strict=True))
@@ -43,7 +51,7 @@ class Drawing:
         self.grid = picture["grid"]
         self.width = len(picture["columns"])
         self.height = len(picture["rows"])
-        sides = zip(picture["sides"], OTHER_COLOURS, strict=True)
+        sides = zip(picture["sides"], NAMED_COLOURS.values(), strict=False)
         self.colours = [NAMED_COLOURS.get(name, other) for name, other in sides]
 
     def svg(self) -> str:
@@ -98,14 +106,20 @@ class Drawing:
     def contents(self) -> Iterator[str]:
         for start, end, side in self.picture["lines"]:
             yield self.line(start, end, INK if side is None else self.colours[side], 0.12)
-        for at, side, kind in self.picture["pieces"]:
+        for at, side, kind, number in self.picture["pieces"]:
             colour = self.colours[side]
             if self.grid == "crosses":
                 yield self.text("XO"[side], *at, 0.8, fill=colour)
+            elif self.grid == "tiles":
+                yield self.text(str(number), *at, 0.3, fill=INK)
             elif kind:
                 yield self.text(CHESS_PIECES.get(kind, kind), *at, 0.85, fill=colour, stroke=INK)
             else:
                 yield self.disc(at, 0.28 if self.grid == "dots" else 0.42, fill=colour, stroke=INK)
+                if number > 1:
+                    yield self.text(str(number), *at, 0.45, fill=INK if colour == NAMED_COLOURS["White"] else PAPER)
+        if self.picture["dice"]:
+            yield self.text(" ".join(DIE_FACES[pips - 1] for pips in self.picture["dice"]), 1, -0.9, 0.7, fill=INK)
         for at in self.picture["marks"]:
             yield self.disc(at, 0.47, fill="none", stroke="#f07d00", stroke_width=0.07)
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._types import Result
+from ._types import Result, Turn
 
 S = TypeVar("S")
 
@@ -16,11 +16,17 @@ Image: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
 
 
 class Game(ABC, Generic[S]):
-    """The rules of a game for two players, with no chance and nothing hidden. Write its six abstract methods.
+    """The rules of a game for one to six players, in which nothing is hidden. Write its six abstract methods.
 
-    A state is any object. The two sides are 1, which begins, and 2, and they need not alternate. An action is a number:
+    A state is any object. The sides are 1, 2 and so on, and they need not alternate. An action is a number:
     `(plane * height + y) * width + x` for those that belong to a cell, and then the extra ones.
     """
+
+    players: int = 2
+    """From 1 to 6."""
+
+    has_chance: bool = False
+    """Set it if chance moves so seldom that 200 random moves may not show it."""
 
     action_planes: int = 1
     """The actions for each cell. It is 0 if no action belongs to a cell."""
@@ -29,7 +35,7 @@ class Game(ABC, Generic[S]):
     """The actions that belong to no cell, such as a pass."""
 
     max_moves: int | None = None
-    """An unfinished game is drawn after so many moves: by default 20 for each cell, and at least 500."""
+    """An unfinished game ends after so many moves, rolls included: by default 20 for each cell, and at least 500."""
 
     settings: Mapping[str, object] = {}
     """What training should do differently in this game, such as `{"search.simulations": 64}`. `set` overrides it."""
@@ -44,16 +50,22 @@ class Game(ABC, Generic[S]):
         """The state in which every game begins."""
 
     @abstractmethod
-    def turn(self, state: S) -> int:
-        """Whose turn it is: 1 or 2."""
+    def turn(self, state: S) -> Turn:
+        """Whose turn it is: a side's number, or `"chance"` for a roll of dice or a draw of tiles."""
 
     @abstractmethod
     def result(self, state: S) -> Result | None:
-        """The winner, as `"first"` or `"second"`, or `"draw"`. It is None while the game goes on."""
+        """The winner, as `"first"`, `"second"` and so on, or `"draw"`. It is None while the game goes on.
+
+        A game with `returns` may simply end as `"scored"`.
+        """
 
     @abstractmethod
     def legal(self, state: S) -> Iterable[int]:
-        """The legal actions of an unfinished game, of which there is at least one."""
+        """The legal actions of an unfinished game, of which there is at least one.
+
+        At a turn of chance they are its outcomes, which may have any numbers up to 65,535.
+        """
 
     @abstractmethod
     def play(self, state: S, action: int) -> S:
@@ -61,22 +73,37 @@ class Game(ABC, Generic[S]):
 
     @abstractmethod
     def encode(self, state: S) -> ArrayLike:
-        """The network's input `[plane, y, x]`, from the view of the side whose turn it is."""
+        """The network's input `[plane, y, x]`, from the view of the side whose turn it is.
+
+        It shows the other players in the order of their seats after that side.
+        """
+
+    def probabilities(self, state: S) -> Iterable[float] | None:
+        """At a turn of chance, how likely each `legal` outcome is. With None, all are equally likely."""
+        return None
+
+    def returns(self, state: S) -> Iterable[float] | None:
+        """What each player has earned so far, in a game whose result is more than who has won.
+
+        Each tries to end with as much as it can. Give numbers for every state, or None for every state.
+        """
+        return None
 
     def action_name(self, state: S, action: int) -> str:
         """How people write a legal action, as one word. By default it is the action's number."""
         return str(action)
 
     def pieces(self, state: S) -> ArrayLike:
-        """The board `[y, x]` that people see: 1 or 2 for a side's piece, and 0 for an empty cell.
+        """The board `[y, x]` that people see: a side's number for its piece, and 0 for an empty cell.
 
-        By default the first plane of the input is taken for the mover's pieces, and the second for the opponent's.
+        By default the first plane of the input is taken for the mover's pieces, and the next for the next side's.
         """
         planes = np.asarray(self.encode(state))
         board = np.zeros(planes.shape[1:], int)
         mover = self.turn(state)
-        for side, plane in zip([mover, 3 - mover], planes, strict=False):
-            board[plane > 0] = side
+        if mover != "chance":
+            for seats, plane in enumerate(planes[: self.players]):
+                board[plane > 0] = (mover - 1 + seats) % self.players + 1
         return board
 
     def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterable[Image]:

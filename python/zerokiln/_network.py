@@ -12,11 +12,13 @@ def input_of(network: Network) -> tuple[str, int, int]:
 
 
 def native_network(network: Network, batch_size: int | None) -> _native.Network:
-    def evaluate(numbers: bytearray, shape: tuple[int, int, int, int], actions: int) -> tuple[Floats, Floats]:
-        policy, wdl = network(np.frombuffer(numbers, np.float32).reshape(shape))
-        logits = np.asarray(policy, np.float32), np.asarray(wdl, np.float32)
+    def evaluate(
+        numbers: bytearray, shape: tuple[int, int, int, int], actions: int, values: int
+    ) -> tuple[Floats, Floats]:
+        policy, value = network(np.frombuffer(numbers, np.float32).reshape(shape))
+        logits = np.asarray(policy, np.float32), np.asarray(value, np.float32)
         found = [array.shape for array in logits]
-        wanted = [(shape[0], actions), (shape[0], 3)]
+        wanted = [(shape[0], actions), (shape[0], values)]
         if found != wanted:
             raise ValueError(f"the network must return logits of the shapes {wanted}, but returned {found}")
         return logits

@@ -10,7 +10,7 @@ from . import _native
 from ._adapter import Adapter
 from ._drawing import draw
 from ._game import Game
-from ._types import Floats, Result
+from ._types import Floats, Result, Turn
 
 
 class Rules:
@@ -34,6 +34,11 @@ class Rules:
     def actions(self) -> int:
         """The length of a network's policy."""
         return self._native.actions
+
+    @property
+    def players(self) -> int:
+        """The number of players."""
+        return self._native.players
 
     def start(self) -> State:
         """The position in which every game begins."""
@@ -101,7 +106,7 @@ class State:
 
     @property
     def legal(self) -> list[str]:
-        """The legal moves, as people write them. There are none once the game is over."""
+        """The legal moves, as people write them, or the outcomes of chance. There are none once the game is over."""
         return self._native.legal()
 
     @property
@@ -110,19 +115,33 @@ class State:
         return self._native.legal_actions()
 
     @property
-    def turn(self) -> int | None:
-        """The side to move, 1 or 2, or None once the game is over."""
+    def probabilities(self) -> list[float]:
+        """At a turn of chance, the probability of each of the `legal` outcomes. At any other there are none."""
+        return self._native.probabilities()
+
+    @property
+    def turn(self) -> Turn | None:
+        """The number of the side to move, from 1, or `"chance"`. It is None once the game is over."""
         return self._native.turn()
 
     @property
     def result(self) -> Result | None:
-        """The winner, as `"first"` or `"second"`, or `"draw"`. It is None while the game goes on."""
+        """The winner, as `"first"`, `"second"` and so on, or `"draw"`. It is None while the game goes on.
+
+        A game for one ends as `"scored"`, and so does one whose win only some players share.
+        """
         return self._native.result()
 
     @property
-    def score(self) -> tuple[int, int] | None:
-        """The points of the two sides, in a game that counts some."""
-        return self._native.score()
+    def returns(self) -> list[float] | None:
+        """What each player has got from a finished game, such as 1 for a win, or its score."""
+        return self._native.returns()
+
+    @property
+    def score(self) -> tuple[int, ...] | None:
+        """The points of each side, in a game that counts some."""
+        points = self._native.score()
+        return None if points is None else tuple(points)
 
     @property
     def planes(self) -> Floats:

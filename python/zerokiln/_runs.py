@@ -30,6 +30,8 @@ class PlayedGame:
     """The search's probabilities for the likely moves. One that is empty is not trained on."""
     values: list[float | None] = field(repr=False)
     """The search's value for the side to move."""
+    returns: list[float] = field(repr=False)
+    """Of each side, the first side's first."""
 
 
 class Run:
@@ -86,7 +88,7 @@ class Run:
         return Run, (self.path, self.game)
 
     def __repr__(self) -> str:
-        totals = [f", {line['games']} games, wins {line['win_rate']:.0%}" for line in self.metrics[-1:]]
+        totals = [f", {line['games']} games, {strength_in(line)}" for line in self.metrics[-1:]]
         return f"<run {self} of {self.game}{''.join(totals)}>"
 
     def _repr_html_(self) -> str:
@@ -138,3 +140,7 @@ def train(
     arguments = [] if config is None else [config]
     summary = command("train", *arguments, game=rules, quiet=quiet, on_result=take_result, **options)[-1]
     return Run(run or summary["run"], rules)
+
+
+def strength_in(line: Json) -> str:
+    return f"scores {line['mean_score']:.4g}" if "mean_score" in line else f"wins {line['win_rate']:.0%}"

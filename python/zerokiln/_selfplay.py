@@ -21,9 +21,10 @@ class SelfPlay:
     """Plays games with your `network`, and draws training samples from them.
 
     The network is any callable that takes a NumPy array of planes `[batch, plane, y, x]`. It returns the logits of the
-    policy `[batch, action]` and those of the mover's win, draw and loss `[batch, 3]`. It is called on another thread,
-    one call at a time, with up to `batch_size` positions. If it has the attributes `colours`, `history` or `hints`,
-    they choose its planes as the keys of those names in `[network]` do.
+    policy `[batch, action]` and those of the mover's win, draw and loss `[batch, 3]`. Unless two players win, draw
+    or lose, the second output is the `arcsinh` of `Samples.returns` instead. It is called on another thread, one call
+    at a time, with up to `batch_size` positions. If it has the attributes `colours`, `history` or `hints`, they choose
+    its planes as the keys of those names in `[network]` do.
 
     `config` is a preset, a TOML file or a game, and `set` changes its keys. `game` is for a TOML file of your own game.
     With a `run`, the games and what `record` measures are written into that new folder, as those of an ordinary run.

@@ -57,6 +57,7 @@ class Layer(nn.Module):
 class Network(nn.Module):
     """A model: planes `[batch, plane, y, x]` in, and the logits of the policy and of win, draw and loss out.
 
+    Unless two players win, draw or lose, the second output is the `asinh` of the returns to come `[batch, player]`.
     Illegal moves are not masked. `layers` has the names of the model's file, with underscores for its dots.
     """
 
@@ -64,6 +65,7 @@ class Network(nn.Module):
         super().__init__()
         self.game = game
         self.graph = graph
+        self.value_head = "wdl" if game._native.is_duel else "asinh_returns"
         nodes = graph["nodes"]
         self.layers = nn.ModuleDict()
         for node in nodes:
@@ -72,16 +74,16 @@ class Network(nn.Module):
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         heads = self.heads(planes)
-        return heads["policy"], heads["wdl"]
+        return heads["policy"], heads[self.value_head]
 
     def heads(self, planes: Tensor) -> dict[str, Tensor]:
-        """`policy` and `wdl`, and also `ownership` `[batch, y, x]` and `score` `[batch]` if the model has them."""
+        """`policy`, and `wdl` or `asinh_returns`. A model may add `ownership` `[batch, y, x]` and `score` `[batch]`."""
         outputs = [planes]
         for node in self.graph["nodes"][1:]:
             outputs.append(self.compute(node, outputs))
         found = {name: outputs[number] for name, number in self.graph["heads"].items()}
         policy = [found[name].flatten(1) for name in ["policy", "extra_policy"] if name in found]
-        heads = {"policy": torch.cat(policy, dim=1), "wdl": found["value"].flatten(1)}
+        heads = {"policy": torch.cat(policy, dim=1), self.value_head: found["value"].flatten(1)}
         if "ownership" in found:
             cells = found["ownership"].squeeze(1)
             heads["ownership"] = cells.tanh() if self.graph["network"]["lead"] else cells

@@ -73,7 +73,7 @@ impl Engine<'_> {
         let result = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
         let result = result.map(|result| result.with_ownership(self.ownership(&position)));
         let mut line = json!(Analysis::of(&position, result.as_ref()));
-        line["legal"] = json!(show::legal(&position));
+        show::add_legal(&position, &mut line);
         Ok(line)
     }
 }

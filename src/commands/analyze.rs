@@ -43,13 +43,13 @@ pub struct Request {
 pub struct Analyzed<'a> {
     pub record: &'a Record,
     pub positions: &'a [Position],
-    /// One for each position, and `None` where the game is over.
+    /// One for each position, and `None` at a turn of chance and where the game is over.
     pub results: &'a [Option<SearchResult>],
     /// Under `--every-move`.
     pub review: Option<Review<'a>>,
 }
 
-/// A position with a player's answer. A finished game has no move, no value and an empty policy.
+/// A position with a player's answer. A turn of chance and a finished game have no move, no value and an empty policy.
 #[derive(Serialize)]
 pub struct Analysis {
     /// The position as a line of a `.jsonl` file.
@@ -59,6 +59,9 @@ pub struct Analysis {
     chosen: Option<String>,
     value: Option<f32>,
     wdl: Option<[f32; 3]>,
+    /// For each player, unless two win, draw or lose.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_returns: Option<Vec<f32>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     lead: Option<f32>,
     /// `[y][x]`, from 1 for the mover to −1.
@@ -72,7 +75,7 @@ pub struct Analysis {
     policy: Map<String, Value>,
     candidates: Vec<NamedCandidate>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    players: Option<[String; 2]>,
+    players: Option<Vec<String>>,
     /// Only in a review, where the last position has `Some(None)`.
     #[serde(skip_serializing_if = "Option::is_none")]
     loss: Option<Option<f32>>,
@@ -128,7 +131,7 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     Ok(())
 }
 
-/// `None` if the game is over.
+/// `None` unless a player is to move.
 fn judge(bot: &Bot, position: &Position, [seed, game]: [u64; 2], stop: &Stop) -> Result<Option<SearchResult>> {
     stop.check()?;
     let mut rng = random::generator(seed, Purpose::Match, &[game, position.moves().len() as u64]);
@@ -157,7 +160,7 @@ impl Analysis {
 
     /// For the `position` that `moves` of these names have reached.
     fn after(moves: &[String], position: &Position, result: Option<&SearchResult>) -> Self {
-        let legal = position.legal_actions().into_iter();
+        let legal = position.legal_actions().into_iter().filter(|_| position.turn().mover().is_some());
         let mut policy: Map<_, _> = legal.map(|action| (position.action_name(action), 0.0.into())).collect();
         for &(action, share) in result.iter().flat_map(|result| &result.policy) {
             policy.insert(position.action_name(action), share.into());
@@ -176,6 +179,7 @@ impl Analysis {
             chosen: result.map(|result| position.action_name(result.action)),
             value: result.and_then(|result| result.value),
             wdl: result.and_then(|result| result.wdl).map(Wdl::to_array),
+            expected_returns: result.and_then(|result| result.returns.clone()),
             lead: result.and_then(|result| result.lead),
             ownership: result.and_then(|result| result.ownership_rows(position.rules().shape().width)),
             mate: result.and_then(|result| result.mate),

@@ -14,7 +14,7 @@ use crate::game::{Action, Rules};
 use crate::player::PlayerSpec;
 use crate::{Bot, Result};
 
-/// Play the benchmark's openings with either colour against depth-1 alpha-beta
+/// Play the benchmark's openings from each seat against the game's baseline, such as depth-1 alpha-beta
 #[derive(Args, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[command(after_help = "Example: zerokiln benchmark runs/gomoku9:sims=0")]
@@ -27,7 +27,10 @@ pub struct Request {
     /// Another opponent than the baseline, such as alphabeta:depth=3
     #[arg(long, value_name = "PLAYER")]
     opponent: Option<String>,
-    /// Play N random openings with either colour instead, for a narrower interval
+    /// Play about N games instead, from random openings or with different dice
+    #[arg(long, value_name = "N")]
+    games: Option<Bounded<1, 1_000_000>>,
+    /// Play N random openings from each seat instead, for a narrower interval
     #[arg(long, value_name = "N")]
     random_openings: Option<Bounded<1, 1_000_000>>,
     /// Begin the games with those of this file: records, or an opening on each line
@@ -44,16 +47,18 @@ pub struct Benchmarked<'a> {
     games: u32,
     #[serde(flatten)]
     pub result: Benchmark,
-    /// The game's names for its first and second side.
+    /// The game's names for its sides.
     #[serde(skip)]
-    pub sides: [&'static str; 2],
+    pub sides: Vec<&'static str>,
 }
 
 pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
-    refuse_together(
-        ("--openings", request.openings.is_some()),
-        ("--random-openings", request.random_openings.is_some()),
-    )?;
+    let from_file = ("--openings", request.openings.is_some());
+    let at_random = ("--random-openings", request.random_openings.is_some());
+    refuse_together(from_file, at_random)?;
+    [from_file, at_random]
+        .into_iter()
+        .try_for_each(|other| refuse_together(("--games", request.games.is_some()), other))?;
     let player = context.player(&request.player)?;
     let rules = context.game(request.game.as_deref(), player.rules())?.ok_or_else(no_game)?;
     let (opponent_name, opponent) = match &request.opponent {
@@ -62,16 +67,14 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     };
     let openings = openings(request, &rules, context)?;
     let bots = [context.bot(&player, &rules)?, context.bot(&opponent, &rules)?];
+    let games = rules.players() * openings.len();
     if player.searches() {
-        context.note(format!(
-            "Playing {} games with search; training reports the raw policy, :sims=0",
-            2 * openings.len()
-        ));
+        context.note(format!("Playing {games} games with search; training reports the raw policy, :sims=0"));
     }
-    let progress = context.bar(2 * openings.len() as u64);
+    let progress = context.bar(games as u64);
     let table = Table {
         rules: &rules,
-        players: bots.each_ref().map(Bot::player),
+        players: &bots.each_ref().map(Bot::player),
         stop: &context.caller.stop(),
         advance: &|| progress.inc(1),
     };
@@ -85,13 +88,14 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
         opponent: opponent_name,
         games: result.overall.tally.games(),
         result,
-        sides: rules.start().picture().sides,
+        sides: rules.side_names(),
     }))
 }
 
 /// None comes twice, because the intervals take the games to be independent.
 fn openings(request: &Request, rules: &Rules, context: &Context<'_>) -> Result<Vec<Vec<Action>>> {
-    let (wanted, openings) = match (&request.openings, request.random_openings.map(Bounded::count)) {
+    let for_games = request.games.map(|games| games.count().div_ceil(rules.players()));
+    let (wanted, openings) = match (&request.openings, request.random_openings.map(Bounded::count).or(for_games)) {
         (Some(path), _) => {
             let all = record::read_openings(path, rules)?;
             let mut seen = HashSet::new();

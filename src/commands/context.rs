@@ -134,6 +134,11 @@ impl Context<'_> {
         self.options.seed.map_or(Config::general().seed, |seed| seed.get().unsigned_abs())
     }
 
+    /// The seed that has been given, or else one that differs each time, for the dice of a game with a person.
+    pub fn seed_for_dice(&self) -> u64 {
+        self.options.seed.map_or_else(rand::random, |_| self.seed())
+    }
+
     pub fn player(&self, text: &str) -> Result<PlayerSpec> {
         self.player_telling(text, &|message| self.caller.tell(message))
     }

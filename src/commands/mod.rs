@@ -38,7 +38,7 @@ pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKIL
 
 pub const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, minimax:depth=N, mcts:rollouts=N, \
                            engine:COMMAND, or a MODEL (gomoku9, gomoku15, gomoku15-standard, renju, connect4, dots3, \
-                           twixt8, twixt24, chess, go9, go19, othello, hex11, tictactoe, a run's folder or a .safetensors \
+                           twixt8, twixt24, chess, go9, go19, othello, hex11, tictactoe, backgammon, 2048, a run's folder or a .safetensors \
                            file) with :sims=N; sims=0 is its raw policy, and the default is 400. A MODEL also takes \
                            time, level, temperature, noise, cpuct, fpu, policy_temperature, rule_depth, cache, \
                            symmetry, smart_accept, smart_root, score_weight, resign, memory and precision";

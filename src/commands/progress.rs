@@ -3,7 +3,7 @@
 use indicatif::ProgressBar;
 
 use super::Context;
-use super::wording::{minutes_and_seconds, percentages};
+use super::wording::{mean_score, minutes_and_seconds, percentages};
 use crate::config::{Config, Progress};
 use crate::evaluation::checkpoints::Measurements;
 use crate::evaluation::rating::Elo;
@@ -13,6 +13,7 @@ use crate::store::RunFolder;
 use crate::training::{Event, Start};
 
 const BAR_STEPS: f64 = 1000.0;
+const WIN_HEADINGS: &str = " win rate (95%)  first second";
 const ELO_HEADING: &str = "    Elo (95%)";
 
 pub struct Display<'a> {
@@ -23,7 +24,8 @@ pub struct Display<'a> {
     bar: Option<ProgressBar>,
     /// The run's seconds and the spent share of its budget at this start, from which the time left is estimated.
     start: (f64, f64),
-    win_rate: Option<f64>,
+    /// The latest benchmark in a word and a number.
+    strength: Option<String>,
     elo: Option<f64>,
     has_records: bool,
 }
@@ -36,7 +38,7 @@ impl<'a> Display<'a> {
             config: None,
             bar: None,
             start: (0.0, 0.0),
-            win_rate: None,
+            strength: None,
             elo: None,
             has_records: false,
         }
@@ -86,8 +88,13 @@ impl<'a> Display<'a> {
         } else {
             (String::new(), "")
         };
-        self.line(format!("The raw policy's win rate is against {}.{legend}\n", start.baseline));
-        self.line(format!("   time    games   steps   win rate (95%)  first second{elo}"));
+        let (measure, columns) = match start.players {
+            1 => ("The mean score is the raw policy's.".to_owned(), "            mean score (95%)"),
+            2 => (format!("The raw policy's win rate is against {}.", start.baseline), WIN_HEADINGS),
+            _ => (format!("The raw policy's win rate is against {} in all other seats.", start.baseline), WIN_HEADINGS),
+        };
+        self.line(format!("{measure}{legend}\n"));
+        self.line(format!("   time    games   steps  {columns}{elo}"));
         self.config = Some(config.clone());
         self.start = (progress.seconds, self.spent(progress));
         self.bar = Some(self.context.bar(BAR_STEPS as u64)).filter(|bar| !bar.is_hidden());
@@ -100,10 +107,9 @@ impl<'a> Display<'a> {
             self.start = (progress.seconds, self.spent(progress));
         }
         let Some(bar) = &self.bar else { return };
-        let win_rate = self.win_rate.map(|rate| format!("wins {:.0}%", 100.0 * rate));
         let parts = [
             self.time_left(progress),
-            win_rate,
+            self.strength.clone(),
             self.elo.map(|elo| format!("Elo {elo:+.0}")),
             Some(format!("{} games", progress.games + progress.imported_games as u64)),
         ];
@@ -115,7 +121,10 @@ impl<'a> Display<'a> {
         let progress = &metrics.progress;
         let Measurements { benchmark, puzzles_solved, opponents, validation, .. } = &metrics.measurements;
         benchmark.concessions.iter().for_each(|reason| self.warn(format!("games were lost off the board by {reason}")));
-        self.win_rate = Some(benchmark.overall.win_rate);
+        self.strength = Some(match benchmark.scores {
+            Some(scores) => format!("scores {}", mean_score(scores.mean_score, None, None)),
+            None => format!("wins {:.0}%", 100.0 * benchmark.overall.win_rate),
+        });
         self.elo = metrics.elo();
         let elo = match metrics.rating.as_ref().and_then(|rating| rating.estimate) {
             Some(Elo { elo, elo_high, .. }) => format!("  {elo:+5.0} ± {:<3.0}", elo_high - elo),
@@ -142,10 +151,19 @@ impl<'a> Display<'a> {
             .map_or(String::new(), |report| format!("  workers {}", report.worker_count));
         let left =
             self.time_left(progress).filter(|_| self.bar.is_none()).map_or(String::new(), |left| format!("   {left}"));
-        let (time, wins) = (minutes_and_seconds(progress.seconds), percentages(&benchmark.overall));
-        let [first, second] = [benchmark.as_first, benchmark.as_second].map(|score| 100.0 * score.win_rate);
+        let time = minutes_and_seconds(progress.seconds);
+        let strength = match benchmark.scores {
+            Some(scores) => {
+                format!("{:>28}", mean_score(scores.mean_score, scores.mean_score_low, scores.mean_score_high))
+            }
+            None => {
+                let [first, second] = [benchmark.as_first, benchmark.as_second]
+                    .map(|score| score.map_or(0.0, |score| 100.0 * score.win_rate));
+                format!("{:16}{first:5.0}%{second:6.0}%", percentages(&benchmark.overall))
+            }
+        };
         self.line(format!(
-            "{time:>7} {:>8} {:>7}  {wins:16}{first:5.0}%{second:6.0}%{elo}{probes}{puzzles}{others}{validation}{workers}{left}",
+            "{time:>7} {:>8} {:>7}  {strength}{elo}{probes}{puzzles}{others}{validation}{workers}{left}",
             progress.games, progress.steps
         ));
     }

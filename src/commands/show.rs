@@ -10,7 +10,7 @@ use super::fields::{refuse_together, refuse_without};
 use super::records::Records;
 use super::{Context, Report, refuse_to_overwrite};
 use crate::formats::record::{self, Record};
-use crate::game::{Encoding, Position};
+use crate::game::{Encoding, Position, Turn};
 use crate::{Model, Result};
 
 /// Draw the last position of each game
@@ -52,7 +52,7 @@ impl<'a> Shown<'a> {
     /// The record as a line of a `.jsonl` file, with the legal moves and any planes.
     pub fn line(&self) -> Value {
         let mut line = self.record.to_json();
-        line["legal"] = json!(legal(&self.record.position()));
+        add_legal(&self.record.position(), &mut line);
         if let Some(planes) = &self.planes {
             line["planes"] = json!(planes);
         }
@@ -78,14 +78,19 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     for record in records {
         let model = model.as_ref().map(|model| model.for_game(&record.rules)).transpose()?;
         let encoding = model.map_or(record.rules.shape().into(), |model| model.encoding());
-        let planes = request.planes.then(|| planes(encoding, &record.position()));
+        let position = record.position();
+        let planes = (request.planes && position.turn() != Turn::Chance).then(|| planes(encoding, &position));
         context.report(Report::Shown(&Shown { planes, ..Shown::of(&record) }))?;
     }
     Ok(())
 }
 
-pub fn legal(position: &Position) -> Vec<String> {
-    position.legal_actions().into_iter().map(|action| position.action_name(action)).collect()
+/// Adds a position's `legal` moves to its `line`, and at a turn of chance their `probabilities`.
+pub fn add_legal(position: &Position, line: &mut Value) {
+    line["legal"] = position.legal_actions().into_iter().map(|action| position.action_name(action)).collect();
+    if position.turn() == Turn::Chance {
+        line["probabilities"] = position.outcomes().into_iter().map(|(_, probability)| probability).collect();
+    }
 }
 
 fn planes(encoding: Encoding, position: &Position) -> Vec<Vec<Vec<f32>>> {

@@ -9,6 +9,13 @@ pub fn percentages(score: &Score) -> String {
     format!("{:5.1}% ({:.0}–{:.0})", 100.0 * score.win_rate, 100.0 * score.win_rate_low, 100.0 * score.win_rate_high)
 }
 
+/// A mean score, with its interval if it has one. Four digits tell all that a few hundred games can.
+pub fn mean_score(mean: f64, low: Option<f64>, high: Option<f64>) -> String {
+    let decimals = (3.0 - mean.abs().max(1.0).log10().floor()).max(0.0) as usize;
+    let interval = low.zip(high).map(|(low, high)| format!(" ({low:.decimals$} to {high:.decimals$})"));
+    format!("{mean:.decimals$}{}", interval.unwrap_or_default())
+}
+
 pub fn minutes_and_seconds(seconds: f64) -> String {
     let seconds = seconds.round() as u64;
     format!("{}:{:02}", seconds / 60, seconds % 60)

@@ -16,7 +16,7 @@ const EDGE_BYTES: usize = 8;
 
 pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
     let Config { network, train, selfplay, search, .. } = config;
-    let graph = Graph::new(&config.growth.largest(network), rules.shape());
+    let graph = Graph::new(&config.growth.largest(network), rules);
     let weights = graph.parameters.iter().map(Parameter::len).sum::<usize>() as u64;
     if weights > MAX_WEIGHTS {
         let problem = format!("leads to {weights} weights on this board, but the most is {MAX_WEIGHTS}");
@@ -25,7 +25,7 @@ pub fn check(config: &Config, rules: &Rules) -> Result<(), BadValue> {
     let threads = config.threads.max(1);
     let games =
         if selfplay.games_in_flight > 0 { selfplay.games_in_flight } else { selfplay.games_per_thread * threads };
-    let (activations, moves) = (graph.nodes.iter().map(Node::len).sum(), rules.start().legal_actions().len());
+    let (activations, moves) = (graph.nodes.iter().map(Node::len).sum(), rules.first_decision().legal_actions().len());
     fits("train.batch_size", "activations in this network", [train.batch_size, activations, size_of::<f32>()])?;
     fits("search.simulations", &format!("trees for {games} games"), [games, search.simulations, moves * EDGE_BYTES])?;
     let grown = config.growth.search(search, u64::MAX, 1.0).simulations;

@@ -180,7 +180,10 @@ impl Config {
     }
 
     fn check(&self, rules: &Rules) -> Result<(), BadValue> {
-        if rules.start().turn().mover().is_none() {
+        if !(1..=Side::ALL.len()).contains(&rules.players()) {
+            return Err(BadValue::new("game", format!("has {} players, but may have one to six", rules.players())));
+        }
+        if rules.first_decision().turn().is_over() {
             return Err(BadValue::new("game", "is over before it begins"));
         }
         let mut planes = vec![0.0; rules.shape().inputs()];
@@ -190,8 +193,22 @@ impl Config {
         if let Some(obstacle) = self.ownership_obstacle(rules).filter(|_| self.network.ownership) {
             return Err(BadValue::new("network.ownership", format!("is true, but {obstacle}; set it to false")));
         }
-        if self.network.score && rules.start().score().is_none() {
-            return Err(BadValue::new("network.score", format!("is true, but {} keeps no score", self.game)));
+        if self.network.score && (rules.start().score().is_none() || rules.players() != 2) {
+            return Err(BadValue::new(
+                "network.score",
+                format!("is true, but {} keeps no score of two sides", self.game),
+            ));
+        }
+        if self.network.history > 0 && rules.kind().has_chance {
+            return Err(BadValue::new(
+                "network.history",
+                format!("must be 0, as chance makes some moves of {}", self.game),
+            ));
+        }
+        if !self.search.algorithm.suits(rules.kind()) {
+            let problem =
+                format!("is lookahead, which needs two players, no chance and no scores, unlike {}", self.game);
+            return Err(BadValue::new("search.algorithm", problem));
         }
         if self.network.lead && rules.start().komi().is_none() {
             return Err(BadValue::new("network.lead", format!("is true, but {} has no komi", self.game)));

@@ -28,7 +28,9 @@ const PRESETS: &[(&str, &str)] = &presets![
     "hex11",
     "tictactoe",
     "renju",
-    "gomoku15-standard"
+    "gomoku15-standard",
+    "backgammon",
+    "2048"
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

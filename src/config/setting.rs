@@ -14,7 +14,13 @@ pub struct Setting {
 
 impl Setting {
     pub fn new(key: &str, value: impl Into<Value>, origin: &str) -> Self {
-        Self { key: key.to_ascii_lowercase(), value: value.into(), origin: origin.to_owned() }
+        let key = key.to_ascii_lowercase();
+        let value = match value.into() {
+            // Nobody puts the name 2048 in quotes.
+            Value::Integer(name) if key == "game" || key == "base" => name.to_string().into(),
+            value => value,
+        };
+        Self { key, value, origin: origin.to_owned() }
     }
 
     /// A value that is not TOML is text, which therefore needs no quotes.

@@ -24,8 +24,14 @@ const SPAN: Duration = Duration::from_millis(100);
 /// Times the inference of the device that self-play would take under a `config`.
 pub fn time_machine(config: &Config, rules: &Rules) -> Result<Machine> {
     let [blocks, channels] = YARDSTICK;
-    let network =
-        NetworkConfig { blocks, channels, first_kernel: 3, heads: config.network.heads, ..NetworkConfig::default() };
+    let network = NetworkConfig {
+        blocks,
+        channels,
+        first_kernel: 3,
+        heads: config.network.heads,
+        tower: config.network.tower,
+        ..NetworkConfig::default()
+    };
     let model = Model::random(rules, &network, 0);
     let choose = || Placement::of_worker(config.device, config, &model, &mut drop);
     let Placement { device, precision, .. } = in_pool(config.threads, choose)?;

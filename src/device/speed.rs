@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -12,7 +11,7 @@ use super::Device;
 use super::placement::Placement;
 use crate::config::{Config, Stage};
 use crate::eval::{BATCHES_IN_FLIGHT, Batch, Evaluator, Wdl};
-use crate::game::{Rules, Value};
+use crate::game::Rules;
 use crate::learner::{Learner, Minibatch};
 use crate::nn::operations::Launches;
 use crate::nn::{Backend, Model, Precision};
@@ -80,7 +79,7 @@ pub fn measure(config: &Config, model: &Model, placement: &Placement) -> Result<
     let batch_launches = launches(device, || network.evaluate(&mut middle_games(model, batch_size)))?;
 
     let exact = device.load(model);
-    let mut single = Batch::of(model.encoding(), [&rules.start()]);
+    let mut single = Batch::of(model.encoding(), [&rules.first_decision()]);
     let single_per_s = fastest_call(SPAN / 4, || exact.evaluate(&mut single))?.recip();
     let training_per_s = training(config, model, device, STEPS, device.warm_up() + SPAN)?;
     let mut rehearsal = Rehearsal::new(config, model, device);
@@ -169,7 +168,13 @@ fn callers(network: &dyn Evaluator) -> usize {
 fn middle_games(model: &Model, count: usize) -> Batch {
     let rules = model.rules();
     let games = random_games(rules, count);
-    let positions: Vec<_> = games.iter().map(|game| rules.after(&game.actions[..game.actions.len() / 2])).collect();
+    let middle = |game: &PlayedGame| {
+        let decisions: Vec<_> = game.samples().collect();
+        decisions
+            .get(decisions.len() / 2)
+            .map_or_else(|| rules.first_decision(), |&ply| rules.after(&game.actions[..ply]))
+    };
+    let positions: Vec<_> = games.iter().map(middle).collect();
     Batch::of(model.encoding(), &positions)
 }
 
@@ -289,10 +294,10 @@ fn random_games(rules: &Rules, count: usize) -> Vec<PlayedGame> {
     let mut rng = random::generator(0, Purpose::Check, &[]);
     let play = |_| {
         let mut position = rules.start();
-        while let Some(&action) = position.legal_actions().choose(&mut rng) {
+        while let Some(action) = position.random_action(&mut rng) {
             position.play(action);
         }
-        PlayedGame::of_moves(position.moves().to_vec(), position.turn().result().unwrap_or(Value::DRAW))
+        PlayedGame::of_moves(rules, position.moves().to_vec(), position.earned())
     };
     (0..count).map(play).collect()
 }

@@ -1,14 +1,15 @@
-//! The benchmark: fixed openings against one opponent, each with either colour.
+//! The benchmark: fixed openings against one opponent, each from every seat.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::Serialize;
 
-use super::games::{Fixture, MatchGame, Table};
+use super::games::{Fixture, Table};
 use super::meter::Meter;
-use super::{Forfeits, tally};
-use crate::game::{Action, Side};
+use super::{Forfeits, MatchGame, MeanScores, Share, comparisons, tally};
+use crate::game::Action;
 use crate::random::{self, Purpose};
 use crate::stats::Tally;
 use crate::{ErrorKind, Result};
@@ -18,9 +19,21 @@ use crate::{ErrorKind, Result};
 pub struct Benchmark {
     #[serde(flatten)]
     pub overall: Score,
-    /// As the side that begins the game.
-    pub as_first: Score,
-    pub as_second: Score,
+    /// As the side that begins the game. A game for one has neither of these two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_first: Option<Score>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_second: Option<Score>,
+    /// From the third seat on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub as_further: Vec<Score>,
+    #[serde(flatten)]
+    pub share: Option<Share>,
+    #[serde(flatten)]
+    pub scores: Option<MeanScores>,
+    /// Against each other seat, as if each were a game of its own.
+    #[serde(skip)]
+    pub comparisons: Tally,
     #[serde(flatten)]
     pub forfeits: Forfeits,
     #[serde(flatten)]
@@ -40,6 +53,13 @@ pub struct Score {
     pub win_rate_high: f64,
 }
 
+impl Benchmark {
+    /// The results in each seat, unless the game is for one.
+    pub fn by_side(&self) -> impl Iterator<Item = &Score> {
+        self.as_first.iter().chain(&self.as_second).chain(&self.as_further)
+    }
+}
+
 impl From<Tally> for Score {
     fn from(tally: Tally) -> Self {
         let (win_rate_low, win_rate_high) = tally.interval();
@@ -47,7 +67,7 @@ impl From<Tally> for Score {
     }
 }
 
-/// Plays each of the `openings` with either colour, and runs the game's probes on the first player.
+/// Plays each of the `openings` from each seat, and runs the game's probes on the first player.
 pub fn benchmark(table: Table<'_>, openings: &[Vec<Action>], seed: u64) -> Result<Benchmark> {
     let numbers: Vec<_> = (0..openings.len()).collect();
     sum_up(table, &play(table, openings, &numbers, seed)?, seed)
@@ -66,17 +86,18 @@ pub fn benchmark_within(
     let mut numbers: Vec<_> = (0..openings.len()).collect();
     numbers.shuffle(&mut random::generator(0, Purpose::Match, &[]));
     let mut numbers = numbers.into_iter();
-    let play_more = |pairs| play(table, openings, &numbers.by_ref().take(pairs).collect::<Vec<_>>(), seed);
-    sum_up(table, &meter.play_until(limit, move_seconds, play_more)?, seed)
+    let play_more = |rounds| play(table, openings, &numbers.by_ref().take(rounds).collect::<Vec<_>>(), seed);
+    sum_up(table, &meter.play_until(limit, move_seconds, table.rules.players(), play_more)?, seed)
 }
 
 /// Plays the `openings` that have these `numbers`. A game does not depend on which others are played.
 fn play(table: Table<'_>, openings: &[Vec<Action>], numbers: &[usize], seed: u64) -> Result<Vec<MatchGame>> {
     let mut fixtures = Vec::new();
-    for side in Side::BOTH {
-        for &number in numbers {
-            let rng = random::generator(seed, Purpose::Match, &[side.index() as u64, number as u64]);
-            fixtures.push(Fixture { opening: &openings[number], side, rng });
+    for &number in numbers {
+        let dice = random::generator(seed, Purpose::Match, &[number as u64]).random();
+        for (lineup, seat) in table.lineups(number).zip(0..) {
+            let rng = random::generator(seed, Purpose::Match, &[seat, number as u64]);
+            fixtures.push(Fixture { opening: &openings[number], lineup, rng, dice });
         }
     }
     let games = table.play(&fixtures)?;
@@ -85,20 +106,26 @@ fn play(table: Table<'_>, openings: &[Vec<Action>], numbers: &[usize], seed: u64
 }
 
 fn sum_up(table: Table<'_>, games: &[MatchGame], seed: u64) -> Result<Benchmark> {
-    let score_as = |side| tally(games.iter().filter(|game| game.side == side)).into();
+    let kind = table.rules.kind();
+    let score_as = |side| tally(games.iter().filter(|game| game.side() == side)).into();
+    let mut by_side = kind.sides().filter(|_| kind.players > 1).map(score_as);
     Ok(Benchmark {
         overall: tally(games).into(),
-        as_first: score_as(Side::First),
-        as_second: score_as(Side::Second),
+        as_first: by_side.next(),
+        as_second: by_side.next(),
+        as_further: by_side.collect(),
+        share: (kind.players > 2).then(|| Share::of(games.chunks_exact(kind.players), 0)),
+        scores: MeanScores::of(games),
+        comparisons: comparisons(games),
         forfeits: Forfeits::of(games),
         probes: probe(table, seed)?,
-        concessions: games.iter().filter_map(|game| game.reason.clone()).collect(),
+        concessions: games.iter().flat_map(MatchGame::concessions).map(|(_, reason)| reason.to_owned()).collect(),
     })
 }
 
-fn probe(Table { rules, players: [player, _], stop, .. }: Table<'_>, seed: u64) -> Result<BTreeMap<&'static str, f64>> {
+fn probe(Table { rules, players, stop, .. }: Table<'_>, seed: u64) -> Result<BTreeMap<&'static str, f64>> {
     let mut rng = random::generator(seed, Purpose::Match, &[]);
-    match rules.probe(&mut |positions| player.moves(positions, &mut rng, stop)) {
+    match rules.probe(&mut |positions| players[0].moves(positions, &mut rng, stop)) {
         // An outside engine may refuse positions that no game can reach.
         Err(error) if error.kind() == ErrorKind::Forfeit => Ok(BTreeMap::new()),
         probes => Ok(probes?.into_iter().collect()),
@@ -116,7 +143,8 @@ mod tests {
     const DEPTH_1: AlphaBetaPlayer = AlphaBetaPlayer { depth: 1, prune: true };
 
     fn play(rules: &Rules, players: [&dyn Player; 2]) -> Benchmark {
-        benchmark(Table { rules, players, stop: &Stop::new(), advance: &|| () }, &standard_openings(rules), 0).unwrap()
+        benchmark(Table { rules, players: &players, stop: &Stop::new(), advance: &|| () }, &standard_openings(rules), 0)
+            .unwrap()
     }
 
     #[test]
@@ -128,7 +156,7 @@ mod tests {
             let result = play(&rules, [&DEPTH_1, &DEPTH_1]);
             let Tally { wins, draws, losses } = result.overall.tally;
             assert_eq!((wins, draws, losses), overall);
-            assert_eq!((result.as_first.tally.wins, result.as_second.tally.wins), by_colour);
+            assert_eq!((result.as_first.unwrap().tally.wins, result.as_second.unwrap().tally.wins), by_colour);
         }
     }
 

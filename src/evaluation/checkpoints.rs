@@ -89,7 +89,7 @@ impl CheckpointEvaluator {
         let mut against = |opponent: &PlayerSpec, share: f64| {
             let move_seconds = move_seconds([&raw_policy, opponent], rules);
             let opponent = opponent.for_game(rules)?;
-            let table = Table { rules, players: [&*player, &*opponent], stop, advance: &|| () };
+            let table = Table { rules, players: &[&*player, &*opponent], stop, advance: &|| () };
             benchmark_within(table, &openings, self.seed, &mut meter, share * seconds, move_seconds)
         };
 

@@ -22,7 +22,7 @@ pub fn move_seconds(players: [&PlayerSpec; 2], rules: &Rules) -> f64 {
 }
 
 fn own_move_seconds(player: &PlayerSpec, rules: &Rules) -> f64 {
-    let start = rules.start();
+    let start = rules.first_decision();
     let moves = start.legal_actions().len() as f64;
     let slowness = if start.is_slow() { SLOW_FACTOR } else { 1.0 };
     let position = slowness * POSITION_SECONDS * rules.shape().cells() as f64;

@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::MatchGame;
+use super::seating::{Dice, Lineup};
 use crate::error::{catch_panic, unless_interrupted};
 use crate::formats::record::RESIGNED;
 use crate::game::{Action, Position, Rules, Side, Value};
@@ -13,55 +15,22 @@ use crate::random::Rng;
 use crate::search::Limits;
 use crate::{ErrorKind, Result, Stop, settle};
 
-/// One game of a [`Match`](super::Match), which has an example.
-#[derive(Clone, Debug)]
-pub struct MatchGame {
-    pub(crate) actions: Vec<Action>,
-    /// A hash of the actions.
-    pub(crate) fingerprint: u64,
-    pub(crate) side: Side,
-    pub(crate) result: Value,
-    /// Why the loser lost, if not on the board.
-    pub(crate) reason: Option<String>,
-    /// For each of the match's players: what it says, if it is an outside program that sees another result.
-    pub(crate) disputes: [Option<String>; 2],
-}
-
-impl MatchGame {
-    /// Every move from the game's start, the opening included.
-    pub fn actions(&self) -> &[Action] {
-        &self.actions
-    }
-
-    /// The side that the match's first player had.
-    pub fn side(&self) -> Side {
-        self.side
-    }
-
-    /// For the match's first player: 1 for a win, 0 for a draw and −1 for a loss.
-    pub fn outcome(&self) -> f32 {
-        self.result.to(self.side)
-    }
-
-    /// Why the loser has forfeited, if it is an outside engine that has crashed, overrun its time or moved illegally.
-    pub fn forfeit(&self) -> Option<&str> {
-        self.reason.as_deref().filter(|&reason| reason != RESIGNED)
-    }
-}
-
 /// A game that is to be played.
+#[derive(Clone)]
 pub struct Fixture<'a> {
     pub opening: &'a [Action],
-    /// The first player's.
-    pub side: Side,
+    pub lineup: Lineup,
+    /// For the players' own random choices.
     pub rng: Rng,
+    /// The seed of its [dice](Dice).
+    pub dice: u64,
 }
 
-/// Two players, and who follows their games.
+/// Some players, and who follows their games. A game for one has two, which each play it alone.
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
     pub rules: &'a Rules,
-    pub players: [&'a dyn Player; 2],
+    pub players: &'a [&'a dyn Player],
     pub stop: &'a Stop,
     /// Hears of each game that ends.
     pub advance: &'a (dyn Fn() + Sync),
@@ -69,11 +38,12 @@ pub struct Table<'a> {
 
 struct Ongoing<'a> {
     position: Position,
-    side: Side,
-    /// The first player's first.
-    memories: [Memory; 2],
+    lineup: &'a Lineup,
+    dice: Dice,
+    /// One for each side.
+    memories: Vec<Memory>,
     /// The side that has resigned or forfeited, and why.
-    conceded: Option<(Side, String)>,
+    concession: Option<(Side, String)>,
     record: &'a OnceLock<MatchGame>,
 }
 
@@ -91,7 +61,25 @@ impl Table<'_> {
     }
 
     /// Like [`Self::play`], but a failure leaves the games before it.
-    pub fn play_until_failure(self, fixtures: &[Fixture<'_>]) -> (Vec<MatchGame>, Result<()>) {
+    pub fn play_until_failure<'f>(self, fixtures: &[Fixture<'f>]) -> (Vec<MatchGame>, Result<()>) {
+        if self.rules.players() > 1 {
+            return self.play_each(fixtures);
+        }
+        let alone =
+            |fixture: &Fixture<'f>| [0, 1].map(|player| Fixture { lineup: Lineup::alone(player), ..fixture.clone() });
+        let (games, outcome) = self.play_each(&fixtures.iter().flat_map(alone).collect::<Vec<_>>());
+        let with_rival =
+            |[game, rival]: &[MatchGame; 2]| MatchGame { rival: Some(Box::new(rival.clone())), ..game.clone() };
+        (games.as_chunks().0.iter().map(with_rival).collect(), outcome)
+    }
+
+    /// The games of a `round`, in which the first player has each side once.
+    pub fn lineups(self, round: usize) -> impl Iterator<Item = Lineup> {
+        let kind = self.rules.kind();
+        kind.sides().map(move |side| Lineup::new(self.players.len(), kind.players, round, side))
+    }
+
+    fn play_each(self, fixtures: &[Fixture<'_>]) -> (Vec<MatchGame>, Result<()>) {
         let per_thread = fixtures.len().div_ceil(rayon::current_num_threads());
         let group = self.games_at_once().min(per_thread).max(1);
         let records: Vec<_> = fixtures.iter().map(|_| OnceLock::new()).collect();
@@ -105,12 +93,13 @@ impl Table<'_> {
     fn play_in_step(self, fixtures: &[Fixture<'_>], records: &[OnceLock<MatchGame>]) -> Result<()> {
         let mut games: Vec<_> =
             fixtures.iter().zip(records).map(|(fixture, record)| Ongoing::new(self.rules, fixture, record)).collect();
-        for player in [0, 1].into_iter().cycle() {
+        for player in (0..self.players.len()).cycle() {
             // The signal that stops a match may also have stopped an engine, whose forfeit must not count.
             self.stop.check()?;
             for game in games.extract_if(.., |game| game.mover().is_none()) {
+                let has_first_player = game.lineup.sides_of(0).next().is_some();
                 game.finish();
-                (self.advance)();
+                has_first_player.then(self.advance);
             }
             if games.is_empty() {
                 break;
@@ -120,27 +109,30 @@ impl Table<'_> {
         Ok(())
     }
 
-    /// Lets one of the two players move in each game in which it is due.
+    /// Lets one of the players move in each game in which it is due.
     fn let_move(self, player: usize, games: &mut [Ongoing<'_>]) -> Result<()> {
-        let mut due: Vec<_> = games.iter_mut().filter(|game| game.mover() == Some(game.side_of(player))).collect();
+        let mut due: Vec<_> = games
+            .iter_mut()
+            .filter(|game| game.mover().is_some_and(|side| game.lineup.player(side) == player))
+            .collect();
         if due.is_empty() {
             return Ok(());
         }
-        let mut questions: Vec<_> = due.iter_mut().map(|game| (&game.position, &mut game.memories[player])).collect();
+        let mut questions: Vec<_> = due.iter_mut().map(|game| game.question()).collect();
         let results = match self.players[player].decide(&mut questions, Limits::until(self.stop)) {
             Ok(results) => results,
             // A player that can forfeit plays one game at a time.
             Err(error) if error.kind() == ErrorKind::Forfeit => {
-                due.into_iter().for_each(|game| game.concede(player, &error.to_string()));
+                due.into_iter().for_each(|game| game.concede(&error.to_string()));
                 return Ok(());
             }
             Err(error) => return Err(error),
         };
         for (game, result) in due.into_iter().zip(results) {
             if result.resigns {
-                game.concede(player, RESIGNED);
+                game.concede(RESIGNED);
             } else {
-                game.position.play(result.action);
+                game.play(result.action);
             }
         }
         Ok(())
@@ -148,38 +140,54 @@ impl Table<'_> {
 }
 
 impl<'a> Ongoing<'a> {
-    fn new(rules: &Rules, fixture: &Fixture<'_>, record: &'a OnceLock<MatchGame>) -> Self {
-        let mut rng = fixture.rng.clone();
-        let memories = [Memory::new(&mut rng), Memory::new(&mut rng)];
-        Self { position: rules.after(fixture.opening), side: fixture.side, memories, conceded: None, record }
-    }
+    fn new(rules: &Rules, fixture: &'a Fixture<'_>, record: &'a OnceLock<MatchGame>) -> Self {
+        let mut position = rules.after(fixture.opening);
+        let mut dice = Dice::new(fixture.dice);
+        dice.play_after(Side::First, &mut position);
 
-    fn side_of(&self, player: usize) -> Side {
-        if player == 0 { self.side } else { !self.side }
+        let mut rng = fixture.rng.clone();
+        let memories = position.kind().sides().map(|_| Memory::new(&mut rng)).collect();
+        Self { position, lineup: &fixture.lineup, dice, memories, concession: None, record }
     }
 
     fn mover(&self) -> Option<Side> {
-        self.position.turn().mover().filter(|_| self.conceded.is_none())
+        self.position.turn().mover().filter(|_| self.concession.is_none())
     }
 
-    fn concede(&mut self, player: usize, reason: &str) {
-        self.conceded = Some((self.side_of(player), reason.to_owned()));
+    fn due_side(&self) -> Side {
+        self.mover().expect("a player is due")
+    }
+
+    fn question(&mut self) -> (&Position, &mut Memory) {
+        let side = self.due_side();
+        (&self.position, &mut self.memories[side.index()])
+    }
+
+    fn play(&mut self, action: Action) {
+        let mover = self.due_side();
+        self.position.play(action);
+        self.dice.play_after(mover, &mut self.position);
+    }
+
+    fn concede(&mut self, reason: &str) {
+        self.concession = Some((self.due_side(), reason.to_owned()));
     }
 
     fn finish(mut self) {
-        self.position = settle(&self.position);
-        let (loser, reason) = self.conceded.unzip();
-        let result = loser.map(|loser| Value::of(loser, -1.0)).or(self.position.turn().result());
-        let result = result.expect("the game is over");
-        let disputes =
-            self.memories.each_mut().map(|memory| loser.is_none().then(|| memory.dispute(&self.position))?);
+        let end = settle(&self.position);
+        let kind = end.kind();
+        let loser = self.concession.as_ref().map(|&(loser, _)| loser);
+        let result = loser.filter(|_| kind.is_duel()).map_or_else(|| end.earned(), |loser| Value::of(loser, -1.0));
+        let disputes = self.memories.iter_mut().map(|memory| loser.is_none().then(|| memory.dispute(&end))?).collect();
         self.record.get_or_init(|| MatchGame {
-            actions: self.position.moves().to_vec(),
-            fingerprint: BuildHasherDefault::<DefaultHasher>::default().hash_one(self.position.moves()),
-            side: self.side,
+            actions: end.moves().to_vec(),
+            fingerprint: BuildHasherDefault::<DefaultHasher>::default().hash_one(end.moves()),
+            kind,
+            lineup: self.lineup.clone(),
             result,
-            reason,
+            concession: self.concession,
             disputes,
+            rival: None,
         });
     }
 }

@@ -1,24 +1,27 @@
-//! A match between two players: each opening once with either colour.
+//! A match: each opening once from each seat, with the same dice.
 
 use std::collections::HashSet;
 
-use super::Forfeits;
-use super::games::{Fixture, MatchGame, Table};
+use rand::RngExt;
+
+use super::games::{Fixture, Table};
 use super::openings::RandomOpenings;
+use super::{Forfeits, MatchGame, MeanScores, Share};
 use crate::error::catch_panic;
-use crate::game::{Action, Side};
+use crate::game::{Action, Rules, Side};
 use crate::random::{self, Purpose};
 use crate::stats::elo::{self, Sprt};
 use crate::stats::{Estimate, Tally};
 use crate::{Bot, Error, Result, Stop};
 
-/// The pairs of games for each thread that are set up at a time.
-const PAIRS_AT_ONCE: usize = 512;
+/// The rounds for each thread that are set up at a time.
+const ROUNDS_AT_ONCE: usize = 512;
 
-/// The fewest pairs of games for each thread between two looks at a sequential test.
-const SPRT_PAIRS_AT_ONCE: usize = 4;
+/// The fewest rounds for each thread between two looks at a sequential test.
+const SPRT_ROUNDS_AT_ONCE: usize = 4;
 
-/// A match between two bots. Each random opening is played twice, with the colours swapped.
+/// A match between two bots. It is played in rounds, whose games have the same opening and the same dice, and in which
+/// the first bot has each side once. Its opponent takes all other seats. In a game for one, each plays alone.
 ///
 /// Games are played in step, so that a network gets their positions as a batch, and on all threads of the current
 /// rayon pool. They depend only on the seed, unless a bot has a clock.
@@ -39,7 +42,7 @@ const SPRT_PAIRS_AT_ONCE: usize = 4;
 /// ```
 #[must_use]
 pub struct Match<'a> {
-    bots: [&'a Bot; 2],
+    bots: Vec<&'a Bot>,
     games: usize,
     opening_moves: Option<usize>,
     /// With none they are random.
@@ -57,7 +60,7 @@ pub struct MatchResult(pub(super) Vec<MatchGame>);
 impl<'a> Match<'a> {
     /// A match of 100 games, with the seed 1.
     pub fn new(player: &'a Bot, opponent: &'a Bot) -> Self {
-        let bots = [player, opponent];
+        let bots = vec![player, opponent];
         Self {
             bots,
             games: 100,
@@ -70,22 +73,28 @@ impl<'a> Match<'a> {
         }
     }
 
+    /// Seats a further bot, in a game for three or more. The last one takes the seats that are left over.
+    pub fn with(mut self, bot: &'a Bot) -> Self {
+        self.bots.push(bot);
+        self
+    }
+
     /// Sets the number of games.
     pub fn games(self, games: usize) -> Self {
         Self { games, ..self }
     }
 
-    /// Sets the random moves with which each pair of games begins. By default the game decides it.
+    /// Sets the random moves with which each round begins. By default the game decides it.
     pub fn opening_moves(self, moves: usize) -> Self {
         Self { opening_moves: Some(moves), ..self }
     }
 
-    /// Sets the moves with which the pairs of games begin, instead of random ones. After the last the first comes again.
+    /// Sets the moves with which the rounds begin, instead of random ones. After the last the first comes again.
     pub fn openings(self, openings: &'a [Vec<Action>]) -> Self {
         Self { openings, ..self }
     }
 
-    /// Sets the seed of the openings and of the bots' random choices.
+    /// Sets the seed of the openings, of the dice and of the bots' random choices.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -108,7 +117,7 @@ impl<'a> Match<'a> {
     /// Plays the match.
     ///
     /// # Errors
-    /// If the two bots play different games, if an opening is illegal or ends the game, or if an
+    /// If the bots play different games or outnumber the seats, if an opening is illegal or ends the game, or if an
     /// evaluator or the game fails.
     pub fn play(self) -> Result<MatchResult> {
         let (result, outcome) = self.play_until_failure();
@@ -123,39 +132,34 @@ impl<'a> Match<'a> {
     }
 
     fn play_into(&self, result: &mut MatchResult) -> Result<()> {
-        let [game, other] = self.bots.map(Bot::game);
-        if game != other {
-            return Err(Error::input(format!("one bot plays {game}, and the other {other}")));
-        }
-        if self.bots[0].rules().shape() != self.bots[1].rules().shape() {
-            return Err(Error::input(format!("the bots play two different games that are both called {game}")));
-        }
         let rules = self.bots[0].rules();
-        let table = Table { rules, players: self.bots.map(Bot::player), stop: &self.stop, advance: self.advance };
-        let pairs_per_thread = match self.sprt {
-            Some(_) => SPRT_PAIRS_AT_ONCE.max(table.games_at_once() / 2),
-            None => PAIRS_AT_ONCE,
+        self.check(rules)?;
+        let seats = rules.players();
+        let players: Vec<_> = self.bots.iter().map(|bot| bot.player()).collect();
+        let table = Table { rules, players: &players, stop: &self.stop, advance: self.advance };
+        let rounds_per_thread = match self.sprt {
+            Some(_) => SPRT_ROUNDS_AT_ONCE.max(table.games_at_once() / seats),
+            None => ROUNDS_AT_ONCE,
         };
-        let is_open = |opening: &Vec<Action>| rules.try_after(opening).is_some_and(|end| end.turn().mover().is_some());
-        if let Some(index) = self.openings.iter().position(|opening| !is_open(opening)) {
-            return Err(Error::input(format!("opening {} is not an unfinished game of {}", index + 1, rules.name())));
-        }
         let random = RandomOpenings::for_match(rules, self.opening_moves, self.seed).endless();
         let mut supply = self.openings.iter().cloned().cycle().chain(random);
         while result.0.len() < self.games && !self.stop.is_requested() {
             let first = result.0.len();
-            let count = (2 * pairs_per_thread * rayon::current_num_threads()).min(self.games - first);
-            let openings: Vec<_> = supply.by_ref().take(count.div_ceil(2)).collect();
-            let fixture = |index: usize| Fixture {
-                opening: &openings[index / 2],
-                side: Side::BOTH[index % 2],
-                rng: random::generator(self.seed, Purpose::Match, &[1, (first + index) as u64]),
-            };
-            let (games, outcome) = table.play_until_failure(&(0..count).map(fixture).collect::<Vec<_>>());
+            let count = (seats * rounds_per_thread * rayon::current_num_threads()).min(self.games - first);
+            let openings: Vec<_> = supply.by_ref().take(count.div_ceil(seats)).collect();
+            let mut fixtures = Vec::new();
+            for (opening, round) in openings.iter().zip(first / seats..) {
+                let dice = random::generator(self.seed, Purpose::Match, &[3, round as u64]).random();
+                for (lineup, game) in table.lineups(round).zip(round * seats..self.games) {
+                    let rng = random::generator(self.seed, Purpose::Match, &[1, game as u64]);
+                    fixtures.push(Fixture { opening, lineup, rng, dice });
+                }
+            }
+            let (games, outcome) = table.play_until_failure(&fixtures);
             for game in games {
                 result.0.push(game);
-                let ends_pair = result.0.len().is_multiple_of(2);
-                if ends_pair && self.sprt.is_some_and(|sprt| sprt.verdict(&result.pairs()).is_some()) {
+                let ends_round = result.0.len().is_multiple_of(seats);
+                if ends_round && self.sprt.is_some_and(|sprt| sprt.verdict(&result.pairs()).is_some()) {
                     return Ok(());
                 }
             }
@@ -163,10 +167,30 @@ impl<'a> Match<'a> {
         }
         Ok(())
     }
+
+    fn check(&self, rules: &Rules) -> Result<()> {
+        let game = rules.name();
+        for other in self.bots.iter().map(|bot| bot.rules()) {
+            if other.name() != game {
+                return Err(Error::input(format!("one bot plays {game}, and the other {}", other.name())));
+            }
+            if (other.shape(), other.kind()) != (rules.shape(), rules.kind()) {
+                return Err(Error::input(format!("the bots play two different games that are both called {game}")));
+            }
+        }
+        if self.bots.len() > rules.players().max(2) {
+            return Err(Error::input(format!("{game} has no seats for {} bots", self.bots.len())));
+        }
+        let is_open = |opening: &Vec<Action>| rules.try_after(opening).is_some_and(|end| !end.turn().is_over());
+        match self.openings.iter().position(|opening| !is_open(opening)) {
+            Some(index) => Err(Error::input(format!("opening {} is not an unfinished game of {game}", index + 1))),
+            None => Ok(()),
+        }
+    }
 }
 
 impl MatchResult {
-    /// The games in order. An even one and the next share their opening.
+    /// The games in order, round by round.
     pub fn games(&self) -> &[MatchGame] {
         &self.0
     }
@@ -186,7 +210,7 @@ impl MatchResult {
         self.tally().losses as usize
     }
 
-    /// The first player's lead in Elo.
+    /// The first player's lead in Elo. With more than two seats, it follows from how often it ends ahead of each other one.
     pub fn elo(&self) -> f64 {
         self.elo_estimate().mean
     }
@@ -217,23 +241,60 @@ impl MatchResult {
         [wins, draws, losses].map(|count| count as usize)
     }
 
+    /// The part of the wins that the bot with this number has had in each of its seats, and its 95% interval.
+    /// Among equals it is one over the number of seats.
+    pub fn share(&self, bot: usize) -> (f64, (f64, f64)) {
+        let Share { share, share_low, share_high } = self.share_of(bot);
+        (share, (share_low, share_high))
+    }
+
+    /// The first player's mean score and its opponent's, in a game for one.
+    pub fn mean_scores(&self) -> Option<[f64; 2]> {
+        MeanScores::of(&self.0).map(|scores| [scores.mean_score, scores.opponent_mean_score])
+    }
+
+    pub(crate) fn share_of(&self, bot: usize) -> Share {
+        Share::of(self.distinct_rounds(), bot)
+    }
+
+    pub(crate) fn comparisons(&self) -> Tally {
+        super::comparisons(&self.0)
+    }
+
+    /// Whether some round is left out of the intervals, as it repeats another.
+    pub(crate) fn has_repeats(&self) -> bool {
+        self.distinct_rounds().count() < self.rounds().count()
+    }
+
     pub(crate) fn tally_as(&self, side: Side) -> Tally {
-        super::tally(self.0.iter().filter(|game| game.side == side))
+        super::tally(self.0.iter().filter(|game| game.side() == side))
     }
 
     pub(crate) fn tally(&self) -> Tally {
         super::tally(&self.0)
     }
 
-    /// The score in each pair of games. A pair that repeats an earlier one is no evidence, and is left out.
+    /// The first player's score in each [distinct round](Self::distinct_rounds).
     pub(crate) fn pairs(&self) -> Vec<f64> {
+        self.distinct_rounds().map(|round| super::comparisons(round).score()).collect()
+    }
+
+    /// The rounds that are whole.
+    fn rounds(&self) -> impl Iterator<Item = &[MatchGame]> {
+        self.0.chunks_exact(self.0.first().map_or(1, |game| game.kind.players))
+    }
+
+    /// A round that repeats an earlier one is no evidence and is left out, unless the dice have made it so.
+    fn distinct_rounds(&self) -> impl Iterator<Item = &[MatchGame]> {
         let mut seen = HashSet::new();
-        let distinct = self.0.chunks_exact(2).filter(|pair| seen.insert([pair[0].fingerprint, pair[1].fingerprint]));
-        distinct.map(|pair| super::tally(pair).score()).collect()
+        let fingerprints = |round: &[MatchGame]| {
+            round.iter().flat_map(MatchGame::with_rival).map(|game| game.fingerprint).collect::<Vec<_>>()
+        };
+        self.rounds().filter(move |round| round[0].kind.has_chance || seen.insert(fingerprints(round)))
     }
 
     pub(crate) fn elo_estimate(&self) -> Estimate {
-        elo::difference(self.tally().score(), &self.pairs())
+        elo::difference(self.comparisons().score(), &self.pairs())
     }
 }
 
@@ -259,6 +320,33 @@ mod tests {
         assert_eq!(result.0.iter().map(|game| &game.actions).collect::<HashSet<_>>().len(), 20);
         assert_eq!(result.distinct_games(), 20);
         assert_eq!(Match::new(&bot, &bot).games(5).play().unwrap().games().len(), 5);
+    }
+
+    #[test]
+    fn the_same_dice_leave_no_luck_between_equal_players() {
+        let bot = Bot::load("alphabeta", Some("backgammon"), &crate::games::registry()).unwrap();
+        let result = Match::new(&bot, &bot).games(12).play().unwrap();
+        assert_eq!((result.pairs(), result.distinct_games()), (vec![0.5; 6], 6));
+    }
+
+    #[test]
+    fn the_shares_of_three_players_add_up_and_favour_the_stronger() {
+        let bots = ["cautious", "greedy", "random"]
+            .map(|player| Bot::load(player, Some("dots:players=3"), &crate::games::registry()).unwrap());
+        let result = Match::new(&bots[0], &bots[1]).with(&bots[2]).games(300).play().unwrap();
+        let [cautious, greedy, random] = [0, 1, 2].map(|bot| result.share(bot).0);
+        assert!((cautious + greedy + random - 1.0).abs() < 1e-6 && random < cautious.min(greedy) / 2.0);
+        assert_eq!(Side::First.onwards(3).map(|side| result.tally_as(side).games()).collect::<Vec<_>>(), [100; 3]);
+    }
+
+    #[test]
+    fn in_a_game_for_one_each_bot_plays_each_deal() {
+        let [searching, random] = ["mcts:rollouts=8", "random"]
+            .map(|player| Bot::load(player, Some("2048"), &crate::games::registry()).unwrap());
+        let result = Match::new(&searching, &random).games(4).play().unwrap();
+        let [own, other] = result.mean_scores().unwrap();
+        assert!(own > other && result.games().len() == 4 && result.wins() > result.losses());
+        assert!(result.0.iter().all(|game| game.actions[..2] == game.rival.as_ref().unwrap().actions[..2]));
     }
 
     #[test]

@@ -8,8 +8,8 @@ use crate::config::recipe::{SAMPLE_COST, evaluation_seconds};
 use crate::config::{Config, Progress};
 use crate::nn::Model;
 
-/// A round of games is at most this many times as large as all before it, from which its cost is estimated.
-const ROUND_GROWTH: usize = 4;
+/// The games that are played at once are at most this many times those before them, from which their cost is estimated.
+const GROWTH: usize = 4;
 
 /// How work is turned into seconds.
 #[derive(Clone, Copy)]
@@ -54,29 +54,31 @@ impl Meter {
         }
     }
 
-    /// Plays pairs of games for as long as the meter stays below a `limit`, and at least one pair. `play` is asked for
-    /// so many more pairs, and returns fewer games once it has no more. A move is counted as `move_seconds`.
+    /// Plays rounds of a game for so many `seats` for as long as the meter stays below a `limit`, and at least one. `play`
+    /// is asked for so many more rounds, and returns fewer games once it has no more. A move counts as `move_seconds`.
     pub fn play_until(
         &mut self,
         limit: f64,
         move_seconds: f64,
+        seats: usize,
         mut play: impl FnMut(usize) -> Result<Vec<MatchGame>>,
     ) -> Result<Vec<MatchGame>> {
         let before = self.seconds();
         let mut games = Vec::new();
-        let mut pairs = 1;
-        while pairs > 0 {
-            let round = play(pairs)?;
-            let has_run_out = round.len() < 2 * pairs;
-            self.counted_seconds += move_seconds * round.iter().map(|game| game.actions().len() as f64).sum::<f64>();
-            games.extend(round);
+        let mut rounds = 1;
+        while rounds > 0 {
+            let more = play(rounds)?;
+            let has_run_out = more.len() < seats * rounds;
+            let moves: usize = more.iter().flat_map(MatchGame::with_rival).map(|game| game.actions().len()).sum();
+            self.counted_seconds += move_seconds * moves as f64;
+            games.extend(more);
             if has_run_out {
                 break;
             }
-            let played = games.len() / 2;
-            let per_pair = (self.seconds() - before) / played as f64;
-            let affordable = ((limit - self.seconds()) / per_pair) as usize;
-            pairs = affordable.min(ROUND_GROWTH * played);
+            let played = games.len() / seats;
+            let per_round = (self.seconds() - before) / played as f64;
+            let affordable = ((limit - self.seconds()) / per_round) as usize;
+            rounds = affordable.min(GROWTH * played);
         }
         Ok(games)
     }
@@ -85,7 +87,8 @@ impl Meter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::game::{Action, Side, Value};
+    use crate::evaluation::seating::Lineup;
+    use crate::game::{Action, Kind, Side, Value};
 
     /// The games of ten moves that a `limit` allows if a move takes a second, and if there are `most_pairs`.
     fn games_within(limit: f64, mut most_pairs: usize) -> usize {
@@ -93,10 +96,12 @@ mod tests {
         let game = MatchGame {
             actions,
             fingerprint: 0,
-            side: Side::First,
+            kind: Kind { players: 2, has_chance: false, has_returns: false },
+            lineup: Lineup::new(2, 2, 0, Side::First),
             result: Value::DRAW,
-            reason: None,
-            disputes: [None, None],
+            concession: None,
+            disputes: Vec::new(),
+            rival: None,
         };
         let play = |wanted: usize| {
             let pairs = wanted.min(most_pairs);
@@ -104,7 +109,7 @@ mod tests {
             Ok(vec![game.clone(); 2 * pairs])
         };
         let mut meter = Meter::start(Tariff::Counted { evaluation_seconds: 0.5, batch_size: 1 });
-        meter.play_until(limit, 1.0, play).unwrap().len()
+        meter.play_until(limit, 1.0, 2, play).unwrap().len()
     }
 
     #[test]

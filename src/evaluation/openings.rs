@@ -1,4 +1,4 @@
-//! Openings for two players, who might otherwise repeat one game.
+//! Openings for players who might otherwise repeat one game.
 
 use std::collections::HashSet;
 
@@ -53,6 +53,10 @@ impl<'a> RandomOpenings<'a> {
 
     /// `None` if it has been seen.
     fn draw(&mut self) -> Option<Vec<Action>> {
+        // The dice make the games differ.
+        if self.moves == 0 && self.rules.kind().has_chance {
+            return Some(Vec::new());
+        }
         let opening = self.rules.random_opening(self.moves, &mut self.rng);
         let of_moves = || opening.iter().fold(0, |hash, action| random::mix(hash) ^ action.index() as u64);
         let key = self.rules.after(&opening).key().unwrap_or_else(of_moves);

@@ -159,12 +159,14 @@ impl Contender<'_> {
         let seed = random::mix(random::mix(self.seed) ^ self.number as u64) ^ turn;
         // An opening that came twice would give the same games twice.
         let mut supply = RandomOpenings::for_match(rules, None, seed).take(MOST_PAIRS);
-        let play_more = |pairs| {
-            let openings: Vec<_> = supply.by_ref().take(pairs).collect();
-            let round = Match::new(&player, &opponent).openings(&openings).games(2 * openings.len());
-            let MatchResult(games) = round.stop_on(self.stop).play()?;
+        let mut dice = seed;
+        let play_more = |rounds| {
+            let openings: Vec<_> = supply.by_ref().take(rounds).collect();
+            dice = random::mix(dice);
+            let more = Match::new(&player, &opponent).openings(&openings).games(rules.players() * openings.len());
+            let MatchResult(games) = more.seed(dice).stop_on(self.stop).play()?;
             self.stop.check().map(|()| games)
         };
-        meter.play_until(limit, move_seconds, play_more).map(MatchResult)
+        meter.play_until(limit, move_seconds, rules.players(), play_more).map(MatchResult)
     }
 }

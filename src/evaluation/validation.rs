@@ -42,11 +42,11 @@ pub fn validate(model: &Model, held_out: &[PlayedGame], device: &Device, stop: &
 /// The [`Validation`] of each of a game's positions by itself.
 fn validate_game(game: &PlayedGame, model: &Model, network: &Arc<dyn Evaluator>) -> Result<Vec<Validation>> {
     let positions = game.positions(model.rules());
-    let mut batch = Batch::of(model.encoding(), &positions);
+    let mut batch = Batch::of(model.encoding(), game.samples().map(|index| &positions[index]));
     network.evaluate(&mut batch)?;
-    let validate = |index: usize| {
-        let evaluation = batch.evaluation(index);
-        let policy: Vec<_> = batch.actions(index).iter().copied().zip(evaluation.probabilities()).collect();
+    let validate = |(place, index): (usize, usize)| {
+        let evaluation = batch.evaluation(place);
+        let policy: Vec<_> = batch.actions(place).iter().copied().zip(evaluation.probabilities()).collect();
         let surprisal = |action: Action| {
             let found = policy.iter().find(|&&(legal, _)| legal == action);
             found.map_or(0.0, |(_, probability)| -probability.max(1e-12).ln())
@@ -57,9 +57,12 @@ fn validate_game(game: &PlayedGame, model: &Model, network: &Arc<dyn Evaluator>)
         let likeliest = first_best(&policy, |(_, probability)| *probability);
         Validation {
             validation_loss: loss.into(),
-            validation_value_error: (evaluation.wdl.value() - game.result.to(mover)).powi(2).into(),
+            validation_value_error: (evaluation.value(mover, positions[index].earned()).to(mover)
+                - game.result.to(mover))
+            .powi(2)
+            .into(),
             move_accuracy: likeliest.is_some_and(|&(action, _)| action == played).into(),
         }
     };
-    Ok(game.samples().map(validate).collect())
+    Ok(game.samples().enumerate().map(validate).collect())
 }

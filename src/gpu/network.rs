@@ -10,12 +10,12 @@ use super::context::{out_of_memory, primitive, wrap};
 use super::kernels::Purpose;
 use super::layer::{PackedLayer, max_positions};
 use crate::Result;
-use crate::eval::{Batch, Evaluator, Wdl, evaluate_in_parts, lead_from_logits};
+use crate::eval::{Batch, Evaluator, evaluate_in_parts, lead_from_logits};
 use crate::game::{Encoding, Shape};
 use crate::nn::Precision;
 use crate::nn::flat::FlatNetwork;
 use crate::nn::forward::{Layers, forward};
-use crate::nn::graph::{Graph, NodeId, OUTCOMES};
+use crate::nn::graph::{Graph, NodeId};
 
 /// The batch that self-play and matches gather for a GPU.
 const BATCH_SIZE: usize = 512;
@@ -64,12 +64,14 @@ impl GpuNetwork {
         let cells = height * width;
         let ownership_len = if outputs.ownership.is_some() { positions * cells } else { 0 };
         let (logits, of_cells) = numbers.split_at(numbers.len() - ownership_len);
-        let (mut of_moves, of_outcomes) = logits.split_at(logits.len() - positions * OUTCOMES);
+        let value_len = self.graph.nodes[self.graph.value].len();
+        let (mut of_moves, of_values) = logits.split_at(logits.len() - positions * value_len);
         let mut leads = of_cells.chunks_exact(cells).map(lead_from_logits);
-        let mut outcomes = of_outcomes.as_chunks().0.iter().map(|&logits| (Wdl::from_logits(logits), leads.next()));
-        for batch in batches {
-            let own = of_moves.split_off(..batch.all_actions().len()).expect("each move has a logit");
-            batch.answer_all(own, outcomes.by_ref().take(batch.len()));
+        for (mut request, value) in batches.iter_mut().flat_map(Batch::requests).zip(of_values.chunks_exact(value_len))
+        {
+            request.logits.copy_from_slice(of_moves.split_off(..request.actions.len()).expect("each move has a logit"));
+            request.set_value(value);
+            *request.lead = leads.next();
         }
         Ok(())
     }

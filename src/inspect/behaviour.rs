@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Stage, Subject, Trial};
-use crate::game::{Action, Forced, Point, Position, Side, Value};
+use crate::game::{Action, Forced, Point, Position, Side};
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
 use crate::replay::PlayedGame;
@@ -49,6 +49,7 @@ struct Observation {
     misses_threat: Option<bool>,
     misses_win: Option<bool>,
     entropy: f64,
+    /// The mover's score in a duel, and else its return.
     predicted: f64,
     scored: f64,
 }
@@ -59,7 +60,8 @@ pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>) -> Result<Beh
     let games = trial.play(&subject.config, &stage.model)?;
     let raw = PlayerSpec::raw_policy(&stage.model, trial.device).for_game(rules)?;
     let observe = |game: &PlayedGame| {
-        let positions = game.positions(rules);
+        let mut positions = game.positions(rules);
+        positions.retain(|position| position.turn().mover().is_some());
         let results = raw.analyze(&positions, &mut random::generator(0, Purpose::Match, &[]), &Stop::new())?;
         let last_ply = game.opening_length().checked_sub(1);
         let mut last_point = last_ply.and_then(|ply| point(&rules.after(&game.actions[..ply]), game.actions[ply]));
@@ -68,13 +70,15 @@ pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>) -> Result<Beh
     };
     let seen: Vec<Observation> =
         games.par_iter().map(observe).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
-    let calibration = calibration(&seen);
+    let kind = rules.kind();
+    let calibration = if kind.is_duel() { calibration(&seen) } else { Vec::new() };
     let errors =
         calibration.iter().flat_map(|bin| std::iter::repeat_n((bin.predicted - bin.scored).abs(), bin.positions));
     Ok(Behaviour {
         games: stage.games,
         game_length: mean(games.iter().map(|game| game.actions.len() as f64)),
-        first_side_score: mean(games.iter().map(|game| score(game.result, Side::First))),
+        first_side_score: mean(games.iter().map(|game| game.result.share(Side::First, kind)))
+            .filter(|_| kind.players > 1),
         distance: mean(seen.iter().filter_map(|seen| seen.distance)),
         threats_made: Some(seen.iter().filter(|seen| seen.makes_threat).count() as f64 / games.len() as f64),
         threats_missed: mean(seen.iter().filter_map(|seen| seen.misses_threat)),
@@ -102,6 +106,7 @@ fn observe(
     let is_threatened = next.turn().mover() == Some(!mover)
         && matches!(next.forced(1, &mut right), Forced::Choice | Forced::Loss { .. });
     let forced = position.forced(1, &mut right);
+    let score = |value: f32| if position.kind().is_duel() { f64::from(value).midpoint(1.0) } else { value.into() };
     let shares = result.policy.iter().map(|&(_, share)| f64::from(share)).filter(|&share| share > 0.0);
     Observation {
         distance: before.zip(*last_point).map(steps),
@@ -109,17 +114,13 @@ fn observe(
         misses_threat: (forced == Forced::Choice).then(|| !right.contains(&result.action)),
         misses_win: matches!(forced, Forced::Win { .. }).then(|| !right.contains(&result.action)),
         entropy: shares.map(|share| -share * share.ln()).sum(),
-        predicted: score(Value::of(mover, result.value.unwrap_or(0.0)), mover),
-        scored: score(game.result, mover),
+        predicted: score(result.value.unwrap_or(0.0)),
+        scored: score(game.result.to(mover)),
     }
 }
 
 fn point(position: &Position, action: Action) -> Option<Point> {
     position.picture().targets.iter().find(|target| target.action == action).map(|target| target.at)
-}
-
-fn score(value: Value, side: Side) -> f64 {
-    f64::from(value.to(side)).midpoint(1.0)
 }
 
 fn calibration(seen: &[Observation]) -> Vec<Bin> {
@@ -186,6 +187,7 @@ pub fn draw(stages: &[Behaviour], out: &Path) -> Result<Vec<PathBuf>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::game::Value;
 
     #[test]
     fn threats_wins_and_distances_are_seen_in_a_game() {

@@ -50,7 +50,7 @@ pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>, plies: usize)
     let openings = commonest(rules, &trial.play(&config, &stage.model)?, plies);
     let raw = PlayerSpec::raw_policy(&stage.model, trial.device).for_game(rules)?;
     let result = raw
-        .analyze(&[rules.start()], &mut random::generator(config.seed, Purpose::Match, &[]), &Stop::new())?
+        .analyze(&[rules.first_decision()], &mut random::generator(config.seed, Purpose::Match, &[]), &Stop::new())?
         .remove(0);
     Ok(Repertoire { games: stage.games, first_moves: result.policy, openings })
 }
@@ -64,7 +64,8 @@ fn commonest(rules: &Rules, games: &[PlayedGame], plies: usize) -> Vec<Opening> 
             images.follow(action, &position);
         }
         let least = images.games().fold(position.moves(), Ord::min);
-        results.entry(least.to_vec()).or_default().count(game.result.to(Side::First));
+        let share = game.result.share(Side::First, rules.kind());
+        results.entry(least.to_vec()).or_default().count(if share == 0.0 { -1.0 } else { share.floor() });
     }
     let opening = |(moves, results): (Vec<Action>, Tally)| Opening {
         moves: rules.move_names(&moves),
@@ -78,7 +79,7 @@ fn commonest(rules: &Rules, games: &[PlayedGame], plies: usize) -> Vec<Opening> 
 
 /// Draws the first move of each stage, and how the last stage's favourites came up.
 pub fn draw(rules: &Rules, stages: &[Repertoire], out: &Path) -> Result<Vec<PathBuf>> {
-    let board = rules.start().picture();
+    let board = rules.first_decision().picture();
     let map = |stage: &Repertoire| {
         let mut shares: Vec<(Point, f32)> = Vec::new();
         for &(action, share) in &stage.first_moves {

@@ -153,6 +153,7 @@ pub(super) fn random_samples(model: &Model, seed: u64) -> Samples {
             samples.policy[places[rng.random_range(0..places.len())]] += probability;
         }
         samples.wdl.extend(Wdl::from_value_and_draw(rng.random_range(-0.8..0.8), 0.2).to_array());
+        samples.returns.extend(batch.evaluation(index).returns.iter().map(|_| rng.random_range(-2.0..2.0)));
         samples.ownership.extend((0..batch.shape().cells()).map(|_| rng.random_range(-1.0..1.0)));
         samples.score.push(rng.random_range(-1.0..1.0));
     }

@@ -114,7 +114,7 @@ fn weights_that_are_not_finite_are_an_error_on_a_gpu() {
 fn a_pass_is_recorded_if_it_can_be_and_has_the_same_gradients_if_not() {
     fn loss_with_upload(config: &TrainConfig, outputs: &Outputs, targets: &Part) -> Loss {
         let plain = loss::loss(config, outputs, targets);
-        Loss { total: plain.total * upload(&[1.0], &targets.wdl.device()).unsqueeze(), ..plain }
+        Loss { total: plain.total * upload(&[1.0], &targets.value.device()).unsqueeze(), ..plain }
     }
     let device = Device::Gpu(gpu());
     let [(replayed, is_recorded), (launched, is_also_recorded)] = [loss::loss, loss_with_upload].map(|loss| {

@@ -7,6 +7,7 @@ use burn::tensor::activation::log_softmax;
 
 use super::minibatch::Part;
 use crate::config::{TrainConfig, ValueLoss};
+use crate::eval::MOST_OUTPUT;
 use crate::nn::forward::Outputs;
 
 /// Taken from the logit of an illegal move: enough for a probability of zero, and finite so that `0 · log 0` is 0.
@@ -15,32 +16,33 @@ const ILLEGAL_PENALTY: f32 = 1e4;
 /// Added under a root, whose slope at zero is infinite.
 const ROOT_EPSILON: f32 = 1e-12;
 
+/// An untrained head may predict a thousandth of a score. A gradient of that size would overflow half precision.
+const MOST_RELATIVE_ERROR: f32 = 8.0;
+
 /// A loss and its weights, which the config gives.
 pub type LossFunction = fn(&TrainConfig, &Outputs, &Part) -> Loss;
 
 pub struct Loss {
     pub total: Tensor<2>,
     /// The policy's and the value's log-likelihood in nats, which mean the same under any config.
+    /// For returns, minus the squared error takes its place.
     pub log_likelihoods: [Tensor<2>; 2],
 }
 
 pub fn loss(config: &TrainConfig, outputs: &Outputs, targets: &Part) -> Loss {
     let log_policy = log_policy(outputs, targets);
-    let log_outcome = log_softmax(outputs.value.clone(), 1);
     let of_policy = log_likelihood(&log_policy, &targets.policy);
-    let of_outcome = log_likelihood(&log_outcome, &targets.wdl);
+    let ValueTerm { loss: value_loss, log_likelihood: of_value } = if outputs.value_is_returns {
+        returns_term(&outputs.value, &targets.value)
+    } else {
+        wdl_term(config.value_loss, &outputs.value, &targets.value)
+    };
 
     let mut total = of_policy.clone() * -config.policy_weight;
     if config.spread_weight > 0.0 {
         total = total - spread(log_policy.exp()) * (config.policy_weight * config.spread_weight);
     }
-    total = match config.value_loss {
-        ValueLoss::CrossEntropy => total + of_outcome.clone() * -config.value_weight,
-        ValueLoss::Rmse => {
-            let errors = expected_result(log_outcome.exp() - targets.wdl.clone());
-            total + root_mean_square(errors) * config.value_weight
-        }
-    };
+    total = total + value_loss * config.value_weight;
     if let Some((output, target)) = outputs.ownership.as_ref().zip(targets.ownership.as_ref()) {
         let error = if outputs.ownership_is_logits { tanh_cross_entropy } else { mean_squared_error };
         total = total + error(output, target) * config.ownership_weight;
@@ -48,7 +50,38 @@ pub fn loss(config: &TrainConfig, outputs: &Outputs, targets: &Part) -> Loss {
     if let Some((output, target)) = outputs.score.as_ref().zip(targets.score.as_ref()) {
         total = total + mean_squared_error(output, target) * config.score_weight;
     }
-    Loss { total, log_likelihoods: [of_policy, of_outcome] }
+    Loss { total, log_likelihoods: [of_policy, of_value] }
+}
+
+/// What the value head adds to the loss, before its weight.
+struct ValueTerm {
+    loss: Tensor<2>,
+    log_likelihood: Tensor<2>,
+}
+
+fn wdl_term(kind: ValueLoss, logits: &Tensor<2>, wdl: &Tensor<2>) -> ValueTerm {
+    let log_outcome = log_softmax(logits.clone(), 1);
+    let log_likelihood = log_likelihood(&log_outcome, wdl);
+    let loss = match kind {
+        ValueLoss::CrossEntropy => log_likelihood.clone().neg(),
+        ValueLoss::Rmse => root_mean_square(expected_result(log_outcome.exp() - wdl.clone())),
+    };
+    ValueTerm { loss, log_likelihood }
+}
+
+/// The squared error of the returns `sinh(outputs)`, each relative to the slope `cosh(output)`. That is the plain error
+/// of a small return and the relative error of a large one.
+///
+/// Only the prediction sets an error's weight, and no gradient passes through that. So the head learns the mean return,
+/// where the squared error of `asinh(target)` would teach less than the mean.
+fn returns_term(outputs: &Tensor<2>, returns: &Tensor<2>) -> ValueTerm {
+    let fixed = outputs.clone().detach();
+    let growth = fixed.clone().clamp(-MOST_OUTPUT, MOST_OUTPUT).exp();
+    let sinh = (growth.clone() - growth.clone().recip()) / 2.0;
+    let cosh = (growth.clone() + growth.recip()) / 2.0;
+    let newton_step = ((returns.clone() - sinh) / cosh).clamp(-MOST_RELATIVE_ERROR, MOST_RELATIVE_ERROR);
+    let loss = mean_squared_error(outputs, &(fixed + newton_step));
+    ValueTerm { log_likelihood: loss.clone().neg(), loss }
 }
 
 /// The logarithms of the policy over the legal moves.
@@ -98,6 +131,17 @@ mod tests {
     use crate::nn::forward::{download, upload};
 
     #[test]
+    fn returns_are_pulled_towards_their_mean_whatever_their_size() {
+        let column = |numbers: &[f32]| upload(numbers, &Device::flex()).reshape([numbers.len(), 1]);
+        for targets in [[-1.0_f32, 0.5], [1000.0, 9000.0]] {
+            let outputs = column(&[targets[0].midpoint(targets[1]).asinh(); 2]).autodiff().require_grad();
+            let mut gradients = returns_term(&outputs, &column(&targets)).loss.backward();
+            let slopes = download(outputs.grad_remove(&mut gradients).unwrap()).unwrap();
+            assert!(slopes[0] > 1.0 && (slopes[0] + slopes[1]).abs() < 1e-4, "{slopes:?}");
+        }
+    }
+
+    #[test]
     fn each_term_has_the_value_worked_by_hand() {
         let row = |numbers: &[f32]| upload(numbers, &Device::flex()).reshape([1, numbers.len()]);
         let outputs = Outputs {
@@ -105,13 +149,14 @@ mod tests {
             value: row(&[0.5, 0.3, 0.2]).log(),
             ownership: Some(row(&[0.0, 0.0])),
             ownership_is_logits: false,
+            value_is_returns: false,
             score: None,
         };
         let targets = Part {
             planes: row(&[0.0]).unsqueeze(),
             legal: row(&[1.0, 1.0, 0.0, 0.0]),
             policy: row(&[1.0, 0.0, 0.0, 0.0]),
-            wdl: row(&[0.0, 0.0, 1.0]),
+            value: row(&[0.0, 0.0, 1.0]),
             ownership: Some(row(&[-1.0, 0.0])),
             score: None,
         };

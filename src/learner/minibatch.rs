@@ -7,7 +7,6 @@ use burn::tensor::Tensor;
 
 use crate::game::Shape;
 use crate::nn::forward::upload;
-use crate::nn::graph::OUTCOMES;
 use crate::nn::operations::Kernels;
 use crate::replay::Samples;
 
@@ -27,7 +26,8 @@ pub struct Part {
     pub planes: Tensor<4>,
     pub legal: Tensor<2>,
     pub policy: Tensor<2>,
-    pub wdl: Tensor<2>,
+    /// The `wdl` or the `returns`, whichever the game has.
+    pub value: Tensor<2>,
     pub ownership: Option<Tensor<2>>,
     pub score: Option<Tensor<2>>,
 }
@@ -55,7 +55,7 @@ impl Part {
             planes: self.planes.zeros_like(),
             legal: self.legal.zeros_like(),
             policy: self.policy.zeros_like(),
-            wdl: self.wdl.zeros_like(),
+            value: self.value.zeros_like(),
             ownership: self.ownership.as_ref().map(Tensor::zeros_like),
             score: self.score.as_ref().map(Tensor::zeros_like),
         }
@@ -63,15 +63,15 @@ impl Part {
 
     /// A view of each field.
     pub fn flat_tensors(&self) -> impl Iterator<Item = Tensor<1>> {
-        let Self { planes, legal, policy, wdl, ownership, score } = self;
-        let targets = [legal, policy, wdl].into_iter().chain(ownership).chain(score);
+        let Self { planes, legal, policy, value, ownership, score } = self;
+        let targets = [legal, policy, value].into_iter().chain(ownership).chain(score);
         [planes.clone().flatten(0, 3)].into_iter().chain(targets.map(|rows| rows.clone().flatten(0, 1)))
     }
 }
 
 impl Loader {
     pub fn load(&self, samples: &Samples) -> Minibatch {
-        let count = samples.wdl.len() / OUTCOMES;
+        let count = samples.planes.len() / self.shape.inputs();
         let parts = parts(count, self.kernels.threads());
         let part = |index: usize| self.part(samples, count, count * index / parts..count * (index + 1) / parts);
         Minibatch { parts: (0..parts).map(part).collect(), _kernels: Arc::clone(&self.kernels) }
@@ -97,7 +97,7 @@ impl Loader {
             planes: self.kernels.upload_planes(rows_of(&samples.planes).0, [len, input_planes, height, width]),
             legal: sparse(&samples.legal),
             policy: sparse(&samples.policy),
-            wdl: dense(&samples.wdl),
+            value: dense(if samples.returns.is_empty() { &samples.wdl } else { &samples.returns }),
             ownership: (!samples.ownership.is_empty()).then(|| dense(&samples.ownership)),
             score: (!samples.score.is_empty()).then(|| dense(&samples.score)),
         }

@@ -1,7 +1,6 @@
 //! Comparing a device's results with the CPU's.
 
 use rand::RngExt;
-use rand::seq::IndexedRandom;
 
 use super::cpu::Isa;
 use super::graph::Role;
@@ -36,12 +35,15 @@ pub fn check_inference(backend: &dyn Backend, precision: Precision, model: &Mode
 
     let logits = |batch: &Batch| batch.evaluations().flat_map(|found| found.logits).copied().collect::<Vec<_>>();
     let chances = |batch: &Batch| batch.evaluations().flat_map(|found| found.wdl.to_array()).collect::<Vec<_>>();
+    let returns = |batch: &Batch| {
+        batch.evaluations().flat_map(|found| found.returns).map(|number| number.asinh()).collect::<Vec<_>>()
+    };
     let cells = model.rules().shape().cells() as f32;
     let leads =
         |batch: &Batch| batch.evaluations().map(|found| 1.0 + found.lead.unwrap_or(0.0) / cells).collect::<Vec<_>>();
     let tolerance = if precision == Precision::Bf16 { BF16_TOLERANCE } else { TOLERANCE };
     let agree = |expected: Vec<f32>, found: Vec<f32>| agree(&expected, &found, tolerance);
-    let outputs = |batch: &Batch| [logits(batch), chances(batch), leads(batch)];
+    let outputs = |batch: &Batch| [logits(batch), chances(batch), returns(batch), leads(batch)];
     if outputs(&expected).into_iter().zip(outputs(&found)).all(|(expected, found)| agree(expected, found)) {
         return Ok(());
     }
@@ -81,13 +83,13 @@ pub fn random_positions(model: &Model, seed: u64) -> Batch {
     let mut batch = Batch::with_encoding(model.encoding());
     let mut position = model.rules().start();
     while batch.len() < POSITIONS {
-        if let Some(&action) = position.legal_actions().choose(&mut rng) {
-            position.play(action);
+        match position.random_action(&mut rng) {
+            Some(action) => position.play(action),
+            None => position = model.rules().start(),
         }
-        if position.turn().mover().is_none() {
-            position = model.rules().start();
+        if position.turn().mover().is_some() {
+            batch.push(&position);
         }
-        batch.push(&position);
     }
     batch
 }

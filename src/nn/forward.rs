@@ -24,8 +24,9 @@ pub trait Layers {
 pub struct Outputs {
     /// Logits, `[position, action]`.
     pub policy: Tensor<2>,
-    /// Logits, `[position, outcome]`.
+    /// Logits, `[position, outcome]`, or the inverse hyperbolic sines of the returns, `[position, player]`.
     pub value: Tensor<2>,
+    pub value_is_returns: bool,
     /// `[position, cell]`
     pub ownership: Option<Tensor<2>>,
     /// Whether the expected ownership is the `tanh` of `ownership`.
@@ -62,6 +63,7 @@ pub fn forward(graph: &Graph, layers: &dyn Layers, input: Tensor<4>) -> Outputs 
     Outputs {
         policy,
         value: flat(graph.value),
+        value_is_returns: graph.has_returns,
         ownership: graph.ownership.map(flat),
         ownership_is_logits: graph.has_lead,
         score: graph.score.map(flat),

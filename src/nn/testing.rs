@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::check::lively;
-use super::{Heads, Model, NetworkConfig};
+use super::{Heads, Model, NetworkConfig, Tower};
 use crate::eval::{Batch, Evaluation, Evaluator};
 use crate::game::{Action, Colours, Game, Picture, Rules, Shape, Side, Turn};
 use crate::random::{self, Purpose};
@@ -77,7 +77,12 @@ pub fn models() -> impl Iterator<Item = Model> {
                 lead: height == 6,
                 ..plain.clone()
             };
-            let others = [(height < 9).then_some(dense), matches!(height, 4 | 6).then_some(modern)];
+            let of_dense_layers = NetworkConfig { tower: Tower::Dense, heads: Heads::Dense, ..plain.clone() };
+            let others = [
+                (height < 9).then_some(dense),
+                matches!(height, 1 | 4).then_some(of_dense_layers),
+                matches!(height, 4 | 6).then_some(modern),
+            ];
             let configs = [plain].into_iter().chain(others.into_iter().flatten());
             configs.map(move |config| lively(&Model::random(&rules, &config, 0)))
         },
@@ -92,8 +97,8 @@ pub fn batch(model: &Model, positions: std::ops::Range<usize>) -> Batch {
 pub fn outputs(evaluator: &dyn Evaluator, mut batch: Batch) -> Vec<f32> {
     evaluator.evaluate(&mut batch).unwrap();
     let cells = batch.shape().cells() as f32;
-    let numbers = |Evaluation { logits, wdl, lead }: Evaluation<'_>| {
-        [logits, &wdl.to_array(), lead.map(|lead| lead / cells).as_slice()].concat()
+    let numbers = |Evaluation { logits, wdl, lead, returns }: Evaluation<'_>| {
+        [logits, &wdl.to_array(), returns, lead.map(|lead| lead / cells).as_slice()].concat()
     };
     batch.evaluations().flat_map(numbers).collect()
 }

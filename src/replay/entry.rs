@@ -11,9 +11,12 @@ use crate::random::Rng;
 /// Keeping all would take more memory than the games do.
 const SNAPSHOT_PLIES: usize = 16;
 
-/// The plies between two snapshots in the game of a `position`. A slow game can spare memory sooner than moves.
-fn snapshot_plies(position: &Position) -> usize {
-    if position.is_slow() { 1 } else { SNAPSHOT_PLIES }
+/// Each snapshot holds the moves before it, so a very long game has no more than so many.
+const MOST_SNAPSHOTS: usize = 64;
+
+/// The plies between two snapshots of a `game`, which has this `position`. A slow game can spare memory sooner than moves.
+fn snapshot_plies(game: &PlayedGame, position: &Position) -> usize {
+    if position.is_slow() { 1 } else { SNAPSHOT_PLIES.max(game.targets.len() / MOST_SNAPSHOTS) }
 }
 
 /// Where training gets its positions.
@@ -46,7 +49,7 @@ impl Entry {
     /// Overwrites `position` with the one that has this `index` after the opening.
     pub fn load_position(&self, rules: &Rules, index: usize, position: &mut Position) {
         let snapshots = self.snapshots.get_or_init(|| self.take_snapshots(rules));
-        position.clone_from(&snapshots[index / snapshot_plies(&snapshots[0])]);
+        position.clone_from(&snapshots[index / snapshot_plies(&self.game, &snapshots[0])]);
         let since = &self.game.actions[position.moves().len()..self.game.opening_length() + index];
         since.iter().for_each(|&action| position.play(action));
     }
@@ -59,7 +62,7 @@ impl Entry {
         let (opening, searched) = self.game.actions.split_at(self.game.opening_length());
         let mut position = self.game.rules(rules).after(opening);
         let mut snapshots = Vec::new();
-        for stretch in searched.chunks(snapshot_plies(&position)) {
+        for stretch in searched.chunks(snapshot_plies(&self.game, &position)) {
             snapshots.push(position.clone());
             stretch.iter().for_each(|&action| position.play(action));
         }

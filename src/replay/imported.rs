@@ -191,7 +191,8 @@ mod tests {
     fn an_epoch_shows_every_training_position_once_and_no_held_out_game() {
         let (folder, rules) = (tempfile::tempdir().unwrap(), crate::games::registry().rules("gomoku:size=9").unwrap());
         let write = |first: usize| {
-            let game = |second| PlayedGame::of_moves(vec![Action::new(first), Action::new(second)], Value::DRAW);
+            let game =
+                |second| PlayedGame::of_moves(&rules, vec![Action::new(first), Action::new(second)], Value::DRAW);
             let path = folder.path().join(format!("{first}.h5"));
             let games: Vec<_> = (10..30 + first).map(game).collect();
             shard::write(&path, &rules, &games, None).map(|_| (path, games))

@@ -27,7 +27,7 @@ pub use window::{SharedWindow, Window};
 use crate::config::ReplayConfig;
 use crate::error::catch_panic;
 use crate::formats::record::Record;
-use crate::game::{Action, Position, Rules, Side, Value};
+use crate::game::{Action, Position, Rules, Side, Turn, Value};
 use crate::{Error, Result, random};
 
 /// A finished game with what search thought of its positions. Inputs and targets are made from it only when a batch
@@ -56,12 +56,12 @@ pub struct SearchTarget {
 
 impl SearchTarget {
     /// The search's policy without its negligible moves. It is empty if training should pass over the position: the
-    /// search was a fast one, or no move mattered any more.
+    /// search was a fast one, no move mattered any more, or it was chance's turn.
     pub fn policy(&self) -> &[(Action, f32)] {
         &self.policy
     }
 
-    /// The search's value for a `side`, from −1 to 1; `None` for a move that was not searched.
+    /// The search's value for a `side`; `None` for a move that was not searched.
     pub fn value(&self, side: Side) -> Option<f32> {
         self.value.map(|value| value.to(side))
     }
@@ -89,7 +89,7 @@ impl PlayedGame {
         &self.targets
     }
 
-    /// For a `side`: 1 for a win, 0 for a draw and −1 for a loss.
+    /// The [return](crate::Game::returns) of a `side`, such as 1 for a win, 0 for a draw and −1 for a loss.
     pub fn outcome(&self, side: Side) -> f32 {
         self.result.to(side)
     }
@@ -99,11 +99,16 @@ impl PlayedGame {
         (0..self.targets.len()).filter(|&index| !self.targets[index].policy.is_empty())
     }
 
-    /// A game of which only the moves are known, each of which is then its position's whole policy.
-    pub(crate) fn of_moves(actions: Vec<Action>, result: Value) -> Self {
+    /// A game of which only the moves are known. Each that a player has chosen is its position's whole policy.
+    pub(crate) fn of_moves(rules: &Rules, actions: Vec<Action>, result: Value) -> Self {
         let target =
             |&action: &Action| SearchTarget { policy: vec![(action, 1.0)], value: None, surprise: None, steps: 0 };
-        Self { targets: actions.iter().map(target).collect(), actions, result, variant: None }
+        let mut targets: Vec<_> = actions.iter().map(target).collect();
+        if rules.kind().has_chance {
+            let turns = targets.iter_mut().zip(rules.positions_along(&actions));
+            turns.filter(|(_, position)| position.turn() == Turn::Chance).for_each(|(target, _)| target.policy.clear());
+        }
+        Self { targets, actions, result, variant: None }
     }
 
     /// This game, as one of a variant or not.
@@ -118,14 +123,14 @@ impl PlayedGame {
 
     pub(crate) fn into_record(self, usual: &Rules) -> Record {
         let rules = self.rules(usual).clone();
-        Record { declared: Some(self.result), ..Record::new(&rules, self.actions) }
+        Record { declared: rules.kind().is_duel().then_some(self.result), ..Record::new(&rules, self.actions) }
     }
 
     /// Whether its moves, its result and its targets fit a game.
     pub(crate) fn is_legal(&self, rules: &Rules) -> bool {
         let mut targets = self.targets.iter().flat_map(|target| &target.policy);
         let actions = rules.shape().actions();
-        let has_result = |end: Position| end.turn().result().is_none_or(|result| result == self.result);
+        let has_result = |end: Position| end.result().is_none_or(|result| result == self.result);
         self.variant.as_ref().is_none_or(|variant| variant.is_of(rules))
             && targets.all(|(action, _)| action.index() < actions)
             && self.rules(rules).try_after(&self.actions).is_some_and(has_result)

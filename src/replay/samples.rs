@@ -29,8 +29,11 @@ pub struct Samples {
     /// `[sample, action]`: the probabilities that the policy should learn.
     pub policy: Vec<f32>,
     /// `[sample, 3]`: the probabilities of the mover's win, draw and loss that the value head should learn.
+    /// Empty unless two players win, draw or lose.
     pub wdl: Vec<f32>,
-    /// `[sample]`: 1 if the mover won the game, 0 for a draw and −1 for a loss.
+    /// `[sample, player]`: in any other game, the [returns from here on](crate::Request::returns) that it should learn.
+    pub returns: Vec<f32>,
+    /// `[sample]`: the mover's [return](crate::Game::returns), such as 1 if it won the game, 0 for a draw and −1 for a loss.
     pub result: Vec<f32>,
     /// `[sample]`: the search's value for the mover, or NaN for a move that was not searched.
     pub search_value: Vec<f32>,
@@ -52,6 +55,7 @@ impl Samples {
             ("legal", vec![count, shape.actions()], &self.legal),
             ("policy", vec![count, shape.actions()], &self.policy),
             ("wdl", vec![count, 3], &self.wdl),
+            ("returns", vec![count, self.returns.len() / count.max(1)], &self.returns),
             ("result", vec![count], &self.result),
             ("search_value", vec![count], &self.search_value),
             ("ownership", vec![count, height, width], &self.ownership),
@@ -113,8 +117,8 @@ impl Sampler {
 
     /// Overwrites `samples` with those of these `numbers`, from a source that is not empty.
     pub fn sample(&self, source: &dyn Source, numbers: Range<u64>, rng: &mut Rng, samples: &mut Samples) {
-        let Samples { planes, legal, policy, wdl, result, search_value, ownership, score } = samples;
-        [planes, legal, policy, wdl, result, search_value, ownership, score].into_iter().for_each(Vec::clear);
+        let Samples { planes, legal, policy, wdl, returns, result, search_value, ownership, score } = samples;
+        [planes, legal, policy, wdl, returns, result, search_value, ownership, score].into_iter().for_each(Vec::clear);
         let planes = vec![0.0; self.encoding.shape().inputs()];
         let mut scratch = Scratch { position: self.rules.start(), planes, legal: Vec::new() };
         for number in numbers {
@@ -155,7 +159,15 @@ impl Sampler {
         policy.iter_mut().for_each(|probability| *probability *= scale);
 
         let mover = position.turn().mover().expect("a move was made in this position");
-        samples.wdl.extend(wdl(entry.value_targets[*index].to(mover), game.result == Value::DRAW).to_array());
+        let target = entry.value_targets[*index];
+        if position.kind().is_duel() {
+            samples.wdl.extend(wdl(target.to(mover), game.result == Value::DRAW).to_array());
+        } else {
+            let earned = position.earned();
+            samples
+                .returns
+                .extend(mover.onwards(position.kind().players).map(|side| target.to(side) - earned.to(side)));
+        }
         samples.result.push(game.result.to(mover));
         samples.search_value.push(game.targets[*index].value(mover).unwrap_or(f32::NAN));
 
@@ -179,7 +191,7 @@ impl Sampler {
 
 /// Whether the `end` of a game shows who owns what. It does not after a resignation, or with dead stones on the board.
 fn is_played_out(end: &Position) -> bool {
-    end.turn().mover().is_none() && end.played_out().is_none()
+    end.turn().is_over() && end.played_out().is_none()
 }
 
 /// Moves a position anywhere that it fits together with the move that was made in it.

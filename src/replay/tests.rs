@@ -196,7 +196,7 @@ fn surprising_positions_are_drawn_more_often_up_to_a_limit() {
 fn a_position_from_a_snapshot_is_the_one_that_the_whole_game_leads_to() {
     let rules = crate::games::registry().rules("chess").unwrap();
     let actions = rules.random_opening(60, &mut rng());
-    let mut game = PlayedGame::of_moves(actions.clone(), Value::DRAW);
+    let mut game = PlayedGame::of_moves(&rules, actions.clone(), Value::DRAW);
     game.targets.drain(..3);
     let entry = entry::Entry::new(game, &ReplayConfig::default());
     let mut position = rules.start();

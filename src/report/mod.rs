@@ -44,6 +44,7 @@ type Quantity<'a> = (&'a str, Axis<'a>);
 pub type Probe = (&'static str, &'static str);
 
 const ELO: Axis = Axis { name: "Elo", unit: "above the baseline or the starting model", span: Span::Data };
+const MEAN_SCORE: Axis = Axis { name: "Mean score", unit: "of the raw policy", span: Span::Data };
 const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent };
 
 /// The chart that comes first, and has the game's probe on its right axis.
@@ -84,7 +85,7 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
 ];
 
 /// The charts that are left out when they have no points.
-const OPTIONAL: [&str; 4] = ["rating", "network", "validation", "workers"];
+const OPTIONAL: [&str; 5] = ["rating", "colours", "network", "validation", "workers"];
 
 /// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
 pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Path) -> Result<Vec<PathBuf>> {
@@ -101,7 +102,12 @@ pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Pa
     };
     let (key, unit) = probe.unwrap_or_default();
     let probe = (key, Axis { name: &key.to_uppercase(), unit, span: Span::FromZero });
-    let strength = [(STRENGTH, "Raw policy against the baseline", [("win_rate", WIN_RATE), probe])];
+    let is_solo = metrics.iter().flatten().all(|line| line["mean_score"].is_number());
+    let strength = if is_solo {
+        [(STRENGTH, "Score", [("mean_score", MEAN_SCORE), probe])]
+    } else {
+        [(STRENGTH, "Raw policy against the baseline", [("win_rate", WIN_RATE), probe])]
+    };
     let mut files = strength.par_iter().chain(&CHARTS).map(draw).collect::<Result<Vec<_>>>()?.concat();
     let curves: Vec<_> = names
         .iter()

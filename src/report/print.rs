@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::csv::{self, Record};
 use super::figure::{Size, UNITS_PER_INCH};
-use super::{Against, Axis, CHARTS, Chart, Curves, Figure, Saved, Span, WIN_RATE, read, refuse_foreign, short_names};
+use super::{
+    Against, Axis, CHARTS, Chart, Curves, Figure, MEAN_SCORE, Saved, Span, WIN_RATE, read, refuse_foreign, short_names,
+};
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
 
@@ -71,7 +73,10 @@ pub fn parse_size(text: &str) -> Result<Size, String> {
 /// The axis of a metric, whose key may be a path such as `as_first.win_rate`.
 pub fn fitted_axis(key: &str) -> Axis<'_> {
     let pointer = key.replace('.', "/");
-    let mut known = CHARTS.iter().flat_map(|&(.., quantities)| quantities).chain([("win_rate", WIN_RATE)]);
+    let mut known = CHARTS
+        .iter()
+        .flat_map(|&(.., quantities)| quantities)
+        .chain([("win_rate", WIN_RATE), ("mean_score", MEAN_SCORE)]);
     match known.find(|(known, _)| *known == pointer) {
         Some((_, axis)) if axis.span == Span::Percent => Axis { span: Span::FittedPercent, ..axis },
         Some((_, axis)) => Axis { span: Span::Data, ..axis },

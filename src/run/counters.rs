@@ -3,6 +3,7 @@
 use super::checkpoint::RunState;
 use super::metrics::Interval;
 use crate::config::{Config, Progress};
+use crate::game::Kind;
 use crate::learner::Losses;
 use crate::replay::PlayedGame;
 use crate::replay::shard::Shard;
@@ -27,16 +28,16 @@ impl Counters {
         Self { progress, samples_due, checkpoints: number + 1, interval: Interval::starting_at(progress) }
     }
 
-    pub fn count_game(&mut self, game: &PlayedGame, config: &Config) {
+    pub fn count_game(&mut self, game: &PlayedGame, kind: Kind, config: &Config) {
         self.progress.games += 1;
         let positions = game.samples().count();
         self.progress.positions += positions as u64;
         self.samples_due += config.train.replay_ratio * positions as f64;
-        self.interval.add_game(game);
+        self.interval.add_game(game, kind);
     }
 
-    pub fn count_shard(&mut self, Shard { games, delivery, .. }: &Shard, config: &Config) {
-        games.iter().for_each(|game| self.count_game(game, config));
+    pub fn count_shard(&mut self, Shard { rules, games, delivery, .. }: &Shard, config: &Config) {
+        games.iter().for_each(|game| self.count_game(game, rules.kind(), config));
         if let Some(delivery) = delivery {
             self.progress.evaluations += delivery.evaluations;
             self.interval.workers.add(delivery, games, self.progress.steps);

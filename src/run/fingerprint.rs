@@ -1,7 +1,7 @@
 //! Numbers by which a run notices that what it depends on has been edited. No release may compute them differently.
 
 use crate::config::presets;
-use crate::game::{Action, Rules, Side, Turn};
+use crate::game::{Action, Position, Rules, Side, Turn};
 use crate::random::mix;
 
 const GAMES: u64 = 24;
@@ -24,10 +24,17 @@ fn of_game(rules: &Rules, mut hash: u64) -> u64 {
         let mut legal = position.legal_actions();
         legal.sort();
         hash = with_actions(hash ^ number_of(position.turn()), &legal);
+        hash = further_numbers(&position).fold(hash, |hash, number| mix(hash ^ u64::from(number.to_bits())));
         let Some(choice) = hash.checked_rem(legal.len() as u64) else { break };
         position.play(legal[choice as usize]);
     }
     hash
+}
+
+/// The probabilities and the returns of a position. A duel without chance has neither.
+fn further_numbers(position: &Position) -> impl Iterator<Item = f32> {
+    let probabilities = position.outcomes().into_iter().map(|(_, probability)| probability as f32);
+    probabilities.chain(position.returns().filter(|_| !position.kind().is_duel()).into_iter().flatten())
 }
 
 fn number_of(turn: Turn) -> u64 {
@@ -37,6 +44,10 @@ fn number_of(turn: Turn) -> u64 {
         Turn::Won(Side::First) => 2,
         Turn::Won(Side::Second) => 3,
         Turn::Drawn => 4,
+        Turn::Chance => 5,
+        Turn::Scored => 6,
+        Turn::Move(side) => 4 + 2 * side.index() as u64,
+        Turn::Won(side) => 5 + 2 * side.index() as u64,
     }
 }
 

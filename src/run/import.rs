@@ -262,8 +262,8 @@ fn recorded(record: Result<Record>) -> Candidate {
     let result = record.result().ok_or((Reason::NoResult, None))?;
     let Record { rules, mut actions, warnings, .. } = record;
     // A shard keeps no dead stones. Without the last pass, the result stands even if they have decided it.
-    if rules.removes_dead_stones() && rules.after(&actions).turn().result().is_some_and(|unmarked| unmarked != result) {
+    if rules.removes_dead_stones() && rules.after(&actions).result().is_some_and(|unmarked| unmarked != result) {
         actions.pop();
     }
-    Ok(Found { rules, game: PlayedGame::of_moves(actions, result), warnings })
+    Ok(Found { game: PlayedGame::of_moves(&rules, actions, result), rules, warnings })
 }

@@ -8,7 +8,7 @@ use crate::config::Progress;
 use crate::evaluation::checkpoints::Measurements;
 use crate::evaluation::gain::Gain;
 use crate::evaluation::rating::Rating;
-use crate::game::{Side, Value};
+use crate::game::{Kind, Side};
 use crate::learner::Losses;
 use crate::replay::PlayedGame;
 use crate::selfplay::DrawChecks;
@@ -39,6 +39,11 @@ impl Metrics {
     /// The fraction of the benchmark's games that the raw policy has won.
     pub fn win_rate(&self) -> f64 {
         self.measurements.benchmark.overall.win_rate
+    }
+
+    /// The raw policy's mean score in the benchmark, if the game is for one player.
+    pub fn mean_score(&self) -> Option<f64> {
+        Some(self.measurements.benchmark.scores?.mean_score)
     }
 
     /// Its lead in Elo, with a little search, over the model from which the run began, or else over the baseline.
@@ -84,6 +89,8 @@ pub struct IntervalSummary {
     #[serde(default)]
     draw_checks: u64,
     first_side_share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    self_play_score: Option<f64>,
     games_per_s: Option<f64>,
     evaluations_per_s: Option<f64>,
     pub cache_share: Option<f64>,
@@ -109,6 +116,8 @@ pub struct Interval {
     moves: u64,
     draws: u64,
     first_side_wins: u64,
+    /// The sum of the returns, in a game for one.
+    solo_score: Option<f64>,
 }
 
 impl Interval {
@@ -120,10 +129,14 @@ impl Interval {
         self.losses = self.losses + more;
     }
 
-    pub fn add_game(&mut self, game: &PlayedGame) {
+    pub fn add_game(&mut self, game: &PlayedGame, kind: Kind) {
         self.moves += game.actions.len() as u64;
-        self.draws += u64::from(game.result == Value::DRAW);
-        self.first_side_wins += u64::from(game.result.to(Side::First) > 0.0);
+        if kind.players == 1 {
+            *self.solo_score.get_or_insert_default() += f64::from(game.result.to(Side::First));
+            return;
+        }
+        self.draws += u64::from(kind.sides().all(|side| game.result.share(side, kind) < 1.0));
+        self.first_side_wins += u64::from(game.result.share(Side::First, kind) == 1.0);
     }
 
     /// Sums up the interval that ends at `progress`, without the state of a learner.
@@ -137,10 +150,11 @@ impl Interval {
             policy_loss: mean(self.losses.policy, self.losses.steps),
             value_loss: mean(self.losses.value, self.losses.steps),
             game_length: mean(self.moves as f64, games),
-            draw_share: mean(self.draws as f64, games),
+            draw_share: mean(self.draws as f64, games).filter(|_| self.solo_score.is_none()),
             false_draw_share: mean(self.draw_checks.decisive as f64, self.draw_checks.games),
             draw_checks: self.draw_checks.games,
-            first_side_share: mean(self.first_side_wins as f64, games),
+            first_side_share: mean(self.first_side_wins as f64, games).filter(|_| self.solo_score.is_none()),
+            self_play_score: self.solo_score.and_then(|sum| mean(sum, games)),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),
             cache_share: mean(self.cache_hits as f64, self.cache_hits + evaluations - self.workers.evaluations()),

@@ -95,7 +95,7 @@ impl RunWriter {
         game.check_belongs_to(&self.rules)?;
         self.progress.games += 1;
         self.progress.positions += game.samples().count() as u64;
-        self.interval.add_game(&game);
+        self.interval.add_game(&game, self.rules.kind());
         self.unsaved.push(game);
         if self.unsaved.len() >= self.config.replay.shard_games { self.save() } else { Ok(()) }
     }
@@ -161,7 +161,8 @@ impl RunWriter {
         let evaluator = Encoded { evaluator, encoding: self.config.network.encoding(rules.shape()) };
         let raw_policy = Bot::with_evaluator(rules, Arc::new(evaluator), "sims=0")?;
         let (name, baseline) = PlayerSpec::baseline(rules);
-        let table = Table { rules, players: [raw_policy.player(), &*baseline.for_game(rules)?], stop, advance: &|| () };
+        let table =
+            Table { rules, players: &[raw_policy.player(), &*baseline.for_game(rules)?], stop, advance: &|| () };
         Ok((name, evaluation::benchmark(table, &evaluation::standard_openings(rules), self.config.seed)?))
     }
 }

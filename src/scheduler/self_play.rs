@@ -186,7 +186,7 @@ mod tests {
                 for game in games {
                     let end = rules.try_after(&game.actions).unwrap();
                     let dead_draw = (end.forced(1, &mut Vec::new()) == Forced::Draw).then_some(Value::DRAW);
-                    assert_eq!(end.turn().result().or(dead_draw), Some(game.result));
+                    assert_eq!(end.result().or(dead_draw), Some(game.result));
                 }
             }
         }

@@ -7,7 +7,7 @@ use super::draws::{Adjudicator, DrawChecks};
 use super::opening::OpeningSampler;
 use super::past::{PastGame, PastGames};
 use crate::eval::{Evaluation, Wdl};
-use crate::game::{Action, Forced, Position, Value};
+use crate::game::{Action, Forced, Position, Turn, Value};
 use crate::random::Rng;
 use crate::replay::{PlayedGame, SearchTarget};
 use crate::search::{self, Leaf, Search, SearchResult, Step};
@@ -130,6 +130,10 @@ impl Playing {
             let check = if self.followed.is_some() { DrawChecks::default() } else { self.adjudicator.check(result) };
             return Pause::Over(game, check);
         }
+        if self.search.position().turn() == Turn::Chance {
+            self.roll(effort.steps, rng);
+            return Pause::Moved;
+        }
         if self.thinking == Thinking::NotBegun {
             self.begin_search(setup, effort, rng);
         }
@@ -150,6 +154,18 @@ impl Playing {
         }
     }
 
+    /// The search has a generator of its own, so nothing that it has drawn tells this outcome.
+    fn roll(&mut self, steps: u64, rng: &mut Rng) {
+        let position = self.search.position();
+        let outcome = self.followed_action().unwrap_or_else(|| position.roll(rng));
+        self.targets.push(SearchTarget { policy: Vec::new(), value: None, surprise: None, steps });
+        self.search.play(outcome);
+    }
+
+    fn followed_action(&self) -> Option<Action> {
+        Some(self.followed.as_ref()?.actions[self.search.position().moves().len()])
+    }
+
     fn begin_search(&mut self, setup: &Setup, full: Effort, rng: &mut Rng) {
         let fast = setup.config.fast_simulations;
         self.is_fast = fast < full.simulations && !self.targets.is_empty() && rng.random_bool(setup.config.fast_share);
@@ -159,22 +175,24 @@ impl Playing {
     }
 
     fn make_move(&mut self, setup: &Setup, steps: u64) {
-        let SearchResult { action, mut policy, value, wdl, mate, surprise, .. } = self.search.result();
+        let result = self.search.result();
         let position = self.search.position();
         let mover = position.turn().mover().expect("the game is not over");
+        let value = result.value_for_all(mover);
+        let SearchResult { action, mut policy, wdl, mate, surprise, .. } = result;
         if self.is_fast || self.is_decided(&policy) {
             policy.clear();
         }
         policy.retain(|&(_, probability)| probability >= NEGLIGIBLE);
         policy.shrink_to_fit();
-        self.targets.push(SearchTarget { policy, value: value.map(|value| Value::of(mover, value)), surprise, steps });
-        self.adjudicator.observe(setup, wdl.or(value.map(Wdl::from_value)), position.moves().len() + 1);
+        self.targets.push(SearchTarget { policy, value, surprise, steps });
+        let from_value = value.filter(|_| position.kind().is_duel()).map(|value| Wdl::from_value(value.to(mover)));
+        self.adjudicator.observe(setup, wdl.or(from_value), position.moves().len() + 1);
 
         let is_proven_lost = mate.is_some_and(|plies| plies < 0);
         let makes_threat = setup.config.last_threat && is_proven_lost;
         let threat = makes_threat.then(|| search::last_threat(position, &setup.search)).flatten();
-        let followed = self.followed.as_ref().map(|game| game.actions[position.moves().len()]);
-        self.search.play(followed.or(threat).unwrap_or(action));
+        self.search.play(self.followed_action().or(threat).unwrap_or(action));
         self.thinking = Thinking::NotBegun;
     }
 
@@ -190,6 +208,6 @@ impl Playing {
             return (self.search.position().moves().len() == game.actions.len()).then_some(game.result);
         }
         let is_drawn = self.search.forced() == Forced::Draw || self.adjudicator.declares_draw();
-        self.search.position().turn().result().or(is_drawn.then_some(Value::DRAW))
+        self.search.position().result().or(is_drawn.then_some(Value::DRAW))
     }
 }

@@ -91,6 +91,10 @@ impl OpeningSampler {
         } else {
             self.position = rules.after(&draw(rules, config, &[], *shift_max, rng));
         }
+        self.position.play_chance(rng);
+        if self.position.turn().is_over() {
+            *self = Self::settled(self.position.clone());
+        }
         self.position.legal(&mut self.actions);
     }
 
@@ -98,8 +102,11 @@ impl OpeningSampler {
     fn extend(&mut self, evaluation: Evaluation<'_>, rng: &mut Rng) -> bool {
         let policy: Vec<_> = self.actions.iter().zip(evaluation.probabilities()).collect();
         let drawn = policy.choose_weighted(rng, |(_, probability)| *probability).ok();
-        let next = drawn.map(|&(&action, _)| self.position.then(action));
-        let Some(next) = next.filter(|next| next.turn().mover().is_some()) else { return false };
+        let Some(mut next) = drawn.map(|&(&action, _)| self.position.then(action)) else { return false };
+        next.play_chance(rng);
+        if next.turn().is_over() {
+            return false;
+        }
         self.position = next;
         self.position.legal(&mut self.actions);
         self.moves_left -= 1;
@@ -115,7 +122,7 @@ fn draw(rules: &Rules, config: &SelfPlayConfig, book: &[Vec<Action>], shift_max:
         Openings::File(_) => return book.choose(rng).cloned().unwrap_or_default(),
     };
     let shifted = shift_randomly(rules, &opening, shift_max, rng);
-    shifted.filter(|shifted| shifted.position.turn().mover().is_some()).map_or(opening, |shifted| shifted.actions)
+    shifted.filter(|shifted| !shifted.position.turn().is_over()).map_or(opening, |shifted| shifted.actions)
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! Elo from matches in which each opening is played with either colour.
 //!
 //! The two games of such a pair are not independent: an opening that favours Black gives each player one win. So the
-//! pair is the unit of evidence, and its score is the mean of the two.
+//! pair is the unit of evidence, and its score is the mean of the two. With other than two seats, a round of one game
+//! for each seat takes the place of the pair.
 
 use rand::seq::IndexedRandom;
 
@@ -37,9 +38,15 @@ fn moments(pairs: &[f64]) -> (f64, f64, f64) {
 
 /// The Elo of a match's whole `score`, with the 95% interval that its `pairs` give.
 pub fn difference(score: f64, pairs: &[f64]) -> Estimate {
+    let (low, high) = score_interval(score, pairs);
+    Estimate { mean: elo(score), low: Some(elo(low)), high: Some(elo(high)) }
+}
+
+/// The 95% interval of a match's whole `score`, from 0 to 1, that its `pairs` give.
+pub fn score_interval(score: f64, pairs: &[f64]) -> (f64, f64) {
     let (count, mean, variance) = moments(pairs);
     let margin = Z_95 * (variance / count).sqrt();
-    Estimate { mean: elo(score), low: Some(elo(score.min(mean - margin))), high: Some(elo(score.max(mean + margin))) }
+    ((mean - margin).clamp(0.0, score), (mean + margin).clamp(score, 1.0))
 }
 
 /// Wald's sequential test between two Elo differences, with a normal approximation to the pairs' mean score.

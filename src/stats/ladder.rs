@@ -42,10 +42,17 @@ struct Rung {
     deviation: f64,
 }
 
-/// Counts the `scores` of pairs, each from 0 to 1.
+/// Counts the `scores` of pairs, each from 0 to 1. A round of more seats may score between two quarters. What rounding
+/// takes from one then goes to the next, which keeps the mean.
 pub fn pentanomial(scores: &[f64]) -> Pentanomial {
     let mut counts = [0; 5];
-    scores.iter().for_each(|score| counts[(4.0 * score).round() as usize] += 1);
+    let mut carry = 0.0;
+    for score in scores {
+        let quarters = 4.0 * score + carry;
+        let rounded = quarters.round().clamp(0.0, 4.0);
+        carry = quarters - rounded;
+        counts[rounded as usize] += 1;
+    }
     counts
 }
 

@@ -253,7 +253,7 @@ impl Coordinator {
             if self.verifies_games {
                 conformance::check_game(self.archive.rules(), game.actions(), game.result)?;
             }
-            self.counters.count_game(&game, &self.config);
+            self.counters.count_game(&game, self.archive.rules().kind(), &self.config);
             self.archive.add(game);
         }
         self.counters.progress.evaluations += played.evaluations;

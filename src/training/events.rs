@@ -52,6 +52,8 @@ pub struct Start {
     /// The PLAYER of its benchmark.
     #[serde(skip)]
     pub(crate) baseline: &'static str,
+    #[serde(skip)]
+    pub(crate) players: usize,
     /// Whether its ratings are above the model from which it began, and not above the baseline.
     #[serde(skip)]
     pub(crate) began_from_model: bool,
@@ -98,7 +100,12 @@ impl Display for Event<'_> {
             Self::Saved(path) => write!(f, "saved {}", path.display()),
             Self::Evaluated(Metrics { progress, measurements, checkpoint, .. }) => {
                 let wins = 100.0 * measurements.benchmark.overall.win_rate;
-                write!(f, "checkpoint {checkpoint} at {progress}: wins {wins:.1}% against {}", measurements.opponent)
+                write!(f, "checkpoint {checkpoint} at {progress}: wins {wins:.1}% against {}", measurements.opponent)?;
+                measurements
+                    .benchmark
+                    .scores
+                    .iter()
+                    .try_for_each(|scores| write!(f, ", scores {:.1}", scores.mean_score))
             }
             Self::Evaluating(left) => write!(f, "training is over and saved; evaluations left: {left}"),
             Self::Warning(error) => write!(f, "warning: {error}"),

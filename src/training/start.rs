@@ -238,6 +238,7 @@ impl<'a> Request<'a> {
             device: run.device.to_string(),
             config: self.config.clone(),
             baseline: PlayerSpec::baseline(model.rules()).0,
+            players: model.rules().players(),
             began_from_model: model.origin.inherited.is_some(),
             id: run.exchange.run_id().to_owned(),
             goal: Goal::of(&self.config),

@@ -13,7 +13,7 @@ use crate::commands::show::Shown;
 use crate::config::presets;
 use crate::formats::record::{self, Record};
 use crate::game::names::{further_options, learned_game};
-use crate::game::{Action, Count, Line, Point, Position, Rules};
+use crate::game::{Action, Count, Line, Point, Position, Rules, Side};
 use crate::player::{self, Difficulty, PlayerSpec};
 use crate::random::{self, Purpose};
 use crate::referee::{self, Chain};
@@ -74,8 +74,9 @@ impl Site {
         let mut answer = Shown::of(&record).line();
         answer["movers"] = json!(movers(rules, actions));
         answer["picture"] = picture(&position);
-        answer["counts"] = json!(position.score().map(|(what, _)| what));
+        answer["counts"] = json!(position.scores().map(|(what, _)| what));
         answer["tally"] = json!(position.count().map(|count| tally(&position, &count)));
+        answer["is_duel"] = json!(rules.kind().is_duel());
         answer["title"] = json!(rules.title());
         answer["about"] = json!(rules.about());
         answer["easy"] = json!(Difficulty::Easy.player(rules, &self.registry));
@@ -125,19 +126,21 @@ fn sample(rules: &Rules) -> Result<Position> {
     let mut rng = random::generator(0, Purpose::Check, &[]);
     let mut position = rules.after(&rules.random_opening(3, &mut rng));
     for _ in 0..SAMPLE_MOVES {
+        position.play_chance(&mut rng);
         if position.turn().mover().is_some() {
             position = position.then(bot.analyze(&position)?.action);
         }
     }
+    position.play_chance(&mut rng);
     Ok(position)
 }
 
-/// The index of the side that makes each of a game's `actions`.
-pub fn movers(rules: &Rules, actions: &[Action]) -> Vec<usize> {
+/// The index of the side that makes each of a game's `actions`, or `None` for an outcome of chance.
+pub fn movers(rules: &Rules, actions: &[Action]) -> Vec<Option<usize>> {
     let play = |position: &mut Position, &action: &Action| {
-        let mover = position.turn().mover()?;
+        let mover = position.turn().mover();
         position.play(action);
-        Some(mover.index())
+        Some(mover.map(Side::index))
     };
     actions.iter().scan(rules.start(), play).collect()
 }
@@ -155,16 +158,17 @@ fn picture(position: &Position) -> Value {
             .collect()
     };
     let points = |points: &[Point]| points.iter().copied().map(point).collect::<Vec<_>>();
-    let pieces = picture
-        .pieces
-        .iter()
-        .map(|piece| json!({"at": point(piece.at), "side": piece.side.index(), "kind": piece.kind}));
+    let pieces = picture.pieces.iter().map(
+        |piece| json!({"at": point(piece.at), "side": piece.side.index(), "kind": piece.kind, "number": piece.number}),
+    );
     let targets = picture.targets.iter().map(|target| {
         json!({"move": position.action_name(target.action), "at": point(target.at), "from": target.from.map(point)})
     });
     json!({
         "grid": format!("{:?}", picture.grid).to_lowercase(),
-        "columns": picture.columns, "rows": picture.rows, "sides": picture.sides,
+        "columns": picture.columns, "rows": picture.rows, "sides": position.kind().sides().map(|side| picture.side_name(side)).collect::<Value>(),
+        "dice": picture.dice.iter().map(|die| json!({"pips": die.pips, "is_played": die.is_played})).collect::<Value>(),
+        "captions": picture.captions.iter().map(|(at, text)| json!({"at": point(*at), "text": text})).collect::<Value>(),
         "pieces": pieces.collect::<Value>(), "targets": targets.collect::<Value>(),
         "lines": lines(&picture.lines), "guides": lines(&picture.guides),
         "marks": points(&picture.marks), "barred": points(&picture.barred), "remark": picture.remark,

@@ -28,10 +28,12 @@ const FILES: &[(&str, &str)] = files![
     "index.html", "icon.svg", "style.css", "board.css", "play.css", "runs.css",
     "api.js", "board.js", "controls.js", "dom.js", "hexagons.js", "main.js", "pieces.js", "records.js", "screens.js",
     "shortcuts.js", "start.js", "storage.js",
+    "boards/backgammon.js", "boards/choice.js", "boards/tiles.js",
+    "game/chance.js",
     "game/evaluation.js", "game/match.js", "game/searcher.js", "game/sides.js", "game/state.js", "game/thinking.js",
     "game/tree.js",
     "play/actions.js", "play/board.js", "play/count.js", "play/evaluation.js", "play/gauges.js", "play/lesson.js", "play/moves.js",
-    "play/players.js", "play/pointer.js", "play/screen.js", "play/search.js", "play/settings.js",
+    "play/players.js", "play/pointer.js", "play/screen.js", "play/search.js", "play/settings.js", "play/sliding.js",
     "runs/chart.js", "runs/checkpoints.js", "runs/dashboard.js", "runs/figures.js", "runs/games.js", "runs/list.js"
 ];
 

@@ -53,11 +53,11 @@ impl Site {
         let end = record.position();
         let dead = record.dead.as_ref().map(|dead| dead.iter().map(|&at| end.picture().label(at)).collect::<Vec<_>>());
         let result = record.result();
-        let Record { rules, actions, declared, notes, variations, .. } = record;
+        let Record { rules, actions, declared, notes, variations, players, .. } = record;
         // The board's own verdict needs no declaration.
-        let declared = declared.filter(|_| result != end.turn().result());
+        let declared = declared.filter(|_| result != end.result());
         let describe = |Variation { moves, declared, notes }: Variation| {
-            let declared = declared.filter(|_| moves == end.moves() || rules.after(&moves).turn().mover().is_some());
+            let declared = declared.filter(|_| moves == end.moves() || !rules.after(&moves).turn().is_over());
             let declared = declared.map(|result| result.word(RESULTS));
             json!({"moves": rules.move_names(&moves), "movers": movers(&rules, &moves), "declared": declared,
                 "written": record::score_sheet(&rules, &moves), "notes": notes})
@@ -65,7 +65,7 @@ impl Site {
         let mut lines: Vec<_> =
             [Variation { moves: actions, declared, notes }].into_iter().chain(variations).map(describe).collect();
         lines[0]["dead"] = json!(dead);
-        Ok(json!({"game": rules.name(), "lines": lines}))
+        Ok(json!({"game": rules.name(), "players": players, "lines": lines}))
     }
 
     /// A record as a file in its game's own format.

@@ -12,7 +12,7 @@ use super::Site;
 use super::board::Place;
 use super::thought::describe;
 use crate::game::names::usual_game;
-use crate::game::{Action, Position, Side};
+use crate::game::{Action, Position, Side, Turn};
 use crate::random::{self, Purpose, Rng};
 use crate::search::{Limits, SearchResult, Watcher};
 use crate::{Bot, Error, Result};
@@ -97,7 +97,7 @@ impl Site {
         let spec = self.library.player(&question.player)?;
         let bot = Bot::new(&spec, &record.rules)?;
         let position = record.position();
-        position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
+        position.require_mover()?;
         let priors = bot.player().priors(&position)?.unwrap_or_default();
         let (id, permit, mut rng) = self.searches.admit()?;
         let state = Mutex::new(State { so_far: None, outcome: None, last_asked: Instant::now() });
@@ -147,8 +147,10 @@ impl Site {
             } else {
                 record.rules.after(&record.actions[..ply])
             };
-            let mut opinion = match position.turn().result() {
-                Some(result) => json!({"value": result.to(Side::First), "policy": []}),
+            let mut opinion = match position.result() {
+                Some(result) if position.kind().is_duel() => json!({"value": result.to(Side::First), "policy": []}),
+                Some(_) => json!({"value": null, "returns": position.returns(), "policy": []}),
+                None if position.turn() == Turn::Chance => json!({"value": null, "policy": []}),
                 None => {
                     let result = bot.with_generator(&mut rng).analyze_within(&position, limits)?;
                     describe(&position, &result.with_ownership(bot.player().ownership(&position)))

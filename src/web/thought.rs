@@ -1,4 +1,5 @@
-//! What a player thinks of a position, as the page gets it. Every value takes the first side's view.
+//! What a player thinks of a position, as the page gets it. In a duel every value takes the first side's view.
+//! In any other game, the values are the mover's and `returns` has everybody's.
 
 use serde_json::{Value, json};
 
@@ -13,18 +14,19 @@ const CANDIDATES: usize = 5;
 const NEGLIGIBLE: f32 = 0.001;
 
 pub fn describe(position: &Position, result: &SearchResult) -> Value {
-    let for_first = |value: f32| position.turn().mover().map(|mover| game::Value::of(mover, value).to(Side::First));
+    let viewer = position.turn().mover().filter(|_| position.kind().is_duel()).unwrap_or(Side::First);
+    let for_first = |value: f32| game::Value::of(viewer, value).to(Side::First);
     let candidate = |candidate: &Candidate| {
         json!({
             "move": position.action_name(candidate.action), "visits": candidate.visits, "prior": candidate.prior,
-            "value": for_first(candidate.value), "lead": candidate.lead.and_then(for_first), "mate": candidate.mate,
+            "value": for_first(candidate.value), "lead": candidate.lead.map(for_first), "mate": candidate.mate,
             "line": position.line_names(&candidate.line[..candidate.line.len().min(LINE_MOVES)]),
         })
     };
     json!({
-        "move": position.action_name(result.action), "value": result.value.and_then(for_first), "mate": result.mate,
+        "move": position.action_name(result.action), "value": result.value.map(for_first), "returns": result.returns, "mate": result.mate,
         "policy": policy(position, &result.policy), "line": steps(position, &result.line, &result.line_visits),
-        "lead": result.lead.and_then(for_first),
+        "lead": result.lead.map(for_first),
         "ownership": result.ownership.as_ref().map(|cells| cells.iter().copied().map(for_first).collect::<Vec<_>>()),
         "candidates": result.candidates.iter().take(CANDIDATES).map(candidate).collect::<Value>(),
         "visits": result.simulations, "resigns": result.resigns, "is_memory_full": result.is_memory_full,
@@ -42,13 +44,13 @@ pub fn policy(position: &Position, policy: &[(Action, f32)]) -> Value {
 /// The moves of a `line`, each with its place on the board and its `visits`.
 pub fn steps(position: &Position, line: &[Action], visits: &[u32]) -> Value {
     let step = |later: &mut Position, (&action, visits): (&Action, &u32)| {
-        let side = later.turn().mover()?;
+        let side = later.turn().mover();
         let target = later.picture().targets.into_iter().find(|target| target.action == action);
         let at = target.map(|target| point(target.at));
         let from = target.and_then(|target| target.from).map(point);
         let name = later.action_name(action);
         later.play(action);
-        Some(json!({"move": name, "side": side.index(), "visits": visits, "at": at, "from": from}))
+        Some(json!({"move": name, "side": side.map(Side::index), "visits": visits, "at": at, "from": from}))
     };
     line.iter().zip(visits).take(LINE_MOVES).scan(position.clone(), step).collect()
 }

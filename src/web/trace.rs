@@ -35,7 +35,7 @@ impl Site {
             return Err(Error::input(format!("a trace is of 1 to {MAX_SIMULATIONS} simulations of gumbel or puct")));
         }
         let position = self.record(&lesson.place)?.position();
-        position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
+        position.require_mover()?;
         let rules = &position.rules();
         let (evaluator, encoding) = match &lesson.model {
             Some(name) => {
@@ -56,7 +56,7 @@ impl Site {
 
 fn describe(root: &Position, snapshot: &Snapshot) -> Value {
     let node = |node: &TracedNode| {
-        let side = movers(&root.rules(), &[root.moves(), &node.path].concat()).pop();
+        let side = movers(&root.rules(), &[root.moves(), &node.path].concat()).pop().flatten();
         json!({
             "path": root.line_names(&node.path), "side": side.filter(|_| !node.path.is_empty()), "prior": node.prior,
             "visits": node.visits, "value": node.value.to(Side::First), "is_proven": node.is_proven,

@@ -15,6 +15,8 @@ export class Evaluations extends EventTarget {
   #known = new Map();
   /** The games and players that the server has refused. */
   #refused = new Set();
+  /** A number for each sequence of moves, under that of its beginning and its last move. Keys then stay short in a long game. @type {Map<string, number>} */
+  #sequences = new Map();
   #isBusy = false;
   #isOn = true;
 
@@ -49,6 +51,7 @@ export class Evaluations extends EventTarget {
   mistakes() {
     const opinions = this.opinions();
     const mistakes = new Map();
+    if (!this.match.position?.is_duel) return mistakes;
     for (const [ply, { mover, move }] of this.#questions().entries()) {
       const before = opinions[ply];
       const after = opinions[ply + 1];
@@ -99,14 +102,17 @@ export class Evaluations extends EventTarget {
     const { state, position } = this.match;
     if (!state || !position) return [];
     const turns = this.match.line.filter(({ move }) => move !== undefined);
-    let moves = "";
+    const seats = state.sides.length;
+    let moves = 0;
     return [...turns, null].map((turn, ply) => {
-      const mover = turn?.side ?? 1 - (turns.at(-1)?.side ?? 1);
+      const mover = turn?.side ?? ((turns.findLast(({ side }) => side !== null)?.side ?? -1) + 1) % seats;
       // Values can only be compared from move to move if one player gives them all.
       const player = analystOf(state.sides, this.simulations ? 0 : mover, position.hard, this.simulations);
       const dead = !turn && deadAt(state.tree, state.end);
-      const key = `${state.game} ${player}${moves}${dead ? ` dead ${dead}` : ""}`;
-      moves += ` ${turn?.move}`;
+      const key = `${state.game} ${player} ${moves}${dead ? ` dead ${dead}` : ""}`;
+      const longer = `${moves} ${turn?.move}`;
+      moves = this.#sequences.get(longer) ?? this.#sequences.size + 1;
+      this.#sequences.set(longer, moves);
       return { ply, mover, move: turn?.move, player, key };
     });
   }

@@ -4,6 +4,7 @@
 import { ask, insist } from "../api.js";
 import { toast } from "../dom.js";
 import { recall, remember } from "../storage.js";
+import { withMove, withRolls } from "./chance.js";
 import { botName, rememberSides, sidesForGame, sidesForRecord, usualColours } from "./sides.js";
 import { configured, hasUnsavedMoves, placeOf, played, showing, wantsBotMove, withDead } from "./state.js";
 import { endOf, fromLines, pathTo, ROOT } from "./tree.js";
@@ -46,7 +47,8 @@ export class Match extends EventTarget {
   }
 
   get mover() {
-    return this.#position?.turn && !this.result ? this.#position.turn - 1 : null;
+    const turn = this.#position?.turn;
+    return typeof turn === "number" && !this.result ? turn - 1 : null;
   }
 
   /** The mover, if a person may move for that side now. */
@@ -90,17 +92,18 @@ export class Match extends EventTarget {
       /** @type {Position} */
       const position = await ask("position", { game, moves: [] });
       const sides = sidesForGame(position.game, changes);
-      const flipped = position.picture.grid === "chequered" && sides[0].auto && !sides[1].auto;
-      await this.#replace({ ...freshState(position.game, [], sides), flipped }, position);
+      const flipped = ["chequered", "backgammon"].includes(position.picture.grid) && sides[0].auto && !sides[1]?.auto;
+      const rolled = await withRolls({ state: { ...freshState(position.game, [], sides), flipped }, position });
+      await this.#replace({ ...rolled.state, isSaved: true }, rolled.position);
     });
   }
 
   /** Shows the end of a file's game, for both sides to be moved by hand. @param {GameRecord} record */
   open(record) {
     return this.#run(async () => {
-      const { game, lines } = await ask("lines", record);
+      const { game, lines, players } = await ask("lines", record);
       const { date, tags, reason } = record;
-      const state = freshState(game, lines, sidesForRecord(game, record.players ?? []));
+      const state = freshState(game, lines, sidesForRecord(game, players));
       await this.#replace({ ...state, header: { date, tags, reason }, isRecord: true });
     });
   }
@@ -123,14 +126,23 @@ export class Match extends EventTarget {
 
   /** Plays in the position that is shown now, unless that has gone by its turn. @param {string} move */
   play(move) {
-    return this.#runHere(async (state) => {
-      const { game, moves } = placeOf(state);
-      /** @type {Position} */
-      const position = await ask("position", { game, moves: [...moves, move] });
-      const side = position.movers[moves.length];
-      const bot = state.sides[side].auto ? botName(state.sides[side], position) : "";
-      const turn = { move: position.moves[moves.length], side, bot, written: position.written ?? undefined };
-      await this.#commit(played(state, turn), position);
+    return this.#runHere((state) => this.#play(state, move));
+  }
+
+  /** Plays a person's move in whatever position has come by its turn, so that no quick key is lost. @param {string} move */
+  playIfLegal(move) {
+    return this.#run(() => {
+      const { state, position, person } = this;
+      return state && person !== null && position?.legal.includes(move) && this.#play(state, move);
+    });
+  }
+
+  /** Lets chance take its turn. */
+  roll() {
+    return this.#run(async () => {
+      if (!this.#state || !this.#position) return;
+      const { state, position } = await withRolls({ state: this.#state, position: this.#position });
+      await this.#commit(state, position);
     });
   }
 
@@ -192,6 +204,14 @@ export class Match extends EventTarget {
       const { state, mover } = this;
       return state && mover !== null && this.#position === meant && command(state, mover);
     });
+  }
+
+  /** @param {State} before @param {string} move */
+  async #play(before, move) {
+    const botOf = (/** @type {number} */ side, /** @type {Position} */ position) =>
+      before.sides[side].auto ? botName(before.sides[side], position) : "";
+    const { state, position } = await withRolls(await withMove(before, move, botOf));
+    await this.#commit(state, position);
   }
 
   #unsaved() {

@@ -23,14 +23,14 @@ export const USUAL_SIDE = { name: "", namesBot: false, colour: "", player: "", a
 
 /** @typedef {typeof USUAL_SIDE} Side */
 
-/** @type {Record<string, string>} */
+/** Sides with other names get these in their order. @type {Record<string, string>} */
 const COLOURS = {
+  Blue: "#2f72c9",
+  Red: "#d9402e",
+  Green: "#2e9457",
+  Yellow: "#f5c526",
   Black: "#2b2926",
   White: "#f7f4ee",
-  Red: "#d9402e",
-  Yellow: "#f5c526",
-  Blue: "#2f72c9",
-  Green: "#2e9457",
 };
 
 /** The PLAYERs that are no network. */
@@ -43,27 +43,29 @@ export const PLAIN_PLAYERS = [
   "minimax:depth=2",
 ];
 
-/** The settings with which a game was last played. @param {string} game @returns {Side[]} */
-function recallSides(game) {
-  const sides = recall(localStorage, `players.${game.split(":")[0]}`, [{}, {}]);
-  return sides.map((side) => ({ ...USUAL_SIDE, ...side }));
+/** The settings with which a game was last played. @param {string} game @param {number} seats @returns {Side[]} */
+function recallSides(game, seats) {
+  const sides = recall(localStorage, `players.${game.split(":")[0]}`, [{}]);
+  return Array.from({ length: seats }, (_, side) => ({ ...USUAL_SIDE, ...sides[side] }));
 }
 
 /** @param {string} game @param {Partial<Side>[]} changes To the settings with which it was last played. @returns {Side[]} */
 export function sidesForGame(game, changes) {
-  const recalled = recallSides(game);
+  const recalled = recallSides(game, changes.length);
   // A person who changes colours takes their name along, and the bot its settings.
   const swaps =
-    recalled[0].auto !== recalled[1].auto && recalled.every(({ auto }, side) => changes[side].auto === !auto);
+    recalled.length === 2 &&
+    recalled[0].auto !== recalled[1].auto &&
+    recalled.every(({ auto }, side) => changes[side].auto === !auto);
   return recalled.map(({ colour }, index) => {
     const side = { ...recalled[swaps ? 1 - index : index], colour, ...changes[index] };
     return side.namesBot === side.auto ? side : { ...side, name: "" };
   });
 }
 
-/** @param {string} game @param {string[]} names Those that the record has. @returns {Side[]} */
+/** @param {string} game @param {string[]} names One for each seat, which may be empty. @returns {Side[]} */
 export function sidesForRecord(game, names) {
-  return recallSides(game).map(({ colour }, side) => ({ ...USUAL_SIDE, colour, name: names[side] ?? "" }));
+  return recallSides(game, names.length).map(({ colour }, side) => ({ ...USUAL_SIDE, colour, name: names[side] }));
 }
 
 /** @param {string} game @param {Side[]} sides */
@@ -73,7 +75,7 @@ export function rememberSides(game, sides) {
 
 /** @param {Picture} picture */
 export function usualColours(picture) {
-  return picture.sides.map((name, side) => COLOURS[name] ?? [COLOURS.Blue, COLOURS.Red][side]);
+  return picture.sides.map((name, side) => COLOURS[name] ?? Object.values(COLOURS)[side]);
 }
 
 /** The names of the models that the server has. Some, such as `runs/try:lr=0.002`, look as if they had options. @type {Set<string>} */
@@ -145,9 +147,9 @@ export function playerString(side, usual) {
   });
 }
 
-/** A side's own model if it has chosen one, or the opponent's, or the built-in one. @param {Side[]} sides @param {number} side @param {string} hard */
+/** A side's own model if it has chosen one, or an opponent's, or the built-in one. @param {Side[]} sides @param {number} side @param {string} hard */
 export function modelFor(sides, side, hard) {
-  return [sides[side].player, sides[1 - side].player, hard].map(modelOf).find(Boolean);
+  return [sides[side].player, ...sides.map(({ player }) => player), hard].map(modelOf).find(Boolean);
 }
 
 /** The PLAYER that judges a side's positions with so many simulations. @param {Side[]} sides @param {number} side @param {string} hard @param {number} simulations */

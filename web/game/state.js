@@ -65,7 +65,7 @@ export function hasUnsavedMoves({ tree, isSaved }) {
 /** Whether the player of a side that is to move should do so. @param {State} state @param {number} mover */
 export function wantsBotMove({ tree, at, sides, isLive, asksBot }, mover) {
   // The opponent may have resigned while it was thinking.
-  const hasMoved = tree[at].children.some((id) => tree[id].side !== 1 - mover);
+  const hasMoved = tree[at].children.some((id) => tree[id].move || (tree[id].side ?? mover) === mover);
   return asksBot || (sides[mover].auto && (isLive || !hasMoved));
 }
 
@@ -90,16 +90,17 @@ export function steppedByTurn(state, direction) {
   for (let index = here + direction; index >= 0 && index < line.length; index += direction) {
     const next = tree[line[index + 1]];
     // At the end, and before a record's result, it is nobody's turn.
-    const isPersons = next?.side === undefined || !sides[next.side].auto;
+    const isPersons = next?.side === undefined || (next.side !== null && !sides[next.side].auto);
     if (isPersons || isWatched) return stepped(state, index - here);
   }
   return state;
 }
 
-/** Undo. Against a bot, the next move replaces what is taken back, which becomes a variation. @param {State} state @returns {State} */
+/** Undo. Against bots or alone, the next move replaces what is taken back, which becomes a variation. @param {State} state @returns {State} */
 export function takenBack(state) {
   const earlier = steppedByTurn(state, -1);
-  const isAgainstBot = !state.isRecord && state.sides[0].auto !== state.sides[1].auto;
+  const people = state.sides.filter(({ auto }) => !auto).length;
+  const isAgainstBot = !state.isRecord && people === 1;
   const isInGame = variationOf(state.tree, state.at) === undefined;
   return earlier !== state && isAgainstBot && isInGame ? { ...earlier, isTakingBack: true } : earlier;
 }

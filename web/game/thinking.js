@@ -5,8 +5,9 @@ import { Searcher } from "./searcher.js";
 import { analystOf, playerString } from "./sides.js";
 import { placeOf, wantsBotMove } from "./state.js";
 
-/** So that the eye can follow two bots. */
+/** So that the eye can follow several bots, and read a bot's dice. */
 const PAUSE_MS = 300;
+const DICE_PAUSE_MS = 550;
 
 export class Thinking extends EventTarget {
   bot = new Searcher((search, thought) => this.#move(search, thought));
@@ -46,12 +47,14 @@ export class Thinking extends EventTarget {
     let forAnalysis = null;
     if (state && position && mover !== null && wantsBotMove(state, mover)) {
       forBot = { ...placeOf(state), player: playerString(state.sides[mover], position.hard) };
-    } else if (state && position?.turn && this.analyses) {
+    } else if (state && typeof position?.turn === "number" && this.analyses) {
       // A position in which somebody has resigned can be analysed too.
       const player = analystOf(state.sides, position.turn - 1, position.hard, this.mostVisits);
       forAnalysis = { ...placeOf(state), player, analyses: true };
     }
-    this.bot.want(forBot, state?.sides.every(({ auto }) => auto) ? PAUSE_MS : 0);
+    const bots = state?.sides.filter(({ auto }) => auto).length ?? 0;
+    const pause = position?.picture.dice.length ? DICE_PAUSE_MS : bots > 1 ? PAUSE_MS : 0;
+    this.bot.want(forBot, pause);
     this.analysis.want(forAnalysis);
     this.#tell();
   }
@@ -65,7 +68,8 @@ export class Thinking extends EventTarget {
     const move = isAccepted ? leaderOf(thought) : thought.move;
     await (thought.resigns && !isAccepted ? match.resign(mover) : match.play(move));
     const after = match.position;
-    if (String(after?.moves) === String([...before.moves, move])) this.#latest = { thought, before, after };
+    const chosen = after?.moves.filter((_, ply) => ply <= before.moves.length || after.movers[ply] !== null);
+    if (String(chosen) === String([...before.moves, move])) this.#latest = { thought, before, after };
     this.#tell();
   }
 

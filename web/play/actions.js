@@ -24,23 +24,24 @@ export function actionsPart({ match, setup, thinking }) {
     kind: "restore",
     repeats: false,
   });
+  const roll = button("Let chance take its turn", "w", () => match.roll(), { face: "Roll", kind: "primary" });
   const named = html("div", { class: "row" });
   const moveButtons = keyed((move) =>
     button(`Play ${move}`, "w", () => match.play(move), { kind: "primary", repeats: false }),
   );
 
   /** @type {import("./screen.js").Part["update"]} */
-  const update = (state, { legal, picture }) => {
+  const update = (state, { legal, picture, turn, is_duel }) => {
     undo.disabled = steppedByTurn(state, -1) === state;
     redo.disabled = steppedByTurn(state, 1) === state;
-    resign.disabled = match.mover === null;
+    resign.disabled = match.mover === null || !is_duel;
     think.disabled = match.mover === null || Boolean(thinking.bot.search);
     restore.hidden = !match.canRestore;
     // Moves with nothing to click, such as a pass; and a swap, whose click nobody would guess.
     const clickable = new Set(picture.targets.filter(({ move }) => move !== "swap").map(({ move }) => move));
     const buttons = moveButtons(match.person === null ? [] : legal.filter((move) => !clickable.has(move)));
     for (const [index, { dataset }] of buttons.entries()) dataset.key = index === 0 ? "w" : "";
-    arrange(named, buttons);
+    arrange(named, turn === "chance" ? [roll] : buttons);
   };
   const grid = html("div", { class: "actions" }, undo, redo, think, resign, ...others);
   // This row keeps its room while it is empty, so that nothing below it moves.

@@ -1,10 +1,11 @@
 // The board of a game, and the switches for how it is drawn.
 
-import { Board } from "../board.js";
+import { boardOf } from "../boards/choice.js";
 import { button, slider, steps, withKey } from "../controls.js";
 import { fill, html } from "../dom.js";
 import { changeView, view } from "../storage.js";
 import { Pointer } from "./pointer.js";
+import { listenForSlides } from "./sliding.js";
 
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function boardPart({ match, thinking, raw, viewSwitch }) {
@@ -32,6 +33,7 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
     (point) => match.isCounting && match.changeStatus(point),
     (name) => fill(coordinate, view.coordinate && name),
   );
+  listenForSlides(frame, match);
   const size = slider(
     "Board size",
     "z",
@@ -68,7 +70,7 @@ export function boardPart({ match, thinking, raw, viewSwitch }) {
     const wanted = [picture, JSON.stringify(look), policy, ownership, line, person];
     if (wanted.every((part, index) => part === drawn[index])) return;
     drawn = wanted;
-    const board = new Board(picture, look);
+    const board = boardOf(picture, look);
     if (ownership) board.showOwnership(ownership);
     if (policy) board.showHeat(policy);
     if (line) board.showLine(line);

@@ -5,7 +5,7 @@ import { fill, html, say } from "../dom.js";
 import { modelName, modelOf } from "../game/sides.js";
 import { stepped } from "../game/state.js";
 import { view } from "../storage.js";
-import { history, leadText, topMoves, valueBar } from "./gauges.js";
+import { history, leadText, returnsRow, topMoves, valueBar } from "./gauges.js";
 
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
@@ -33,7 +33,7 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
   const jump = (ply) => match.apply((state) => stepped(stepped(state, -Infinity), ply));
 
   /** @type {import("./screen.js").Part["update"]} */
-  const update = (_, { moves, picture }) => {
+  const update = (_, { moves, picture, is_duel }) => {
     body.hidden = !view.evaluation;
     if (body.hidden) return;
     review.complete();
@@ -45,12 +45,18 @@ export function evaluationPart({ match, thinking, raw, review, viewSwitch }) {
     const searched = thinking.search?.report?.thought?.value;
     const mistakes = review.mistakes();
 
-    fill(value, valueBar(searched ?? values[ply] ?? values[ply - 1], colours));
+    const returns = thinking.search?.report?.thought?.returns ?? unsearched[ply]?.returns;
+    fill(value, is_duel ? valueBar(searched ?? values[ply] ?? values[ply - 1], colours) : returnsRow(returns, colours));
+    // The chart and the review need one number that is good for one side and bad for the other.
+    for (const element of [chart, reviewSwitch.element, verdict]) element.hidden = !is_duel;
     const model = modelOf(raw.judgeAt(ply));
     const unaided = model ? "without search" : "by random playouts";
     const by = searched != null ? "by the search" : reviewed[ply] ? "by the review" : unaided;
     const lead = thinking.search?.report?.thought?.lead ?? (reviewed[ply] ?? unsearched[ply])?.lead;
-    say(source, lead == null ? `Expected scores ${by}` : `${leadText(lead, picture.sides)}, ${by}`);
+    say(
+      source,
+      lead == null ? `Expected ${is_duel ? "scores" : "results"} ${by}` : `${leadText(lead, picture.sides)}, ${by}`,
+    );
     say(judge, judgeText(model, (unsearched[ply] ?? unsearched[ply - 1])?.learned));
     fill(chart, history(values, ply, [...mistakes.keys()], colours, jump));
     const done = reviewed.filter(Boolean).length;

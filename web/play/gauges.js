@@ -1,10 +1,22 @@
 // The small pictures of the side panel.
 
-import { html, percent, pointerIn, svg } from "../dom.js";
+import { html, percent, pointerIn, svg, swatch } from "../dom.js";
 
 /** A side's expected score. @param {number} value @param {number} side */
 export function scoreOf(value, side) {
   return percent((1 + (side === 0 ? value : -value)) / 2);
+}
+
+/** A score, or a result of the size of a win. @param {number} amount */
+export function returnText(amount) {
+  return amount.toLocaleString("en", { maximumFractionDigits: Math.abs(amount) < 100 ? 2 : 0 });
+}
+
+/** What each side is expected to end with. @param {number[] | null | undefined} returns @param {string[]} colours */
+export function returnsRow(returns, colours) {
+  const entry = (/** @type {string} */ colour, /** @type {number} */ side) =>
+    html("b", {}, colours.length > 1 && swatch(colour), returns ? returnText(returns[side]) : "–");
+  return html("div", { class: "value returns" }, ...colours.map(entry));
 }
 
 /** Who is expected to win by how much. @param {number} lead The first side's. @param {string[]} sides */

@@ -1,7 +1,7 @@
 // A small search of the position on the board, one simulation at a time.
 
 import { ask } from "../api.js";
-import { Board } from "../board.js";
+import { boardOf } from "../boards/choice.js";
 import { button, choice } from "../controls.js";
 import { fill, html, messageOf, percent, say, showDialog, svg, table } from "../dom.js";
 import { modelFor } from "../game/sides.js";
@@ -24,7 +24,7 @@ const TARGETS = {
 /** @param {import("../game/match.js").Match} match */
 export function showLesson(match) {
   const { state, position, colours } = match;
-  if (!state || !position?.turn) return;
+  if (!state || typeof position?.turn !== "number") return;
   const mover = position.turn - 1;
   const { game, moves, picture, hard } = position;
   const model = modelFor(state.sides, mover, hard);
@@ -53,7 +53,7 @@ export function showLesson(match) {
     fill(tree, drawTree(snapshot, colours, mover));
     const leaf = /** @type {SVGGraphicsElement | null} */ (tree.querySelector(".leaf"))?.getBBox();
     if (leaf) tree.scrollTo(leaf.x + leaf.width + 8 - tree.clientWidth, leaf.y - tree.clientHeight / 2);
-    const drawing = new Board(picture, { colours, labels: true, flipped: state?.flipped });
+    const drawing = boardOf(picture, { colours, labels: true, flipped: state?.flipped });
     drawing.showLine(snapshot.line);
     fill(board, drawing.element);
     rootMoves.show(rootTable(snapshot, mover));

@@ -77,6 +77,7 @@ export function movesPart({ match, review }) {
     const wanted = [tree, at, state.end, String(colours), String(mistakes)];
     if (wanted.every((part, index) => part === drawn[index])) return;
     drawn = wanted;
+    const isInColumns = colours.length === 2 && line.every(({ side }) => side !== null);
     const followed = new Set(line.map(({ id }) => id));
 
     /** @param {number} id */
@@ -85,7 +86,8 @@ export function movesPart({ match, review }) {
       const attributes = { "data-node": id, "aria-current": id === at && "step" };
       if (declared) return html("p", attributes, endingText(tree[id], picture.sides));
       const kinds = {
-        second: side === 1,
+        second: side === 1 && isInColumns,
+        chance: side === null,
         followed: followed.has(id),
         mistake: mistakes.includes(id),
         commented: note?.comment,
@@ -97,7 +99,7 @@ export function movesPart({ match, review }) {
         "li",
         { ...attributes, class: kind, title: note?.comment },
         html("small", {}, String(written?.number ?? "")),
-        swatch(colours[side ?? 0]),
+        side != null && swatch(colours[side]),
         written?.text ?? move,
       );
     };
@@ -141,7 +143,7 @@ function lineFrom(tree, first, item) {
 
 /** @param {Turn} ending @param {string[]} sides */
 function endingText({ declared, side }, sides) {
-  if (side !== undefined) return `${sides[side]} resigns`;
+  if (side != null) return `${sides[side]} resigns`;
   return declared === "draw" ? "Drawn" : `Won by ${sides[declared === "first" ? 0 : 1]}`;
 }
 
@@ -151,7 +153,8 @@ function moveField(match) {
   input.addEventListener("keydown", async ({ key }) => {
     const move = input.value.trim();
     if (key !== "Enter" || !move) return;
-    if (match.person === null) return toast(match.mover === null ? "The game is over here." : "It is the bot's turn.");
+    if (match.person === null)
+      return toast(match.mover === null ? "No player is to move here." : "It is the bot's turn.");
     input.value = "";
     if (!(await match.play(move))) input.value ||= move;
   });

@@ -5,10 +5,11 @@ import { fill, html, say, swatch } from "../dom.js";
 import { botName, tweaks } from "../game/sides.js";
 import { botOf } from "../game/state.js";
 import { variationOf } from "../game/tree.js";
+import { returnText } from "./gauges.js";
 
 /** @typedef {import("../game/state.js").State} State */
 
-const AUTO_KEYS = ["q", "j"];
+const AUTO_KEYS = ["q", "j", "", "", "", ""];
 
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
 export function playersPart({ match, thinking }) {
@@ -22,8 +23,12 @@ export function playersPart({ match, thinking }) {
   });
 
   /** @param {State} state @param {Position} position */
-  function statusText(state, { count, picture: { sides, remark } }) {
+  function statusText(state, position) {
+    const { count, turn, returns, picture } = position;
+    const { sides, remark } = picture;
     const { mover, result } = match;
+    if (turn === "chance" && !result) return "Chance is next";
+    if (returns && !result) return endingOf(sides, returns);
     if (mover !== null) {
       const { search } = thinking.bot;
       const doing = !search ? "to move" : search.fault ? "cannot move" : "is thinking";
@@ -34,7 +39,7 @@ export function playersPart({ match, thinking }) {
     const { declared, side } = state.tree[state.at];
     if (!declared && count?.lead) return `${verdict} by ${Math.abs(count.lead)}`;
     if (!declared) return remark ? `${verdict}: ${remark}` : verdict;
-    return side === undefined ? `${verdict}, says the record` : `${verdict}: ${sides[side]} gave up`;
+    return side == null ? `${verdict}, says the record` : `${verdict}: ${sides[side]} gave up`;
   }
 
   /** @param {State} state */
@@ -48,6 +53,8 @@ export function playersPart({ match, thinking }) {
   const update = (state, position) => {
     const { picture, title } = position;
     for (const [side, { who, auto, element }] of seats.entries()) {
+      element.hidden = side >= picture.sides.length;
+      if (element.hidden) continue;
       const name = seatName(state, position, side);
       fill(
         who,
@@ -61,7 +68,7 @@ export function playersPart({ match, thinking }) {
     }
     say(status, statusText(state, position));
     say(advice, announcement(position, match.person) || adviceText(state));
-    headline.classList.toggle("over", match.mover === null);
+    headline.classList.toggle("over", match.mover === null && position.turn !== "chance");
     document.title = `${title} · zerokiln`;
   };
   return {
@@ -70,10 +77,19 @@ export function playersPart({ match, thinking }) {
   };
 }
 
+/** How a game for other than two has ended. @param {string[]} sides @param {number[]} returns */
+function endingOf(sides, returns) {
+  if (sides.length === 1) return `The game is over, with a score of ${returnText(returns[0])}`;
+  const leaders = sides.filter((_, side) => returns[side] === Math.max(...returns));
+  if (leaders.length === sides.length) return "A draw";
+  return leaders.length === 1 ? `${leaders[0]} wins` : `${new Intl.ListFormat("en").format(leaders)} share the win`;
+}
+
 /** What the board does not show: a pass or a swap, and a pass that a person must make. @param {Position} position @param {number | null} person */
 function announcement({ moves, movers, legal, picture: { sides } }, person) {
-  const last = sides[movers[moves.length - 1]];
-  const done = { pass: `${last} has passed.`, swap: `${last} has swapped.` }[moves[moves.length - 1]];
+  const ply = movers.findLastIndex((side) => side !== null);
+  const last = sides[movers[ply] ?? 0];
+  const done = { pass: `${last} has passed.`, swap: `${last} has swapped.` }[moves[ply]];
   const mustPass = person !== null && String(legal) === "pass" && `${sides[person]} has no move, and must pass.`;
   return [done, mustPass].filter(Boolean).join(" ");
 }
@@ -85,9 +101,9 @@ function scoreBadge({ score, counts, tally, count }, side) {
   return score && html("b", { class: "score", title: counts }, String(score[side]));
 }
 
-/** Whether a person plays this side against a bot. @param {State} state @param {number} side */
+/** Whether a person plays this side against bots. @param {State} state @param {number} side */
 function isYours({ sides }, side) {
-  return !sides[side].auto && sides[1 - side].auto;
+  return sides.length > 1 && sides.every(({ auto }, other) => auto === (other !== side));
 }
 
 /** @param {State} state @param {Position} position @param {number} side */

@@ -68,8 +68,8 @@ export class Pointer {
   nearest(event) {
     const { board } = this;
     if (!board) return null;
-    const { x, y } = pointerIn(board.element, event);
-    const distance = (/** @type {Point} */ point) => Math.hypot(board.place(point)[0] - x, board.place(point)[1] - y);
+    const place = pointerIn(board.element, event);
+    const distance = (/** @type {Point} */ point) => board.distance(point, place);
     const points = board.points().filter(([x, y]) => board.picture.grid !== "boxes" || (x + y) % 2);
     const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
     return distance(nearest) < 1.3 * STEP ? nearest : null;
@@ -144,9 +144,11 @@ export class Pointer {
         ? board.line({ ends: edgeAt(target.at), side: mover }, "link ghost")
         : board.at(target.at, "ghost", drawPiece(grid, null, board.look.colours[mover], mover)));
     const destinations = held ? this.targets().filter(({ from }) => isSame(from, held)) : [];
+    // With dice, which pieces can move is not plain to see.
+    const sources = board.picture.dice.length ? this.targets().flatMap(({ from }) => (from ? [from] : [])) : [];
     fill(
       board.overlay,
-      held && board.cell(held, "held"),
+      ...(held ? [board.cell(held, "held")] : sources.map((from) => board.dot(from, "movable", 0.43 * STEP))),
       ...destinations.map(({ at }) => board.dot(at, "destination", 6)),
       ghost,
       cursor && board.dot(cursor, "cursor", 0.48 * STEP),

@@ -2,7 +2,7 @@
 
 import { button, toggle } from "../controls.js";
 import { fill, html, percent, say } from "../dom.js";
-import { bar, mateText, scoreOf } from "./gauges.js";
+import { bar, mateText, returnText, scoreOf } from "./gauges.js";
 import { showLesson } from "./lesson.js";
 
 /** @param {import("./screen.js").Sources} sources @returns {import("./screen.js").Part} */
@@ -21,11 +21,11 @@ export function searchPart({ match, thinking, viewSwitch }) {
     element.hidden = Boolean(match.position?.count);
     const { search, lastMove } = thinking;
     const thought = search ? search.report?.thought : lastMove?.thought;
-    const mover = ((search ? match.position : lastMove?.before)?.turn ?? 1) - 1;
+    const mover = Number((search ? match.position : lastMove?.before)?.turn ?? 1) - 1;
     const visits = thought?.visits ?? 0;
     accept.disabled = !thinking.bot.search?.report;
     cancel.disabled = !thinking.bot.search;
-    lesson.disabled = !match.position?.turn;
+    lesson.disabled = typeof match.position?.turn !== "number" || !match.position.is_duel;
 
     let title = lastMove ? `Move ${lastMove.after?.written?.number}` : "Search";
     if (search) title = search === thinking.bot.search ? "Search" : "Analysis";
@@ -59,7 +59,7 @@ export function searchPart({ match, thinking, viewSwitch }) {
 }
 
 /** A tree search's candidates, or else the likeliest moves. @param {Thought} thought @param {number} mover */
-function rows({ candidates, policy, lead }, mover) {
+function rows({ candidates, policy, lead, returns }, mover) {
   const ifLeads = (/** @type {string} */ cell) => (lead == null ? [] : [cell]);
   const row = (/** @type {string} */ kind, /** @type {string[]} */ cells, line = "") =>
     html("div", { class: kind }, ...cells.map((cell) => html("span", {}, cell)), html("small", { title: line }, line));
@@ -71,7 +71,7 @@ function rows({ candidates, policy, lead }, mover) {
     ];
   }
   const describe = (/** @type {Candidate} */ { move, value, lead, mate, visits, prior, line }) => {
-    const score = mate ? mateText(mate) : scoreOf(value, mover);
+    const score = mate ? mateText(mate) : returns ? returnText(value) : scoreOf(value, mover);
     const points = ((mover === 0 ? 1 : -1) * (lead ?? 0)).toFixed(1).replace(/^\d/, "+$&");
     const cells = [move, score, ...ifLeads(points), visits.toLocaleString("en"), percent(prior)];
     return row("candidate", cells, line.slice(1).join(" "));

@@ -94,7 +94,7 @@ export function showSettings(match, setup) {
   };
   // Who plays, and under which name, is part of the game.
   const reset = button("Reset all settings", "0", () => {
-    for (const side of [0, 1]) enforce(side, { ...USUAL_SEARCH, colour: "" });
+    for (const side of position.picture.sides.keys()) enforce(side, { ...USUAL_SEARCH, colour: "" });
     changeView();
   });
   const dialog = showDialog("Settings", tabs.element, ...elements(general), network, reset);

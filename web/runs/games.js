@@ -1,10 +1,11 @@
 // One run's latest games of self-play. A card never shows another run than its own.
 
 import { ask } from "../api.js";
-import { Board } from "../board.js";
+import { boardOf } from "../boards/choice.js";
 import { button } from "../controls.js";
 import { fill, html, messageOf, say, toast } from "../dom.js";
 import { usualColours } from "../game/sides.js";
+import { returnText } from "../play/gauges.js";
 
 /** @param {string} name */
 export function gamesCard(name) {
@@ -22,14 +23,15 @@ export function gamesCard(name) {
   /** @param {number} toGame */
   async function go(toGame, toPly = Infinity) {
     index = (toGame + games.length) % games.length;
-    const { game, moves, declared } = games[index];
+    const { game, moves, declared, returns } = games[index];
     ply = Math.min(Math.max(toPly, 0), moves.length);
     const number = ++latestRequest;
     /** @type {Position} */
     const { picture } = await ask("position", { game, moves: moves.slice(0, ply) });
     if (number !== latestRequest) return;
-    const ending = declared === "draw" ? "drawn" : `${picture.sides[declared === "first" ? 0 : 1]} won`;
-    fill(holder, new Board(picture, { colours: usualColours(picture), lastMove: true }).element);
+    const verdict = declared === "draw" ? "drawn" : `${picture.sides[declared === "first" ? 0 : 1]} won`;
+    const ending = declared ? verdict : `ending with ${(returns ?? []).map(returnText).join(" to ")}`;
+    fill(holder, boardOf(picture, { colours: usualColours(picture), lastMove: true }).element);
     say(caption, `Game ${index + 1} of ${games.length}, ${ending} · move ${ply} of ${moves.length}`);
   }
 

@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use super::{PackedPlanes, Wdl, softmax};
-use crate::game::{Action, Encoding, Position, Rules, Shape, Symmetry};
+use crate::game::{Action, Encoding, Position, Rules, Shape, Side, Symmetry, Value};
 use crate::{Error, Result};
+
+/// A value head's output for a return counts as at most this far from zero, which stands for over 10¹².
+pub const MOST_OUTPUT: f32 = 30.0;
 
 /// Positions for an [`Evaluator`](crate::Evaluator), with room for its answers. Clearing it keeps its memory.
 ///
@@ -43,6 +46,14 @@ struct Entry {
     seed: u64,
     wdl: Wdl,
     lead: Option<f32>,
+    returns: Returns,
+}
+
+/// Room for the returns of any number of players.
+#[derive(Clone, Copy)]
+struct Returns {
+    numbers: [f32; Side::ALL.len()],
+    len: u8,
 }
 
 /// One position of a [`Batch`]: what an evaluator reads, and where it writes.
@@ -58,11 +69,14 @@ pub struct Request<'a> {
     pub seed: u64,
     /// Output: a logit for each of the `actions`. Their softmax is the prior.
     pub logits: &'a mut [f32],
-    /// Output: the chances of the side to move.
+    /// Output, if two players win, draw or lose: the chances of the side to move.
     pub wdl: &'a mut Wdl,
     /// Output, which may be left `None`: how many more cells the side to move will [hold](crate::Game::ownership) at the
     /// end than its opponent. Search adds the [komi](crate::Game::komi), and ignores it in a game without one.
     pub lead: &'a mut Option<f32>,
+    /// Output in any other game, and otherwise empty: the [returns](crate::Game::returns) that each player will earn from
+    /// here on. The mover's comes first, and the others follow in the order of their seats.
+    pub returns: &'a mut [f32],
 }
 
 /// An evaluator's answer for one position.
@@ -73,9 +87,19 @@ pub struct Evaluation<'a> {
     pub wdl: Wdl,
     /// As in [`Request::lead`].
     pub lead: Option<f32>,
+    /// As in [`Request::returns`].
+    pub returns: &'a [f32],
 }
 
 impl Evaluation<'_> {
+    /// What each side will end with, in a position with this `mover` in which they have `earned` so much.
+    pub fn value(&self, mover: Side, earned: Value) -> Value {
+        match self.returns {
+            [] => Value::of(mover, self.wdl.value()),
+            to_come => earned.combine(Value::from_seat(mover, to_come), |earned, to_come| earned + to_come),
+        }
+    }
+
     pub fn probabilities(&self) -> Vec<f32> {
         let mut probabilities = self.logits.to_vec();
         softmax(&mut probabilities);
@@ -157,6 +181,7 @@ impl Batch {
             logits: logits.split_off_mut(..entry.moves.len()).expect("every action has a logit"),
             wdl: &mut entry.wdl,
             lead: &mut entry.lead,
+            returns: &mut entry.returns.numbers[..entry.returns.len.into()],
         })
     }
 }
@@ -221,15 +246,6 @@ impl Batch {
         self.entries.iter().map(|entry| entry.moves.end)
     }
 
-    /// Fills in the `logits` of [all actions](Self::all_actions), and the chances and the lead of each position.
-    pub fn answer_all(&mut self, logits: &[f32], outcomes: impl Iterator<Item = (Wdl, Option<f32>)>) {
-        self.logits.copy_from_slice(logits);
-        for (entry, (wdl, lead)) in self.entries.iter_mut().zip(outcomes) {
-            entry.wdl = wdl;
-            entry.lead = lead;
-        }
-    }
-
     /// Appends the requests of an `other` batch with the same encoding, which lacks its positions until they are
     /// [returned](Self::return_to).
     pub(super) fn borrow_from(&mut self, other: &mut Self) {
@@ -249,8 +265,8 @@ impl Batch {
         let first = self.len() - other.len();
         let first_action = self.actions.len() - other.actions.len();
         other.positions.splice(..0, self.positions.drain(first..self.entries.len()));
-        other
-            .answer_all(&self.logits[first_action..], self.entries.drain(first..).map(|entry| (entry.wdl, entry.lead)));
+        other.requests().zip(first..).for_each(|(request, index)| request.answer(self.evaluation(index)));
+        self.entries.truncate(first);
         self.planes.truncate(first * self.shape().inputs());
         self.packed.clear();
         self.actions.truncate(first_action);
@@ -264,7 +280,8 @@ impl Batch {
 
     pub fn evaluation(&self, index: usize) -> Evaluation<'_> {
         let entry = &self.entries[index];
-        Evaluation { logits: &self.logits[entry.moves.clone()], wdl: entry.wdl, lead: entry.lead }
+        let returns = &entry.returns.numbers[..entry.returns.len.into()];
+        Evaluation { logits: &self.logits[entry.moves.clone()], wdl: entry.wdl, lead: entry.lead, returns }
     }
 
     pub fn evaluations(&self) -> impl Iterator<Item = Evaluation<'_>> {
@@ -280,7 +297,8 @@ impl Batch {
         let first_action = self.actions.len();
         self.actions.extend(actions);
         self.logits.resize(self.actions.len(), 0.0);
-        self.entries.push(Entry { moves: first_action..self.actions.len(), seed, wdl: Wdl::DRAW, lead: None });
+        let returns = Returns { numbers: Default::default(), len: position.kind().predicted_returns() as u8 };
+        self.entries.push(Entry { moves: first_action..self.actions.len(), seed, wdl: Wdl::DRAW, lead: None, returns });
 
         let first_input = self.planes.len();
         self.planes.resize(first_input + self.encoding.shape().inputs(), 0.0);
@@ -299,9 +317,24 @@ impl Request<'_> {
         }
     }
 
+    /// Fills in the `wdl` or the `returns` from the `outputs` of a network's value head. Those are the logits of a win, a
+    /// draw and a loss, or else the inverse hyperbolic sines of the returns, which spans small and large scores alike.
+    ///
+    /// # Panics
+    /// Unless there are three outputs for the first, or one for each player for the second.
+    pub fn set_value(&mut self, outputs: &[f32]) {
+        if self.returns.is_empty() {
+            *self.wdl = Wdl::from_logits(outputs.try_into().expect("there are three outcomes"));
+        } else {
+            self.returns.copy_from_slice(outputs);
+            self.returns.iter_mut().for_each(|output| *output = output.clamp(-MOST_OUTPUT, MOST_OUTPUT).sinh());
+        }
+    }
+
     pub(super) fn answer(self, evaluation: Evaluation<'_>) {
         self.logits.copy_from_slice(evaluation.logits);
         *self.wdl = evaluation.wdl;
         *self.lead = evaluation.lead;
+        self.returns.copy_from_slice(evaluation.returns);
     }
 }

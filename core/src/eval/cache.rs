@@ -9,7 +9,7 @@ const SLOT_FRACTION: usize = 4;
 
 /// A table of fixed size for the answers of any one evaluator at a time. It stores the logits of legal moves only.
 ///
-/// The logits lie in a ring, one position after the other, so the newest overwrite the oldest.
+/// The logits and any returns lie in a ring, one position after the other, so the newest overwrite the oldest.
 pub struct Cache {
     slots: Vec<Option<Slot>>,
     ring: Vec<f32>,
@@ -22,7 +22,8 @@ struct Slot {
     key: CacheKey,
     /// What `written` was when its logits began.
     start: u64,
-    len: u32,
+    logits: u32,
+    returns: u8,
     wdl: Wdl,
     lead: Option<f32>,
 }
@@ -55,15 +56,12 @@ impl Cache {
         let slot = self.slots[self.place(key)].filter(|slot| slot.key == key)?;
         let is_intact = self.written - slot.start <= self.capacity();
         let offset = (slot.start % self.capacity()) as usize;
-        is_intact.then(|| Evaluation {
-            logits: &self.ring[offset..][..slot.len as usize],
-            wdl: slot.wdl,
-            lead: slot.lead,
-        })
+        let (logits, rest) = self.ring[offset..].split_at(slot.logits as usize);
+        is_intact.then(|| Evaluation { logits, wdl: slot.wdl, lead: slot.lead, returns: &rest[..slot.returns.into()] })
     }
 
-    pub fn insert(&mut self, key: CacheKey, Evaluation { logits, wdl, lead }: Evaluation<'_>) {
-        let len = logits.len() as u64;
+    pub fn insert(&mut self, key: CacheKey, Evaluation { logits, wdl, lead, returns }: Evaluation<'_>) {
+        let len = (logits.len() + returns.len()) as u64;
         if len > self.capacity() {
             return;
         }
@@ -72,8 +70,11 @@ impl Cache {
         }
         let offset = (self.written % self.capacity()) as usize;
         self.ring[offset..][..logits.len()].copy_from_slice(logits);
+        self.ring[offset + logits.len()..][..returns.len()].copy_from_slice(returns);
         let place = self.place(key);
-        self.slots[place] = Some(Slot { key, start: self.written, len: len as u32, wdl, lead });
+        let start = self.written;
+        self.slots[place] =
+            Some(Slot { key, start, logits: logits.len() as u32, returns: returns.len() as u8, wdl, lead });
         self.written += len;
     }
 
@@ -103,10 +104,10 @@ mod tests {
             cache.key(rules.shape().into(), &rules.position(&moves).unwrap(), &actions.map(Action::new))
         };
         let seen = key(&cache, ["a1", "b1", "c1"], [7, 8]).unwrap();
-        cache.insert(seen, Evaluation { logits: &[2.0, 3.0], wdl: Wdl::from_value(0.5), lead: None });
+        cache.insert(seen, Evaluation { logits: &[2.0, 3.0], wdl: Wdl::from_value(0.5), lead: None, returns: &[7.0] });
 
         let found = cache.get(key(&cache, ["c1", "b1", "a1"], [7, 8]).unwrap()).unwrap();
-        assert_eq!(found.logits, [2.0, 3.0]);
+        assert_eq!((found.logits, found.returns), (&[2.0, 3.0][..], &[7.0][..]));
         assert_eq!(found.wdl.value(), 0.5);
         assert!(cache.get(key(&cache, ["b1", "a1", "c1"], [7, 8]).unwrap()).is_none());
         assert!(cache.get(key(&cache, ["a1", "b1", "c1"], [8, 7]).unwrap()).is_none());
@@ -121,7 +122,10 @@ mod tests {
         let mut cache = Cache::new(4000);
         let logits = |number: u64| vec![number as f32; 1 + (number * 37 % 200) as usize];
         for newest in 0..300 {
-            cache.insert(CacheKey(newest), Evaluation { logits: &logits(newest), wdl: Wdl::DRAW, lead: None });
+            cache.insert(
+                CacheKey(newest),
+                Evaluation { logits: &logits(newest), wdl: Wdl::DRAW, lead: None, returns: &[] },
+            );
             assert!(cache.get(CacheKey(newest)).is_some());
             for number in 0..=newest {
                 assert!(cache.get(CacheKey(number)).is_none_or(|found| found.logits == logits(number)));

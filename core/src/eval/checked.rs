@@ -62,6 +62,9 @@ fn check(request: Request<'_>) -> Result<()> {
     if let Some(lead) = request.lead.filter(|lead| !lead.is_finite()) {
         return Err(Error::failure(format!("the evaluator gave the lead {lead}")));
     }
+    if !request.returns.iter().all(|number| number.is_finite()) {
+        return Err(Error::failure(format!("the evaluator gave the returns {:?}", request.returns)));
+    }
     let chances = request.wdl.to_array();
     let sum: f32 = chances.iter().sum();
     let is_distribution = chances.iter().all(|&chance| chance >= -TOLERANCE) && (sum - 1.0).abs() <= TOLERANCE;

@@ -12,7 +12,7 @@ mod symmetric;
 pub mod testing;
 mod wdl;
 
-pub use batch::{Batch, Evaluation, Request};
+pub use batch::{Batch, Evaluation, MOST_OUTPUT, Request};
 pub use cache::{Cache, CacheKey};
 pub use checked::{Checked, evaluate_in_parts};
 pub use packed::PackedPlanes;

@@ -60,7 +60,9 @@ impl Symmetric {
         let top_probability = |evaluation: &&Evaluation<'_>| evaluation.probabilities().into_iter().fold(0.0, f32::max);
         let chosen = match self.view {
             View::Fixed(_) | View::Random => evaluations.first(),
-            View::BestValue => first_best(evaluations, |evaluation| evaluation.wdl.value()),
+            View::BestValue => {
+                first_best(evaluations, |evaluation| (evaluation.returns.first().copied(), evaluation.wdl.value()))
+            }
             View::BestProbability => first_best(evaluations, top_probability),
             View::Average => return average(evaluations, request),
         };
@@ -79,6 +81,9 @@ fn average(evaluations: &[Evaluation<'_>], request: Request<'_>) {
         evaluations.iter().map(|evaluation| part(evaluation.wdl)).sum::<f32>() / evaluations.len() as f32
     };
     *request.wdl = Wdl { win: mean(|wdl| wdl.win), draw: mean(|wdl| wdl.draw), loss: mean(|wdl| wdl.loss) };
+    for (seat, mean) in request.returns.iter_mut().enumerate() {
+        *mean = evaluations.iter().map(|evaluation| evaluation.returns[seat]).sum::<f32>() / evaluations.len() as f32;
+    }
     let leads: Option<f32> = evaluations.iter().map(|evaluation| evaluation.lead).sum();
     *request.lead = leads.map(|sum| sum / evaluations.len() as f32);
 }

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use rand::seq::IndexedRandom;
-
 use super::{Action, Forced, Game, Images, Point, Position, Rules, Side, Turn, Value};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result, Stop};
@@ -12,7 +10,7 @@ use crate::{Error, Result, Stop};
 type Law = Result<(), &'static str>;
 
 const FINITE_INPUT: &str = "`encode` gives only finite numbers";
-const NO_CHANCE: &str = "the same moves always give the same game, so `play` rolls no dice and changes no other state";
+const NO_CHANCE: &str = "the same moves always give the same game, so `play` rolls no dice, which a turn of chance does, and changes no other state";
 
 /// Plays seeded random `games` and tests the laws of [`Game`] in each position.
 ///
@@ -35,6 +33,8 @@ pub fn check(game: impl Game, games: usize) -> Result<()> {
 /// # Errors
 /// As for [`check`], or [`Interrupted`](crate::ErrorKind::Interrupted).
 pub fn check_until(rules: &Rules, games: usize, stop: &Stop) -> Result<()> {
+    let has_seats = (1..=Side::ALL.len()).contains(&rules.players());
+    law(has_seats, "there are one to six players").map_err(|law| breach(rules, law, &[]))?;
     let mut checker = Checker::new(rules.clone());
     checker.check_all(games, stop).map_err(|law| breach(rules, law, &checker.moves))?;
     stop.check()
@@ -44,16 +44,13 @@ pub fn check_until(rules: &Rules, games: usize, stop: &Stop) -> Result<()> {
 #[doc(hidden)]
 pub fn check_game(rules: &Rules, actions: &[Action], result: Value) -> Result<()> {
     let mut position = rules.start();
-    let mut input = vec![0.0; rules.shape().inputs()];
     let mut replay = || {
         for action in actions {
-            input.fill(0.0);
-            position.encode(&mut input);
-            law(input.iter().all(|number| number.is_finite()), FINITE_INPUT)?;
+            law(input(&position).iter().all(|number| number.is_finite()), FINITE_INPUT)?;
             law(position.legal_actions().contains(action), NO_CHANCE)?;
             position.play(*action);
         }
-        law(position.turn().result().is_none_or(|replayed| replayed == result), NO_CHANCE)
+        law(position.result().is_none_or(|replayed| replayed == result), NO_CHANCE)
     };
     replay().map_err(|law| breach(rules, law, position.moves()))
 }
@@ -99,7 +96,7 @@ struct Checker {
 impl Checker {
     fn new(rules: Rules) -> Self {
         let rng = random::generator(0, Purpose::Check, &[]);
-        let has_heuristic = rules.start().heuristic().is_some();
+        let has_heuristic = rules.first_decision().heuristic().is_some();
         Self { has_heuristic, rules, moves: Vec::new(), keys: HashMap::new(), rng }
     }
 
@@ -107,7 +104,7 @@ impl Checker {
         let shape = self.rules.shape();
         law(shape.inputs() > 0 && shape.actions() > 0, "a shape has cells, input planes and actions")?;
         law(shape.actions() <= 1 << 16, "there are at most 65,536 actions")?;
-        law(self.rules.start().turn().mover().is_some(), "a game does not end before it begins")?;
+        law(!self.rules.first_decision().turn().is_over(), "a game does not end before it begins")?;
         for symmetry in self.rules.symmetries() {
             let inputs = sorted(symmetry.inputs.iter().copied()).into_iter().eq(0..shape.inputs());
             let actions =
@@ -115,7 +112,7 @@ impl Checker {
             law(inputs && actions, "a symmetry's tables are permutations")?;
         }
         for opening in self.rules.benchmark_openings() {
-            let unfinished = self.rules.try_after(&opening).is_some_and(|end| end.turn().mover().is_some());
+            let unfinished = self.rules.try_after(&opening).is_some_and(|end| !end.turn().is_over());
             law(unfinished, "benchmark openings are legal and unfinished")?;
         }
         (0..games).take_while(|_| !stop.is_requested()).try_for_each(|_| self.check_game())
@@ -127,13 +124,13 @@ impl Checker {
         let mut images = Images::at_start(&self.rules);
         loop {
             self.check_position(&position)?;
-            let Some(&action) = position.legal_actions().choose(&mut self.rng) else { return self.check_shifts() };
+            let Some(action) = position.random_action(&mut self.rng) else { return self.check_shifts() };
             let earlier = position.clone();
-            let before = self.view(&earlier);
+            let before = view(&earlier);
             position.play(action);
             self.moves.push(action);
-            law(self.view(&earlier) == before, NO_CHANCE)?;
-            law(self.view(&earlier.then(action)) == self.view(&position), NO_CHANCE)?;
+            law(view(&earlier) == before, NO_CHANCE)?;
+            law(view(&earlier.then(action)) == view(&position), NO_CHANCE)?;
             law(
                 images.follow(action, &position),
                 "symmetric moves lead to symmetric input, legal actions and results",
@@ -142,17 +139,22 @@ impl Checker {
     }
 
     fn check_position(&mut self, position: &Position) -> Law {
-        let (legal, input) = (sorted(position.legal_actions()), self.input(position));
-        let over = position.turn().mover().is_none();
-        law(legal.is_empty() == over, "there are legal actions exactly while the game goes on")?;
+        let legal = sorted(position.legal_actions());
+        law(legal.is_empty() == position.turn().is_over(), "there are legal actions exactly while the game goes on")?;
         law(legal.is_sorted_by(|a, b| a < b), "no legal action is listed twice")?;
+        law(position.scores().is_some() == self.rules.start().scores().is_some(), "there is a score always or never")?;
+        check_sides(position)?;
+        check_picture(position, &legal)?;
+        check_names(position, &legal)?;
+        if position.turn() == Turn::Chance {
+            return check_chance(position, &legal);
+        }
+
+        let input = input(position);
         law(legal.iter().all(|action| action.index() < self.rules.shape().actions()), "actions lie within the policy")?;
         law(input.iter().all(|number| number.is_finite()), FINITE_INPUT)?;
-        law(position.score().is_some() == self.rules.start().score().is_some(), "there is a score always or never")?;
         check_ownership(position)?;
-        check_picture(position, &legal)?;
-        if !over {
-            check_names(position, &legal)?;
+        if !position.turn().is_over() {
             law(
                 position.heuristic().is_some() == self.has_heuristic,
                 "there is a heuristic in every unfinished position or in none",
@@ -165,7 +167,7 @@ impl Checker {
         {
             // Pieces do not tell all, such as a ko. The keys must then differ.
             let lacks_history = copy.key() != position.key() && copy.picture().pieces == position.picture().pieces;
-            let is_same = copy.turn() == position.turn() && (self.input(&copy) == input || lacks_history);
+            let is_same = copy.turn() == position.turn() && (self::input(&copy) == input || lacks_history);
             law(is_same, "a position can be set up again")?;
         }
         if let Some(key) = position.key() {
@@ -185,18 +187,48 @@ impl Checker {
         }
         Ok(())
     }
+}
 
-    /// All that search sees of a position. The input is compared by its bits, since it may not be finite.
-    fn view(&self, position: &Position) -> (Turn, Vec<Action>, Vec<u32>) {
-        let input = self.input(position).into_iter().map(f32::to_bits).collect();
-        (position.turn(), sorted(position.legal_actions()), input)
-    }
+/// All that search sees of a position. The input is compared by its bits, since it may not be finite.
+fn view(position: &Position) -> (Turn, Vec<Action>, Vec<u32>) {
+    let input = input(position).into_iter().map(f32::to_bits).collect();
+    (position.turn(), sorted(position.legal_actions()), input)
+}
 
-    fn input(&self, position: &Position) -> Vec<f32> {
-        let mut input = vec![0.0; self.rules.shape().inputs()];
-        position.encode(&mut input);
-        input
+/// Empty at a turn of chance, which no network sees.
+fn input(position: &Position) -> Vec<f32> {
+    if position.turn() == Turn::Chance {
+        return Vec::new();
     }
+    let mut input = vec![0.0; position.rules().shape().inputs()];
+    position.encode(&mut input);
+    input
+}
+
+fn check_sides(position: &Position) -> Law {
+    let kind = position.kind();
+    let has_seat = |side: Side| side.index() < kind.players;
+    if let Turn::Move(side) | Turn::Won(side) = position.turn() {
+        law(has_seat(side), "only as many sides move or win as there are `players`")?;
+    }
+    law(
+        position.picture().pieces.iter().all(|piece| has_seat(piece.side)),
+        "each piece belongs to one of the `players`",
+    )?;
+    law(position.turn() != Turn::Scored || kind.has_returns, "a game that ends as `Scored` has `returns`")?;
+    law(
+        position.earned().numbers(kind).iter().all(|number| number.is_finite()),
+        "`returns` are finite, always or never",
+    )
+}
+
+fn check_chance(position: &Position, outcomes: &[Action]) -> Law {
+    law(position.kind().has_chance, "a game with a turn of chance says so in `has_chance`")?;
+    let is_likely = |weight: f64| weight > 0.0 && weight.is_finite();
+    law(
+        outcomes.iter().all(|&outcome| is_likely(position.chance_weight(outcome))),
+        "each outcome has a positive weight",
+    )
 }
 
 fn check_ownership(position: &Position) -> Law {

@@ -6,8 +6,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{
-    Action, Chooser, Count, Exploration, Forced, Game, Occasion, Picture, Piece, Point, Position, Protocol,
-    RecordFormat, Rules, Shape, Side, Symmetry, Turn,
+    Action, Chooser, Count, Exploration, Forced, Game, Kind, Occasion, Picture, Piece, Point, Position, Protocol,
+    RecordFormat, Rules, Shape, Side, Symmetry, Turn, Value,
 };
 use crate::Result;
 
@@ -20,6 +20,7 @@ pub trait AnyGame: Send + Sync {
     fn record_formats(&self) -> Vec<RecordFormat>;
     fn protocol(&self) -> Protocol;
     fn shape(&self) -> Shape;
+    fn kind(&self) -> Kind;
     fn hint_planes(&self) -> usize;
     fn variant(&self, occasion: Occasion) -> Option<Rules>;
     fn start(&self) -> Position;
@@ -39,10 +40,14 @@ pub trait AnyGame: Send + Sync {
 #[doc(hidden)]
 pub trait AnyState: Any + Send + Sync {
     fn rules(&self) -> Rules;
+    fn kind(&self) -> Kind;
     fn turn(&self) -> Turn;
+    fn chance_weight(&self, outcome: Action) -> f64;
+    /// What each side has earned so far, by [`Game::returns`] or else by who has won.
+    fn earned(&self) -> Value;
     /// Replaces the contents of `actions`, as `forced` and `candidates` do too.
     fn legal(&self, actions: &mut Vec<Action>);
-    /// Finds nothing at `depth` 0.
+    /// Finds nothing at `depth` 0, or outside a duel.
     fn forced(&self, depth: usize, actions: &mut Vec<Action>) -> Forced;
     fn candidates(&self, actions: &mut Vec<Action>);
     /// All legal actions at `radius` 0.
@@ -58,7 +63,7 @@ pub trait AnyState: Any + Send + Sync {
     fn parse_action(&self, text: &str) -> Result<Action>;
     fn picture(&self) -> Picture;
     fn heuristic(&self) -> Option<i32>;
-    fn score(&self) -> Option<(&'static str, [i32; 2])>;
+    fn score_of(&self, side: Side) -> Option<(&'static str, i32)>;
     /// Overwrites all of `cells`.
     fn ownership(&self, side: Side, cells: &mut [f32]) -> bool;
     fn komi(&self) -> Option<f32>;
@@ -100,6 +105,10 @@ impl<G: Game> AnyGame for Arc<G> {
 
     fn shape(&self) -> Shape {
         G::shape(self)
+    }
+
+    fn kind(&self) -> Kind {
+        kind_of(&**self, &G::start(self))
     }
 
     fn hint_planes(&self) -> usize {
@@ -163,11 +172,18 @@ struct Bound<G: Game> {
     state: G::State,
     moves: Vec<Action>,
     max_moves: usize,
+    kind: Kind,
+}
+
+fn kind_of<G: Game>(game: &G, state: &G::State) -> Kind {
+    let has_returns = game.returns(state, Side::First).is_some();
+    Kind { players: game.players(), has_chance: game.has_chance(), has_returns }
 }
 
 impl Position {
     fn new<G: Game>(game: &Arc<G>, state: G::State) -> Self {
-        Self(Box::new(Bound { game: Arc::clone(game), state, moves: Vec::new(), max_moves: game.max_moves() }))
+        let kind = kind_of(&**game, &state);
+        Self(Box::new(Bound { game: Arc::clone(game), state, moves: Vec::new(), max_moves: game.max_moves(), kind }))
     }
 }
 
@@ -178,7 +194,7 @@ impl<G: Game> Bound<G> {
 
     /// A position with the same moves behind it.
     fn with(&self, game: Arc<G>, state: G::State) -> Position {
-        Position(Box::new(Self { game, state, moves: self.moves.clone(), max_moves: self.max_moves }))
+        Position(Box::new(Self { game, state, moves: self.moves.clone(), max_moves: self.max_moves, kind: self.kind }))
     }
 }
 
@@ -187,11 +203,27 @@ impl<G: Game> AnyState for Bound<G> {
         Rules(Arc::new(Arc::clone(&self.game)))
     }
 
+    fn kind(&self) -> Kind {
+        self.kind
+    }
+
     fn turn(&self) -> Turn {
         match self.game.turn(&self.state) {
-            Turn::Move(_) if self.is_cut_off() => Turn::Drawn,
-            turn => turn,
+            turn if turn.is_over() || !self.is_cut_off() => turn,
+            _ if self.kind.has_returns => Turn::Scored,
+            _ => Turn::Drawn,
         }
+    }
+
+    fn chance_weight(&self, outcome: Action) -> f64 {
+        self.game.chance_weight(&self.state, outcome)
+    }
+
+    fn earned(&self) -> Value {
+        if !self.kind.has_returns {
+            return Value::of_turn(self.turn(), self.kind.players);
+        }
+        Value::from_fn(self.kind.players, |side| self.game.returns(&self.state, side).unwrap_or(f32::NAN))
     }
 
     fn legal(&self, actions: &mut Vec<Action>) {
@@ -203,7 +235,7 @@ impl<G: Game> AnyState for Bound<G> {
 
     fn forced(&self, depth: usize, actions: &mut Vec<Action>) -> Forced {
         actions.clear();
-        if depth == 0 { Forced::Nothing } else { self.game.forced(&self.state, depth, actions) }
+        if depth == 0 || !self.kind.is_duel() { Forced::Nothing } else { self.game.forced(&self.state, depth, actions) }
     }
 
     fn candidates(&self, actions: &mut Vec<Action>) {
@@ -254,8 +286,8 @@ impl<G: Game> AnyState for Bound<G> {
         picture
     }
 
-    fn score(&self) -> Option<(&'static str, [i32; 2])> {
-        self.game.score(&self.state)
+    fn score_of(&self, side: Side) -> Option<(&'static str, i32)> {
+        self.game.score_of(&self.state, side)
     }
 
     fn ownership(&self, side: Side, cells: &mut [f32]) -> bool {

@@ -52,6 +52,11 @@ impl Rules {
         self.0.shape()
     }
 
+    /// The number of players.
+    pub fn players(&self) -> usize {
+        self.kind().players
+    }
+
     /// The position in which every game begins.
     pub fn start(&self) -> Position {
         self.0.start()
@@ -71,6 +76,12 @@ impl Rules {
     /// The name without its options: `gomoku` for `gomoku:size=9`.
     pub fn family(&self) -> String {
         self.name().split(':').next().unwrap_or_default().to_owned()
+    }
+
+    /// What each side is called, the first one first.
+    pub fn side_names(&self) -> Vec<&'static str> {
+        let picture = self.start().picture();
+        self.kind().sides().map(|side| picture.side_name(side)).collect()
     }
 
     /// Whether the players agree on dead stones at the end.
@@ -125,19 +136,24 @@ impl Rules {
     }
 
     /// Up to `moves` random moves that suit an opening. It stops before one that would end the game or force the reply.
+    /// Outcomes of chance come between them as needed.
     pub fn random_opening(&self, moves: usize, rng: &mut Rng) -> Vec<Action> {
-        let (mut position, mut opening, mut actions) = (self.start(), Vec::new(), Vec::new());
-        while opening.len() < moves {
+        let mut position = self.start();
+        let mut actions = Vec::new();
+        let mut length = 0;
+        for _ in 0..moves {
+            position.play_chance(rng);
             position.legal(&mut actions);
             actions.retain(|&action| position.suits_opening(action));
             let Some(&action) = actions.choose(rng) else { break };
             position.play(action);
-            if position.turn().mover().is_none() || position.forced(1, &mut actions) != Forced::Nothing {
+            let is_forced = position.turn().mover().is_some() && position.forced(1, &mut actions) != Forced::Nothing;
+            if position.turn().is_over() || is_forced {
                 break;
             }
-            opening.push(action);
+            length = position.moves().len();
         }
-        opening
+        position.moves()[..length].to_vec()
     }
 
     /// Reads the moves of a game from its start.
@@ -184,9 +200,23 @@ impl Position {
         self.0.picture()
     }
 
-    /// What its game counts, and how much of that each side has; see [`Game::score`].
+    /// What its game counts, and how much of that the first two sides have; see [`Game::score`].
     pub fn score(&self) -> Option<(&'static str, [i32; 2])> {
-        self.0.score()
+        let (what, first) = self.score_of(Side::First)?;
+        let (_, second) = self.score_of(Side::Second).filter(|_| self.kind().players > 1)?;
+        Some((what, [first, second]))
+    }
+
+    /// Like [`Self::score`], with a number for each player.
+    pub fn scores(&self) -> Option<(&'static str, Vec<i32>)> {
+        let (what, _) = self.score_of(Side::First)?;
+        let points = self.kind().sides().map(|side| Some(self.score_of(side)?.1));
+        Some((what, points.collect::<Option<_>>()?))
+    }
+
+    /// The [returns](Game::returns) of each player, the first side's first, once the game is over.
+    pub fn returns(&self) -> Option<Vec<f32>> {
+        Some(self.result()?.numbers(self.kind()).to_vec())
     }
 
     /// Plays a move.
@@ -209,8 +239,10 @@ impl Position {
     /// Says why `text` is not a legal move.
     pub fn parse_action(&self, text: &str) -> Result<Action> {
         match self.turn() {
-            Turn::Move(_) => self.0.parse_action(text),
-            Turn::Won(_) | Turn::Drawn => Err(Error::input(format!("`{text}` comes after the end of the game"))),
+            Turn::Move(_) | Turn::Chance => self.0.parse_action(text),
+            Turn::Won(_) | Turn::Drawn | Turn::Scored => {
+                Err(Error::input(format!("`{text}` comes after the end of the game")))
+            }
         }
     }
 
@@ -239,6 +271,26 @@ impl Position {
 
 #[doc(hidden)]
 impl Position {
+    /// What each side gets, if the game is over.
+    pub fn result(&self) -> Option<Value> {
+        self.turn().is_over().then(|| self.earned())
+    }
+
+    /// The side to move.
+    ///
+    /// # Errors
+    /// Says why no player has a move to make.
+    pub fn require_mover(&self) -> Result<Side> {
+        match self.turn() {
+            Turn::Move(side) => Ok(side),
+            Turn::Chance => {
+                let example = self.action_name(self.legal_actions()[0]);
+                Err(Error::input(format!("it is chance's turn; add its outcome to the moves, such as `{example}`")))
+            }
+            Turn::Won(_) | Turn::Drawn | Turn::Scored => Err(Error::input("the game is over")),
+        }
+    }
+
     /// The moves that led from this position to a `later` one, if it is a later one.
     /// Only a game with [keys](Game::key) can tell, as either may have been set up from pieces.
     pub fn way_to<'a>(&self, later: &'a Self) -> Option<&'a [Action]> {

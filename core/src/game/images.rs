@@ -1,6 +1,6 @@
 //! The games that symmetries make of a game.
 
-use super::{Action, Position, Rules, Symmetry};
+use super::{Action, Position, Rules, Symmetry, Turn};
 
 /// For each symmetry a game that can really be played, and whose position is the image of the original's.
 #[derive(Clone)]
@@ -18,7 +18,15 @@ impl Images {
     /// image. They may exchange theirs: where the second side sees the board transposed, as in TwixT, one side's
     /// left-right mirror is the other's top-down mirror.
     pub fn follow(&mut self, action: Action, position: &Position) -> bool {
-        let moved: Vec<_> = self.0.iter().map(|(symmetry, image)| image.then(symmetry.action(action))).collect();
+        let follow = |(symmetry, image): &(Symmetry, Position)| match image.turn() {
+            // A symmetry has no table for the outcomes of chance, so each is tried.
+            Turn::Chance => {
+                let mut later = image.legal_actions().into_iter().map(|outcome| image.then(outcome));
+                later.find(|later| is_image(symmetry, position, later))
+            }
+            _ => Some(image.then(symmetry.action(action))),
+        };
+        let Some(moved) = self.0.iter().map(follow).collect::<Option<Vec<_>>>() else { return false };
         self.0.iter_mut().zip(&moved).all(|((symmetry, image), own)| {
             let found = std::iter::once(own).chain(&moved).find(|other| is_image(symmetry, position, other));
             found.map(|found| image.clone_from(found)).is_some()
@@ -35,8 +43,9 @@ fn is_image(symmetry: &Symmetry, position: &Position, image: &Position) -> bool 
     position.encode(&mut original);
     symmetry.permute_input(&original, &mut moved);
     image.encode(&mut found);
-    let mut legal = [position.legal_actions(), image.legal_actions()];
+    let moves = |position: &Position| position.turn().mover().map_or_else(Vec::new, |_| position.legal_actions());
+    let mut legal = [position, image].map(moves);
     legal[0].iter_mut().for_each(|action| *action = symmetry.action(*action));
     legal.iter_mut().for_each(|actions| actions.sort());
-    image.turn() == position.turn() && found == moved && legal[0] == legal[1]
+    image.turn() == position.turn() && image.earned() == position.earned() && found == moved && legal[0] == legal[1]
 }

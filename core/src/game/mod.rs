@@ -1,5 +1,6 @@
 //! The [`Game`] trait, which is all that the rest of the program knows about a game.
 
+mod chance;
 pub mod conformance;
 mod count;
 mod dispatch;
@@ -19,7 +20,9 @@ mod symmetry;
 #[doc(hidden)]
 pub mod toy;
 mod types;
+mod value;
 
+pub(crate) use chance::place_of_quantile;
 pub use count::{Count, Term};
 #[doc(hidden)]
 pub use encoding::MAX_HISTORY;
@@ -31,12 +34,14 @@ pub use exploration::Exploration;
 #[doc(hidden)]
 pub use images::Images;
 pub use options::Options;
-pub use picture::{Grid, Line, Picture, Piece, Point, Target};
+pub use picture::{Die, Grid, Line, Picture, Piece, Point, Target};
 pub use registry::Registry;
 pub use symmetry::Symmetry;
 #[doc(hidden)]
-pub use types::Value;
+pub use types::Kind;
 pub use types::{Action, Forced, Occasion, Shape, Side, Turn};
+#[doc(hidden)]
+pub use value::Value;
 
 use crate::{Error, Result};
 
@@ -49,12 +54,13 @@ pub const KOMI_SCALE: f32 = 10.0;
 /// Picks a move in each of several positions; see [`Game::probe`].
 pub type Chooser<'a, State> = dyn FnMut(&[State]) -> Result<Vec<Action>> + 'a;
 
-/// The rules of a two-player game without chance or hidden information.
+/// The rules of a game for one to six players, in which nothing is hidden.
 ///
 /// A value of the type holds the options, such as the board's size; a [`State`](Game::State) holds a position.
 /// Sides need not alternate. The network's input and the actions are in the mover's frame.
 ///
-/// The first nine items are required. The others make training faster or give it an opponent to be measured against.
+/// The first nine items are required. The next four are for games with chance, with scores or with other than two
+/// players. The others make training faster or give it an opponent to be measured against.
 /// [`conformance::check`] tests the laws that are stated here, as far as random games can.
 pub trait Game: Send + Sync + 'static {
     /// A position. Search clones one for every simulation, so it should be small.
@@ -72,13 +78,15 @@ pub trait Game: Send + Sync + 'static {
     /// Who moves, or how the game has ended.
     fn turn(&self, state: &Self::State) -> Turn;
 
-    /// Appends each legal action once: at least one while a side is to move, and none after the end.
+    /// Appends each legal action once: at least one while the game goes on, and none after the end.
+    /// At a turn of [chance](Turn::Chance) they are its outcomes.
     fn legal(&self, state: &Self::State, actions: &mut Vec<Action>);
 
     /// Plays an action, which the caller has checked to be legal.
     fn play(&self, state: &mut Self::State, action: Action);
 
     /// Writes the network's input as `planes[(plane * height + y) * width + x]`. The slice arrives zeroed.
+    /// No network sees a turn of chance.
     fn encode(&self, state: &Self::State, planes: &mut [f32]);
 
     /// How people write a legal action: one word, unlike that of any other legal action in either letter case.
@@ -86,6 +94,29 @@ pub trait Game: Send + Sync + 'static {
 
     /// What the position looks like.
     fn picture(&self, state: &Self::State) -> Picture;
+
+    /// The number of players, from 1 to 6. The input shows the others in the order of their seats after the mover.
+    fn players(&self) -> usize {
+        2
+    }
+
+    /// Whether any turn is one of [chance](Turn::Chance).
+    fn has_chance(&self) -> bool {
+        false
+    }
+
+    /// How likely a legal `outcome` of chance is. Only the ratios matter, so a fair die needs nothing here.
+    fn chance_weight(&self, _state: &Self::State, _outcome: Action) -> f64 {
+        1.0
+    }
+
+    /// What a `side` has earned so far, in a game whose result is more than who has won. Each player tries to end with
+    /// as much as it can. It is `Some` in all positions or in none.
+    ///
+    /// Without it, a win returns 1, of which the other players lose equal parts, and a draw returns 0.
+    fn returns(&self, _state: &Self::State, _side: Side) -> Option<f32> {
+        None
+    }
 
     /// What people call the game.
     fn title(&self) -> String {
@@ -151,8 +182,8 @@ pub trait Game: Send + Sync + 'static {
         None
     }
 
-    /// The number of moves after which an unfinished game is a draw, so that rules which let play go round in circles
-    /// need not count repetitions.
+    /// The number of moves after which an unfinished game is a draw, or ends with its [returns](Game::returns) so far.
+    /// Rules that let play go round in circles then need not count repetitions. The outcomes of chance count as moves.
     fn max_moves(&self) -> usize {
         self.shape().usual_max_moves()
     }
@@ -161,6 +192,12 @@ pub trait Game: Send + Sync + 'static {
     /// the game the players `greedy` and `cautious`. It is `Some` in all positions or in none.
     fn score(&self, _state: &Self::State) -> Option<(&'static str, [i32; 2])> {
         None
+    }
+
+    /// One side's part of the [score](Game::score). A game with other than two players gives its score here instead.
+    fn score_of(&self, state: &Self::State, side: Side) -> Option<(&'static str, i32)> {
+        let (what, points) = self.score(state)?;
+        Some((what, *points.get(side.index())?))
     }
 
     /// Writes 1 as `cells[y * width + x]` for each cell that `side` holds and −1 for each of its opponent's, and returns
@@ -220,7 +257,7 @@ pub trait Game: Send + Sync + 'static {
 
     /// What the rules alone prove about an unfinished position, which spares the network evaluations. It looks for wins
     /// that take either side at most `depth` of its own moves, at least 1, and may always find less.
-    /// The variants of [`Forced`] say which actions to append.
+    /// The variants of [`Forced`] say which actions to append. It is asked only if two players win, draw or lose.
     fn forced(&self, _state: &Self::State, _depth: usize, _actions: &mut Vec<Action>) -> Forced {
         Forced::Nothing
     }
@@ -245,7 +282,8 @@ pub trait Game: Send + Sync + 'static {
     }
 
     /// A hand-written evaluation of an unfinished position for the side to move, which gives the game an alpha-beta
-    /// player. It is `Some` in all of them or in none. A clear advantage is a few thousand, a win [`WIN_SCORE`].
+    /// player if two players win, draw or lose. It is `Some` in all of them or in none.
+    /// A clear advantage is a few thousand, a win [`WIN_SCORE`].
     fn heuristic(&self, _state: &Self::State) -> Option<i32> {
         None
     }
@@ -278,8 +316,9 @@ pub trait Game: Send + Sync + 'static {
     }
 
     /// The random moves with which the games of a match begin: enough for them to differ, too few to decide them.
+    /// A game with chance needs none.
     fn match_opening_moves(&self) -> usize {
-        3
+        if self.has_chance() { 0 } else { 3 }
     }
 
     /// The unfinished games from which the benchmark starts, each once with either colour.

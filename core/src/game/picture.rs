@@ -58,6 +58,27 @@ pub enum Grid {
     Hexagons,
     /// Crosses and noughts are written between lines, as in tic-tac-toe.
     Crosses,
+    /// Two rows of twelve points with stacks of checkers. Column 6 is the bar, and column 13 holds those borne off.
+    Backgammon,
+    /// Tiles with numbers, as in 2048. Keys and swipes make the moves `left`, `right`, `up` and `down`.
+    Tiles,
+}
+
+/// A die that has been rolled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Die {
+    /// What it shows, from 1 to 6.
+    pub pips: u8,
+    /// Whether its move has been made.
+    pub is_played: bool,
+}
+
+impl Die {
+    /// A die whose move has yet to be made.
+    pub fn new(pips: u8) -> Self {
+        Self { pips, is_played: false }
+    }
 }
 
 /// Something that a side has on the board.
@@ -70,17 +91,24 @@ pub struct Piece {
     pub side: Side,
     /// Its kind, such as `N` for a knight; `None` for a plain stone.
     pub kind: Option<char>,
+    /// The height of a stack or the number on a tile, and otherwise 1.
+    pub number: u32,
 }
 
 impl Piece {
     /// A plain stone.
     pub fn stone(at: Point, side: Side) -> Self {
-        Self { at, side, kind: None }
+        Self { at, side, kind: None, number: 1 }
     }
 
     /// A piece of a `kind`.
     pub fn of_kind(at: Point, side: Side, kind: char) -> Self {
-        Self { at, side, kind: Some(kind) }
+        Self { kind: Some(kind), ..Self::stone(at, side) }
+    }
+
+    /// A stack of so many stones, or a tile with this `number`.
+    pub fn numbered(at: Point, side: Side, number: u32) -> Self {
+        Self { number, ..Self::stone(at, side) }
     }
 }
 
@@ -136,10 +164,16 @@ pub struct Picture {
     pub columns: Vec<String>,
     /// A label for each row, from the top.
     pub rows: Vec<String>,
-    /// What the two sides are called, the first one first. The browser paints a side that is named after a colour in it.
+    /// What the first two sides are called. The browser paints a side that is named after a colour in it.
     pub sides: [&'static str; 2],
+    /// What the third to the sixth side are called, as far as the game has them.
+    pub further_sides: [&'static str; 4],
     /// The pieces.
     pub pieces: Vec<Piece>,
+    /// The dice that lie beside the board.
+    pub dice: Vec<Die>,
+    /// The names of points that no column and row can label, such as those of backgammon.
+    pub captions: Vec<(Point, String)>,
     /// The lines.
     pub lines: Vec<Line>,
     /// Lines that belong to the empty board: a side's goals, or with no side an aid to the eye.
@@ -157,6 +191,11 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// What a side is called.
+    pub fn side_name(&self, side: Side) -> &'static str {
+        self.sides.get(side.index()).unwrap_or_else(|| &self.further_sides[side.index() - self.sides.len()])
+    }
+
     /// What its labels call a point, such as `c3`.
     #[doc(hidden)]
     pub fn label(&self, Point { x, y }: Point) -> String {
@@ -178,7 +217,10 @@ impl Picture {
             columns: ('a'..='z').cycle().take(width).map(String::from).collect(),
             rows: (1..=height).map(|row| row.to_string()).collect(),
             sides: ["First", "Second"],
+            further_sides: ["Third", "Fourth", "Fifth", "Sixth"],
             pieces: Vec::new(),
+            dice: Vec::new(),
+            captions: Vec::new(),
             lines: Vec::new(),
             guides: Vec::new(),
             barred: Vec::new(),

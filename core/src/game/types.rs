@@ -2,33 +2,59 @@
 
 use std::ops::Not;
 
-/// One of the two players.
+/// One of the players, in the order of their seats. Most games have only the first two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
-    /// The side that begins the game.
+    /// The side that begins the game, unless chance decides that.
     First,
-    /// The other side.
+    /// The side after the first.
     Second,
+    /// In a game for three or more.
+    Third,
+    /// In a game for four or more.
+    Fourth,
+    /// In a game for five or six.
+    Fifth,
+    /// In a game for six.
+    Sixth,
 }
 
 impl Side {
-    /// Both sides, the first one first.
+    /// The sides of a game for two, the first one first.
     pub const BOTH: [Self; 2] = [Self::First, Self::Second];
 
-    /// 0 for the first side and 1 for the second.
+    /// The sides of a game for six, which is the most.
+    pub const ALL: [Self; 6] = [Self::First, Self::Second, Self::Third, Self::Fourth, Self::Fifth, Self::Sixth];
+
+    /// 0 for the first side, 1 for the second, and so on.
     pub const fn index(self) -> usize {
         self as usize
     }
+
+    /// The side in the next seat of a game for so many `players`.
+    #[must_use]
+    pub const fn next(self, players: usize) -> Self {
+        Self::ALL[(self.index() + 1) % players]
+    }
+
+    /// All sides of a game for so many `players`, in the order of their seats and beginning with this one.
+    ///
+    /// ```
+    /// use zerokiln_core::game::Side;
+    ///
+    /// assert!(Side::Second.onwards(3).eq([Side::Second, Side::Third, Side::First]));
+    /// ```
+    pub fn onwards(self, players: usize) -> impl ExactSizeIterator<Item = Self> + Clone {
+        (0..players).map(move |seats| Self::ALL[(self.index() + seats) % players])
+    }
 }
 
+/// The opponent in a game for two.
 impl Not for Side {
     type Output = Self;
 
     fn not(self) -> Self {
-        match self {
-            Self::First => Self::Second,
-            Self::Second => Self::First,
-        }
+        if self == Self::First { Self::Second } else { Self::First }
     }
 }
 
@@ -37,79 +63,59 @@ impl Not for Side {
 pub enum Turn {
     /// This side is to move.
     Move(Side),
+    /// A die is rolled or a tile is drawn: the legal actions are the outcomes, and nobody chooses among them.
+    Chance,
     /// This side has won.
     Won(Side),
     /// The game has ended without a winner.
     Drawn,
+    /// The game has ended, and its [returns](super::Game::returns) say how well each side has done.
+    Scored,
 }
 
 impl Turn {
-    /// The side to move, unless the game is over.
+    /// The side to move, unless it is chance's turn or the game is over.
     pub const fn mover(self) -> Option<Side> {
         match self {
             Self::Move(side) => Some(side),
-            Self::Won(_) | Self::Drawn => None,
+            Self::Chance | Self::Won(_) | Self::Drawn | Self::Scored => None,
         }
     }
 
-    /// The result, if the game is over.
-    #[doc(hidden)]
-    pub fn result(self) -> Option<Value> {
-        match self {
-            Self::Move(_) => None,
-            Self::Won(side) => Some(Value::of(side, 1.0)),
-            Self::Drawn => Some(Value::DRAW),
-        }
+    /// Whether the game has ended.
+    pub const fn is_over(self) -> bool {
+        !matches!(self, Self::Move(_) | Self::Chance)
     }
 }
 
-/// An expected result between a loss, −1, and a win, 1; or an expected lead in points.
-///
-/// A number goes in or comes out only together with the side whose view it takes. No other code changes a value's
-/// sign, so none can forget to, or do so when a side moves twice.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What search, training and matches need to know about the players of a game and its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
-pub struct Value {
-    for_first: f32,
+pub struct Kind {
+    pub players: usize,
+    pub has_chance: bool,
+    /// Whether the game states its [returns](super::Game::returns), instead of only a winner.
+    pub has_returns: bool,
 }
 
 #[doc(hidden)]
-impl Value {
-    pub const DRAW: Self = Self { for_first: 0.0 };
-
-    /// The value of a position in which `side` expects `number`.
-    pub fn of(side: Side, number: f32) -> Self {
-        Self { for_first: Self { for_first: number }.to(side) }
+impl Kind {
+    /// Whether two players win, draw or lose. Only such a game has proofs, and a network that gives these three chances.
+    pub const fn is_duel(self) -> bool {
+        self.players == 2 && !self.has_returns
     }
 
-    /// What `side` expects.
-    pub fn to(self, side: Side) -> f32 {
-        match side {
-            Side::First => self.for_first,
-            Side::Second => 0.0 - self.for_first,
-        }
+    /// The returns that a network predicts: one for each player, or none in a duel.
+    pub const fn predicted_returns(self) -> usize {
+        if self.is_duel() { 0 } else { self.players }
     }
 
-    /// A game's result in the `words` of some file: for the first side's win, a draw and the second side's win.
-    pub fn word(self, words: [&str; 3]) -> &str {
-        words[(1.0 - self.for_first).round() as usize]
-    }
-
-    /// The inverse of [`Self::word`].
-    pub fn read(word: &str, words: [&str; 3]) -> Option<Self> {
-        words
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(word))
-            .map(|place| Self { for_first: 1.0 - place as f32 })
-    }
-
-    /// This value, moved the `fraction` of the way towards `other`.
-    pub fn towards(self, other: Self, fraction: f32) -> Self {
-        Self { for_first: self.for_first + fraction * (other.for_first - self.for_first) }
+    pub fn sides(self) -> impl ExactSizeIterator<Item = Side> + Clone {
+        Side::First.onwards(self.players)
     }
 }
 
-/// A move, as an index into the network's policy; see [`Shape`].
+/// A move, as an index into the network's policy; see [`Shape`]. The outcomes of chance have numbers of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Action(pub(crate) u16);
 
@@ -202,17 +208,4 @@ pub enum Forced {
     },
     /// Neither side can win any more. No action is appended.
     Draw,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn one_sides_gain_is_the_others_loss() {
-        let value = Value::of(Side::Second, 0.25);
-        assert_eq!((value.to(Side::Second), value.to(Side::First)), (0.25, -0.25));
-        assert_eq!(Turn::Won(Side::Second).result().unwrap().to(Side::First), -1.0);
-        assert_eq!(Turn::Drawn.result(), Some(Value::DRAW));
-    }
 }

@@ -1,6 +1,5 @@
 //! Dots and Boxes: whoever draws the fourth side of a box takes it and moves again.
 
-use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use super::WITHOUT_AIDS;
@@ -10,6 +9,7 @@ use crate::game::{
 use crate::{Error, Result, random};
 
 const SIZES: RangeInclusive<usize> = 1..=10;
+const MOST_PLAYERS: usize = 4;
 
 /// The planes of the input that show edges, and those that show boxes. The others are alike everywhere.
 const EDGE_PLANES: usize = 4;
@@ -21,6 +21,7 @@ const BOX_PLANES: usize = 3;
 /// The network's grid is that of the dots. Each dot has two actions, the edges to its right and below it, and stands
 /// for the box between those. The planes are: drawn edges (two), open edges (two), open boxes with at most one, with
 /// two and with three sides, the mover's lead, whether open edges and boxes together are odd in number, and ones.
+/// With more players there is a lead over each of the others, and the remainder of that number among all players.
 ///
 /// ```
 /// use zerokiln_core::game::{Game, Side};
@@ -40,6 +41,7 @@ const BOX_PLANES: usize = 3;
 pub struct DotsAndBoxes {
     rows: usize,
     cols: usize,
+    players: usize,
     /// The action of each edge.
     actions: Vec<Action>,
     /// The four edges of each box.
@@ -50,9 +52,11 @@ pub struct DotsAndBoxes {
 #[derive(Clone, Debug)]
 pub struct DotsAndBoxesState {
     /// For each side, a bit for each edge that it has drawn.
-    drawn: [[u128; 2]; 2],
+    drawn: [[u128; 2]; MOST_PLAYERS],
+    /// The edges that anybody has drawn.
+    all_drawn: [u128; 2],
     /// For each side, a bit for each box that it has taken.
-    taken: [u128; 2],
+    taken: [u128; MOST_PLAYERS],
     open_edges: usize,
     mover: Side,
     last: Option<usize>,
@@ -62,29 +66,37 @@ pub struct DotsAndBoxesState {
 impl DotsAndBoxesState {
     /// The numbers of the boxes that `side` has taken.
     pub fn boxes(&self, side: Side) -> Vec<usize> {
-        (0..u128::BITS as usize).filter(|number| self.taken[side.index()] >> number & 1 == 1).collect()
+        (0..u128::BITS as usize).filter(|number| self.taken_by(side) >> number & 1 == 1).collect()
     }
 
     /// How many they are.
     pub fn score(&self, side: Side) -> u32 {
-        self.taken[side.index()].count_ones()
+        self.taken_by(side).count_ones()
     }
 
-    fn lead(&self) -> i32 {
-        self.score(self.mover) as i32 - self.score(!self.mover) as i32
+    fn taken_by(&self, side: Side) -> u128 {
+        self.taken.get(side.index()).copied().unwrap_or(0)
+    }
+
+    fn lead_over(&self, other: Side) -> i32 {
+        self.score(self.mover) as i32 - self.score(other) as i32
     }
 
     fn drawn_by(&self, edge: usize) -> Option<Side> {
-        Side::BOTH.into_iter().find(|side| self.drawn[side.index()][edge / 128] >> (edge % 128) & 1 == 1)
+        self.drawn.iter().position(|own| has_edge(own, edge)).map(|seat| Side::ALL[seat])
     }
 
     fn is_open(&self, edge: usize) -> bool {
-        self.drawn_by(edge).is_none()
+        !has_edge(&self.all_drawn, edge)
     }
 
     fn open_sides(&self, edges: &[usize; 4]) -> usize {
         edges.iter().filter(|&&edge| self.is_open(edge)).count()
     }
+}
+
+fn has_edge(edges: &[u128; 2], edge: usize) -> bool {
+    edges[edge / 128] >> (edge % 128) & 1 == 1
 }
 
 impl DotsAndBoxes {
@@ -105,17 +117,19 @@ impl DotsAndBoxes {
         Ok(Self {
             rows,
             cols,
+            players: 2,
             actions: (0..rows * stride + cols).map(action).collect(),
             boxes: tops.map(|top| [top, top + cols, top + cols + 1, top + stride]).collect(),
         })
     }
 
-    /// The game with the options `rows` and `cols` of a GAME string.
+    /// The game with the options `rows`, `cols` and `players` of a GAME string.
     ///
     /// # Errors
     /// If an option is out of range.
     pub fn from_options(options: &mut Options) -> Result<Self> {
-        Self::new(options.number("rows", 3, SIZES)?, options.number("cols", 3, SIZES)?)
+        let game = Self::new(options.number("rows", 3, SIZES)?, options.number("cols", 3, SIZES)?)?;
+        Ok(Self { players: options.number("players", 2, 2..=MOST_PLAYERS)?, ..game })
     }
 
     /// Whether each edge has been drawn.
@@ -149,7 +163,22 @@ impl DotsAndBoxes {
     }
 
     fn open_boxes(&self, state: &DotsAndBoxesState) -> i32 {
-        self.boxes.len() as i32 - (state.taken[0] | state.taken[1]).count_ones() as i32
+        self.boxes.len() as i32 - state.taken.iter().fold(0, |all, own| all | own).count_ones() as i32
+    }
+
+    fn sides(&self) -> impl Iterator<Item = Side> + Clone {
+        Side::First.onwards(self.players)
+    }
+
+    /// The mover's lead over each other side, in the order of their seats.
+    fn leads(&self, state: &DotsAndBoxesState) -> impl Iterator<Item = i32> {
+        state.mover.onwards(self.players).skip(1).map(|other| state.lead_over(other))
+    }
+
+    /// The sides with the most boxes.
+    fn leaders(&self, state: &DotsAndBoxesState) -> impl Iterator<Item = Side> + Clone {
+        let most = self.sides().map(|side| state.score(side)).max();
+        self.sides().filter(move |&side| Some(state.score(side)) == most)
     }
 }
 
@@ -157,7 +186,25 @@ impl Game for DotsAndBoxes {
     type State = DotsAndBoxesState;
 
     fn name(&self) -> String {
-        format!("dots:rows={},cols={}", self.rows, self.cols)
+        let players = if self.players == 2 { String::new() } else { format!(",players={}", self.players) };
+        format!("dots:rows={},cols={}{players}", self.rows, self.cols)
+    }
+
+    fn players(&self) -> usize {
+        self.players
+    }
+
+    /// Three or four sides may share the win, which the others pay for.
+    fn returns(&self, state: &DotsAndBoxesState, side: Side) -> Option<f32> {
+        if self.players == 2 {
+            return None;
+        }
+        if state.open_edges > 0 {
+            return Some(0.0);
+        }
+        let mut leaders = self.leaders(state);
+        let share = (leaders.clone().count() as f32).recip() * f32::from(leaders.any(|leader| leader == side));
+        Some((share * self.players as f32 - 1.0) / (self.players - 1) as f32)
     }
 
     fn settings(&self) -> String {
@@ -182,7 +229,7 @@ impl Game for DotsAndBoxes {
 
     fn about(&self) -> String {
         "Take turns to join two neighbouring dots, Blue first. Whoever draws the fourth side of a box takes it and must \
-         move again. The side with more boxes wins.".to_owned()
+         move again. The side with the most boxes wins.".to_owned()
     }
 
     fn models() -> Vec<BuiltInModel> {
@@ -190,21 +237,30 @@ impl Game for DotsAndBoxes {
     }
 
     fn shape(&self) -> Shape {
-        let input_planes = EDGE_PLANES + BOX_PLANES + 3;
+        let input_planes = EDGE_PLANES + BOX_PLANES + self.players + 1;
         Shape { height: self.rows + 1, width: self.cols + 1, input_planes, action_planes: 2, extra_actions: 0 }
     }
 
     fn start(&self) -> DotsAndBoxesState {
-        let open_edges = self.actions.len();
-        DotsAndBoxesState { drawn: [[0; 2]; 2], taken: [0; 2], open_edges, mover: Side::First, last: None, hash: 0 }
+        DotsAndBoxesState {
+            drawn: Default::default(),
+            all_drawn: [0; 2],
+            taken: Default::default(),
+            open_edges: self.actions.len(),
+            mover: Side::First,
+            last: None,
+            hash: 0,
+        }
     }
 
     fn turn(&self, state: &DotsAndBoxesState) -> Turn {
-        match state.lead().cmp(&0) {
-            _ if state.open_edges > 0 => Turn::Move(state.mover),
-            Ordering::Greater => Turn::Won(state.mover),
-            Ordering::Less => Turn::Won(!state.mover),
-            Ordering::Equal => Turn::Drawn,
+        if state.open_edges > 0 {
+            return Turn::Move(state.mover);
+        }
+        match self.leaders(state).collect::<Vec<_>>()[..] {
+            [winner] => Turn::Won(winner),
+            ref leaders if leaders.len() == self.players => Turn::Drawn,
+            _ => Turn::Scored,
         }
     }
 
@@ -213,8 +269,9 @@ impl Game for DotsAndBoxes {
     }
 
     fn play(&self, state: &mut DotsAndBoxesState, action: Action) {
-        let (edge, side, before) = (self.edge(action), state.mover.index(), state.taken);
+        let (edge, side, before) = (self.edge(action), state.mover.index(), state.taken[state.mover.index()]);
         state.drawn[side][edge / 128] |= 1 << (edge % 128);
+        state.all_drawn[edge / 128] |= 1 << (edge % 128);
         (state.open_edges, state.last) = (state.open_edges - 1, Some(edge));
         state.hash ^= random::mix(edge as u64);
         let Point { x, y } = self.edge_point(action.index());
@@ -223,8 +280,8 @@ impl Game for DotsAndBoxes {
                 state.taken[side] |= u128::from(state.open_sides(&self.boxes[number]) == 0) << number;
             }
         }
-        if state.taken == before {
-            state.mover = !state.mover;
+        if state.taken[side] == before {
+            state.mover = state.mover.next(self.players);
         }
     }
 
@@ -239,8 +296,9 @@ impl Game for DotsAndBoxes {
             planes[(EDGE_PLANES + 3 - open.min(3)) * dots + self.actions[edges[0]].index()] = 1.0;
         }
         // This parity decides who has to open the first long chain.
-        let parity = (state.open_edges as i32 + self.open_boxes(state)) % 2;
-        let numbers = [state.lead() as f32 / (self.boxes.len() as f32).sqrt(), parity as f32, 1.0];
+        let parity = (state.open_edges as i32 + self.open_boxes(state)) % self.players as i32;
+        let leads = self.leads(state).map(|lead| lead as f32 / (self.boxes.len() as f32).sqrt());
+        let numbers = leads.chain([parity as f32, 1.0]);
         let uniform = planes.chunks_exact_mut(dots).skip(EDGE_PLANES + BOX_PLANES);
         uniform.zip(numbers).for_each(|(plane, number)| plane.fill(number));
     }
@@ -253,6 +311,7 @@ impl Game for DotsAndBoxes {
         let mut picture = Picture::new(Grid::Boxes, 2 * self.cols + 1, 2 * self.rows + 1);
         picture.columns.iter_mut().chain(&mut picture.rows).for_each(String::clear);
         picture.sides = ["Blue", "Red"];
+        picture.further_sides[..2].copy_from_slice(&["Green", "Yellow"]);
         for (edge, &action) in self.actions.iter().enumerate() {
             let at @ Point { x, y } = self.edge_point(action.index());
             let ends = [Point { x: x - x % 2, y: y - y % 2 }, Point { x: x + x % 2, y: y + y % 2 }];
@@ -262,7 +321,7 @@ impl Game for DotsAndBoxes {
             }
             picture.marks.extend((state.last == Some(edge)).then_some(at));
         }
-        for side in Side::BOTH {
+        for side in self.sides() {
             let middle = |number: usize| Point { x: 2 * (number % self.cols) + 1, y: 2 * (number / self.cols) + 1 };
             picture.pieces.extend(state.boxes(side).into_iter().map(|number| Piece::stone(middle(number), side)));
         }
@@ -278,7 +337,11 @@ impl Game for DotsAndBoxes {
     }
 
     fn score(&self, state: &DotsAndBoxesState) -> Option<(&'static str, [i32; 2])> {
-        Some(("boxes", Side::BOTH.map(|side| state.score(side) as i32)))
+        (self.players == 2).then(|| ("boxes", Side::BOTH.map(|side| state.score(side) as i32)))
+    }
+
+    fn score_of(&self, state: &DotsAndBoxesState, side: Side) -> Option<(&'static str, i32)> {
+        Some(("boxes", state.score(side) as i32))
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {
@@ -305,7 +368,8 @@ impl Game for DotsAndBoxes {
 
     /// A side with most of the boxes has won, though the game runs on. No move matters then, and captures are listed first.
     fn forced(&self, state: &DotsAndBoxesState, _: usize, actions: &mut Vec<Action>) -> Forced {
-        if state.lead().abs() <= self.open_boxes(state) {
+        let lead = state.lead_over(!state.mover);
+        if lead.abs() <= self.open_boxes(state) {
             return Forced::Nothing;
         }
         let nearly_closed = self.boxes.iter().filter(|edges| state.open_sides(edges) == 1);
@@ -313,14 +377,14 @@ impl Game for DotsAndBoxes {
         actions.extend(capture);
         actions.extend(self.open_edges(state).filter(|&edge| Some(edge) != capture));
         let plies = state.open_edges as u32;
-        if state.lead() > 0 { Forced::Win { plies } } else { Forced::Loss { plies } }
+        if lead > 0 { Forced::Win { plies } } else { Forced::Loss { plies } }
     }
 
     fn heuristic(&self, state: &DotsAndBoxesState) -> Option<i32> {
-        Some(1000 * state.lead())
+        (self.players == 2).then(|| 1000 * state.lead_over(!state.mover))
     }
 
     fn key(&self, state: &DotsAndBoxesState) -> Option<u64> {
-        Some(state.hash ^ random::mix(random::mix(state.lead() as u64)))
+        Some(state.hash ^ random::mix(self.leads(state).fold(0, |hash, lead| random::mix(hash ^ lead as u64))))
     }
 }

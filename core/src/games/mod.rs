@@ -10,6 +10,7 @@ macro_rules! built_in_models {
     };
 }
 
+mod backgammon;
 mod bitboard;
 mod chess;
 mod connect4;
@@ -21,8 +22,10 @@ mod othello;
 mod set_up;
 mod stones;
 mod tictactoe;
+mod twenty48;
 mod twixt;
 
+pub use backgammon::{Backgammon, BackgammonState};
 pub use chess::{Chess, ChessState};
 pub use connect4::{ConnectFour, ConnectFourState};
 pub use dots::{DotsAndBoxes, DotsAndBoxesState};
@@ -33,6 +36,7 @@ pub use hex::{Hex, HexState};
 pub use othello::{Othello, OthelloState};
 pub(crate) use set_up::{SetUp, start_option};
 pub use tictactoe::{TicTacToe, TicTacToeState};
+pub use twenty48::{Twenty48, Twenty48State};
 pub use twixt::{Twixt, TwixtState};
 
 use crate::Registry;
@@ -62,6 +66,8 @@ pub fn registry() -> Registry {
         .with("othello", Othello::from_options)
         .with("hex", Hex::from_options)
         .with("tictactoe", TicTacToe::from_options)
+        .with("backgammon", |_| Ok(Backgammon))
+        .with("2048", |_| Ok(Twenty48))
 }
 
 /// From the board as people see it to a side's frame, or back, in a game whose second side plays across.

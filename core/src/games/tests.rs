@@ -39,6 +39,10 @@ fn every_game_conforms_and_reads_its_own_name() {
         ("hex:size=8,swap=false", 5),
         ("hex:size=19", 1),
         ("tictactoe", 50),
+        ("dots:players=3", 20),
+        ("dots:rows=2,cols=4,players=4", 20),
+        ("backgammon", 20),
+        ("2048", 5),
         ("chess", 5),
         ("chess:fen=r3k2r/1P4P1/8/8/8/8/1p4p1/R3K2R b KQkq -", 10),
     ];

@@ -1,14 +1,16 @@
 //! From a [`NetworkConfig`] to its [`Graph`].
 
-use super::config::{Heads, NetworkConfig};
+use super::config::{Heads, NetworkConfig, Tower};
 use super::graph::{Conv, Graph, INPUT, Node, NodeId, Norm, OUTCOMES, Op, Parameter, Role};
-use crate::game::{Colours, Shape};
+use crate::game::{Colours, Rules};
 
 impl Graph {
-    pub fn new(config: &NetworkConfig, game: Shape) -> Self {
+    pub fn new(config: &NetworkConfig, rules: &Rules) -> Self {
+        let game = rules.shape();
+        let kind = rules.kind();
         let shape = config.encoding(game).shape();
         let input = Node { op: Op::Input, height: shape.height, width: shape.width, channels: shape.input_planes };
-        let mut net = Builder { nodes: vec![input], parameters: Vec::new() };
+        let mut net = Builder { nodes: vec![input], parameters: Vec::new(), tower: config.tower };
         // Only the value sees the komi, so the lead follows it point for point, and any komi is judged alike.
         let komi_plane = game.input_planes - 1;
         let seen = if config.has_lead() { net.same_shape(INPUT, Op::Blank { plane: komi_plane }) } else { INPUT };
@@ -31,7 +33,8 @@ impl Graph {
 
         let dense = Layer { role: Role::Outer, relu: true, ..Layer::output(config.value_units) };
         let hidden = net.conv("value.hidden", summary, dense);
-        let mut value = net.conv("value.output", hidden, Layer::output(OUTCOMES));
+        let outputs = if kind.is_duel() { OUTCOMES } else { kind.players };
+        let mut value = net.conv("value.output", hidden, Layer::output(outputs));
         if config.colours == Colours::Absolute {
             value = net.same_shape(value, Op::Orient { logits: value, plane: game.input_planes - 1 });
         }
@@ -42,8 +45,19 @@ impl Graph {
             value = net.same_shape(value, Op::AddLead { logits: value, weight, ownership, plane: komi_plane });
         }
         let score = config.score.then(|| net.conv("score", hidden, Layer::output(1)));
-        let Builder { nodes, parameters } = net;
-        Self { nodes, parameters, policy, extra_policy, value, ownership, score, has_lead: config.has_lead() }
+        let Builder { nodes, parameters, .. } = net;
+        let has_lead = config.has_lead();
+        Self {
+            nodes,
+            parameters,
+            policy,
+            extra_policy,
+            value,
+            ownership,
+            score,
+            has_lead,
+            has_returns: !kind.is_duel(),
+        }
     }
 }
 
@@ -70,11 +84,13 @@ impl Layer {
 struct Builder {
     nodes: Vec<Node>,
     parameters: Vec<Parameter>,
+    tower: Tower,
 }
 
 impl Builder {
     fn tower(&mut self, config: &NetworkConfig, input: NodeId) -> NodeId {
         let stem = Layer { size: config.first_kernel, role: Role::Outer, ..Layer::of_tower(config.channels) };
+        let input = if self.tower == Tower::Dense { self.flatten(input) } else { input };
         let mut x = self.conv("stem", input, stem);
         x = if config.pooling { self.max_pool(x) } else { x };
         for number in 0..config.blocks {
@@ -124,6 +140,8 @@ impl Builder {
 
     fn conv(&mut self, name: &str, input: NodeId, layer: Layer) -> NodeId {
         let Layer { size, channels, role, norm, skip, relu } = layer;
+        // A dense layer is a 1×1 convolution of a single cell, so it runs on the same kernels.
+        let size = if self.tower == Tower::Dense { 1 } else { size };
         let Node { height, width, channels: inputs, .. } = self.nodes[input];
         let mut parameter = |part: &str, shape: &[usize], role| {
             self.parameters.push(Parameter { name: format!("{name}.{part}"), shape: shape.to_vec(), role });
@@ -149,7 +167,11 @@ impl Builder {
         }
     }
 
+    /// A single cell stays as it is.
     fn flatten(&mut self, input: NodeId) -> NodeId {
+        if self.nodes[input].cells() == 1 {
+            return input;
+        }
         self.push(Node { op: Op::Flatten(input), height: 1, width: 1, channels: self.nodes[input].len() })
     }
 

@@ -5,13 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::error::{BadValue, in_range};
 use crate::game::{Colours, Encoding, MAX_HISTORY, Shape};
 
-/// The `[network]` section: a residual tower with a policy head and a win/draw/loss head.
+/// The `[network]` section: a residual tower with a policy head and a value head.
 ///
 /// Model files hold it too, so the default of a new key must describe the networks that were saved without it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct NetworkConfig {
-    /// Residual blocks, of two 3×3 convolutions each.
+    pub tower: Tower,
+    /// Residual blocks, of two layers each.
     pub blocks: usize,
     /// Channels of the first layer, and of the tower unless they double. Multiples of 16 suit the CPU kernels best.
     pub channels: usize,
@@ -47,6 +48,15 @@ pub struct NetworkConfig {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+pub enum Tower {
+    /// 3×3 convolutions, for an input that is a picture of a board.
+    Convolutional,
+    /// Dense layers with `channels` units, for an input that is a list of numbers.
+    Dense,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Heads {
     /// A cell's logits come from that cell and the value from global pooling, so the weights suit any size of board.
     Convolutional,
@@ -57,6 +67,7 @@ pub enum Heads {
 impl Default for NetworkConfig {
     fn default() -> Self {
         Self {
+            tower: Tower::Convolutional,
             blocks: 4,
             channels: 32,
             first_kernel: 5,
@@ -94,6 +105,11 @@ impl NetworkConfig {
         if (0..self.blocks).any(|block| self.channels_of(block) > Self::MAX_CHANNELS) {
             let problem = format!("leads to more than {} channels", Self::MAX_CHANNELS);
             return Err(BadValue::new("network.double_every", problem));
+        }
+        if self.tower == Tower::Dense && (self.heads != Heads::Dense || self.ownership) {
+            let problem =
+                "is dense and keeps no cells, so it needs `network.heads` = \"dense\" and no `network.ownership`";
+            return Err(BadValue::new("network.tower", problem));
         }
         if self.pooling && self.heads != Heads::Dense {
             return Err(BadValue::new("network.pooling", "shrinks the board, so it needs `network.heads` = \"dense\""));
@@ -162,7 +178,7 @@ impl NetworkConfig {
     }
 
     pub(super) fn pools_in(&self, block: usize) -> bool {
-        (block + 1).is_multiple_of(self.global_pooling_every)
+        self.tower == Tower::Convolutional && (block + 1).is_multiple_of(self.global_pooling_every)
     }
 
     pub(super) fn channels_of(&self, block: usize) -> usize {

@@ -3,7 +3,7 @@
 /// Added to a variance before its root is taken.
 pub const NORM_EPSILON: f32 = 1e-5;
 
-/// The value head's logits: win, draw and loss for the mover.
+/// The value head's logits in a duel: win, draw and loss for the mover.
 pub const OUTCOMES: usize = 3;
 
 /// The node of [`Op::Input`].
@@ -27,7 +27,7 @@ pub struct Graph {
     pub policy: NodeId,
     /// The logits of the other actions, if the game has any.
     pub extra_policy: Option<NodeId>,
-    /// The logits of the [`OUTCOMES`].
+    /// What [`Request::set_value`](crate::Request::set_value) reads.
     pub value: NodeId,
     /// Who will hold each cell at the end. Play needs it only for the lead.
     pub ownership: Option<NodeId>,
@@ -35,6 +35,8 @@ pub struct Graph {
     pub score: Option<NodeId>,
     /// Whether the `ownership` is the `tanh` of its node, and the value follows from its sum.
     pub has_lead: bool,
+    /// Whether the `value` has an output for each player, instead of the logits of the [`OUTCOMES`].
+    pub has_returns: bool,
 }
 
 /// An operation and the shape of its output, `[height, width, channels]` for each position.

@@ -1,7 +1,7 @@
 //! The first layer's kernels, which are the only weights that can be read as pictures of the board.
 
-use super::Model;
 use super::graph::FIRST_WEIGHTS;
+use super::{Model, Tower};
 
 /// A kernel whose weights all lie within this of each other is dead. FiveStone-Gongzhu draws those black.
 pub const DEAD_RANGE: f32 = 1e-5;
@@ -28,7 +28,13 @@ impl Kernel {
 #[doc(hidden)]
 impl Model {
     pub fn first_kernels(&self) -> Vec<Kernel> {
-        let (size, planes) = (self.config().first_kernel, self.encoding().shape().input_planes);
+        let shape = self.encoding().shape();
+        // A dense layer's kernel is the whole board if that is square, and else a list.
+        let (size, planes) = match self.config().tower {
+            Tower::Convolutional => (self.config().first_kernel, shape.input_planes),
+            Tower::Dense if shape.height == shape.width => (shape.width, shape.input_planes),
+            Tower::Dense => (1, shape.inputs()),
+        };
         let (weights, outputs) = (&self.weights()[FIRST_WEIGHTS], self.config().channels);
         let kernel = |output: usize| {
             let of_plane = |plane: usize| weights[plane * outputs + output..].iter().step_by(planes * outputs).copied();

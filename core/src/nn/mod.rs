@@ -18,7 +18,7 @@ mod onnx_proto;
 pub use backend::{Backend, Precision};
 pub use built_in::closest_built_in;
 pub use checkpoints::{checkpoint_files, numbered_checkpoints, read_checkpoint};
-pub use config::{Heads, NetworkConfig};
+pub use config::{Heads, NetworkConfig, Tower};
 pub use cpu::Cpu;
 pub use file::{ModelFile, Tensor};
 pub use model::{Build, Experience, Model, Origin, Weights};

@@ -90,8 +90,11 @@ impl Model {
     /// # Errors
     /// If the network does not fit that variant.
     pub fn for_game(&self, rules: &Rules) -> Result<Self> {
-        let graph = Graph::new(&self.config, rules.shape());
-        if rules.family() != self.rules.family() || graph.parameters != self.graph.parameters {
+        let graph = Graph::new(&self.config, rules);
+        if rules.family() != self.rules.family()
+            || rules.kind() != self.rules.kind()
+            || graph.parameters != self.graph.parameters
+        {
             let what = if self.config.heads == Heads::Dense { "a model with dense heads" } else { "a model" };
             return Err(Error::input(format!("{what} of {} cannot play {}", self.rules.name(), rules.name())));
         }
@@ -141,7 +144,7 @@ impl Model {
         config: &NetworkConfig,
         numbers_of: impl FnMut(&Parameter) -> Result<Vec<f32>>,
     ) -> Result<Self> {
-        let graph = Graph::new(config, rules.shape());
+        let graph = Graph::new(config, rules);
         let weights = graph.parameters.iter().map(numbers_of).collect::<Result<_>>()?;
         Ok(Self { rules: rules.clone(), config: config.clone(), graph, weights, origin: Origin::default() })
     }

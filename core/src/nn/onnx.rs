@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use super::Model;
 use super::graph::{Conv, INPUT, Node, NodeId, OUTCOMES, Op};
 use super::onnx_proto::{self as proto, Attribute, Tensor};
-use crate::game::{Action, KOMI_SCALE, Rules};
+use crate::game::{Action, KOMI_SCALE, Rules, Side};
 use crate::random::{self, Purpose};
 use crate::{Error, Result, store};
 
@@ -40,10 +40,16 @@ fn encode(model: &Model) -> Result<Vec<u8>> {
     }
     let heads: Vec<_> = [graph.policy].into_iter().chain(graph.extra_policy).map(|head| writer.flat(head)).collect();
     writer.named("policy", "Concat", &heads, [Attribute::int("axis", 1)]);
-    let outcomes = writer.flat(graph.value);
-    let chances = writer.op("Softmax", &[outcomes], [Attribute::int("axis", 1)]);
-    let results = writer.constant(Tensor::floats(&[OUTCOMES], &[1.0, 0.0, -1.0]));
-    writer.named("value", "MatMul", &[chances, results], []);
+    let outputs = writer.flat(graph.value);
+    let value_port = if graph.has_returns {
+        writer.named("returns", "Sinh", &[outputs], []);
+        proto::Port::batched("returns", &[model.rules().players()])
+    } else {
+        let chances = writer.op("Softmax", &[outputs], [Attribute::int("axis", 1)]);
+        let results = writer.constant(Tensor::floats(&[OUTCOMES], &[1.0, 0.0, -1.0]));
+        writer.named("value", "MatMul", &[chances, results], []);
+        proto::Port::batched("value", &[])
+    };
 
     let [first, second] = action_names(model.rules()).map(|names| serde_json::json!(names).to_string());
     let mut checksum = crc32fast::Hasher::new();
@@ -59,7 +65,7 @@ fn encode(model: &Model) -> Result<Vec<u8>> {
     let graph = proto::Graph {
         name: "zerokiln".to_owned(),
         inputs: vec![proto::Port::batched("planes", &[shape.input_planes, shape.height, shape.width])],
-        outputs: vec![proto::Port::batched("policy", &[shape.actions()]), proto::Port::batched("value", &[])],
+        outputs: vec![proto::Port::batched("policy", &[shape.actions()]), value_port],
         ..writer.graph
     };
     let file = proto::Model {
@@ -81,15 +87,17 @@ fn action_names(rules: &Rules) -> [Vec<Option<String>>; 2] {
     while without_news < NAMING_MOVES {
         let mut position = rules.start();
         without_news += 1;
+        position.play_chance(&mut rng);
         while let Some(mover) = position.turn().mover() {
             position.legal(&mut legal);
             without_news += 1;
             for &action in &legal {
-                if let name @ None = &mut names[mover.index()][action.index()] {
+                if let name @ None = &mut names[usize::from(mover == Side::Second)][action.index()] {
                     (*name, without_news) = (Some(position.action_name(action)), 0);
                 }
             }
             position.play(*legal.choose(&mut rng).expect("the game is not over"));
+            position.play_chance(&mut rng);
         }
     }
     let [first, second] = names;

@@ -76,7 +76,7 @@ impl Bot {
     /// Its move after `moves` from the start of the game.
     ///
     /// # Errors
-    /// If a move is illegal or the game is over.
+    /// If a move is illegal, it is chance's turn or the game is over.
     pub fn best_move(&mut self, moves: &[&str]) -> Result<String> {
         let position = self.rules.position(moves)?;
         let action = self.analyze_within(&position, Limits::default())?.action;
@@ -86,7 +86,7 @@ impl Bot {
     /// Its move in a position, with its value, policy, candidates and line.
     ///
     /// # Errors
-    /// If the game is over or is not the bot's, or if the evaluator or the game fails.
+    /// If no player is to move, if the game is not the bot's, or if the evaluator or the game fails.
     pub fn analyze(&mut self, position: &Position) -> Result<SearchResult> {
         self.analyze_fully(position, Limits::default())
     }
@@ -149,7 +149,7 @@ impl Bot {
     pub fn analyze_within(&mut self, position: &Position, limits: Limits<'_>) -> Result<SearchResult> {
         let player = Arc::clone(&self.player);
         let outcome = catch_panic(|| {
-            position.turn().mover().ok_or_else(|| Error::input("the game is over"))?;
+            position.require_mover()?;
             player.decide_one(position, self.memory(), limits)
         });
         // A search that has failed has leaves that will never be evaluated.

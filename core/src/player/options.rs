@@ -146,6 +146,11 @@ impl PlayerOptions {
         self.has_usual_simulations && self.search.simulations > 0
     }
 
+    /// Whether it has been given a value at which to resign.
+    pub fn may_resign(&self) -> bool {
+        self.resign_threshold.is_finite()
+    }
+
     /// The player for an `evaluator` that reads this `encoding`.
     pub fn player(self, evaluator: Arc<dyn Evaluator>, encoding: Encoding) -> Arc<dyn Player> {
         let Self { search, bytes, time, inverse_temperature, resign_threshold, .. } = self;

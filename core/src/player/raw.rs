@@ -36,7 +36,7 @@ impl Player for RawPlayer {
             .map(|(index, (position, memory))| {
                 let evaluation = batch.evaluation(index);
                 let lead = evaluation.lead.and_then(|cells| position.movers_lead(cells));
-                SearchResult { lead, ..self.choose(batch.actions(index), evaluation, &mut memory.rng) }
+                SearchResult { lead, ..self.choose(position, batch.actions(index), evaluation, &mut memory.rng) }
             })
             .collect())
     }
@@ -47,18 +47,19 @@ impl Player for RawPlayer {
 }
 
 impl RawPlayer {
-    fn choose(&self, legal: &[Action], evaluation: Evaluation<'_>, rng: &mut Rng) -> SearchResult {
+    fn choose(&self, position: &Position, legal: &[Action], evaluation: Evaluation<'_>, rng: &mut Rng) -> SearchResult {
         let moves: Vec<_> = legal.iter().copied().zip(evaluation.logits.iter().copied()).collect();
         let best = first_best(&moves, |(_, logit)| *logit).expect("the game is not over");
         let weight = |(_, logit): &(Action, f32)| (self.inverse_temperature * (logit - best.1)).exp();
         let is_greedy = self.inverse_temperature.is_infinite();
         let &(action, _) = if is_greedy { best } else { moves.choose_weighted(rng, weight).unwrap_or(best) };
-        let value = evaluation.wdl.value();
+        let value = position.turn().mover().map(|mover| evaluation.value(mover, position.earned()));
+        let wdl = position.kind().is_duel().then_some(evaluation.wdl);
+        let policy = legal.iter().copied().zip(evaluation.probabilities()).collect();
         SearchResult {
-            value: Some(value),
-            wdl: Some(evaluation.wdl),
-            resigns: value < self.resign_threshold,
-            ..SearchResult::with_policy(action, legal.iter().copied().zip(evaluation.probabilities()).collect())
+            wdl,
+            resigns: wdl.is_some_and(|wdl| wdl.value() < self.resign_threshold),
+            ..SearchResult::with_policy(action, policy).with_value(position, value)
         }
     }
 }

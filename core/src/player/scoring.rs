@@ -32,7 +32,8 @@ impl Player for ScoringPlayer {
 
 fn scores(position: &Position, action: Action) -> bool {
     let lead = |position: &Position, side: Side| {
-        position.score().map(|(_, score)| score[side.index()] - score[(!side).index()])
+        let points = |side| position.score_of(side).map_or(0, |(_, points)| points);
+        points(side) - side.onwards(position.kind().players).skip(1).map(points).sum::<i32>()
     };
     position.turn().mover().is_some_and(|mover| lead(&position.then(action), mover) > lead(position, mover))
 }

@@ -231,7 +231,7 @@ impl SearchingPlayer {
             candidates,
             simulations: search.visits(),
             is_memory_full: is_memory_full(search, limits),
-            resigns: result.value.is_some_and(|value| value < self.resign_threshold),
+            resigns: result.returns.is_none() && result.value.is_some_and(|value| value < self.resign_threshold),
             ..result
         }
     }

@@ -147,9 +147,15 @@ impl PlayerSpec {
 
     /// The opponent that a game is measured against, with its PLAYER string.
     pub fn baseline(rules: &Rules) -> (&'static str, Self) {
-        match rules.start().heuristic() {
-            Some(_) => ("alphabeta:depth=1", Self::AlphaBeta(AlphaBetaPlayer { depth: 1, prune: true })),
-            None => ("random", Self::Random),
+        let kind = rules.kind();
+        let position = rules.first_decision();
+        match (position.heuristic(), position.scores()) {
+            (Some(_), _) if kind.is_duel() => {
+                ("alphabeta:depth=1", Self::AlphaBeta(AlphaBetaPlayer { depth: 1, prune: true }))
+            }
+            (_, Some(_)) if kind.players == 1 => ("greedy", Self::Scoring(ScoringPlayer::Greedy)),
+            (_, Some(_)) if !kind.is_duel() => ("cautious", Self::Scoring(ScoringPlayer::Cautious)),
+            _ => ("random", Self::Random),
         }
     }
 
@@ -192,14 +198,20 @@ impl PlayerSpec {
     pub fn for_game(&self, rules: &Rules) -> Result<Arc<dyn Player>> {
         Ok(match self {
             Self::Random => Arc::new(RandomPlayer),
-            Self::Scoring(_) if rules.start().score().is_none() => {
+            Self::Scoring(_) if rules.start().scores().is_none() => {
                 return Err(Error::input(format!(
                     "greedy and cautious play for a score, and {} keeps none",
                     rules.name()
                 )));
             }
             Self::Scoring(player) => Arc::new(*player),
-            Self::AlphaBeta(_) if rules.start().heuristic().is_none() => {
+            Self::AlphaBeta(_) if !rules.kind().is_duel() => {
+                return Err(Error::input(format!(
+                    "alpha-beta needs two players who win, draw or lose, unlike {}; use mcts",
+                    rules.name()
+                )));
+            }
+            Self::AlphaBeta(_) if rules.first_decision().heuristic().is_none() => {
                 return Err(Error::input(format!("{} has no hand-written evaluation for alpha-beta", rules.name())));
             }
             Self::AlphaBeta(player) => Arc::new(*player),
@@ -251,6 +263,18 @@ impl NetworkSpec {
 
     fn for_game(&self, rules: &Rules) -> Result<Arc<dyn Player>> {
         let model = self.model.for_game(rules)?;
+        if !self.options.search.algorithm.suits(rules.kind()) {
+            return Err(Error::input(format!(
+                "alpha-beta on a network's value cannot play {}; use :sims=N",
+                rules.name()
+            )));
+        }
+        if self.options.may_resign() && !rules.kind().is_duel() {
+            return Err(Error::input(format!(
+                "`resign` needs two players who win, draw or lose, unlike {}",
+                rules.name()
+            )));
+        }
         let symmetries = rules.views();
         if let View::Fixed(number) = self.view
             && number >= symmetries.len()

@@ -33,7 +33,7 @@ fn an_unfinished_game_is_not_settled() {
 fn a_game_that_reaches_its_limit_of_moves_stays_drawn() {
     let mut position = registry().rules("go:size=5,rules=japanese").unwrap().start();
     while position.turn().mover().is_some() {
-        position.play(position.legal_actions()[0]);
+        position = position.then(position.legal_actions()[0]);
     }
     assert_eq!(position.moves().len(), 500);
     assert_eq!(settle(&position).turn(), crate::game::Turn::Drawn);

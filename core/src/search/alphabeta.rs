@@ -1,6 +1,9 @@
-//! Depth-limited minimax over a game's hand-written evaluation.
+//! Depth-limited minimax over a duel's hand-written evaluation. Where chance moves, it is expectiminimax.
 
 use crate::game::{Action, Position, Side, Turn, WIN_SCORE};
+
+/// Alpha and beta that cut nothing off.
+const OPEN_WINDOW: (i32, i32) = (-i32::MAX, i32::MAX);
 
 /// The first of the best candidates in an unfinished position, and its score for the mover.
 /// A near win and a far one score the same. Pruning changes neither result.
@@ -18,7 +21,7 @@ pub fn deepen(position: &Position, depth: usize, prune: bool, stop: &dyn Fn() ->
 pub fn search_until(position: &Position, depth: usize, prune: bool, stop: &dyn Fn() -> bool) -> Option<(Action, i32)> {
     let mover = position.turn().mover().expect("the game is not over");
     let mut frames = vec![(position.clone(), Vec::new()); depth.max(1)];
-    let (action, score) = best_move(position, mover, (-i32::MAX, i32::MAX), Limits { prune, stop }, &mut frames)?;
+    let (action, score) = best_move(position, mover, OPEN_WINDOW, Limits { prune, stop }, &mut frames)?;
     Some((action.expect("an unfinished game has candidates"), score))
 }
 
@@ -51,13 +54,7 @@ fn best_move(
         next.clone_from(position);
         next.play(action);
         let alpha = alpha.max(best.1);
-        let score = match next.turn() {
-            Turn::Move(side) if side == mover => best_move(next, side, (alpha, beta), limits, deeper)?.1,
-            Turn::Move(side) => -best_move(next, side, (-beta, -alpha), limits, deeper)?.1,
-            Turn::Won(side) if side == mover => WIN_SCORE,
-            Turn::Won(_) => -WIN_SCORE,
-            Turn::Drawn => 0,
-        };
+        let score = score(next, mover, (alpha, beta), limits, deeper)?;
         if score > best.1 {
             best = (Some(action), score);
         }
@@ -66,4 +63,28 @@ fn best_move(
         }
     }
     Some(best)
+}
+
+/// The score of any position for a `side`. A turn of chance takes none of the depth. `None` if it has been stopped.
+fn score(
+    position: &Position,
+    side: Side,
+    (alpha, beta): (i32, i32),
+    limits: Limits<'_>,
+    frames: &mut [Frame],
+) -> Option<i32> {
+    Some(match position.turn() {
+        Turn::Move(mover) if mover == side => best_move(position, mover, (alpha, beta), limits, frames)?.1,
+        Turn::Move(mover) => -best_move(position, mover, (-beta, -alpha), limits, frames)?.1,
+        Turn::Chance => {
+            let mut mean = 0.0;
+            for (outcome, probability) in position.outcomes() {
+                mean += probability * f64::from(score(&position.then(outcome), side, OPEN_WINDOW, limits, frames)?);
+            }
+            mean.round() as i32
+        }
+        Turn::Won(winner) if winner == side => WIN_SCORE,
+        Turn::Won(_) => -WIN_SCORE,
+        Turn::Drawn | Turn::Scored => 0,
+    })
 }

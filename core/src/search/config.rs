@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{BadValue, in_range};
-use crate::game::Exploration;
+use crate::game::{Exploration, Kind};
 
 /// For a move of self-play, which keeps many trees. One takes 300 MB on the largest Gomoku board.
 pub const MAX_SIMULATIONS: usize = 100_000;
@@ -24,6 +24,13 @@ pub enum Algorithm {
     /// UCB1, for a player whose values come from random playouts and who has no priors.
     #[serde(skip)]
     Playouts,
+}
+
+impl Algorithm {
+    /// Whether it can search a game of this `kind`.
+    pub fn suits(self, kind: Kind) -> bool {
+        self != Self::Lookahead || (kind.is_duel() && !kind.has_chance)
+    }
 }
 
 /// The `[search]` section.

@@ -64,12 +64,12 @@ impl Improved {
     }
 }
 
-/// The expected result under a `policy` over a node's moves: the mean of their completed Q, in which points do not count.
-pub fn policy_value(tree: &Tree, id: NodeId, policy: &[(Action, f32)]) -> f32 {
+/// The expected result of a `side` under a `policy` over a node's moves: the mean of their completed Q, in which points do not count.
+pub fn policy_value(tree: &Tree, id: NodeId, policy: &[(Action, f32)], side: Side) -> f32 {
     let node = tree.node(id);
-    let mixed = Visited::of(tree, id, Utility::new(node.mover, None)).mixed_value(node.estimate.to(node.mover));
+    let mixed = Visited::of(tree, id, Utility::new(side, None)).mixed_value(node.estimate.to(side));
     let visited = tree.tried(id).filter(|tried| tried.child.visits > 0);
-    mixed + visited.map(|tried| policy[tried.index].1 * (tried.child.value().to(node.mover) - mixed)).sum::<f32>()
+    mixed + visited.map(|tried| policy[tried.index].1 * (tried.child.value().to(side) - mixed)).sum::<f32>()
 }
 
 /// Sums over the moves of a node that have been visited.

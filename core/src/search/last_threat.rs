@@ -12,7 +12,7 @@ const RADIUS: usize = 2;
 
 /// A move of a threatened side that would win next, if the opponent now failed to.
 pub fn last_threat(position: &Position, config: &SearchConfig) -> Option<Action> {
-    let mover = position.turn().mover()?;
+    let mover = position.turn().mover().filter(|_| position.kind().is_duel())?;
     let mut prover = Prover { rule_depth: config.rule_depth.min(1), tactics: config.try_moves.then(Tactics::default) };
     let mut moves = Vec::new();
     if !matches!(prover.forced(position, &mut moves), Forced::Choice | Forced::Loss { .. }) {

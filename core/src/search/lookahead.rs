@@ -108,7 +108,7 @@ impl Search for Lookahead {
                 Some(&action) => {
                     self.cursor.clone_from(&frame.position);
                     self.cursor.play(action);
-                    let Some(result) = self.cursor.turn().result() else { break };
+                    let Some(result) = self.cursor.result() else { break };
                     self.report(result);
                 }
                 None if self.height == 1 => return Step::Done,

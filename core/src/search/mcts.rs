@@ -1,12 +1,14 @@
 //! Monte Carlo tree search, by the rule of [Gumbel](super::gumbel) or [PUCT](super::puct).
 
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use super::chance::{self, Luck};
 use super::gumbel::{self, Halving, Improved};
 use super::tree::{Node, NodeId, Proof, ROOT, Tree};
 use super::{Algorithm, Candidate, Leaf, Search, SearchConfig, SearchResult, Step, puct, ucb};
 use crate::eval::{Evaluation, Wdl, first_best};
-use crate::game::{Action, Forced, Position};
+use crate::game::{Action, Forced, Position, Value};
 use crate::math::{kl_divergence, sum};
 use crate::random::Rng;
 
@@ -30,15 +32,15 @@ pub struct TreeSearch {
 }
 
 impl TreeSearch {
-    pub fn new(config: SearchConfig, position: &Position, rng: Rng) -> Self {
-        let mut tree = Tree::new(&config);
-        tree.reset(position);
+    pub fn new(config: SearchConfig, position: &Position, mut rng: Rng) -> Self {
+        let mut tree = Tree::new(&config, position.kind());
+        tree.reset(position, draw_luck(position, &mut rng));
         Self {
             config,
             root: position.clone(),
             cursor: position.clone(),
             tree,
-            spare: Tree::new(&config),
+            spare: Tree::new(&config, position.kind()),
             halving: Halving::default(),
             rng,
             simulations: None,
@@ -98,6 +100,9 @@ impl TreeSearch {
     }
 
     fn select(&mut self, id: NodeId) -> usize {
+        if self.tree.node(id).is_chance {
+            return chance::select(&self.tree, id);
+        }
         let untried = self.tree.untried(id);
         match self.config.algorithm {
             Algorithm::Gumbel => gumbel::select(&self.tree, id, untried, &self.config),
@@ -127,7 +132,7 @@ impl TreeSearch {
 
     fn proven_result(&mut self) -> SearchResult {
         let policy = self.proven_policy();
-        SearchResult { value: self.root_value(), ..SearchResult::with_policy(self.pick(&policy, 0.0), policy) }
+        SearchResult::with_policy(self.pick(&policy, 0.0), policy).with_value(&self.root, self.root_value())
     }
 
     fn gumbel_result(&mut self) -> SearchResult {
@@ -135,9 +140,16 @@ impl TreeSearch {
         let improved = Improved::of(&self.tree, ROOT, &self.config);
         let policy = self.policy(&improved.weights(&self.tree, ROOT));
         // The mean over all visits would include those that only showed a move to be bad.
-        let value = gumbel::policy_value(&self.tree, ROOT, &policy);
+        let value_to = |side| gumbel::policy_value(&self.tree, ROOT, &policy, side);
+        let kind = self.root.kind();
+        let mover = self.tree.node(ROOT).mover;
+        let value = if kind.is_duel() {
+            Value::of(mover, value_to(mover).clamp(-1.0, 1.0))
+        } else {
+            Value::from_fn(kind.players, value_to)
+        };
         let (action, _) = policy[self.halving.winner(&self.tree)];
-        SearchResult { value: Some(value.clamp(-1.0, 1.0)), ..SearchResult::with_policy(action, policy) }
+        SearchResult::with_policy(action, policy).with_value(&self.root, Some(value))
     }
 
     /// The policy is that of the visit counts.
@@ -151,13 +163,13 @@ impl TreeSearch {
         let policy = self.policy(&weights);
         let is_early = self.moves_played < self.config.temperature_moves;
         let action = self.pick(&policy, if is_early { self.config.temperature as f32 } else { 0.0 });
-        SearchResult { value: self.root_value(), ..SearchResult::with_policy(action, policy) }
+        SearchResult::with_policy(action, policy).with_value(&self.root, self.root_value())
     }
 
     /// `None` if nothing has been evaluated or proven.
-    fn root_value(&self) -> Option<f32> {
+    fn root_value(&self) -> Option<Value> {
         let root = self.tree.node(ROOT);
-        (root.visits > 0 || root.proof.is_some()).then(|| root.value().to(root.mover))
+        (root.visits > 0 || root.proof.is_some()).then(|| root.value())
     }
 
     /// Equal probabilities for the moves with the best proof, or for all if the rules proved the root without trying any.
@@ -183,14 +195,15 @@ impl TreeSearch {
             _ => child.filter(|child| child.visits > 0).map(|child| (child, child.proof.map(Proof::before)))?,
         };
         let value = known.value().to(root.mover);
+        let is_duel = self.root.kind().is_duel();
         Some(Candidate {
             action,
             visits: child.map_or(0, |child| child.visits),
             prior,
             value,
-            wdl: Wdl::from_value_and_draw(value, known.draw()),
+            wdl: if is_duel { Wdl::from_value_and_draw(value, known.draw()) } else { Wdl::DRAW },
             lead: known.lead.map(|lead| lead.to(root.mover)),
-            mate: proof.and_then(|proof| proof.mate(root.mover)),
+            mate: proof.filter(|_| is_duel).and_then(|proof| proof.mate(root.mover)),
             line: self.tree.line_after(action).into_iter().map(|(action, _)| action).collect(),
         })
     }
@@ -206,6 +219,11 @@ impl TreeSearch {
         let sharpened = |(_, probability): &(Action, f32)| (probability / best.1).powf(temperature.recip());
         if temperature > 0.0 { policy.choose_weighted(&mut self.rng, sharpened).unwrap_or(best).0 } else { best.0 }
     }
+}
+
+/// A game without chance takes no number from the generator.
+fn draw_luck(position: &Position, rng: &mut Rng) -> Luck {
+    Luck(if position.kind().has_chance { rng.random() } else { 0 })
 }
 
 impl Search for TreeSearch {
@@ -268,7 +286,7 @@ impl Search for TreeSearch {
         if self.config.reuse_tree && self.spare.copy_subtree(&self.tree, action) {
             std::mem::swap(&mut self.tree, &mut self.spare);
         } else {
-            self.tree.reset(&self.root);
+            self.tree.reset(&self.root, draw_luck(&self.root, &mut self.rng));
         }
         self.simulations = None;
         self.expected = usize::MAX;
@@ -301,7 +319,10 @@ impl Search for TreeSearch {
         };
         let root = self.tree.node(ROOT);
         SearchResult {
-            wdl: result.value.map(|value| Wdl::from_value_and_draw(value, root.draw())),
+            wdl: result
+                .value
+                .filter(|_| self.root.kind().is_duel())
+                .map(|value| Wdl::from_value_and_draw(value, root.draw())),
             lead: root.lead.map(|lead| lead.to(root.mover)),
             mate: root.proof.and_then(|proof| proof.mate(root.mover)),
             surprise: self.surprise(&result.policy),

@@ -1,6 +1,9 @@
 //! Looking ahead: searches guided by a network, and alpha-beta on a hand-written evaluation.
 
 pub mod alphabeta;
+mod chance;
+#[cfg(test)]
+mod chance_tests;
 mod config;
 mod gumbel;
 mod last_threat;

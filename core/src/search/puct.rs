@@ -37,7 +37,7 @@ pub fn select(
 fn first_play_urgency(tree: &Tree, id: NodeId, config: &SearchConfig) -> f32 {
     let node = tree.node(id);
     let tried_prior: f32 = tree.tried(id).map(|tried| tried.prior).sum();
-    node.value().to(node.mover) - config.fpu_reduction as f32 * tried_prior.sqrt()
+    tree.utility(id).of(node.value(), None) - config.fpu_reduction as f32 * tried_prior.sqrt()
 }
 
 /// The root's most visited move that is not lost, and its lead in visits, pending ones included.

@@ -1,7 +1,7 @@
 //! What a search, or any other player, answers.
 
 use crate::eval::Wdl;
-use crate::game::Action;
+use crate::game::{Action, Position, Side, Value};
 
 /// Moves with less probability than this are not worth naming.
 const NEGLIGIBLE: f32 = 0.005;
@@ -25,8 +25,11 @@ const NEGLIGIBLE: f32 = 0.005;
 pub struct SearchResult {
     /// The move that it plays.
     pub action: Action,
-    /// The expected result from −1 to 1, if the player has an opinion.
+    /// The expected result, if the player has an opinion: from −1 to 1, or in the units of the game's
+    /// [returns](crate::Game::returns).
     pub value: Option<f32>,
+    /// The expected result of each player, the first side's first, unless two players win, draw or lose.
+    pub returns: Option<Vec<f32>>,
     /// The chances of a win, a draw and a loss, if the player tells draws apart.
     pub wdl: Option<Wdl>,
     /// The points by which the side to move is expected to win, komi included, if the player counts points.
@@ -66,9 +69,9 @@ pub struct Candidate {
     pub visits: u32,
     /// The probability that the evaluator gave it.
     pub prior: f32,
-    /// The expected result for the side that plays it, from −1 to 1.
+    /// The expected result for the side that plays it, as in [`SearchResult::value`].
     pub value: f32,
-    /// The chances of a win, a draw and a loss for the side that plays the move.
+    /// The chances of a win, a draw and a loss for the side that plays the move, if two players win, draw or lose.
     pub wdl: Wdl,
     /// As in [`SearchResult::lead`], for the side that plays the move.
     pub lead: Option<f32>,
@@ -89,6 +92,7 @@ impl SearchResult {
         Self {
             action,
             value: None,
+            returns: None,
             wdl: None,
             lead: None,
             ownership: None,
@@ -101,6 +105,21 @@ impl SearchResult {
             line_visits: Vec::new(),
             surprise: None,
             is_memory_full: false,
+        }
+    }
+
+    /// This result with the `value` of its `position`.
+    pub fn with_value(self, position: &Position, value: Option<Value>) -> Self {
+        let kind = position.kind();
+        let returns = value.filter(|_| !kind.is_duel()).map(|value| value.numbers(kind).to_vec());
+        Self { value: value.zip(position.turn().mover()).map(|(value, mover)| value.to(mover)), returns, ..self }
+    }
+
+    /// What each side expects, in a position with this `mover`.
+    pub fn value_for_all(&self, mover: Side) -> Option<Value> {
+        match &self.returns {
+            Some(returns) => Some(Value::from_seat(Side::First, returns)),
+            None => Some(Value::of(mover, self.value?)),
         }
     }
 

@@ -15,6 +15,12 @@ fn rng(seed: u64) -> Rng {
     random::generator(seed, Purpose::Check, &[])
 }
 
+fn tree_at(root: &Position, config: &SearchConfig) -> Tree {
+    let mut tree = Tree::new(config, root.kind());
+    tree.reset(root, chance::Luck(0));
+    tree
+}
+
 fn gomoku(moves: &str) -> (Rules, Position) {
     let rules = crate::games::registry().rules("gomoku:size=9").unwrap();
     let position = rules.after(&rules.parse_moves(&moves.split_whitespace().collect::<Vec<_>>()).unwrap());
@@ -22,7 +28,7 @@ fn gomoku(moves: &str) -> (Rules, Position) {
 }
 
 /// Finishes a search with up to `width` leaves pending, and counts its evaluations.
-fn run(search: &mut dyn Search, rules: &Rules, width: usize, evaluator: &dyn Evaluator) -> usize {
+pub(super) fn run(search: &mut dyn Search, rules: &Rules, width: usize, evaluator: &dyn Evaluator) -> usize {
     let (mut batch, mut leaves, mut evaluations) = (Batch::new(rules), Vec::new(), 0);
     loop {
         while leaves.len() < width {
@@ -55,7 +61,7 @@ fn random_positions(rules: &Rules, moves: usize, count: u64) -> impl Iterator<It
 
 /// The result under best play, by trying everything.
 fn solve(position: &Position) -> Value {
-    let Some(mover) = position.turn().mover() else { return position.turn().result().unwrap() };
+    let Some(mover) = position.turn().mover() else { return position.result().unwrap() };
     let results = position.legal_actions().into_iter().map(|action| solve(&after(position, action)));
     first_best(results, |result| result.to(mover)).unwrap()
 }
@@ -132,13 +138,13 @@ fn sequential_halving_gives_two_visits_to_four_moves_and_four_more_to_two() {
 #[test]
 fn the_improved_policy_is_the_papers_on_a_case_worked_by_hand() {
     let rules = Rules::new(Pairs::default());
-    let (mut tree, mut position) = (Tree::new(&SearchConfig::default()), rules.start());
-    tree.reset(&position);
+    let mut position = rules.start();
+    let mut tree = tree_at(&position, &SearchConfig::default());
     tree.reserve(ROOT);
-    tree.expand(ROOT, Evaluation { logits: &[0.0; 8], wdl: Wdl::from_value(0.1), lead: None });
+    tree.expand(ROOT, Evaluation { logits: &[0.0; 8], wdl: Wdl::from_value(0.1), lead: None, returns: &[] });
     let child = tree.descend(ROOT, 0, &mut position);
     tree.reserve(child);
-    tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5), lead: None });
+    tree.expand(child, Evaluation { logits: &[0.0; 7], wdl: Wdl::from_value(-0.5), lead: None, returns: &[] });
     // Q is 0.5 for the visited move and (0.1 + 0.5) / 2 for the others; σ multiplies by (50 + 1) × 0.1.
     let improved = Improved::of(&tree, ROOT, &SearchConfig::default());
     let weights = improved.weights(&tree, ROOT);
@@ -151,14 +157,16 @@ fn the_improved_policy_is_that_of_mctx_with_and_without_rescaling() {
     let policy = |estimate: f32, visited: &[(usize, f32)], rescale_values: bool| {
         let root = crate::games::registry().rules("connect4:cols=4").unwrap().start();
         let config = SearchConfig { rescale_values, ..SearchConfig::default() };
-        let mut tree = Tree::new(&config);
-        tree.reset(&root);
+        let mut tree = tree_at(&root, &config);
         tree.reserve(ROOT);
-        tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::from_value(estimate), lead: None });
+        tree.expand(
+            ROOT,
+            Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::from_value(estimate), lead: None, returns: &[] },
+        );
         for &(index, q) in visited {
             let child = tree.descend(ROOT, index, &mut root.clone());
             tree.reserve(child);
-            tree.expand(child, Evaluation { logits: &[0.0; 4], wdl: Wdl::from_value(-q), lead: None });
+            tree.expand(child, Evaluation { logits: &[0.0; 4], wdl: Wdl::from_value(-q), lead: None, returns: &[] });
         }
         let improved = Improved::of(&tree, ROOT, &config);
         let weights = improved.weights(&tree, ROOT);
@@ -257,10 +265,9 @@ fn sorting_the_moves_keeps_each_with_its_prior_and_its_child() {
 fn gumbel_noise_samples_a_move_in_proportion_to_its_prior() {
     const DRAWS: u32 = 400_000;
     let config = SearchConfig { root_moves: 1, ..SearchConfig::default() };
-    let mut tree = Tree::new(&config);
-    tree.reset(&crate::games::registry().rules("connect4:cols=4").unwrap().start());
+    let mut tree = tree_at(&crate::games::registry().rules("connect4:cols=4").unwrap().start(), &config);
     tree.reserve(ROOT);
-    tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::DRAW, lead: None });
+    tree.expand(ROOT, Evaluation { logits: &[0.5, -1.0, 1.5, 0.0], wdl: Wdl::DRAW, lead: None, returns: &[] });
 
     let mut halving = gumbel::Halving::default();
     let mut rng = rng(0);
@@ -320,7 +327,7 @@ fn noise_varies_the_move_and_the_policy_covers_only_legal_moves() {
 }
 
 fn minimax(rules: &Rules, position: &Position, config: SearchConfig, depth: usize) -> Value {
-    let Some(mover) = position.turn().mover() else { return position.turn().result().unwrap() };
+    let Some(mover) = position.turn().mover() else { return position.result().unwrap() };
     if depth == 0 {
         let mut batch = Batch::of(rules.shape(), [position]);
         Arbitrary::default().evaluate(&mut batch).unwrap();

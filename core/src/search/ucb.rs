@@ -15,8 +15,9 @@ const PLAYOUTS_PER_MOVE: usize = 3;
 pub fn select(tree: &Tree, id: NodeId) -> usize {
     let node = tree.node(id);
     let log_visits = (node.visits.max(1) as f32).ln();
+    let utility = tree.utility(id);
     let bound =
-        |child: &Node| child.value().to(node.mover) + EXPLORATION * (log_visits / child.visits.max(1) as f32).sqrt();
+        |child: &Node| utility.of(child.value(), None) + EXPLORATION * (log_visits / child.visits.max(1) as f32).sqrt();
     let priors = tree.priors(id);
     let rank = |&(index, child): &(usize, Option<&Node>)| match child {
         Some(child) => (bound(child), priors[index]),
@@ -50,7 +51,7 @@ pub fn weight(tree: &Tree, _prior: f32, child: Option<&Node>) -> f32 {
     let mover = tree.node(ROOT).mover;
     match child {
         Some(child) if child.is_lost_for(mover) => 0.0,
-        Some(child) => child.visits as f32 + 0.1 * child.value().to(mover),
+        Some(child) => child.visits as f32 + 0.1 * tree.utility(ROOT).of(child.value(), None),
         None => 1e-6,
     }
 }

@@ -1,31 +1,39 @@
 //! A game's picture as text.
 
+mod backgammon;
 mod canvas;
 mod plain;
 mod rhombus;
 mod territory;
+mod tiles;
 mod wooden;
 
-use console::Style;
+use std::fmt::Display;
+
+use console::{Style, style};
 
 pub use self::territory::draw_ownership;
 use crate::formats::record::Record;
-use crate::game::{Count, Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn, Value};
+use crate::game::{Count, Die, Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn, Value};
 
 /// Letters rather than black and white discs, which swap their colours on a dark terminal.
-const STONES: [char; 2] = ['X', 'O'];
+const STONES: [char; Side::ALL.len()] = ['X', 'O', 'A', 'B', 'C', 'D'];
 
 /// The board of a `position`, under a line that says how the game stands.
 pub fn draw(rules: &Rules, position: &Position) -> String {
     let picture = position.picture();
     let is_wooden = console::colors_enabled()
+        && rules.players() <= 2
         && matches!(picture.grid, Grid::Lines | Grid::Felt)
         && picture.pieces.iter().all(|piece| piece.kind.is_none());
-    let rows = match picture.grid {
+    let mut rows = match picture.grid {
         _ if is_wooden => wooden::draw(&picture, |at| is_on_a_line(&picture, at)),
         Grid::Hexagons => rhombus::draw(&picture),
+        Grid::Backgammon => backgammon::draw(&picture),
+        Grid::Tiles => tiles::draw(&picture),
         _ => plain::draw(&picture, position),
     };
+    rows.extend((!picture.dice.is_empty()).then(|| dice(&picture.dice)));
     let moves = match position.moves().len() {
         1 => "1 move".to_owned(),
         count => format!("{count} moves"),
@@ -35,7 +43,7 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
         (Some(count), _) if count.outcome() == Turn::Drawn => None,
         (Some(count), _) => Some(format!(" by {}", count.lead(Side::First).abs())),
         (None, Some(Count { prisoners: [a, b], .. })) => Some(format!(" · prisoners: {first} {a}, {second} {b}")),
-        (None, None) => position.score().map(|(what, [a, b])| format!(" · {what}: {first} {a}, {second} {b}")),
+        (None, None) => position.scores().map(|(what, points)| format!(" · {what}: {}", by_side(&picture, &points))),
     };
     let score = score.unwrap_or_default();
     let sums =
@@ -43,7 +51,7 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
     format!(
         "{} after {moves}: {}{score}\n{}\n{}",
         rules.name(),
-        standing(&picture, position.turn(), is_wooden),
+        standing(&picture, position, is_wooden),
         rows.join("\n"),
         sums.unwrap_or_default()
     )
@@ -51,10 +59,10 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
 
 /// The board of a record's last position, with who has played and what the file declares.
 pub fn draw_record(record: &Record) -> String {
-    let sides = record.rules.start().picture().sides;
+    let sides = record.rules.side_names();
     let named = sides.iter().zip(&record.players).filter(|(_, name)| !name.is_empty());
     let mut facts: Vec<_> = named.map(|(side, name)| format!("{side}: {}", printable(name))).collect();
-    let declared = record.declared.filter(|&declared| Some(declared) != record.position().turn().result());
+    let declared = record.declared.filter(|&declared| Some(declared) != record.position().result());
     facts.extend(declared.map(|result| format!("Declared: {}", result_in_words(&record.rules, result))));
     let heading = if facts.is_empty() { String::new() } else { facts.join("   ") + "\n" };
     heading + &draw(&record.rules, &record.position())
@@ -76,17 +84,41 @@ fn dead_stones(picture: &Picture, count: &Count) -> String {
     if names.is_empty() { String::new() } else { format!("Dead (*): {}\n", names.join(" ")) }
 }
 
+/// A die that has been played is faint, and has round brackets.
+fn dice(dice: &[Die]) -> String {
+    let face = |&Die { pips, is_played, .. }: &Die| {
+        if is_played { style(format!("({pips})")).dim() } else { style(format!("[{pips}]")).bold() }
+    };
+    format!("Dice: {}", dice.iter().map(|die| face(die).to_string()).collect::<Vec<_>>().join(" "))
+}
+
+/// Each side's name with its number, or the number alone in a game for one.
+fn by_side(picture: &Picture, numbers: &[impl Display]) -> String {
+    if let [only] = numbers {
+        return only.to_string();
+    }
+    let named = |(side, number)| format!("{} {number}", picture.side_name(side));
+    Side::ALL.into_iter().zip(numbers).map(named).collect::<Vec<_>>().join(", ")
+}
+
 /// Who moves, or who has won.
-fn standing(picture: &Picture, turn: Turn, is_wooden: bool) -> String {
+fn standing(picture: &Picture, position: &Position, is_wooden: bool) -> String {
     let name = |side: Side| {
         let example = match picture.pieces.iter().find(|piece| piece.kind.is_some()) {
             _ if is_wooden => wooden::stone(picture, side),
-            Some(_) => colour(picture, side).apply_to(["capitals", "small letters"][side.index()]).to_string(),
-            None => colour(picture, side).apply_to(STONES[side.index()]).to_string(),
+            Some(_) if position.kind().players <= 2 => {
+                colour(picture, side).apply_to(["capitals", "small letters"][side.index()]).to_string()
+            }
+            _ => colour(picture, side).apply_to(STONES[side.index()]).to_string(),
         };
-        format!("{} ({example})", picture.sides[side.index()])
+        format!("{} ({example})", picture.side_name(side))
     };
-    match turn {
+    let is_solo = position.kind().players == 1;
+    match position.turn() {
+        Turn::Move(_) if is_solo => "under way".to_owned(),
+        Turn::Scored if is_solo && position.scores().is_some() => "over".to_owned(),
+        Turn::Scored => format!("over, with the returns {}", by_side(picture, &position.returns().unwrap_or_default())),
+        Turn::Chance => "chance's turn".to_owned(),
         Turn::Move(side) => format!("{} to move", name(side)),
         Turn::Won(side) => format!("{} has won", name(side)),
         Turn::Drawn => "a draw".to_owned(),
@@ -95,18 +127,23 @@ fn standing(picture: &Picture, turn: Turn, is_wooden: bool) -> String {
 
 /// A side's own colour, if that shows on a light and on a dark terminal.
 fn colour(picture: &Picture, side: Side) -> Style {
-    match (picture.sides[side.index()], side) {
+    match (picture.side_name(side), side) {
+        ("Green", _) => Style::new().green().bold(),
         ("Red", _) => Style::new().red().bold(),
         ("Yellow", _) | ("Black" | "White", Side::Second) => Style::new().yellow().bold(),
         (_, Side::First) => Style::new().cyan().bold(),
         (_, Side::Second) => Style::new().magenta().bold(),
+        (_, Side::Third) => Style::new().green().bold(),
+        (_, Side::Fourth) => Style::new().yellow().bold(),
+        (_, Side::Fifth) => Style::new().red().bold(),
+        (_, Side::Sixth) => Style::new().blue().bold(),
     }
 }
 
 fn letter(piece: &Piece) -> char {
     match (piece.kind, piece.side) {
         (Some(kind), Side::First) => kind.to_ascii_uppercase(),
-        (Some(kind), Side::Second) => kind.to_ascii_lowercase(),
+        (Some(kind), _) => kind.to_ascii_lowercase(),
         (None, side) => STONES[side.index()],
     }
 }

@@ -1,22 +1,24 @@
 //! `zerokiln play`
 
 mod loaded;
+mod seat;
 mod session;
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use console::{Term, style};
+use console::{Key, Term, style};
 
 use self::loaded::Loaded;
-use self::session::{Seat, Session};
+use self::seat::Seat;
+use self::session::Session;
 use super::terminal::print;
 use crate::commands::records::{self, Charset, ENCODING_HELP};
 use crate::commands::{Context, PLAYER_HELP};
 use crate::game::{Rules, Side};
-use crate::player::Difficulty;
+use crate::player::{Difficulty, PlayerSpec};
 use crate::{Error, Result};
 
 /// Between the moves of two bots on a terminal, so that the eye can follow.
@@ -29,7 +31,7 @@ hint        ask the opponent's network, or else the built-in one
 resign      give up
 resume      in Go, play on instead of counting; there, naming a stone marks it dead or alive
 new         start again
-switch      exchange the colours
+switch      move everybody to the next seat
 easy, hard  change the opponent
 save FILE   write the game as .jsonl, .pgn, .sgf, .psq or .T1; load FILE reads one
 moves       list the legal moves
@@ -42,21 +44,21 @@ quit        leave";
                   zerokiln play --game dots --names Ada,Bo"
 )]
 pub struct Arguments {
-    #[arg(num_args = 0..=2, value_name = "PLAYER", help = format!("Your opponent, or two bots to watch: {PLAYER_HELP}"))]
+    #[arg(num_args = 0..=6, value_name = "PLAYER", help = format!("Your opponents, or a bot for each seat to watch: {PLAYER_HELP}"))]
     players: Vec<String>,
     /// The game [default: the model's, or gomoku]
     #[arg(long)]
     game: Option<String>,
-    /// Your side: first, second, or its colour, such as white
+    /// Your side: first, second and so on, or its colour, such as white
     #[arg(long, alias = "color", default_value = "first")]
     colour: String,
     /// The opponent, if no PLAYER is given [default: hard]
     #[arg(long, value_enum, conflicts_with = "players")]
     difficulty: Option<Level>,
-    /// Two people play each other
+    /// People take all seats
     #[arg(long, conflicts_with_all = ["players", "difficulty"])]
     humans: bool,
-    /// The people's names, the first side's first; two names are two people
+    /// The people's names, the first side's first; each name is a person
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',')]
     names: Vec<String>,
     /// Go on with the last game of this file
@@ -107,14 +109,34 @@ pub fn run(arguments: &Arguments, context: &Context<'_>, json: bool) -> Result<(
         }
         let mut stdout = io::stdout();
         write!(stdout, "{} ", style(session.prompt()).bold()).and_then(|()| stdout.flush()).map_err(Error::stream)?;
-        let Some(line) = lines.next().transpose().map_err(Error::stream)? else { return print("") };
-        match obey(&mut session, String::from_utf8_lossy(&line).trim(), context) {
+        let line = if session.takes_arrows() && terminal.is_term() && io::stdin().is_terminal() {
+            Some(arrow_or_line(&terminal))
+        } else {
+            lines.next().map(|line| line.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+        };
+        let Some(line) = line.transpose().map_err(Error::stream)? else { return print("") };
+        match obey(&mut session, line.trim(), context) {
             Ok(Reply::Quit) => return Ok(()),
             Ok(Reply::Changed) => redraw = true,
             Ok(Reply::Text(text)) => redraw = print(text).map(|()| false)?,
             Err(error) => redraw = print(style(error).red()).map(|()| false)?,
         }
     }
+}
+
+/// An arrow key is a move at once. Any other character begins a line.
+fn arrow_or_line(terminal: &Term) -> io::Result<String> {
+    const END_OF_INPUT: char = '\u{4}';
+    let name = match terminal.read_key()? {
+        Key::ArrowLeft => "left",
+        Key::ArrowRight => "right",
+        Key::ArrowUp => "up",
+        Key::ArrowDown => "down",
+        Key::Char(END_OF_INPUT) => "quit",
+        Key::Char(first) => return Ok(format!("{first}{}", terminal.read_line_initial_text(&first.to_string())?)),
+        _ => "",
+    };
+    terminal.write_line(name).map(|()| name.to_owned())
 }
 
 fn open(arguments: &Arguments, context: &Context<'_>) -> Result<Session> {
@@ -127,31 +149,54 @@ fn open(arguments: &Arguments, context: &Context<'_>) -> Result<Session> {
         (None, Some(rules)) => rules.among_people(arguments.game.as_deref()),
         (None, None) => context.default_game()?,
     };
-    let mut bots = arguments
-        .players
-        .iter()
-        .zip(specs)
-        .map(|(name, spec)| Seat::bot(name, spec, &rules, context))
-        .collect::<Result<Vec<_>>>()?;
-    if bots.is_empty() && !arguments.humans && arguments.names.len() < 2 {
-        bots.push(opponent(arguments.difficulty.map_or(Difficulty::Hard, Difficulty::from), &rules, context)?);
-    }
-    if arguments.names.len() + bots.len() > 2 {
-        return Err(Error::input("a game has two sides, and --names and the PLAYERs come to more"));
-    }
-    let people =
-        (0..2).map(|number| Seat::Human(arguments.names.get(number).map_or("", |name| name.trim()).to_owned()));
-    let mut seats = people.take(2 - bots.len()).chain(bots);
-    let [first, second] = [(); 2].map(|()| seats.next().expect("both seats are taken"));
-    let names = rules.start().picture().sides.map(str::to_ascii_lowercase);
-    let choices =
-        [("first", Side::First), ("second", Side::Second), (&names[0], Side::First), (&names[1], Side::Second)];
-    let side = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&arguments.colour));
-    let &(_, side) = side.ok_or_else(|| Error::unknown("colour", &arguments.colour, choices.map(|(name, _)| name)))?;
-    let seats = if side == Side::First { [first, second] } else { [second, first] };
-    let mut session = Session::new(rules, seats, context.seed());
+    let named = arguments.players.iter().map(String::as_str).zip(specs).collect();
+    let seats = seats(arguments, named, &rules, context)?;
+    let mut session = Session::new(rules, seats, context);
     loaded.into_iter().try_for_each(|loaded| session.take_up(loaded, context))?;
     Ok(session)
+}
+
+/// The people come first, from the chosen colour on. The last bot also takes the seats that are left over.
+fn seats(
+    arguments: &Arguments,
+    mut bots: Vec<(&str, PlayerSpec)>,
+    rules: &Rules,
+    context: &Context<'_>,
+) -> Result<Vec<Seat>> {
+    let count = rules.players();
+    if arguments.names.len() + bots.len() > count {
+        return Err(Error::input(format!(
+            "{} has seats for {count}, and --names and the PLAYERs come to more",
+            rules.name()
+        )));
+    }
+    let people = if arguments.humans { count } else { arguments.names.len().max(usize::from(bots.len() < count)) };
+    if bots.is_empty() && people < count {
+        let name = arguments.difficulty.map_or(Difficulty::Hard, Difficulty::from).player(rules, &context.registry);
+        bots.push((name, context.player(name)?));
+    }
+    let seat = |number: usize| match number.checked_sub(people) {
+        None => Ok(Seat::Human(arguments.names.get(number).map_or("", |name| name.trim()).to_owned())),
+        Some(number) => {
+            let (name, spec) = &bots[number.min(bots.len() - 1)];
+            Seat::bot(name, spec.clone(), rules, context)
+        }
+    };
+    let mut seats = (0..count).map(seat).collect::<Result<Vec<_>>>()?;
+    seats.rotate_right(chosen_side(&arguments.colour, rules)?.index());
+    Ok(seats)
+}
+
+fn chosen_side(colour: &str, rules: &Rules) -> Result<Side> {
+    let ordinals = rules.kind().sides().map(|side| format!("{side:?}"));
+    let names: Vec<_> = ordinals
+        .chain(rules.side_names().into_iter().map(str::to_owned))
+        .map(|name| name.to_ascii_lowercase())
+        .collect();
+    let place = names.iter().position(|name| name.eq_ignore_ascii_case(colour));
+    place
+        .map(|place| Side::ALL[place % rules.players()])
+        .ok_or_else(|| Error::unknown("colour", colour, names.iter().map(String::as_str)))
 }
 
 fn opponent(difficulty: Difficulty, rules: &Rules, context: &Context<'_>) -> Result<Seat> {

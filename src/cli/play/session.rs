@@ -1,58 +1,22 @@
 //! The state of a game in the terminal, and what each command does to it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use console::style;
 
 use super::loaded::Loaded;
+use super::seat::Seat;
 use crate::cli::board;
 use crate::cli::text::analysis;
 use crate::commands::Context;
 use crate::formats::record::{self, Given, Record};
-use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Value};
-use crate::player::{Memory, Player, PlayerSpec, PlayerString};
+use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Turn, Value};
+use crate::player::PlayerSpec;
 use crate::random::{self, Purpose, Rng};
-use crate::search::{Limits, SearchResult};
 use crate::{Error, ErrorKind, Result};
 
-pub enum Seat {
-    /// With a name, which may be empty.
-    Human(String),
-    Bot {
-        name: String,
-        spec: Box<PlayerSpec>,
-        player: Arc<dyn Player>,
-        /// From its first move on.
-        memory: Option<Memory>,
-    },
-}
-
-impl Seat {
-    pub fn bot(name: &str, spec: PlayerSpec, rules: &Rules, context: &Context<'_>) -> Result<Self> {
-        context.note_caveat(&spec, rules);
-        Ok(Self::Bot { name: name.to_owned(), player: spec.for_game(rules)?, spec: Box::new(spec), memory: None })
-    }
-
-    fn name(&self) -> &str {
-        match self {
-            Self::Human(name) if name.is_empty() => "human",
-            Self::Human(name) | Self::Bot { name, .. } => name,
-        }
-    }
-
-    fn as_adviser(&self, rules: &Rules) -> Option<Self> {
-        let Self::Bot { name, spec, .. } = self else { return None };
-        let spec = spec.at_usual_strength()?;
-        let name = PlayerString::parse(name).ok()?.name().to_owned();
-        Some(Self::Bot { name, player: spec.for_game(rules).ok()?, spec: Box::new(spec), memory: None })
-    }
-
-    fn decide(&mut self, position: &Position, rng: &mut Rng) -> Result<SearchResult> {
-        let Self::Bot { player, memory, .. } = self else { unreachable!("only bots are asked") };
-        player.decide_one(position, memory.get_or_insert_with(|| Memory::new(rng)), Limits::default())
-    }
-}
+/// The moves of bots that stay on the screen for a person to read.
+const MOST_REMARKS: usize = 8;
 
 pub struct Session {
     rules: Rules,
@@ -61,20 +25,23 @@ pub struct Session {
     dead: Vec<Point>,
     /// The result that a loaded game has had, if the count gives another. It stands until the game or the count changes.
     declared: Option<Value>,
-    seats: [Seat; 2],
+    /// One for each side.
+    seats: Vec<Seat>,
     /// The side that has lost off the board, and what it did.
     conceded: Option<(Side, String)>,
-    /// What each side's bot thought of its last move.
-    remarks: [Option<String>; 2],
+    /// What has been played, and thought, since a person's last move.
+    remarks: Vec<String>,
     adviser: Option<Seat>,
     /// Files that have been loaded or saved here, and may therefore be replaced.
     own_files: Vec<PathBuf>,
     rng: Rng,
+    /// The seed of this game's dice. A move that is taken back and made again meets the same roll.
+    dice: u64,
 }
 
 impl Session {
-    pub fn new(rules: Rules, seats: [Seat; 2], seed: u64) -> Self {
-        Self {
+    pub fn new(rules: Rules, seats: Vec<Seat>, context: &Context<'_>) -> Self {
+        let mut session = Self {
             rules,
             actions: Vec::new(),
             dead: Vec::new(),
@@ -84,18 +51,22 @@ impl Session {
             remarks: Default::default(),
             adviser: None,
             own_files: Vec::new(),
-            rng: random::generator(seed, Purpose::Match, &[]),
-        }
+            rng: random::generator(context.seed(), Purpose::Match, &[]),
+            dice: context.seed_for_dice(),
+        };
+        session.roll();
+        session
     }
 
     pub fn screen(&self) -> String {
         let seat =
             |side: Side| format!("{}: {}", self.side_name(side), board::printable(self.seats[side.index()].name()));
-        let mut lines = vec![style(Side::BOTH.map(seat).join("   ")).bold().to_string()];
+        let mut lines = vec![style(self.sides().map(seat).collect::<Vec<_>>().join("   ")).bold().to_string()];
         lines.push(board::draw(&self.rules, &self.position()));
-        lines.extend(self.remarks.iter().flatten().cloned());
+        lines.extend(self.remarks.iter().cloned());
         if let Some((side, how)) = &self.conceded {
-            lines.push(format!("{} {how}. {} has won.", self.side_name(*side), self.side_name(!*side)));
+            let winner = (self.seats.len() == 2).then(|| format!(" {} has won.", self.side_name(!*side)));
+            lines.push(format!("{} {how}.{}", self.side_name(*side), winner.unwrap_or_default()));
         }
         let declared = self.declared.map(|result| board::result_in_words(&self.rules, result));
         lines.extend(declared.map(|result| format!("The file says {result}.")));
@@ -105,6 +76,11 @@ impl Session {
             );
         }
         if self.has_human() {
+            // Nobody can read the steps of backgammon off its board as they can the points of Go.
+            let picture = self.position().picture();
+            lines.extend(
+                (!picture.dice.is_empty() && self.mover().is_some()).then(|| format!("Moves: {}", self.legal_moves())),
+            );
             lines.push(style("undo · hint · resign · new · save FILE · load FILE · help · quit").dim().to_string());
         }
         lines.join("\n")
@@ -123,7 +99,7 @@ impl Session {
     }
 
     pub fn has_human(&self) -> bool {
-        Side::BOTH.into_iter().any(|side| self.is_human(side))
+        self.sides().any(|side| self.is_human(side))
     }
 
     pub fn bot_is_to_move(&self) -> bool {
@@ -135,8 +111,15 @@ impl Session {
         match self.seats[side.index()].decide(&position, &mut self.rng) {
             Ok(result) if result.resigns => self.resign()?,
             Ok(result) => {
-                self.remarks[side.index()] =
-                    Some(format!("{} played {}", self.side_name(side), analysis::advice(&position, &result)));
+                let dice: String =
+                    position.picture().dice.iter().take(2).map(|die| format!(" [{}]", die.pips)).collect();
+                self.remarks.push(format!(
+                    "{}{dice} played {}",
+                    self.side_name(side),
+                    analysis::advice(&position, &result)
+                ));
+                let kept = if self.has_human() { MOST_REMARKS } else { self.seats.len() };
+                self.remarks.drain(..self.remarks.len().saturating_sub(kept));
                 self.push(result.action);
             }
             Err(error) if error.kind() == ErrorKind::Forfeit => {
@@ -151,10 +134,27 @@ impl Session {
         if self.is_being_counted() {
             return self.change_status(text);
         }
-        self.ongoing()?;
-        let position = self.position();
-        self.push(from_centre(&position, text).unwrap_or_else(|| position.parse_action(text))?);
+        let mover = self.ongoing()?;
+        let mut position = self.position();
+        if let Some(action) = from_centre(&position, text) {
+            position.play(action?);
+        } else {
+            // A turn of several moves may be typed at once.
+            for word in text.split_whitespace() {
+                if position.turn() != Turn::Move(mover) {
+                    return Err(Error::input(format!("Your turn is over before `{word}`")));
+                }
+                position = position.then(position.parse_action(word)?);
+            }
+        }
+        self.remarks.clear();
+        position.moves()[self.actions.len()..].iter().for_each(|&action| self.push(action));
         Ok(())
+    }
+
+    /// Whether the arrow keys make its moves.
+    pub fn takes_arrows(&self) -> bool {
+        self.mover().is_some() && self.position().picture().grid == Grid::Tiles
     }
 
     /// Goes back to a person's turn before the passes that have ended the game.
@@ -181,7 +181,15 @@ impl Session {
 
     fn push(&mut self, action: Action) {
         self.actions.push(action);
+        self.roll();
         self.dead = Record::new(&self.rules, self.actions.clone()).settled().dead.unwrap_or_default();
+    }
+
+    /// Plays the outcomes of chance that are due.
+    fn roll(&mut self) {
+        let mut position = self.rules.after(&self.actions);
+        position.play_chance(&mut random::generator(self.dice, Purpose::Match, &[self.actions.len() as u64]));
+        self.actions = position.moves().to_vec();
     }
 
     fn is_being_counted(&self) -> bool {
@@ -205,16 +213,26 @@ impl Session {
 
     pub fn restart(&mut self) {
         self.go_back_to(0);
+        self.dice = random::mix(self.dice);
+        self.roll();
     }
 
     pub fn switch(&mut self) {
-        self.seats.reverse();
+        self.seats.rotate_right(1);
     }
 
-    /// Puts another bot in the place of the present one, or of the side that is not to move.
+    /// Puts another bot in the place of each present one, or else of the side that moves next.
     pub fn replace_bot(&mut self, make: impl Fn(&Rules) -> Result<Seat>) -> Result<()> {
-        let side = Side::BOTH.into_iter().find(|&side| !self.is_human(side));
-        self.seats[side.unwrap_or(!self.mover().unwrap_or(Side::First)).index()] = make(&self.rules)?;
+        let mut sides: Vec<_> = self.sides().filter(|&side| !self.is_human(side)).collect();
+        if sides.is_empty() {
+            sides.extend(self.mover().unwrap_or(Side::First).onwards(self.seats.len()).nth(1));
+        }
+        if sides.is_empty() {
+            return Err(Error::input("This game is for one. Type hint to ask the bot."));
+        }
+        for side in sides {
+            self.seats[side.index()] = make(&self.rules)?;
+        }
         self.adviser = None;
         Ok(())
     }
@@ -234,8 +252,13 @@ impl Session {
             return Err(Error::input(format!("{} exists; choose another name.", path.display())));
         }
         let record = Record {
-            players: self.seats.each_ref().map(|seat| seat.name().to_owned()),
-            declared: self.conceded.as_ref().map(|&(loser, _)| Value::of(loser, -1.0)).or(self.declared),
+            players: self.seats.iter().map(|seat| seat.name().to_owned()).collect(),
+            declared: self
+                .conceded
+                .as_ref()
+                .map(|&(loser, _)| Value::of(loser, -1.0))
+                .or(self.declared)
+                .filter(|_| self.rules.kind().is_duel()),
             dead: self.is_being_counted().then(|| self.dead.clone()),
             ..Record::new(&self.rules.allowing(&self.actions), self.actions.clone())
         };
@@ -250,19 +273,26 @@ impl Session {
 
     /// Takes up a file's game, if the bots can play it.
     pub fn take_up(&mut self, Loaded { record, own_file }: Loaded, context: &Context<'_>) -> Result<()> {
-        let [first, second] = [0, 1].map(|side| match &self.seats[side] {
-            Seat::Human(name) => Ok(Seat::Human(if name.is_empty() { &record.players[side] } else { name }.clone())),
+        if record.players.len() != self.seats.len() {
+            return Err(Error::input(format!(
+                "The file's game has {} seats; open it with play --load.",
+                record.players.len()
+            )));
+        }
+        let seats = self.seats.iter().zip(&record.players).map(|(seat, recorded)| match seat {
+            Seat::Human(name) => Ok(Seat::Human(if name.is_empty() { recorded } else { name }.clone())),
             Seat::Bot { name, spec, .. } => Seat::bot(name, PlayerSpec::clone(spec), &record.rules, context),
         });
-        self.seats = [first?, second?];
+        self.seats = seats.collect::<Result<_>>()?;
         self.restart();
         let record = record.settled();
-        let counted = record.position().turn().result();
+        let counted = record.position().result();
         self.declared = record.result().filter(|&result| counted.is_some_and(|counted| counted != result));
         let Record { rules, actions, dead, .. } = record;
         self.rules = rules;
         self.actions = actions;
         self.dead = dead.unwrap_or_default();
+        self.roll();
         self.adviser = None;
         self.own_files.extend(own_file);
         Ok(())
@@ -292,7 +322,11 @@ impl Session {
     }
 
     fn side_name(&self, side: Side) -> &'static str {
-        self.rules.start().picture().sides[side.index()]
+        self.rules.start().picture().side_name(side)
+    }
+
+    fn sides(&self) -> impl Iterator<Item = Side> + use<> {
+        Side::First.onwards(self.seats.len())
     }
 }
 

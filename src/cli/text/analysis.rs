@@ -4,7 +4,7 @@ use super::review;
 use super::table::table;
 use crate::cli::board;
 use crate::commands::analyze::Analyzed;
-use crate::game::{Action, Position};
+use crate::game::{Action, Position, Turn};
 use crate::{Candidate, SearchResult};
 
 /// Moves that the text names for each position.
@@ -12,6 +12,9 @@ const TOP_MOVES: usize = 3;
 
 /// The rows of its table of candidates.
 const SHOWN_CANDIDATES: usize = 5;
+
+/// From this size on, a value is a score whose decimals say nothing.
+const LARGE_VALUE: f32 = 100.0;
 
 /// The longest line that it shows.
 const LINE_MOVES: usize = 6;
@@ -25,6 +28,8 @@ pub fn game(Analyzed { record, results, review, .. }: &Analyzed<'_>) -> String {
         parts.push(format!("best {}\n{}", advice(&position, last), line.unwrap_or_default()));
         parts.extend(last.ownership.as_ref().map(|ownership| board::draw_ownership(&position, ownership)));
         parts.extend((!last.candidates.is_empty()).then(|| candidates_table(&position, &last.candidates)));
+    } else if record.position().turn() == Turn::Chance {
+        parts.extend(record.position().require_mover().err().map(|reason| format!("Nobody is to move: {reason}.\n")));
     }
     parts.join("\n")
 }
@@ -52,6 +57,7 @@ fn outlook(value: f32, mate: Option<i32>) -> String {
     match mate {
         Some(plies @ 1..) => format!("win in {}", plies.unsigned_abs().div_ceil(2)),
         Some(plies) => format!("loss in {}", plies.unsigned_abs().div_ceil(2)),
+        None if value.abs() >= LARGE_VALUE => format!("value {value:.0}"),
         None => format!("value {value:+.2}"),
     }
 }

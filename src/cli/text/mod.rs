@@ -35,6 +35,7 @@ pub fn of(report: &Report<'_>) -> Option<String> {
         Report::Study(comparisons) => captioned(comparisons.tables()),
         Report::Tuned(tuned) => captioned([tuned.results.table(), tuned.comparisons.answers()]),
         Report::Arena(standings) => arena::standings(standings),
+        Report::Shares(shares) => arena::shares(shares),
         Report::Benchmark(benchmarked) => benchmark(benchmarked),
         Report::Puzzles(attempts) => puzzles::attempts(attempts),
         Report::Analyzed(game) => analysis::game(game),
@@ -64,14 +65,25 @@ fn benchmark(Benchmarked { player, game, opponent, result, sides, .. }: &Benchma
         format!("{player} against {opponent} in {game}\n"),
         "            games   wins  draws losses   win rate (95% interval)".to_owned(),
     ];
-    let [first, second] = sides.map(|side| format!("As {side}"));
-    for (name, score) in [(first, result.as_first), (second, result.as_second), ("Total".to_owned(), result.overall)] {
+    let by_side = sides.iter().map(|side| format!("As {side}")).zip(result.by_side());
+    for (name, score) in by_side.chain([("Total".to_owned(), &result.overall)]) {
         let Tally { wins, draws, losses } = score.tally;
         lines.push(format!(
             "{name:10} {:6} {wins:6} {draws:6} {losses:6}  {}",
             score.tally.games(),
-            percentages(&score)
+            percentages(score)
         ));
+    }
+    if let Some(share) = result.share {
+        lines.push(format!(
+            "\nIts share of the wins is {}; equal players get {:.1}%.",
+            arena::share(share),
+            100.0 / sides.len() as f64
+        ));
+    }
+    if let Some(scores) = result.scores {
+        lines.push("\nA win is a greater score than the opponent's with the same luck.".to_owned());
+        lines.push(arena::mean_scores([player, opponent], scores));
     }
     lines.extend(result.probes.iter().map(|(name, value)| format!("{:10} {value:6.2}", name.to_uppercase())));
     lines.extend(result.forfeits.sentences([player, opponent]));

@@ -13,19 +13,26 @@ const LEAST_LOSS: f32 = 0.2;
 const HALF_BAR: usize = 8;
 
 pub fn text(review: &Review<'_>) -> String {
-    let sides = review.record.rules.start().picture().sides;
-    let moves = || review.positions.iter().zip(review.results.iter().flatten()).zip(&review.record.actions).enumerate();
+    let sides = review.record.rules.side_names();
+    let is_duel = review.record.rules.kind().is_duel();
+    let moves = || review.positions.iter().zip(review.results).zip(&review.record.actions).enumerate();
     let rows = moves().map(|(ply, ((position, result), &played))| {
         let value = review.value(ply + 1).map(|value| value.to(Side::First));
-        let (number, bar) = value.map(|value| (format!("{value:+.2}"), bar(value))).unzip();
-        let cells = [number, bar, Some(top_moves(position, result)), Some(best_line(position, result))];
+        let cells = [
+            value.map(|value| format!("{value:+.2}")),
+            value.filter(|_| is_duel).map(bar),
+            result.as_ref().map(|result| top_moves(position, result)),
+            result.as_ref().map(|result| best_line(position, result)),
+        ];
         [[(ply + 1).to_string(), position.action_name(played)].into(), Vec::from(cells.map(Option::unwrap_or_default))]
             .concat()
     });
     let table = table(&["Move", "Played", &format!("For {}", sides[0]), "", "Top moves", "Best line"], rows);
 
     let mut mistakes: Vec<_> = moves()
-        .filter_map(|(ply, made)| Some((review.loss(ply).filter(|&loss| loss >= LEAST_LOSS)?, ply, made)))
+        .filter_map(|(ply, ((position, result), played))| {
+            Some((review.loss(ply).filter(|&loss| loss >= LEAST_LOSS)?, ply, ((position, result.as_ref()?), played)))
+        })
         .collect();
     mistakes.sort_by(|a, b| b.0.total_cmp(&a.0));
     let lines = mistakes.into_iter().take(MISTAKES).map(|(loss, ply, ((position, result), &played))| {

@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 use super::Situation;
 use crate::config::{Budget, Config, DeviceChoice};
 use crate::game::Rules;
-use crate::nn::NetworkConfig;
+use crate::nn::{NetworkConfig, Tower};
+use crate::random::{self, Purpose};
 
 /// The blocks and the channels of the network by which a machine is timed.
 pub const YARDSTICK: [usize; 2] = [6, 64];
@@ -13,6 +14,10 @@ pub const YARDSTICK: [usize; 2] = [6, 64];
 /// The seconds for each cell of one evaluation: for the search and the outer layers, and for a block of 32 channels.
 const SECONDS_BESIDE_TOWER: f64 = 0.04e-6;
 const SECONDS_PER_BLOCK: f64 = 0.061e-6;
+
+/// The seconds of one evaluation by a dense tower: for the search, and for each weight.
+const SECONDS_BESIDE_DENSE_TOWER: f64 = 1.5e-6;
+const SECONDS_PER_WEIGHT: f64 = 18e-12;
 
 /// A block's time grows with this power of its channels. It is below 2, because wider kernels are more efficient.
 const WIDTH_POWER: f64 = 1.5;
@@ -91,6 +96,11 @@ impl Compute {
 
 /// About how long a reference core takes for one evaluation by a `network`.
 pub fn evaluation_seconds(network: &NetworkConfig, rules: &Rules) -> f64 {
+    if network.tower == Tower::Dense {
+        let shape = rules.shape();
+        let weights = network.channels * (shape.inputs() + 2 * network.blocks * network.channels + shape.actions());
+        return SECONDS_BESIDE_DENSE_TOWER + SECONDS_PER_WEIGHT * weights as f64;
+    }
     let blocks = network.blocks as f64 * (network.channels as f64 / 32.0).powf(WIDTH_POWER);
     rules.shape().cells() as f64 * (SECONDS_BESIDE_TOWER + SECONDS_PER_BLOCK * blocks)
 }
@@ -104,5 +114,19 @@ fn position_seconds(config: &Config, rules: &Rules) -> f64 {
 /// A guess of the searched positions in a game, which is right within a factor of about two for the built-in games.
 pub fn game_length(rules: &Rules) -> f64 {
     const SHORTEST: usize = 8;
-    (rules.shape().cells() / 2).max(SHORTEST) as f64
+    let guess = if rules.kind().has_chance { decisions_at_random(rules) } else { rules.shape().cells() / 2 };
+    guess.max(SHORTEST) as f64
+}
+
+/// The moves that the players make in one random game. With dice, the board says little about a game's length.
+fn decisions_at_random(rules: &Rules) -> usize {
+    const MOST_MOVES: usize = 400;
+    let mut rng = random::generator(0, Purpose::Check, &[]);
+    let mut position = rules.start();
+    let mut decisions = 0;
+    while let Some(action) = position.random_action(&mut rng).filter(|_| position.moves().len() < MOST_MOVES) {
+        decisions += usize::from(position.turn().mover().is_some());
+        position.play(action);
+    }
+    decisions
 }

@@ -5,7 +5,7 @@ use crate::config::Config;
 use crate::config::document::Entry;
 use crate::config::resolve::apply;
 use crate::game::Rules;
-use crate::nn::Heads;
+use crate::nn::{Heads, Tower};
 
 /// With fewer cells, the input is a list of numbers more than a board, and says nothing of a game's length.
 const LEAST_BOARD: usize = 9;
@@ -31,7 +31,7 @@ pub fn of_game(rules: &Rules) -> Result<Config> {
 /// What suits a game of which only the shape is known.
 fn from_shape(rules: &Rules) -> Config {
     let shape = rules.shape();
-    let start = rules.start();
+    let start = rules.first_decision();
     let is_board = shape.cells() >= LEAST_BOARD;
     let suits_wide_kernel = shape.height.min(shape.width) >= WIDE_BOARD && shape.input_planes <= FEW_PLANES;
     let mut config = Config::general();
@@ -40,7 +40,11 @@ fn from_shape(rules: &Rules) -> Config {
     config.network.channels = if is_board { 0 } else { 64 };
     config.network.first_kernel = if suits_wide_kernel { 5 } else { 3 };
     config.network.global_pooling_every = 2;
-    if shape.action_planes == 0 {
+    if !is_board {
+        config.network.tower = Tower::Dense;
+        config.network.heads = Heads::Dense;
+        config.network.value_units = 64;
+    } else if shape.action_planes == 0 {
         let channels = (HEAD_INPUTS / shape.cells()).clamp(2, 64);
         config.network.heads = Heads::Dense;
         config.network.policy_channels = channels;

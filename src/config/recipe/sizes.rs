@@ -3,6 +3,7 @@
 use super::compute::Compute;
 use crate::config::Config;
 use crate::game::Rules;
+use crate::nn::{NetworkConfig, Tower};
 
 /// Everything that follows from the compute.
 #[derive(Clone, Copy)]
@@ -31,6 +32,9 @@ const LADDER: [Size; 9] = [
     size(30e6,   14, 192, 96, 1024, 250_000, 8_000_000),
 ];
 
+/// A dense tower has so many units for each channel of a rung.
+const UNITS_PER_CHANNEL: usize = 4;
+
 /// Imported games are of a number that the budget does not tell, and get at least this rung.
 const RUNG_FOR_RECORDS: usize = 3;
 
@@ -56,13 +60,14 @@ impl Size {
     pub fn raise(self, config: &mut Config, rules: &Rules) {
         let Config { network, search, train, replay, .. } = config;
         network.blocks = network.blocks.max(self.blocks);
-        network.channels = network.channels.max(self.channels);
+        let units = if network.tower == Tower::Dense { UNITS_PER_CHANNEL } else { 1 };
+        network.channels = network.channels.max((units * self.channels).min(NetworkConfig::MAX_CHANNELS));
         search.simulations = search.simulations.max(self.simulations);
         let root_moves = (search.simulations / 2).min(rules.shape().actions().isqrt());
         search.root_moves = search.root_moves.max(root_moves.clamp(ROOT_MOVES[0], ROOT_MOVES[1]));
         train.batch_size = train.batch_size.max(self.batch_size);
         replay.min_window = replay.min_window.max(self.min_window);
-        let moves = rules.start().legal_actions().len().max(WINDOW_MOVES);
+        let moves = rules.first_decision().legal_actions().len().max(WINDOW_MOVES);
         replay.max_window = replay.max_window.max(self.max_window * WINDOW_MOVES as u64 / moves as u64);
     }
 }

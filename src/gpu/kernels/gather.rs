@@ -1,4 +1,4 @@
-//! The only outputs that play reads back: the logits of the moves that it has asked about, and those of the outcomes.
+//! The only outputs that play reads back: the logits of the moves that it has asked about, and the value head's.
 
 use burn::backend::TensorMetadata;
 use burn::backend::wgpu::CubeTensor;
@@ -8,7 +8,6 @@ use cubecl::prelude::*;
 use super::grid;
 use crate::eval::Batch;
 use crate::gpu::context::{Context, arg};
-use crate::nn::graph::OUTCOMES;
 
 /// The threads that share one position's moves.
 const POSITION_UNITS: usize = 64;
@@ -22,7 +21,14 @@ pub struct Moves {
 
 /// A cube handles a position.
 #[cube(launch)]
-fn gather(moves: &[u32], policy: &[f32], value: &[f32], logits: &mut [f32], #[comptime] actions: usize) {
+fn gather(
+    moves: &[u32],
+    policy: &[f32],
+    value: &[f32],
+    logits: &mut [f32],
+    #[comptime] actions: usize,
+    #[comptime] outputs: usize,
+) {
     let positions = CUBE_COUNT_X as usize;
     let position = CUBE_POS_X as usize;
     let unit = UNIT_POS as usize;
@@ -31,9 +37,9 @@ fn gather(moves: &[u32], policy: &[f32], value: &[f32], logits: &mut [f32], #[co
         let action = (pair >> (index % 2 * 16) as u32) & 0xffff;
         logits[index] = policy[position * actions + action as usize];
     }
-    if unit < OUTCOMES {
-        let outcome = position * OUTCOMES + unit;
-        logits[moves[positions] as usize + outcome] = value[outcome];
+    if unit < outputs {
+        let output = position * outputs + unit;
+        logits[moves[positions] as usize + output] = value[output];
     }
 }
 
@@ -51,10 +57,11 @@ impl Context {
         Moves { words: self.upload_words(words), count }
     }
 
-    /// The logits of the `moves`, followed by those of each position's outcomes.
+    /// The logits of the `moves`, followed by each position's outputs of the `value` head.
     pub fn gather(&self, policy: &CubeTensor, value: &CubeTensor, moves: &Moves) -> CubeTensor {
         let [positions, actions] = policy.shape().dims();
-        let logits = self.empty([moves.count + positions * OUTCOMES], DType::F32);
+        let [_, outputs] = value.shape().dims();
+        let logits = self.empty([moves.count + positions * outputs], DType::F32);
         gather::launch(
             &self.client,
             grid(positions, 1, 1),
@@ -64,6 +71,7 @@ impl Context {
             arg(value),
             arg(&logits),
             actions,
+            outputs,
         );
         logits
     }

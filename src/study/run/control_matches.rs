@@ -46,7 +46,7 @@ fn play(runs: [FinishedRun; 2], registry: &Registry, stop: &Stop) -> Result<Opti
     }
     let [player, opponent] =
         models.each_ref().map(|model| PlayerSpec::raw_policy(model, &Cpu::open()?).for_game(rules));
-    let table = Table { rules, players: [&*player?, &*opponent?], stop, advance: &|| () };
+    let table = Table { rules, players: &[&*player?, &*opponent?], stop, advance: &|| () };
     let result = evaluation::benchmark(table, &evaluation::standard_openings(rules), seed)?;
-    Ok(Some(Match { seed, tally: result.overall.tally }))
+    Ok(Some(Match { seed, tally: result.comparisons }))
 }

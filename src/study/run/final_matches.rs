@@ -50,10 +50,10 @@ fn play(fixture: &Fixture, registry: &Registry, stop: &Stop) -> Result<Tally> {
     let rules = player.rules();
     if let Some(opponent) = &fixture.opponent {
         let result = Match::new(&player, &load(opponent)?).games(games).stop_on(stop).play()?;
-        return stop.check().map(|()| result.tally());
+        return stop.check().map(|()| result.comparisons());
     }
     let baseline = PlayerSpec::baseline(rules).1.for_game(rules)?;
-    let table = Table { rules, players: [player.player(), &*baseline], stop, advance: &|| () };
-    let openings: Vec<_> = RandomOpenings::for_benchmark(rules, 0).take(games.div_ceil(2)).collect();
+    let table = Table { rules, players: &[player.player(), &*baseline], stop, advance: &|| () };
+    let openings: Vec<_> = RandomOpenings::for_benchmark(rules, 0).take(games.div_ceil(rules.players())).collect();
     Ok(evaluation::benchmark(table, &openings, 0)?.overall.tally)
 }

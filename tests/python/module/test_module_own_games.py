@@ -202,10 +202,10 @@ def test_a_run_of_openspiel_needs_no_game_to_be_read(tmp_path):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("backgammon", "it has chance"),
+        ("stones_and_gems", "probabilities of its chance"),
         ("phantom_ttt", "hidden information"),
         ("oshi_zumo", "do not take turns"),
-        ("chinese_checkers(players=3)", "3 players"),
+        ("pig(players=7)", "7 players"),
         ("brakethrough", "has no game"),
         ("breakthrough(sides=3)", "cannot load"),
     ],

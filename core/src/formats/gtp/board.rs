@@ -106,7 +106,7 @@ pub fn final_score(position: &Position) -> Option<String> {
         return match position.turn() {
             Turn::Won(winner) => Some(["B+", "W+"][winner.index()].to_owned()),
             Turn::Drawn => Some("0".to_owned()),
-            Turn::Move(_) => None,
+            Turn::Move(_) | Turn::Chance | Turn::Scored => None,
         };
     };
     let lead = match position.count() {

@@ -28,7 +28,7 @@ pub struct Draft {
     pub territory: Option<[Vec<Point>; 2]>,
     /// Why the board of a finished game does not tell who has won, if it does not.
     pub lacks_result: Option<&'static str>,
-    pub players: [String; 2],
+    pub players: Vec<String>,
     pub declared: Option<Value>,
     pub reason: Option<String>,
     pub date: Option<String>,
@@ -84,7 +84,7 @@ impl Draft {
             let game = record.rules.name();
             record.warn(format!("{game} is over before move {number}, `{text}`; it and all later moves are left out"));
         }
-        let is_disputed = record.declared.zip(position.turn().result()).is_some_and(|(said, seen)| said != seen);
+        let is_disputed = record.declared.zip(position.result()).is_some_and(|(said, seen)| said != seen);
         if let Some(cause) = self.lacks_result {
             record.actions.pop();
             record.warn(format!("{cause}, so it gets no result, and its last pass is left out"));
@@ -168,9 +168,10 @@ impl Draft {
     }
 
     fn without_moves(&self, rules: &Rules) -> Record {
+        let kind = rules.kind();
         Record {
-            players: self.players.clone(),
-            declared: self.declared,
+            players: kind.sides().map(|side| self.players.get(side.index()).cloned().unwrap_or_default()).collect(),
+            declared: self.declared.filter(|_| kind.is_duel()),
             reason: self.reason.clone(),
             date: self.date.clone(),
             is_guessed: self.is_guessed,

@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use super::variations::{Variation, Variations};
 use super::{Draft, Record, Text};
-use crate::game::{Count, Position, Side, Value};
+use crate::game::{Count, Position, Side, Turn, Value};
 use crate::{Error, Result};
 
 pub const RESULTS: [&str; 3] = ["first", "draw", "second"];
@@ -82,16 +82,27 @@ pub fn write(record: &Record) -> Result<String> {
 
 /// The record of the game whose `moves` have reached `position`, with whose turn it is and the board's verdict.
 pub fn describe(position: &Position, moves: &[String]) -> serde_json::Value {
-    let turn = position.turn().mover().map(|side| side.index() + 1);
-    let result = position.turn().result().map(|result| result.word(RESULTS));
-    let mut line = json!({"game": position.rules().name(), "moves": moves, "turn": turn, "result": result});
-    position.score().into_iter().for_each(|(_, score)| line["score"] = json!(score));
-    if let Some(count) = position.count().filter(|_| turn.is_none()) {
+    let turn = if position.turn() == Turn::Chance {
+        json!("chance")
+    } else {
+        json!(position.turn().mover().map(|side| side.index() + 1))
+    };
+    let mut line = json!({"game": position.rules().name(), "moves": moves, "turn": turn, "result": verdict(position)});
+    position.returns().into_iter().for_each(|returns| line["returns"] = json!(returns));
+    position.scores().into_iter().for_each(|(_, score)| line["score"] = json!(score));
+    if let Some(count) = position.count().filter(|_| position.turn().is_over()) {
         let picture = position.picture();
         line["dead"] = count.dead.iter().map(|&at| picture.label(at)).collect();
         line["count"] = describe_count(&count);
     }
     line
+}
+
+/// One of the [`RESULTS`] for a finished game of two players, by who has the greater return.
+pub fn verdict(position: &Position) -> Option<&'static str> {
+    let kind = position.kind();
+    let result = position.result().filter(|_| kind.players == 2)?;
+    Some(Value::of(Side::First, 2.0 * result.share(Side::First, kind) - 1.0).word(RESULTS))
 }
 
 /// Each term, the prisoners and the totals with a number for either side, and the first side's `lead`.
@@ -115,14 +126,17 @@ impl Record {
         }
         let mut line = self.describe_at(&self.rules.after(&self.actions));
         line["result"] = serde_json::Value::Null;
-        line.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| key != "dead" && key != "count"));
+        line.as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|key, _| !["returns", "dead", "count"].contains(&key.as_str())));
         line
     }
 
     fn describe_at(&self, end: &Position) -> serde_json::Value {
         let mut line = describe(end, &self.rules.move_names(&self.actions));
-        if !line["count"].is_null() && self.rules.removes_dead_stones() {
-            self.declared.into_iter().for_each(|result| line["result"] = json!(result.word(RESULTS)));
+        if let Some(result) = self.declared.filter(|_| !line["count"].is_null() && self.rules.removes_dead_stones()) {
+            line["result"] = json!(result.word(RESULTS));
+            line["returns"] = json!(result.numbers(end.kind()));
         }
         if self.players.iter().any(|name| !name.is_empty()) {
             line["players"] = json!(self.players);

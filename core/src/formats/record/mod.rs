@@ -27,7 +27,7 @@ use std::fmt::Display;
 
 pub use encoding_rs::Encoding as TextEncoding;
 pub use format::is_own_format;
-pub use json::{RESULTS, describe};
+pub use json::{RESULTS, describe, verdict};
 pub use notes::{Note, Notes, Tag};
 pub use openings::read_openings;
 pub use pgn::{WrittenMove, score_sheet};
@@ -51,9 +51,9 @@ pub const RESIGNED: &str = "resigned";
 pub struct Record {
     pub rules: Rules,
     pub actions: Vec<Action>,
-    /// The first side's first. A name that is not known is empty.
-    pub players: [String; 2],
-    /// The result that the file claims, such as by a resignation.
+    /// One for each side, the first side's first. A name that is not known is empty.
+    pub players: Vec<String>,
+    /// The result that the file claims, such as by a resignation. Only a duel has one.
     pub declared: Option<Value>,
     /// Why it was declared.
     pub reason: Option<String>,
@@ -78,7 +78,7 @@ impl Record {
         Self {
             rules: rules.clone(),
             actions,
-            players: Default::default(),
+            players: vec![String::new(); rules.players()],
             declared: None,
             reason: None,
             dead: None,
@@ -111,13 +111,13 @@ impl Record {
     /// This game with dead stones of these `names`, each of which stands for its whole chain.
     pub fn with_dead(self, names: &[String]) -> Result<Self> {
         let end = self.rules.after(&self.actions);
-        if end.turn().mover().is_some() && !names.is_empty() {
+        if !end.turn().is_over() && !names.is_empty() {
             return Err(Error::input("stones can only be dead at the end of the game"));
         }
         let picture = end.picture();
         let dead = names.iter().map(|name| picture.labelled(name)).collect::<Result<Vec<_>>>()?;
         end.with_dead(&dead)?;
-        Ok(Self { dead: end.turn().mover().is_none().then_some(dead), ..self })
+        Ok(Self { dead: end.turn().is_over().then_some(dead), ..self })
     }
 
     /// This game with its dead stones known, so that no referee has to find them again.
@@ -137,7 +137,7 @@ impl Record {
     /// The board's verdict, or else what is declared. Where the players agree on dead stones, their word comes first.
     pub fn result(&self) -> Option<Value> {
         let counted_by_players = self.declared.filter(|_| self.rules.removes_dead_stones());
-        counted_by_players.or_else(|| self.position().turn().result()).or(self.declared)
+        counted_by_players.or_else(|| self.position().result()).or(self.declared)
     }
 
     /// Whether it has any variation, note or tag.
@@ -153,9 +153,11 @@ impl Record {
         self.warnings.push(Error::input(warning));
     }
 
-    /// The players' names, each fit to stand on a line of its own, and `unknown` for one that is empty.
+    /// The two players' names, each fit to stand on a line of its own, and `unknown` for one that is empty.
     fn names_or(&self, unknown: &str) -> [String; 2] {
-        self.players.each_ref().map(|name| if name.is_empty() { unknown } else { name }.replace(char::is_control, " "))
+        [0, 1]
+            .map(|side| &self.players[side])
+            .map(|name| if name.is_empty() { unknown } else { name }.replace(char::is_control, " "))
     }
 }
 

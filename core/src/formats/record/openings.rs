@@ -24,6 +24,8 @@ fn opening(record: &Record, rules: &Rules) -> Result<Vec<Action>> {
         return Err(Error::input(format!("it is one of {}, not of {}", record.rules.name(), rules.name())));
     }
     let actions = rules.parse_moves(&record.rules.move_names(&record.actions))?;
-    rules.after(&actions).turn().mover().ok_or_else(|| Error::input("its game is over already"))?;
+    if rules.after(&actions).turn().is_over() {
+        return Err(Error::input("its game is over already"));
+    }
     Ok(actions)
 }

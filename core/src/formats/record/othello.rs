@@ -32,7 +32,6 @@ pub fn read_obf(text: &mut Text<'_>) -> Option<Result<Draft>> {
 
 /// A game that has been read as PGN, whose `result` gives Black's discs and White's, such as `34-30`.
 pub fn from_pgn(draft: Draft, result: Option<&str>) -> Draft {
-    let [white, black] = draft.players;
     let blacks_lead = || {
         let (black, white) = result?.split_once('-')?;
         Some(black.trim().parse::<f32>().ok()? - white.trim().parse::<f32>().ok()?)
@@ -42,7 +41,7 @@ pub fn from_pgn(draft: Draft, result: Option<&str>) -> Draft {
         game: Some("othello:size=8".to_owned()),
         plays_on: None,
         is_transcript: true,
-        players: [black, white],
+        players: draft.players.into_iter().rev().collect(),
         declared: blacks_lead().and_then(result_of_lead).or(draft.declared),
         ..draft
     }

@@ -36,7 +36,7 @@ fn game(header: &str, lines: &[String]) -> Result<Draft> {
     let mut players = [(); 2].map(|()| names.next().filter(|&name| name != UNKNOWN).cloned().unwrap_or_default());
     players.rotate_left(usize::from(numbers.get(4) == Some(&1)));
     let game = Some(gomoku_name(board, rest.last().and_then(|line| rule_of(line))));
-    Ok(Draft { game, moves, players, warnings, may_end_in_foul: true, ..Draft::default() })
+    Ok(Draft { game, moves, players: players.into(), warnings, may_end_in_foul: true, ..Draft::default() })
 }
 
 /// The move of a line `x,y,milliseconds`, which counts from 1. One that is off any board stays as it is written.

@@ -20,7 +20,7 @@ pub struct Puzzle {
 pub fn read_puzzles(path: &Path, registry: &Registry, default: Option<&Rules>) -> Result<Vec<Puzzle>> {
     Reader::open(path, registry, Given::of_game(default))?.all_as(|record, others, line| {
         let position = record.position();
-        position.turn().mover().ok_or_else(|| Error::input("the game is over, so no move can solve the puzzle"))?;
+        position.require_mover().map_err(|error| Error::input(format!("{error}, so no move can solve the puzzle")))?;
         let names = others.get("best").and_then(|best| Vec::<String>::deserialize(best).ok());
         let names = names.filter(|names| !names.is_empty());
         let names = names.ok_or_else(|| Error::input(r#"a puzzle lists its right moves, such as "best": ["e5"]"#))?;

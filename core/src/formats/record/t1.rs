@@ -47,7 +47,7 @@ fn game(lines: &[String]) -> Result<Draft> {
     Ok(Draft {
         game: Some(format!("twixt:size={size},swap={},{cross}", !swap.eq_ignore_ascii_case("N"))),
         moves: moves.iter().filter(|text| !text.is_empty()).map(|&text| text.to_owned()).collect(),
-        players: [first, second].map(str::to_owned),
+        players: [first, second].map(str::to_owned).into(),
         declared: lines[1].split_once(DECLARED).and_then(|(_, word)| Value::read(word, json::RESULTS)),
         ..Draft::default()
     })

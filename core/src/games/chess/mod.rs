@@ -85,7 +85,7 @@ impl ChessState {
             Turn::Drawn if is_dead(&self.board) => Some("too little material to mate"),
             Turn::Drawn if self.repetitions() >= 2 => Some("threefold repetition"),
             Turn::Drawn if self.clock() >= FIFTY_MOVES => Some("the fifty-move rule"),
-            Turn::Drawn => None,
+            _ => None,
         }
     }
 

@@ -78,7 +78,7 @@ impl GomokuState {
         match self.turn {
             Turn::Move(side) => side,
             Turn::Won(side) => !side,
-            Turn::Drawn => Side::BOTH[self.count % 2],
+            _ => Side::BOTH[self.count % 2],
         }
     }
 

@@ -55,7 +55,7 @@ impl GomokuRule {
         let is_blocked = || (other << 1 >> run.start) & (other >> run.end) & 1 == 1;
         match (self, side) {
             (Self::Freestyle, _) | (Self::Renju, Side::Second) => run.len() >= row,
-            (Self::Standard, _) | (Self::Renju, Side::First) => run.len() == row,
+            (Self::Standard, _) | (Self::Renju, _) => run.len() == row,
             (Self::Caro6, _) if run.len() > row => true,
             (Self::Caro | Self::Caro6, _) => run.len() == row && !is_blocked(),
         }

@@ -9,7 +9,7 @@ use super::pool::{add_bias, max_pool, pool};
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
 use crate::Result;
-use crate::eval::{Batch, Evaluator, Request, Wdl, lead_from_logits};
+use crate::eval::{Batch, Evaluator, Request, lead_from_logits};
 use crate::game::{Encoding, KOMI_SCALE, Position, Symmetry};
 use crate::math::tanh_sums;
 use crate::nn::graph::{Graph, INPUT, NodeId, OUTCOMES, Op};
@@ -31,6 +31,8 @@ pub struct CpuNetwork {
     layers: Vec<Option<(Convolution, Vec<f32>)>>,
     /// The buffer that holds each node's output.
     homes: Vec<usize>,
+    /// The height and the width of the first layer.
+    tower_size: [usize; 2],
 }
 
 impl CpuNetwork {
@@ -44,7 +46,16 @@ impl CpuNetwork {
                 ConvShape { height: node.height, width: node.width, size, padding, inputs, outputs: node.channels };
             Some((Convolution::new(isa, precision, shape, &weights), bias))
         });
-        Self { isa, encoding: model.encoding(), layers: layers.collect(), homes: assign_buffers(&graph), graph }
+        let stem = graph.nodes.iter().find(|node| matches!(node.op, Op::Conv(_))).expect("a network has a first layer");
+        let tower_size = [stem.height, stem.width];
+        Self {
+            isa,
+            encoding: model.encoding(),
+            layers: layers.collect(),
+            homes: assign_buffers(&graph),
+            tower_size,
+            graph,
+        }
     }
 
     /// Whether any of `model`'s convolutions has a kernel in a `precision` below `f32`.
@@ -115,7 +126,7 @@ impl CpuNetwork {
                     action => on_board[action % head.cells() * head.channels + action / head.cells()],
                 };
             }
-            *request.wdl = Wdl::from_logits(output(self.graph.value).try_into().expect("there are three outcomes"));
+            request.set_value(output(self.graph.value));
             *request.lead = self.graph.ownership.map(|ownership| lead_from_logits(output(ownership)));
         }
     }
@@ -145,8 +156,7 @@ impl CpuNetwork {
 
     /// The positions that go through the network together.
     fn block_size(&self, batch_size: usize) -> usize {
-        let shape = self.encoding.shape();
-        let largest = Winograd::images_in_block(shape.height, shape.width);
+        let largest = Winograd::images_in_block(self.tower_size[0], self.tower_size[1]);
         let per_thread = batch_size.div_ceil(rayon::current_num_threads()).max(1);
         if batch_size <= SMALL_BATCH { largest.min(per_thread) } else { largest }
     }

@@ -1,16 +1,22 @@
 //! The search tree: its nodes, what visits have taught about them, and what has been proven.
 
 mod edges;
+mod node;
+mod proofs;
 
 use std::ops::Range;
 
 use self::edges::{Edge, room_for};
 pub use self::edges::{Tried, Untried, best_move};
+use self::node::Breadth;
+pub use self::node::Node;
+pub use self::proofs::Proof;
+use super::chance::Luck;
 use super::tactics::Tactics;
-use super::utility::{ScoreUtility, Utility};
+use super::utility::{Bounds, Lead, ScoreUtility, Utility};
 use super::{Algorithm, SearchConfig};
 use crate::eval::{Evaluation, first_best, softmax};
-use crate::game::{Action, Forced, Position, Side, Turn, Value};
+use crate::game::{Action, Forced, Kind, Position, Side, Turn, Value};
 use crate::math::vectorised;
 
 pub type NodeId = usize;
@@ -26,96 +32,10 @@ const FIRST_MOVES: usize = 2048;
 /// A prior of zero would have no logarithm.
 const LEAST_PRIOR: f32 = 1e-12;
 
-/// A result that is certain, and how many moves away it is at most.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Proof {
-    pub value: Value,
-    pub plies: u32,
-}
-
-impl Proof {
-    /// How much `side` likes it: a quick win best, and a slow loss better than a quick one.
-    pub fn rank(self, side: Side) -> (i32, i64) {
-        let result = self.value.to(side) as i32;
-        (result, -i64::from(result) * i64::from(self.plies))
-    }
-
-    /// The plies to a win of `side`, or minus those to its loss.
-    pub fn mate(self, side: Side) -> Option<i32> {
-        (self.value != Value::DRAW).then(|| self.value.to(side) as i32 * self.plies as i32)
-    }
-
-    /// This proof as seen one move earlier.
-    pub fn before(self) -> Self {
-        Self { plies: self.plies + 1, ..self }
-    }
-}
-
-/// Which of the moves that do not lose by the rules a node lists.
-#[derive(Clone, Copy, PartialEq)]
-enum Breadth {
-    All,
-    /// The moves within the radius.
-    Near,
-    /// The moves within the radius, once each is proven and none wins. That proves nothing about the others.
-    Exhausted,
-    /// The others have been added.
-    Widened,
-}
-
-#[derive(Clone)]
-pub struct Node {
-    parent: NodeId,
-    /// Its part of the tree's actions and priors.
-    moves: Range<usize>,
-    /// Its part of the tree's edges, in the order of their moves. There is room up to the next power of two.
-    edges: Range<usize>,
-    /// The answer of [`Tree::untried`], until a move is tried or the priors change.
-    untried: Option<Untried>,
-    breadth: Breadth,
-    /// Meaningless once the game is over.
-    pub mover: Side,
-    pub forced: Forced,
-    /// Whether the priors and the estimate have yet to come from the network.
-    pub awaits_network: bool,
-    /// The network's value.
-    pub estimate: Value,
-    /// The network's lead, if it has one.
-    pub estimated_lead: Option<Value>,
-    /// The mean of the leads that visits have brought back, or that of a finished game.
-    pub lead: Option<Value>,
-    /// The mean of the values that visits have brought back.
-    mean: Value,
-    /// The mean of their probabilities of a draw, which tells a dead position from a sharp one of the same value.
-    mean_draw: f32,
-    pub visits: u32,
-    /// Visits that have passed through and still wait for the network.
-    pub pending: u32,
-    pub proof: Option<Proof>,
-    /// Whether a loss that is proven here rules out the move that leads here. It does not while points count.
-    is_decisive: bool,
-}
-
-impl Node {
-    pub fn value(&self) -> Value {
-        self.proof.map_or(self.mean, |proof| proof.value)
-    }
-
-    /// The probability of a draw.
-    pub fn draw(&self) -> f32 {
-        self.proof.map_or(self.mean_draw, |proof| f32::from(proof.value == Value::DRAW))
-    }
-
-    pub fn is_lost_for(&self, side: Side) -> bool {
-        self.is_decisive && self.proof.is_some_and(|proof| proof.value.to(side) < 0.0)
-    }
-}
-
 /// What a tree knows of a game that is won on points.
 #[derive(Clone, Copy)]
 struct Scoring {
-    /// The first side's lead if both hold as many cells.
-    level_lead: f32,
+    komi: f32,
     cells: usize,
 }
 
@@ -123,6 +43,9 @@ struct Scoring {
 pub struct Tree {
     config: SearchConfig,
     tactics: Tactics,
+    kind: Kind,
+    /// `None` in a duel, whose values need no rescaling, and until there is a value.
+    bounds: Option<Bounds>,
     /// `None` in a game without a komi.
     scoring: Option<Scoring>,
     nodes: Vec<Node>,
@@ -139,10 +62,12 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// A tree without even a root, until it is [`reset`](Self::reset).
-    pub fn new(&config: &SearchConfig) -> Self {
+    /// A tree for a game of this `kind`, without even a root until it is [`reset`](Self::reset).
+    pub fn new(&config: &SearchConfig, kind: Kind) -> Self {
         Self {
             config,
+            kind,
+            bounds: None,
             tactics: Tactics::default(),
             scoring: None,
             nodes: Vec::with_capacity(FIRST_NODES),
@@ -155,16 +80,18 @@ impl Tree {
         }
     }
 
-    pub fn reset(&mut self, position: &Position) {
+    pub fn reset(&mut self, position: &Position, luck: Luck) {
         self.clear();
-        self.scoring =
-            position.komi().map(|komi| Scoring { level_lead: -komi, cells: position.rules().shape().cells() });
-        self.add(ROOT, position);
+        self.scoring = position.komi().map(|komi| Scoring { komi, cells: position.rules().shape().cells() });
+        self.add(ROOT, position, luck);
     }
 
     /// How a node's mover compares its moves.
     pub fn utility(&self, id: NodeId) -> Utility {
         let node = &self.nodes[id];
+        if let Some(bounds) = self.bounds {
+            return Utility::rescaled(node.mover, bounds);
+        }
         let score = self.scoring.zip(node.lead).map(|(scoring, expected_lead)| ScoreUtility {
             weight: self.config.score_weight as f32,
             scale: (scoring.cells as f32).sqrt(),
@@ -178,15 +105,15 @@ impl Tree {
     }
 
     /// The lead if a `side` ends with so many more `cells`.
-    fn lead_with(&self, side: Side, cells: f32) -> Option<Value> {
-        Some(Value::of(Side::First, Value::of(side, cells).to(Side::First) + self.scoring?.level_lead))
+    fn lead_with(&self, side: Side, cells: f32) -> Option<Lead> {
+        Some(Lead::of(side, cells).with_komi(self.scoring?.komi))
     }
 
     /// The lead in a finished game.
-    fn final_lead(&mut self, position: &Position) -> Option<Value> {
-        self.masked.resize(self.scoring?.cells, 0.0);
-        position.ownership(Side::First, &mut self.masked);
-        self.lead_with(Side::First, self.masked.iter().sum())
+    fn final_lead(&self, position: &Position) -> Option<Lead> {
+        let mut owners = vec![0.0; self.scoring?.cells];
+        position.ownership(Side::First, &mut owners);
+        self.lead_with(Side::First, owners.iter().sum())
     }
 
     pub fn bytes(&self) -> usize {
@@ -215,7 +142,7 @@ impl Tree {
 
     /// A node's priors as they were before the policy's temperature.
     pub fn untempered_priors(&self, id: NodeId) -> Vec<f32> {
-        let temperature = self.config.policy_temperature as f32;
+        let temperature = if self.nodes[id].is_chance { 1.0 } else { self.config.policy_temperature as f32 };
         let mut priors: Vec<_> = self.priors(id).iter().map(|prior| temperature * prior.ln()).collect();
         softmax(&mut priors);
         priors
@@ -257,7 +184,8 @@ impl Tree {
             None => position.play(self.actions(id)[index]),
         }
         child.unwrap_or_else(|| {
-            let child = self.add(id, position);
+            let Node { luck, is_chance, .. } = self.nodes[id];
+            let child = self.add(id, position, if is_chance { luck.after(index) } else { luck });
             self.add_edge(id, index, child);
             child
         })
@@ -269,7 +197,8 @@ impl Tree {
     }
 
     /// Completes a reserved visit with the evaluation of the leaf's [`actions`](Self::actions).
-    pub fn expand(&mut self, leaf: NodeId, Evaluation { logits, wdl, lead }: Evaluation<'_>) {
+    pub fn expand(&mut self, leaf: NodeId, evaluation: Evaluation<'_>) {
+        let Evaluation { logits, wdl, lead, .. } = evaluation;
         let sharpness = self.config.policy_temperature.recip() as f32;
         let priors = self.priors_mut(leaf);
         vectorised(
@@ -283,44 +212,11 @@ impl Tree {
         let lead = lead.and_then(|cells| self.lead_with(self.nodes[leaf].mover, cells));
         let node = &mut self.nodes[leaf];
         node.estimated_lead = lead;
-        let value = Value::of(node.mover, wdl.value());
+        let value = evaluation.value(node.mover, node.estimate);
         node.estimate = value;
         node.awaits_network = false;
         self.for_path(leaf, |node| node.pending -= 1);
         self.back_up(leaf, value, wdl.draw, lead);
-    }
-
-    /// Completes a visit to a proven `leaf`, and proves every ancestor that follows from it (Winands et al. 2008).
-    pub fn visit_proven(&mut self, leaf: NodeId) {
-        self.back_up(leaf, self.nodes[leaf].value(), self.nodes[leaf].draw(), self.nodes[leaf].lead);
-        let mut id = leaf;
-        while id != ROOT && self.nodes[id].is_decisive && self.nodes[id].proof.is_some() {
-            id = self.nodes[id].parent;
-            let proof = self.proof_from_children(id);
-            let node = &mut self.nodes[id];
-            let may_do_better = proof.is_some_and(|proof| proof.value.to(node.mover) <= 0.0);
-            if may_do_better && matches!(node.breadth, Breadth::Near | Breadth::Exhausted) {
-                node.breadth = Breadth::Exhausted;
-            } else {
-                node.proof = proof;
-            }
-        }
-    }
-
-    /// Gives a node the other legal moves of its `position` if none of the near ones is left, and says whether it has.
-    pub fn widen_if_exhausted(&mut self, id: NodeId, position: &Position) -> bool {
-        if self.nodes[id].breadth != Breadth::Exhausted {
-            return false;
-        }
-        let near = self.nodes[id].moves.clone();
-        position.legal(&mut self.listed);
-        self.listed.retain(|action| !self.actions[near.clone()].contains(action));
-        let first = self.actions.len();
-        self.actions.extend_from_within(near.clone());
-        self.priors.extend_from_within(near);
-        self.nodes[id].moves = first..self.add_listed_moves().end;
-        self.nodes[id].breadth = Breadth::Widened;
-        true
     }
 
     /// Becomes the part of `other` that follows its root's `action`. False if there is no such part.
@@ -343,6 +239,11 @@ impl Tree {
             }
             id += 1;
         }
+        for id in 0..self.nodes.len() {
+            if self.nodes[id].visits > 0 {
+                self.widen_bounds(self.nodes[id].value());
+            }
+        }
         true
     }
 
@@ -358,6 +259,7 @@ impl Tree {
     }
 
     fn clear(&mut self) {
+        self.bounds = None;
         self.nodes.clear();
         self.actions.clear();
         self.priors.clear();
@@ -371,34 +273,41 @@ impl Tree {
 
     /// A proven win, or else the most visited move that is not lost, or else the first that the rules have named.
     fn principal_move(&self, id: NodeId) -> Option<usize> {
-        let Node { mover, forced, .. } = self.nodes[id];
+        let Node { mover, forced, is_chance, .. } = self.nodes[id];
+        if is_chance {
+            return first_best(self.tried(id), |tried| tried.child.visits).map(|tried| tried.index);
+        }
         let rank = |Tried { child, .. }: &Tried| (child.is_lost_for(!mover), !child.is_lost_for(mover), child.visits);
         let is_named = forced != Forced::Nothing && !self.actions(id).is_empty();
         first_best(self.tried(id), rank).map(|tried| tried.index).or(is_named.then_some(0))
     }
 
-    fn add(&mut self, parent: NodeId, position: &Position) -> NodeId {
+    fn add(&mut self, parent: NodeId, position: &Position, luck: Luck) -> NodeId {
         if position.is_slow() {
             self.positions.push(position.clone());
         }
         let turn = position.turn();
+        let is_chance = turn == Turn::Chance;
+        let is_decisive = self.kind.is_duel() && !self.values_points();
         let (mover, forced) = match turn {
-            Turn::Move(mover) if self.values_points() => (mover, Forced::Nothing),
-            Turn::Move(mover) => (mover, self.forced(position)),
-            Turn::Won(_) | Turn::Drawn => (Side::First, Forced::Nothing),
+            Turn::Move(mover) if is_decisive => (mover, self.forced(position)),
+            _ => (turn.mover().unwrap_or(Side::First), Forced::Nothing),
         };
         let breadth = match forced {
-            Forced::Nothing | Forced::Draw => self.list_moves(position),
+            Forced::Nothing | Forced::Draw => self.list_moves(position, turn),
             _ => Breadth::All,
         };
         let proof = match forced {
             Forced::Win { plies } => Some(Proof { value: Value::of(mover, 1.0), plies }),
             Forced::Loss { plies } => Some(Proof { value: Value::of(mover, -1.0), plies }),
             Forced::Draw => Some(Proof { value: Value::DRAW, plies: 0 }),
-            Forced::Nothing | Forced::Choice => turn.result().map(|value| Proof { value, plies: 0 }),
+            Forced::Nothing | Forced::Choice => turn.is_over().then(|| Proof { value: position.earned(), plies: 0 }),
         };
         let moves = self.add_listed_moves();
-        let lead = if turn.mover().is_none() { self.final_lead(position) } else { None };
+        if is_chance {
+            self.weigh_outcomes(position, moves.clone());
+        }
+        let lead = if turn.is_over() { self.final_lead(position) } else { None };
         self.nodes.push(Node {
             parent,
             moves,
@@ -406,10 +315,12 @@ impl Tree {
             untried: None,
             breadth,
             mover,
+            is_chance,
+            luck,
             forced,
             // With one move there is nothing to ask: the visit goes straight on.
-            awaits_network: proof.is_none() && self.listed.len() > 1,
-            estimate: Value::DRAW,
+            awaits_network: proof.is_none() && !is_chance && self.listed.len() > 1,
+            estimate: if self.kind.has_returns { position.earned() } else { Value::DRAW },
             estimated_lead: None,
             lead,
             mean: Value::DRAW,
@@ -417,7 +328,7 @@ impl Tree {
             visits: 0,
             pending: 0,
             proof,
-            is_decisive: !self.values_points(),
+            is_decisive,
         });
         self.nodes.len() - 1
     }
@@ -430,10 +341,10 @@ impl Tree {
     }
 
     /// Puts the moves that are worth trying into `listed`.
-    fn list_moves(&mut self, position: &Position) -> Breadth {
+    fn list_moves(&mut self, position: &Position, turn: Turn) -> Breadth {
         position.legal(&mut self.listed);
         let legal = self.listed.len();
-        if self.config.radius > 0 && legal > 0 {
+        if self.config.radius > 0 && turn.mover().is_some() {
             position.nearby(self.config.radius, &mut self.listed);
         }
         // Playouts have too few visits for the far moves, and would spend a lost game of Go filling their own eyes.
@@ -448,16 +359,24 @@ impl Tree {
         moves
     }
 
-    /// One winning move proves a node; anything less does only when every move is proven.
-    fn proof_from_children(&self, id: NodeId) -> Option<Proof> {
-        let mover = self.nodes[id].mover;
-        let proofs = self.tried(id).filter_map(|tried| tried.child.proof);
-        let best = proofs.clone().max_by_key(|proof| proof.rank(mover))?;
-        let is_certain = best.value.to(mover) > 0.0 || proofs.count() == self.actions(id).len();
-        is_certain.then_some(best.before())
+    /// Makes the priors of some `outcomes` their probabilities.
+    fn weigh_outcomes(&mut self, position: &Position, outcomes: Range<usize>) {
+        let priors = &mut self.priors[outcomes.clone()];
+        for (prior, &outcome) in priors.iter_mut().zip(&self.actions[outcomes]) {
+            *prior = position.chance_weight(outcome) as f32;
+        }
+        let total: f32 = priors.iter().sum();
+        priors.iter_mut().for_each(|prior| *prior /= total);
     }
 
-    fn back_up(&mut self, leaf: NodeId, value: Value, draw: f32, lead: Option<Value>) {
+    fn widen_bounds(&mut self, value: Value) {
+        if !self.kind.is_duel() {
+            self.bounds = Some(Bounds::including(self.bounds, value));
+        }
+    }
+
+    fn back_up(&mut self, leaf: NodeId, value: Value, draw: f32, lead: Option<Lead>) {
+        self.widen_bounds(value);
         self.for_path(leaf, |node| {
             node.visits += 1;
             let weight = (node.visits as f32).recip();

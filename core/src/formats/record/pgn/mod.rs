@@ -217,7 +217,7 @@ impl GameText {
         Ok(Draft {
             game: Some(format!("chess:fen={}", self.tag("FEN").unwrap_or(Chess::USUAL_START))),
             plays_on: Some(Chess::PLAYS_ON),
-            players: ["White", "Black"].map(name),
+            players: ["White", "Black"].map(name).into(),
             declared: results[0].or(results[1]),
             date: self.tag("Date").filter(|date| !date.is_empty() && !date.starts_with(UNKNOWN)).map(str::to_owned),
             tags: if wants_tags { self.tags.iter().filter(is_news).cloned().collect() } else { Vec::new() },

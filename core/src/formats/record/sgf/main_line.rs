@@ -202,7 +202,7 @@ impl MainLine {
             tags: if self.wants_annotations { self.tags() } else { Vec::new() },
             notes: if self.wants_annotations { self.notes(&moves) } else { Notes::new() },
             moves,
-            players: ["PB", "PW"].map(|key| self.value(key).unwrap_or_default().to_owned()),
+            players: ["PB", "PW"].map(|key| self.value(key).unwrap_or_default().to_owned()).into(),
             date: self.value("DT").filter(|date| !date.is_empty()).map(str::to_owned),
             declared: self.value("RE").and_then(result_in),
             ..Draft::default()

@@ -9,7 +9,7 @@ use crate::formats::record::variations::Branch;
 use crate::formats::record::{RESIGNED, Record, Tag, league};
 use crate::formats::{SWAP_PIECES, game_of};
 use crate::game::names::is_set_up;
-use crate::game::{Action, Point, Rules, SgfGame, Side};
+use crate::game::{Action, Point, Rules, SgfGame, Side, Value};
 use crate::games::{Gomoku, Hex, SWAP};
 
 pub fn write(record: &Record, game: SgfGame) -> Result<String> {
@@ -43,7 +43,7 @@ pub fn write(record: &Record, game: SgfGame) -> Result<String> {
 fn result(record: &Record) -> String {
     let result = record.result();
     let stated = value_of(&record.tags, "RE").filter(|stated| result_in(stated) == result);
-    let count = record.position().picture().count.filter(|count| count.outcome().result() == result);
+    let count = record.position().picture().count.filter(|count| Some(Value::of_turn(count.outcome(), 2)) == result);
     let manner = match record.reason.as_deref() {
         Some(RESIGNED) => "R".to_owned(),
         Some(_) => "F".to_owned(),

@@ -65,7 +65,7 @@ fn every_format_reads_back_what_it_writes_however_the_file_is_saved() {
             position.legal_actions().choose(&mut rng).into_iter().for_each(|&action| position.play(action));
         }
         let declared = position.turn().mover().filter(|_| !name.ends_with("PSQ")).map(|mover| Value::of(mover, -1.0));
-        let players = [r#"Zoë "Z" ] \"#, "<b>{1-0}"].map(str::to_owned);
+        let players = [r#"Zoë "Z" ] \"#, "<b>{1-0}"].map(str::to_owned).to_vec();
         let record = Record { players, declared, ..Record::new(&rules, position.moves().to_vec()) };
         let text = encode(Path::new(name), std::slice::from_ref(&record), &registry()).unwrap().text;
         let untidy = format!("\u{feff}\r\n{}", text.trim_end().replace('\n', " \r\n\r\n"));

@@ -1,17 +1,13 @@
-//! Games as HDF5 files; `docs/reference/formats.md` has the layout.
+//! Games as the datasets of an HDF5 file, and back.
 
 use std::ops::Range;
-use std::path::Path;
 
 use hdf5_pure::{AttrValue, Dataset, DatasetBuilder, File, FileBuilder};
-use serde::{Deserialize, Serialize};
 
-use super::{PlayedGame, SearchTarget};
-use crate::config::presets;
-use crate::game::{Action, Registry, Rules, Side, Value};
-use crate::{Error, Result, store};
-
-const VERSION: u64 = 5;
+use super::{Delivery, VERSION};
+use crate::game::{Action, Kind, Registry, Rules, Side, Value};
+use crate::replay::{PlayedGame, SearchTarget};
+use crate::{Error, Result};
 
 /// The most numbers in a dataset, which bounds what a foreign file can make the reader allocate.
 const LONGEST_DATASET: u64 = 1 << 30;
@@ -19,121 +15,9 @@ const LONGEST_DATASET: u64 = 1 << 30;
 /// The most numbers that are compressed together. From 65,536 on, h5py refuses the size as `hdf5-pure` writes it.
 const CHUNK: usize = 1 << 15;
 
-#[derive(Debug)]
-pub struct Shard {
-    pub rules: Rules,
-    pub digest: Digest,
-    pub games: Vec<PlayedGame>,
-    /// `None` unless a worker has played them.
-    pub delivery: Option<Delivery>,
-}
-
-/// What tells a shard's file from any other, under whatever name: its length and a checksum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Digest(u64, u32);
-
-impl Digest {
-    /// Whether a file has its length, which tells nearly all shards apart without reading them.
-    pub fn fits(self, path: &Path) -> bool {
-        path.metadata().is_ok_and(|file| file.len() == self.0)
-    }
-
-    pub fn of_file(path: &Path) -> Result<Self> {
-        store::read(path).map(|bytes| Self::of(&bytes))
-    }
-
-    /// Not the CRC-32 with which the file ends: that of the whole would be the same for all.
-    fn of(bytes: &[u8]) -> Self {
-        Self(bytes.len() as u64, crc32c::crc32c(bytes))
-    }
-}
-
-/// Who has played a shard for whom, and what that has cost.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Delivery {
-    pub run: String,
-    pub worker: String,
-    pub device: String,
-    pub evaluations: u64,
-    pub seconds: f64,
-}
-
-/// The file ends with a CRC-32 of all that comes before, which HDF5 readers pass over.
-pub fn write(path: &Path, rules: &Rules, games: &[PlayedGame], delivery: Option<&Delivery>) -> Result<Digest> {
-    if !games.iter().all(has_sound_numbers) {
-        return Err(Error::unwritable(path, "search has produced a value or a probability that is out of range"));
-    }
-    let bytes = Columns::of(games).encode(&rules.name(), delivery);
-    let mut bytes = bytes.map_err(|error| Error::unwritable(path, error))?;
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    store::write_atomically(path, &bytes)?;
-    Ok(Digest::of(&bytes))
-}
-
-/// Reads a shard of `rules`, and checks that every game in it is legal.
-pub fn read(path: &Path, rules: &Rules, registry: &Registry) -> Result<Shard> {
-    decode(store::read(path)?, Some(rules), registry).map_err(|error| error.at(path.display()))
-}
-
-/// Reads a shard of any game, and checks that every game in it is legal.
-pub fn read_any(path: &Path, registry: &Registry) -> Result<Shard> {
-    decode(store::read(path)?, None, registry).map_err(|error| error.at(path.display()))
-}
-
-/// Whether a file is named like a shard.
-pub fn is_shard(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("h5"))
-}
-
-fn decode(bytes: Vec<u8>, expected: Option<&Rules>, registry: &Registry) -> Result<Shard> {
-    let digest = Digest::of(&bytes);
-    let is_sealed = bytes.split_last_chunk().is_some_and(|(rest, &end)| crc32fast::hash(rest).to_le_bytes() == end);
-    let file = File::from_bytes(bytes).map_err(damaged)?;
-    if file.file_size() < file.superblock().eof_address {
-        return Err(Error::damaged("the shard is damaged: its end is missing"));
-    }
-    let attributes = file.root().attrs().map_err(damaged)?;
-    let version = store::check_version(attributes.get("format_version").and_then(AttrValue::as_u64), VERSION)?;
-    if version >= 3 && !is_sealed {
-        return Err(Error::damaged("the shard is damaged: it does not match its checksum"));
-    }
-    let text = |key: &str| attributes.get(key).and_then(AttrValue::as_str);
-    let game = text("game").unwrap_or("an unnamed game");
-    let rules = expected.cloned().map_or_else(|| registry.rules(game), Ok)?;
-    if game != rules.name() {
-        return Err(Error::damaged(format!("the shard holds {game}, but the run plays {}", rules.name())));
-    }
-    let delivery = text("delivery").map(serde_json::from_str).transpose();
-    let delivery = delivery.map_err(|error| Error::damaged(format!("the shard's `delivery` is damaged ({error})")))?;
-    let columns = Columns::decode(&file, version)?;
-    let game = |index| {
-        let unsound = || Error::damaged(format!("the shard is damaged: its game {index} is not a legal one"));
-        let game = columns.game(index, registry).filter(has_sound_numbers).ok_or_else(unsound)?;
-        match game.is_legal(&rules) {
-            true => Ok(game),
-            // The checksum shows that the file is as it was written, and the program's own rules do not change.
-            false if is_sealed && !presets::is_built_in(&rules) => Err(Error::input(format!(
-                "the rules have changed: game {index} is no longer one of {}; restore them, or start another run",
-                rules.name()
-            ))),
-            false => Err(unsound()),
-        }
-    };
-    let games = (0..columns.results.len()).map(game).collect::<Result<_>>()?;
-    Ok(Shard { rules, digest, games, delivery })
-}
-
-fn has_sound_numbers(game: &PlayedGame) -> bool {
-    let is_value = |value: Value| value.to(Side::First).abs() <= 1.001;
-    let is_probability = |(_, probability): &(Action, f32)| (0.0..=1.001).contains(probability);
-    let is_target =
-        |target: &SearchTarget| target.value.is_none_or(is_value) && target.policy.iter().all(is_probability);
-    is_value(game.result) && game.targets.iter().all(is_target)
-}
-
 /// The datasets of a shard, each a flat list.
 #[derive(Default)]
-struct Columns {
+pub struct Columns {
     move_offsets: Vec<u64>,
     opening_lengths: Vec<u32>,
     results: Vec<i8>,
@@ -148,6 +32,10 @@ struct Columns {
     /// These two are absent unless a game has a variant, whose GAME string they then hold.
     variant_offsets: Vec<u64>,
     variants: Vec<u8>,
+    /// These two are absent in a duel. In any other game they have a number for each player, and take the place of
+    /// `results` and `values`.
+    returns: Vec<f32>,
+    search_returns: Vec<f32>,
 }
 
 /// Calls the macro `$each` with the name of each dataset that all versions have, and the library's methods to write and to read it.
@@ -166,7 +54,7 @@ macro_rules! datasets {
 }
 
 impl Columns {
-    fn of(games: &[PlayedGame]) -> Self {
+    pub fn of(games: &[PlayedGame], kind: Kind) -> Self {
         let mut columns =
             Self { move_offsets: vec![0], policy_offsets: vec![0], variant_offsets: vec![0], ..Self::default() };
         let unsearched = SearchTarget { policy: Vec::new(), value: None, surprise: None, steps: 0 };
@@ -174,11 +62,15 @@ impl Columns {
             columns.actions.extend(game.actions.iter().map(|action| action.index() as u16));
             columns.move_offsets.push(columns.actions.len() as u64);
             columns.opening_lengths.push(game.opening_length() as u32);
-            columns.results.push(game.result.to(Side::First) as i8);
+            columns.results.push(if kind.is_duel() { game.result.to(Side::First) as i8 } else { 0 });
+            columns.returns.extend(returns_of(Some(game.result), kind));
             columns.variants.extend(game.variant().map(Rules::name).unwrap_or_default().bytes());
             columns.variant_offsets.push(columns.variants.len() as u64);
             for target in std::iter::repeat_n(&unsearched, game.opening_length()).chain(&game.targets) {
-                columns.values.push(target.value.map_or(f32::NAN, |value| value.to(Side::First)));
+                columns
+                    .values
+                    .push(target.value.filter(|_| kind.is_duel()).map_or(f32::NAN, |value| value.to(Side::First)));
+                columns.search_returns.extend(returns_of(target.value, kind));
                 columns.surprises.push(target.surprise.unwrap_or(f32::NAN));
                 columns.steps.push(target.steps);
                 columns.policy_actions.extend(target.policy.iter().map(|(action, _)| action.index() as u16));
@@ -189,12 +81,16 @@ impl Columns {
         columns
     }
 
+    pub fn games(&self) -> usize {
+        self.results.len()
+    }
+
     /// `None` if the columns contradict each other.
-    fn game(&self, index: usize, registry: &Registry) -> Option<PlayedGame> {
+    pub fn game(&self, index: usize, kind: Kind, registry: &Registry) -> Option<PlayedGame> {
         let moves = span(&self.move_offsets, index)?;
         let actions = self.actions.get(moves.clone())?.iter().copied().map(|index| Action::new(index.into())).collect();
-        let targets = moves.skip(*self.opening_lengths.get(index)? as usize).map(|index| self.target(index));
-        let result = Value::of(Side::First, f32::from(*self.results.get(index)?));
+        let targets = moves.skip(*self.opening_lengths.get(index)? as usize).map(|index| self.target(index, kind));
+        let result = value_at(index, (*self.results.get(index)?).into(), &self.returns, kind)?;
         let game = PlayedGame { actions, targets: targets.collect::<Option<_>>()?, result, variant: None };
         match self.variant(index)? {
             "" => Some(game),
@@ -209,25 +105,24 @@ impl Columns {
         str::from_utf8(self.variants.get(span(&self.variant_offsets, index)?)?).ok()
     }
 
-    fn target(&self, index: usize) -> Option<SearchTarget> {
+    fn target(&self, index: usize, kind: Kind) -> Option<SearchTarget> {
         let entries = span(&self.policy_offsets, index)?;
         let (actions, probabilities) =
             (self.policy_actions.get(entries.clone())?, self.policy_probabilities.get(entries)?);
+        let value = value_at(index, *self.values.get(index)?, &self.search_returns, kind)?;
         Some(SearchTarget {
             policy: actions
                 .iter()
                 .zip(probabilities)
                 .map(|(&action, &probability)| (Action::new(action.into()), probability))
                 .collect(),
-            value: Some(*self.values.get(index)?)
-                .filter(|value| !value.is_nan())
-                .map(|value| Value::of(Side::First, value)),
+            value: Some(value).filter(|value| !value.to(Side::First).is_nan()),
             surprise: self.surprises.get(index).copied().filter(|&surprise| surprise >= 0.0),
             steps: *self.steps.get(index)?,
         })
     }
 
-    fn encode(&self, game: &str, delivery: Option<&Delivery>) -> Result<Vec<u8>, hdf5_pure::Error> {
+    pub fn encode(&self, game: &str, delivery: Option<&Delivery>) -> Result<Vec<u8>, hdf5_pure::Error> {
         let mut file = FileBuilder::new();
         file.set_attr("format_version", AttrValue::U64(VERSION));
         // Fixed-length strings lie inside the checksummed header; variable-length ones do not.
@@ -246,10 +141,14 @@ impl Columns {
             write_one!(variant_offsets, with_u64_data, read_u64);
             write_one!(variants, with_u8_data, read_u8);
         }
+        if !self.returns.is_empty() {
+            write_one!(returns, with_f32_data, read_f32);
+            write_one!(search_returns, with_f32_data, read_f32);
+        }
         file.finish()
     }
 
-    fn decode(file: &File, version: u64) -> Result<Self> {
+    pub fn decode(file: &File, version: u64) -> Result<Self> {
         let mut columns = Self::default();
         macro_rules! read_one {
             ($name:ident, $write:ident, $read:ident) => {
@@ -264,8 +163,25 @@ impl Columns {
             read_one!(variant_offsets, with_u64_data, read_u64);
             read_one!(variants, with_u8_data, read_u8);
         }
+        if file.dataset("returns").is_ok() {
+            read_one!(returns, with_f32_data, read_f32);
+            read_one!(search_returns, with_f32_data, read_f32);
+        }
         Ok(columns)
     }
+}
+
+/// What a `value` adds to a dataset of returns: nothing in a duel, and else a number or NaN for each player.
+fn returns_of(value: Option<Value>, kind: Kind) -> impl Iterator<Item = f32> {
+    kind.sides().take(kind.predicted_returns()).map(move |side| value.map_or(f32::NAN, |value| value.to(side)))
+}
+
+/// The value with this `index`: the number `for_first` in a duel, and else a row of the `returns`.
+fn value_at(index: usize, for_first: f32, returns: &[f32], kind: Kind) -> Option<Value> {
+    if kind.is_duel() {
+        return Some(Value::of(Side::First, for_first));
+    }
+    Some(Value::from_seat(Side::First, returns.chunks_exact(kind.players).nth(index)?))
 }
 
 fn dataset(file: &File, name: &str) -> Result<Dataset> {
@@ -276,7 +192,7 @@ fn dataset(file: &File, name: &str) -> Result<Dataset> {
     }
 }
 
-fn damaged(error: hdf5_pure::Error) -> Error {
+pub fn damaged(error: hdf5_pure::Error) -> Error {
     Error::damaged(format!("not an HDF5 shard, or a damaged one ({error})"))
 }
 

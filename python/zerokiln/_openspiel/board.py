@@ -1,4 +1,4 @@
-"""The games of OpenSpiel (https://github.com/google-deepmind/open_spiel).
+"""OpenSpiel's games on a board.
 
 A network learns faster if it knows which cell an action belongs to and which symmetries a game has. OpenSpiel tells
 neither, so both are found out from seeded random games. Stored models rely on the cells, which must never change.
@@ -6,28 +6,18 @@ neither, so both are found out from seeded random games. Stored models rely on t
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-import random
-import re
 import zlib
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._adapter import Adapter
-from ._game import Game, Image, mirror_symmetries, turned
-from ._rules import Rules
-from ._types import Floats, Result
-
-MAX_ACTIONS = 2**16
-
-RANDOM_GAMES = 20
-RANDOM_MOVES = 100
+from .._game import Image, mirror_symmetries, turned
+from .._types import Floats
+from .game import Move, OpenSpielGame
 
 # Only its end shows that a game such as Hex is not the same when it is turned, so these few are played out.
 WHOLE_GAMES = 4
@@ -37,103 +27,23 @@ MOST_MOVES = 2000
 LEAST_AGREEMENT = 0.7
 
 
-def openspiel(name: str) -> Rules:
-    """A game of OpenSpiel, such as `"breakthrough(rows=6,columns=6)"`. It needs `pip install open_spiel`.
-
-    Its moves are written as OpenSpiel's action numbers. A game with chance, with hidden information or with other than
-    two players raises a ValueError that says so.
-    """
-    return Rules(_native.Rules.of_python(adapter(name)))
-
-
-@functools.cache
-def adapter(name: str) -> Adapter:
-    """In a GAME string, where commas part the options, the game's parameters are parted by semicolons."""
-    game = OpenSpielGame(load(re.sub(r";(?=\w+=)", ",", name)))
-    return Adapter(game, "openspiel:game=" + str(game.rules).removesuffix("()").replace(",", ";"))
-
-
-def load(name: str) -> Any:
-    try:
-        import pyspiel
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError("OpenSpiel's games need `pip install open_spiel`") from error
-
-    family = name.partition("(")[0]
-    if family not in pyspiel.registered_names():
-        raise ValueError(f"OpenSpiel has no game `{family}`; `pyspiel.registered_names()` lists its games")
-    try:
-        rules = pyspiel.load_game(name)
-    except pyspiel.SpielError as error:
-        raise ValueError(f"OpenSpiel cannot load `{name}`: {error}") from None
-
-    kind = rules.get_type()
-    obstacles = {
-        f"it has {rules.num_players()} players and not two": rules.num_players() != 2,
-        "its players do not take turns": kind.dynamics.name != "SEQUENTIAL",
-        "it has chance": kind.chance_mode.name != "DETERMINISTIC",
-        "it has hidden information": kind.information.name != "PERFECT_INFORMATION",
-        "one side's gain is not the other's loss": kind.utility.name not in ["ZERO_SUM", "CONSTANT_SUM"],
-        "it has no observation tensor for a network to read": not kind.provides_observation_tensor,
-        f"it has more than {MAX_ACTIONS} actions": rules.num_distinct_actions() > MAX_ACTIONS,
-    }
-    if reasons := [reason for reason, applies in obstacles.items() if applies]:
-        raise ValueError(f"zerokiln cannot play `{name}`: {', and '.join(reasons)}")
-    return rules
-
-
-class Move(NamedTuple):
-    """A move of a random game, between two of OpenSpiel's states."""
-
-    before: Any
-    action: int
-    after: Any
-
-
-class OpenSpielGame(Game[Any]):
-    """A game of OpenSpiel."""
+class BoardGame(OpenSpielGame):
+    """A game without chance whose observation is a picture of a board."""
 
     def __init__(self, rules: Any) -> None:
-        from open_spiel.python.observation import make_observation
-
-        self.rules = rules
-        self.first = rules.new_initial_state().current_player()
-        self.new_observation = functools.partial(make_observation, rules)
-        self.observations: list[Any] = []
+        super().__init__(rules)
         self.board_shape = as_planes(rules.observation_tensor_shape())
-
-        self.random_games = [list(self.random_game(seed, RANDOM_MOVES)) for seed in range(RANDOM_GAMES)]
         moves = list(itertools.chain(*self.random_games))
         self.action_planes, self.to_own = self.find_layout(moves)
         cells = self.board_shape[1] * self.board_shape[2]
         on_board = self.action_planes * cells
         self.extra_actions = len(self.to_own) - on_board
         self.cell_of_action = [action % cells if action < on_board else None for action in self.to_own]
-        self.to_theirs: list[int] = np.argsort(self.to_own).tolist()
-        self.piece_planes = [self.find_piece_planes(moves, side) for side in (1, 2)]
+        self.to_theirs = np.argsort(self.to_own).tolist()
+        self.piece_planes = [self.find_piece_planes(moves, side) for side in range(1, self.players + 1)]
 
-    @functools.cached_property
-    def name(self) -> str:
-        return str(self.rules.get_type().short_name)
-
-    def start(self) -> Any:
-        return self.rules.new_initial_state()
-
-    def turn(self, state: Any) -> int:
-        return 2 if state.current_player() == 1 - self.first else 1
-
-    def result(self, state: Any) -> Result | None:
-        if not state.is_terminal():
-            return None
-        returns = state.returns()
-        lead = returns[self.first] - returns[1 - self.first]
-        return "first" if lead > 0 else "second" if lead < 0 else "draw"
-
-    def legal(self, state: Any) -> Iterable[int]:
-        return map(self.to_own.__getitem__, state.legal_actions())
-
-    def play(self, state: Any, action: int) -> Any:
-        return state.child(self.to_theirs[action])
+    def observe(self, state: Any, player: int) -> Floats:
+        return super().observe(state, player).reshape(self.board_shape)
 
     def encode(self, state: Any) -> Floats:
         """Most observations show fixed colours and not who moves. So each mover gets a set of planes of its own.
@@ -141,10 +51,10 @@ class OpenSpielGame(Game[Any]):
         Three planes before those mean the same to both: the mover's pieces, the opponent's, and the cells that have a
         legal action. The last also shows what an observation may leave out, such as a piece halfway through its move.
         """
-        mover = self.turn(state) - 1
+        mover = self.side_to_move(state) - 1
         count, height, width = self.board_shape
-        observation = self.observe(state, mover ^ self.first)
-        planes = np.zeros((3 + 2 * (count + 1), height, width), np.float32)
+        observation = self.observe(state, self.player_of(mover + 1))
+        planes = np.zeros((3 + self.players * (count + 1), height, width), np.float32)
         planes[:2] = observation[self.piece_planes[mover]]
         planes[2].put(self.cells_with_actions(state), 1)
         own_set = planes[3 + mover * (count + 1) :]
@@ -152,15 +62,12 @@ class OpenSpielGame(Game[Any]):
         own_set[count] = 1
         return planes
 
-    def action_name(self, state: Any, action: int) -> str:
-        return str(self.to_theirs[action])
-
     def pieces(self, state: Any) -> NDArray[Any]:
         first, second = self.observe(state, self.first)[self.piece_planes[0]] > 0
-        return np.where(first, 1, 2 * second)
+        return np.where(first, 1, min(2, self.players) * second)
 
     def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterator[Image]:
-        if self.action_planes != 1:
+        if self.action_planes != 1 or self.has_returns:
             return
         games = [list(self.random_game(seed, MOST_MOVES)) for seed in range(WHOLE_GAMES)]
         games += self.random_games[WHOLE_GAMES:]
@@ -170,31 +77,9 @@ class OpenSpielGame(Game[Any]):
             if image[0].shape == planes.shape and (order := self.find_plane_order(image, games)) is not None:
                 yield image[0][order], image[1]
 
-    def observe(self, state: Any, player: int) -> Floats:
-        # Another thread may be using an observation meanwhile, so each call takes one for itself.
-        try:
-            observation = self.observations.pop()
-        except IndexError:
-            observation = self.new_observation()
-        observation.set_from(state, player)
-        planes: Floats = observation.tensor.reshape(self.board_shape).copy()
-        self.observations.append(observation)
-        return planes
-
     def cells_with_actions(self, state: Any) -> list[int]:
         cells = set(map(self.cell_of_action.__getitem__, state.legal_actions()))
         return [cell for cell in cells if cell is not None]
-
-    def random_game(self, seed: int, most_moves: int) -> Iterator[Move]:
-        generator = random.Random(seed)
-        state = self.start()
-        while not state.is_terminal() and state.move_number() < most_moves:
-            legal = state.legal_actions()
-            # Python promises the same numbers in every version only for `random`.
-            action = legal[int(generator.random() * len(legal))]
-            move = Move(state, action, state.child(action))
-            yield move
-            state = move.after
 
     def change(self, move: Move, player: int) -> Floats:
         """What a move adds to an observation, without the planes that say the same of every cell."""
@@ -221,7 +106,7 @@ class OpenSpielGame(Game[Any]):
         """In a `side`'s view: the plane in which its moves add more than its opponent's do, and the reverse."""
         lead = np.zeros(self.board_shape[0])
         for move in moves:
-            added = (self.change(move, (side - 1) ^ self.first) > 0).any(axis=(1, 2))
+            added = (self.change(move, self.player_of(side)) > 0).any(axis=(1, 2))
             lead += added * (1 if self.turn(move.before) == side else -1)
         return [int(lead.argmax()), int(lead.argmin())]
 
