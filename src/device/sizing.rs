@@ -6,9 +6,9 @@ use super::placement::Placement;
 use super::{Device, speed};
 use crate::Result;
 use crate::config::Config;
-use crate::config::recipe::{Machine, YARDSTICK};
+use crate::config::recipe::{Machine, yardstick};
 use crate::game::Rules;
-use crate::nn::{Backend, Model, NetworkConfig};
+use crate::nn::{Backend, Model};
 use crate::threads::in_pool;
 
 /// A CPU is as fast at this small batch as at any.
@@ -23,15 +23,7 @@ const SPAN: Duration = Duration::from_millis(100);
 
 /// Times the inference of the device that self-play would take under a `config`.
 pub fn time_machine(config: &Config, rules: &Rules) -> Result<Machine> {
-    let [blocks, channels] = YARDSTICK;
-    let network = NetworkConfig {
-        blocks,
-        channels,
-        first_kernel: 3,
-        heads: config.network.heads,
-        tower: config.network.tower,
-        ..NetworkConfig::default()
-    };
+    let network = yardstick(&config.network);
     let model = Model::random(rules, &network, 0);
     let choose = || Placement::of_worker(config.device, config, &model, &mut drop);
     let Placement { device, precision, .. } = in_pool(config.threads, choose)?;

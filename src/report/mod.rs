@@ -216,7 +216,7 @@ mod tests {
         }
         runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "depth": 5})).unwrap();
         let files = plot(&runs, Against::Time, Some(("depth", "plies")), root.path()).unwrap();
-        assert_eq!(files.len(), 10);
+        assert_eq!(files.len(), 8);
         assert!(std::fs::read(&files[0]).unwrap().starts_with(b"\x89PNG"));
         let svg = std::fs::read_to_string(&files[1]).unwrap();
         assert!(

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_micros(600);
 
 enum Task {
     Step(StepTask),
-    Sample(SampleTask),
+    Sample(Box<SampleTask>),
     Play(PlayTask),
 }
 
@@ -67,7 +67,7 @@ fn next_task(state: &mut State, thread: usize) -> Option<Task> {
             return Some(Task::Step(task));
         }
         if let Some(task) = learning.next_sampling() {
-            return Some(Task::Sample(task));
+            return Some(Task::Sample(Box::new(task)));
         }
     }
     state.acting.next().map(Task::Play)

@@ -36,6 +36,11 @@ fn format_version_4_plays_and_continues() {
 }
 
 #[test]
+fn format_version_5_plays_and_continues() {
+    plays_and_continues("tests/data/version-5");
+}
+
+#[test]
 fn a_study_of_version_1_keeps_its_findings_and_continues() {
     keeps_its_findings_and_continues("tests/data/study-1");
 }

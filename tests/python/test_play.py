@@ -29,3 +29,16 @@ def test_a_person_who_follows_the_hints_beats_the_easy_bot(program, zerokiln, tm
     game.expect(pexpect.EOF)
     game.close()
     assert (game.exitstatus, zerokiln("show", tmp_path / "game.jsonl")["result"]) == (0, "first")
+
+
+def test_the_arrow_keys_slide_tiles_and_words_still_work(program, tmp_path):
+    (tmp_path / "start.jsonl").write_text('{"game": "2048", "moves": ["2@b2", "2@c2"]}')
+    environment = {**os.environ, "TERM": "xterm-256color"}
+    arguments = ["play", "--load", "start.jsonl", "--device", "cpu"]
+    game = pexpect.spawn(program, arguments, cwd=tmp_path, env=environment, encoding="utf-8")
+    game.expect("Player>")
+    game.send("\x1b[D")
+    game.expect("score.* 4")
+    game.expect("Player>")
+    game.sendline("quit")
+    game.expect(pexpect.EOF)

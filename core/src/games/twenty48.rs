@@ -1,7 +1,7 @@
 //! 2048: slide the tiles so that equal ones merge, until the board is full.
 
 use super::WITHOUT_AIDS;
-use crate::game::{Action, Game, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Turn};
+use crate::game::{Action, BuiltInModel, Game, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Turn};
 use crate::{Error, Result, random};
 
 const SIZE: usize = 4;
@@ -124,8 +124,21 @@ impl Game for Twenty48 {
     fn settings(&self) -> String {
         let own = "
         budget.minutes = 15
+        network.tower = 'dense' # every tile bears on every other
+        network.policy_channels = 0
+        network.value_channels = 0
+        network.value_units = 64
+        train.optimiser = 'adam'
+        train.learning_rate = 0.003
+        train.batch_size = 128
+        train.replay_ratio = 3
+        selfplay.games_per_thread = 32
         ";
         [own, WITHOUT_AIDS].concat()
+    }
+
+    fn models() -> Vec<BuiltInModel> {
+        built_in_models!["2048"]
     }
 
     fn about(&self) -> String {

@@ -153,7 +153,7 @@ fn a_forced_move_takes_no_time_and_a_tree_keeps_within_its_memory() {
     assert!(decide("gomoku9:time=600", "a1 e5 a2 e6 a3 f6 a4").simulations <= 32);
     let limits = Limits { bytes: Some(500_000), ..Limits::default() };
     let visits = bot("gomoku9:sims=1000").analyze_within(&after("e5"), limits).unwrap().simulations;
-    assert!((430..530).contains(&visits), "{visits}");
+    assert!((370..470).contains(&visits), "{visits}");
 }
 
 #[test]

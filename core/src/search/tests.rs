@@ -32,9 +32,14 @@ pub(super) fn run(search: &mut dyn Search, rules: &Rules, width: usize, evaluato
     let (mut batch, mut leaves, mut evaluations) = (Batch::new(rules), Vec::new(), 0);
     loop {
         while leaves.len() < width {
-            let Step::Evaluate { leaf, position, actions } = search.next_leaf() else { break };
-            batch.push_with(position, actions, 0);
-            leaves.push(leaf);
+            match search.next_leaf() {
+                Step::Evaluate { leaf, position, actions } => {
+                    batch.push_with(position, actions, 0);
+                    leaves.push(leaf);
+                }
+                Step::Busy => {}
+                Step::Wait | Step::Done => break,
+            }
         }
         if leaves.is_empty() {
             assert!(matches!(search.next_leaf(), Step::Done));

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::Situation;
+use super::sizes::width;
 use crate::config::{Budget, Config, DeviceChoice};
 use crate::game::Rules;
 use crate::nn::{NetworkConfig, Tower};
@@ -91,6 +92,20 @@ impl Compute {
 
     pub fn steps(self, config: &Config, rules: &Rules) -> f64 {
         self.positions(config, rules) * config.train.replay_ratio / config.train.batch_size as f64
+    }
+}
+
+/// The network by which a machine is timed, for a run whose own is `like` this.
+pub fn yardstick(like: &NetworkConfig) -> NetworkConfig {
+    let [blocks, channels] = YARDSTICK;
+    let NetworkConfig { tower, heads, .. } = *like;
+    NetworkConfig {
+        tower,
+        blocks,
+        channels: width(tower, channels),
+        first_kernel: 3,
+        heads,
+        ..NetworkConfig::default()
     }
 }
 

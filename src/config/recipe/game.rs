@@ -66,6 +66,14 @@ fn from_shape(rules: &Rules) -> Config {
     config.growth.steps = 1000;
     config.growth.simulations_power = 0.0;
 
+    if rules.kind().has_chance {
+        // Luck makes results noisy and the values of moves close, so all depends on a value that is averaged well.
+        config.train.value_weight = 8.0;
+        config.train.batch_size = 256;
+        config.train.learning_rate = 0.004;
+        config.train.muon_learning_rate = 0.005;
+    }
+
     if start.is_slow() {
         // The run is short of games, so values are learned more from results than from a network that knows little.
         config.replay.td_lambda = 0.97;
@@ -81,6 +89,12 @@ fn from_shape(rules: &Rules) -> Config {
         config.search.try_moves = true;
         config.selfplay.last_threat = true;
         config.evaluation.opponents = vec!["mcts:rollouts=32".to_owned(), "previous".to_owned()];
+        if rules.kind().has_chance {
+            // Fresh games average the luck out, and repeated ones do not.
+            config.train.replay_ratio = 1.0;
+            config.search.simulations = 8;
+            config.selfplay.games_per_thread = 64;
+        }
     }
     config
 }

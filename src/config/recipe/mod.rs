@@ -7,7 +7,7 @@ mod game;
 mod pretrained;
 mod sizes;
 
-pub use self::compute::{Compute, Machine, SAMPLE_COST, YARDSTICK, evaluation_seconds, game_length};
+pub use self::compute::{Compute, Machine, SAMPLE_COST, YARDSTICK, evaluation_seconds, game_length, yardstick};
 pub use self::game::of_game;
 pub use self::pretrained::Pretrained;
 use self::sizes::Size;

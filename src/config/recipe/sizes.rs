@@ -35,6 +35,9 @@ const LADDER: [Size; 9] = [
 /// A dense tower has so many units for each channel of a rung.
 const UNITS_PER_CHANNEL: usize = 4;
 
+/// With chance, so many positions teach about as much as one without.
+const POSITIONS_WITH_LUCK: f64 = 50.0;
+
 /// Imported games are of a number that the budget does not tell, and get at least this rung.
 const RUNG_FOR_RECORDS: usize = 3;
 
@@ -47,10 +50,11 @@ const WINDOW_MOVES: usize = 256;
 impl Size {
     /// The largest that the `compute` can afford in a game with these `defaults`.
     pub fn affordable(compute: Compute, defaults: &Config, rules: &Rules, learns_records: bool) -> Self {
+        let need = if rules.kind().has_chance { POSITIONS_WITH_LUCK } else { 1.0 };
         let is_affordable = |size: &Self| {
             let mut config = defaults.clone();
             size.raise(&mut config, rules);
-            compute.positions(&config, rules) >= size.least_positions
+            compute.positions(&config, rules) >= need * size.least_positions
         };
         let least = if learns_records { RUNG_FOR_RECORDS } else { 0 };
         LADDER[LADDER.iter().rposition(is_affordable).unwrap_or(0).max(least)]
@@ -60,8 +64,7 @@ impl Size {
     pub fn raise(self, config: &mut Config, rules: &Rules) {
         let Config { network, search, train, replay, .. } = config;
         network.blocks = network.blocks.max(self.blocks);
-        let units = if network.tower == Tower::Dense { UNITS_PER_CHANNEL } else { 1 };
-        network.channels = network.channels.max((units * self.channels).min(NetworkConfig::MAX_CHANNELS));
+        network.channels = network.channels.max(width(network.tower, self.channels));
         search.simulations = search.simulations.max(self.simulations);
         let root_moves = (search.simulations / 2).min(rules.shape().actions().isqrt());
         search.root_moves = search.root_moves.max(root_moves.clamp(ROOT_MOVES[0], ROOT_MOVES[1]));
@@ -69,6 +72,14 @@ impl Size {
         replay.min_window = replay.min_window.max(self.min_window);
         let moves = rules.first_decision().legal_actions().len().max(WINDOW_MOVES);
         replay.max_window = replay.max_window.max(self.max_window * WINDOW_MOVES as u64 / moves as u64);
+    }
+}
+
+/// The `network.channels` with which a `tower` stands on a rung of so many `channels`.
+pub fn width(tower: Tower, channels: usize) -> usize {
+    match tower {
+        Tower::Convolutional => channels,
+        Tower::Dense => (UNITS_PER_CHANNEL * channels).min(NetworkConfig::MAX_CHANNELS),
     }
 }
 

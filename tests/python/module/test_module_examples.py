@@ -1,6 +1,7 @@
 """The examples in Python and the notebook, in shortened form."""
 
 import json
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,13 @@ def test_a_game_in_python_gets_the_command_line(tmp_path):
     assert "after 2 moves" in example("domineering.py", "play", "runs/py-domineering", typed="a1\n", folder=tmp_path)
     assert json.loads(example("domineering.py", "perft", "--depth=1", "--json", folder=tmp_path))["nodes"] == 30
     assert "domineering.py train" in example("domineering.py", "train", "--slurm", "--dry-run", folder=tmp_path)
+
+
+def test_pig_follows_the_laws_of_a_game():
+    game = zk.game(runpy.run_path(EXAMPLES / "pig.py")["Pig"]())
+    game.check()
+    assert game.start().play("roll").probabilities == [1 / 6] * 6
+    assert game.start().play("roll", 1).turn == 2
 
 
 def test_the_transformer_writes_an_ordinary_run(tmp_path):
