@@ -46,7 +46,8 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     let folder = RunFolder::new(&request.run);
     let progress = context.spinner();
     let stop = context.caller.watch_for_interruption()?;
-    let given = records::given(context.game(request.game.as_deref(), None)?, request.encoding);
+    let typed_game = request.game.as_deref();
+    let given = records::given(context.game(typed_game, None)?, typed_game, request.encoding);
     let import = Import { sources: &request.sources, folder: &folder, given, registry: &context.registry, stop: &stop };
     let mut warn_above = |error| progress.suspend(|| context.warn(error));
     let tally = import.run(&mut |tally| progress.set_message(format!("{} games", tally.games)), &mut warn_above);

@@ -39,8 +39,9 @@ impl TryFrom<String> for Charset {
 }
 
 /// What a reader of records is told beforehand.
-pub fn given(game: Option<Rules>, encoding: Option<Charset>) -> Given {
-    Given { game, encoding: encoding.map(|charset| charset.0), ..Given::default() }
+pub fn given(game: Option<Rules>, typed_game: Option<&str>, encoding: Option<Charset>) -> Given {
+    let typed_game = typed_game.unwrap_or_default().to_owned();
+    Given { game, typed_game, encoding: encoding.map(|charset| charset.0), ..Given::default() }
 }
 
 #[derive(Args, Deserialize)]
@@ -76,7 +77,7 @@ impl Records {
             let record = Record::from_moves(&rules.ok_or_else(no_game)?, moves).map_err(|error| error.at("--moves"))?;
             return Ok(vec![record.settled()]);
         }
-        let given = Given { annotations, ..given(rules, self.encoding) };
+        let given = Given { annotations, ..given(rules, self.game.as_deref(), self.encoding) };
         let files =
             self.files.iter().map(|path| read(path, &given, &context.registry, &mut |warning| context.warn(warning)));
         let records: Vec<_> = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();

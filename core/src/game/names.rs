@@ -27,6 +27,12 @@ pub fn learned_game(name: &str) -> String {
     without_options(&usual_game(name), &TERMS)
 }
 
+/// The [usual game](usual_game) of a `name`, with only those of its terms that the user has `typed`.
+pub fn with_typed_terms(name: &str, typed: &str) -> String {
+    let untyped: Vec<_> = TERMS.into_iter().filter(|key| !states(typed, key)).collect();
+    without_options(&usual_game(name), &untyped)
+}
+
 /// The keys and values of the options that a `name` has and an `other` lacks.
 pub fn further_options(name: &str, other: &str) -> Vec<(String, String)> {
     let is_further = |option: &&str| !options(other).any(|known| known == *option);

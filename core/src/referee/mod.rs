@@ -14,7 +14,10 @@ use crate::nn::cpu::CpuNetwork;
 use crate::nn::{Cpu, Precision, closest_built_in};
 
 /// Search reads a position out if the ownership of any chain is nearer to zero than this.
-const SURE: f32 = 0.6;
+const SURE: f32 = 0.75;
+
+/// An unfinished game is still open while the ownership of its points is nearer to zero than this on average.
+const SETTLED: f32 = 0.7;
 
 /// The end of a game with its dead stones marked, if its rules remove any. That may change who has won.
 ///
@@ -77,8 +80,14 @@ impl Referee {
         let resumed = resumed(position)?;
         let glances = resumed.iter().map(|position| self.ownership(position, &self.symmetries));
         let mut ownership = Ownership::mean(&glances.collect::<Vec<_>>());
+        if position.turn().mover().is_some() && ownership.certainty() < SETTLED {
+            // Here a count would agree best if the weaker side had no stones at all.
+            return Some(agreement::mark_dead_quickly(position, &chains, &ownership));
+        }
         if chains.iter().any(|chain| ownership.of_chain(chain).abs() < SURE) {
-            ownership = Ownership::mean(&[ownership, self.read_out(&resumed)]);
+            // The two games overrule the network only if they agree, because either may have a blunder.
+            let [first, second] = resumed.each_ref().map(|start| self.read_out(start));
+            ownership = Ownership::mean(&[ownership, first, second]);
         }
         Some(agreement::mark_dead(position, &chains, &ownership))
     }
@@ -105,6 +114,11 @@ impl Ownership {
     fn mean(opinions: &[Self]) -> Self {
         let mean_at = |cell| opinions.iter().map(|opinion| opinion.cells[cell]).sum::<f32>() / opinions.len() as f32;
         Self { width: opinions[0].width, cells: (0..opinions[0].cells.len()).map(mean_at).collect() }
+    }
+
+    /// From 0, if no point is expected to have an owner, to 1.
+    fn certainty(&self) -> f32 {
+        self.cells.iter().map(|cell| cell.abs()).sum::<f32>() / self.cells.len() as f32
     }
 
     fn at(&self, Point { x, y }: Point) -> f32 {

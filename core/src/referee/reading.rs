@@ -6,28 +6,25 @@ use crate::game::Position;
 use crate::random::{self, Purpose};
 use crate::search::{self, Search, SearchConfig, Step};
 
-/// The moves that are played on with either side beginning, and the simulations for each.
-const MOVES: usize = 12;
-const SIMULATIONS: usize = 32;
+/// Enough to fill the liberties of a large group, by which the network first sees that it has only one eye.
+const MOST_MOVES: usize = 180;
+const SIMULATIONS: usize = 8;
 
 /// Points decide the moves, since both sides should take what they can, whoever is ahead.
 const SCORE_WEIGHT: f64 = 2.0;
 
 impl Referee {
-    /// The mean ownership after some searched moves from each of the `starts`.
-    pub(super) fn read_out(&self, starts: &[Position; 2]) -> Ownership {
-        let ends = starts.each_ref().map(|start| {
-            let end = self.play_on(start);
-            if end.turn().mover().is_some() { self.ownership(&end, &self.symmetries) } else { Ownership::counted(&end) }
-        });
-        Ownership::mean(&ends)
+    /// The ownership once the game has been played to its end from a `start`.
+    pub(super) fn read_out(&self, start: &Position) -> Ownership {
+        let end = self.play_on(start);
+        if end.turn().mover().is_some() { self.ownership(&end, &self.symmetries) } else { Ownership::counted(&end) }
     }
 
     fn play_on(&self, start: &Position) -> Position {
         let radius = start.rules().exploration().radius;
         let config = SearchConfig { radius, score_weight: SCORE_WEIGHT, ..SearchConfig::for_play(SIMULATIONS) };
         let mut search = search::begin(config, start, random::generator(0, Purpose::Check, &[]));
-        for _ in 0..MOVES {
+        for _ in 0..MOST_MOVES {
             if search.position().turn().mover().is_none() {
                 break;
             }

@@ -30,6 +30,12 @@ fn an_unfinished_game_is_not_settled() {
 }
 
 #[test]
+fn no_stone_is_dead_in_the_opening_of_a_handicap_game() {
+    let position = after("go:size=19,rules=chinese,handicap=4", "r14 o17 c14");
+    assert_eq!(with_dead_stones(&position).count().unwrap().dead, []);
+}
+
+#[test]
 fn a_game_that_reaches_its_limit_of_moves_stays_drawn() {
     let mut position = registry().rules("go:size=5,rules=japanese").unwrap().start();
     while position.turn().mover().is_some() {

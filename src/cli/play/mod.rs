@@ -142,7 +142,7 @@ fn arrow_or_line(terminal: &Term) -> io::Result<String> {
 fn open(arguments: &Arguments, context: &Context<'_>) -> Result<Session> {
     let specs = arguments.players.iter().map(|text| context.player(text)).collect::<Result<Vec<_>>>()?;
     let rules = context.game(arguments.game.as_deref(), specs.iter().find_map(|spec| spec.rules()))?;
-    let given = records::given(rules.clone(), arguments.encoding);
+    let given = records::given(rules.clone(), arguments.game.as_deref(), arguments.encoding);
     let loaded = arguments.load.as_ref().map(|path| Loaded::read(path, given, context)).transpose()?;
     let rules = match (&loaded, rules) {
         (Some(loaded), _) => loaded.record.rules.clone(),

@@ -9,7 +9,7 @@ use super::seat::Seat;
 use crate::cli::board;
 use crate::cli::text::analysis;
 use crate::commands::Context;
-use crate::formats::record::{self, Given, Record};
+use crate::formats::record::{self, Given, RESIGNED, Record};
 use crate::game::{Action, Grid, Point, Position, Registry, Rules, Side, Turn, Value};
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose, Rng};
@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// The moves of bots that stay on the screen for a person to read.
 const MOST_REMARKS: usize = 8;
+
+const RESIGNS: &str = "resigns";
 
 pub struct Session {
     rules: Rules,
@@ -197,7 +199,7 @@ impl Session {
     }
 
     pub fn resign(&mut self) -> Result<()> {
-        self.conceded = Some((self.ongoing()?, "resigns".to_owned()));
+        self.conceded = Some((self.ongoing()?, RESIGNS.to_owned()));
         Ok(())
     }
 
@@ -259,6 +261,7 @@ impl Session {
                 .map(|&(loser, _)| Value::of(loser, -1.0))
                 .or(self.declared)
                 .filter(|_| self.rules.kind().is_duel()),
+            reason: self.conceded.as_ref().map(|(_, how)| if how == RESIGNS { RESIGNED } else { how }.to_owned()),
             dead: self.is_being_counted().then(|| self.dead.clone()),
             ..Record::new(&self.rules.allowing(&self.actions), self.actions.clone())
         };

@@ -101,7 +101,7 @@ impl Engine<'_, '_> {
             Board::of_record(&record)
         };
         // Standard input has the commands.
-        let board = if path.trim() == "-" { Err(syntax_error()) } else { read() };
+        let board = if ["", "-"].contains(&path.trim()) { Err(syntax_error()) } else { read() };
         let loaded = board.and_then(|board| self.begin_game(board));
         loaded.map_err(|error| Error::input(format!("cannot load file: {}", error.to_string().replace('\n', " "))))?;
         Ok(colour(self.board.next_side()).to_owned())

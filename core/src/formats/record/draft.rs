@@ -48,7 +48,10 @@ impl Draft {
         } else {
             rules.parse_moves(&self.moves)?
         };
-        let record = Record { actions, ..self.without_moves(&rules) };
+        let mut record = Record { actions, ..self.without_moves(&rules) };
+        if self.is_transcript && record.declared.is_some() && is_disputed(&record, &record.position()) {
+            warn_of_dispute(&mut record);
+        }
         match self.dead.as_ref().filter(|_| rules.start().count().is_some()) {
             Some(names) => record.with_dead(names).map_err(|error| error.at("`dead`")),
             None => Ok(record),
@@ -84,7 +87,7 @@ impl Draft {
             let game = record.rules.name();
             record.warn(format!("{game} is over before move {number}, `{text}`; it and all later moves are left out"));
         }
-        let is_disputed = record.declared.zip(position.result()).is_some_and(|(said, seen)| said != seen);
+        let is_disputed = is_disputed(&record, &position);
         if let Some(cause) = self.lacks_result {
             record.actions.pop();
             record.warn(format!("{cause}, so it gets no result, and its last pass is left out"));
@@ -93,9 +96,9 @@ impl Draft {
         } else if is_disputed && position.count().is_some() {
             // The players have removed stones that these rules would not. Without the last pass their result stands.
             record.actions.pop();
+            record.warn("its count differs from its stated result, so its last pass is left out");
         } else if is_disputed {
-            let game = record.rules.name();
-            record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
+            warn_of_dispute(&mut record);
         }
         Ok(record)
     }
@@ -179,6 +182,16 @@ impl Draft {
             ..Record::new(rules, Vec::new())
         }
     }
+}
+
+/// Whether a `record` states another result than its `end` has.
+fn is_disputed(record: &Record, end: &Position) -> bool {
+    record.declared.zip(end.result()).is_some_and(|(said, seen)| said != seen)
+}
+
+fn warn_of_dispute(record: &mut Record) {
+    let game = record.rules.name();
+    record.warn(format!("the file states another result than the rules of {game} give; theirs counts"));
 }
 
 fn is_barred(position: &Position, text: &str) -> bool {

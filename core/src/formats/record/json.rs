@@ -107,10 +107,12 @@ pub fn verdict(position: &Position) -> Option<&'static str> {
 
 /// Each term, the prisoners and the totals with a number for either side, and the first side's `lead`.
 fn describe_count(count: &Count) -> serde_json::Value {
-    let mut fields: Map<_, _> = count.terms.iter().map(|term| (term.name.to_owned(), json!(term.points))).collect();
+    let rounded = |points: f32| (f64::from(points) * 1000.0).round() / 1000.0;
+    let mut fields: Map<_, _> =
+        count.terms.iter().map(|term| (term.name.to_owned(), json!(term.points.map(rounded)))).collect();
     fields.insert("prisoners".to_owned(), json!(count.prisoners));
-    fields.insert("total".to_owned(), json!(Side::BOTH.map(|side| count.total(side))));
-    fields.insert("lead".to_owned(), json!(count.lead(Side::First)));
+    fields.insert("total".to_owned(), json!(Side::BOTH.map(|side| rounded(count.total(side)))));
+    fields.insert("lead".to_owned(), json!(rounded(count.lead(Side::First))));
     fields.into()
 }
 

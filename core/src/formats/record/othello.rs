@@ -11,6 +11,9 @@ pub const GGF_GAME: &str = "othello";
 
 /// A game such as `(;GM[Othello]RE[+8.0]BO[8 -------- … *]B[e6//1.5]W[f4];)`. A value and a time may follow a move.
 pub fn read_ggf(line: &MainLine) -> Result<Draft> {
+    if let Some(kind) = line.value("TY").filter(|kind| kind.contains('a')) {
+        return Err(Error::input(format!("TY[{kind}] is anti-Othello, in which the fewer discs win")));
+    }
     let board = line.value("BO").ok_or_else(|| Error::input("the game has no board, `BO`"))?;
     let cells = board.trim_start_matches(|c: char| c.is_ascii_digit());
     let moves = line.turns(["B", "W"]).map(|(_, value)| value.split('/').next().unwrap_or_default().to_owned());

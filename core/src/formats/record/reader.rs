@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 use super::compression::decompress;
 use super::format::{Format, extension};
 use super::{Draft, Record, Text};
-use crate::game::names::{is_about_the_board, usual_game, with_option, without_options};
+use crate::game::names::{is_about_the_board, with_option, with_typed_terms, without_options};
 use crate::game::{Occasion, Registry, Rules};
 use crate::{Error, Result};
 
@@ -27,6 +27,9 @@ const GARBLED: &str = "some of the file's text is in another encoding, so names 
 pub struct Given {
     /// What the file does not say about its game is as in this one.
     pub game: Option<Rules>,
+    /// The GAME string that the user has typed for it, if any. A komi or a way of counting is taken from `game` only if
+    /// this states it, so that a file has the same result whichever model, run or board it meets.
+    pub typed_game: String,
     /// Overrides the encoding that the file names. Without either, text is UTF-8.
     pub encoding: Option<&'static Encoding>,
     /// Whether the variations, the notes and the tags are read too.
@@ -179,7 +182,7 @@ impl<'a> Reader<'a> {
         }
         let completed = match (&game, &self.given.game) {
             (Some(stated), Some(default)) if self.format.is_foreign() && family(stated) == default.family() => {
-                Some(complete(stated, &usual_game(&default.name())))
+                Some(complete(stated, &with_typed_terms(&default.name(), &self.given.typed_game)))
             }
             _ => game.clone(),
         };

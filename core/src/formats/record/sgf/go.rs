@@ -39,10 +39,10 @@ pub fn shows_go(line: &MainLine) -> bool {
     stated_rules(line).is_some() || stated_handicap(line) >= 2 || has_komi || has_margin
 }
 
-/// What the file leaves open is as in the `default` game, if that is Go.
-pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
+/// The rules of a file that states none are guessed, unless the user's `typed_game` has some.
+pub fn read(mut line: MainLine, typed_game: &str) -> Result<Draft> {
     let size = line.size(19)?;
-    drop_final_set_up(&mut line);
+    let has_lost_stones = drop_final_set_up(&mut line);
     let handicap = take_handicap(&mut line);
     let (pieces, has_lost_moves) = take_set_up(&mut line, size)?;
     let usual_mover = usize::from(!pieces.is_empty() && pieces.iter().all(|piece| piece.side == Side::First));
@@ -52,11 +52,10 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let moves = moves(&line, size, mover);
 
     let komi = komi(&line).or((handicap > 0).then_some(0.0));
-    let default = default.filter(|rules| rules.family() == "go").map(Rules::name).unwrap_or_default();
-    let rules = stated_rules(&line).or_else(|| (!states(&default, "rules")).then(|| likely_rules(komi, &moves)));
+    let rules = stated_rules(&line).or_else(|| (!states(typed_game, "rules")).then(|| likely_rules(komi, &moves)));
     let is_set_up = !pieces.is_empty() || mover > 0;
     let options = [
-        komi.map(|komi| format!("komi={komi}")),
+        komi.map(|komi| format!("komi={}", komi - excess_compensation(&line, handicap))),
         rules.map(|rules| format!("rules={}", rules.name())),
         (handicap > 0).then(|| format!("handicap={handicap}")),
         is_set_up.then(|| SetUp { pieces, mover: Side::BOTH[mover] }.option(|at| name(at, size))),
@@ -66,7 +65,11 @@ pub fn read(mut line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     let mut draft = line.draft(game, moves);
     draft.territory = final_territory(&line);
     if has_lost_moves {
-        draft.warnings.push(Error::input("stones are set up during the game, which is read from there on"));
+        let cause = "stones are set up during the game, or a ko is retaken after two passes";
+        draft.warnings.push(Error::input(format!("{cause}; it is read from there on")));
+    }
+    if has_lost_stones {
+        draft.warnings.push(Error::input("stones that are added after the last move are left out"));
     }
     if let Some(text) = line.value("KM").filter(|text| !text.is_empty() && number(text).is_none()) {
         draft.warnings.push(Error::input(format!("KM[{text}] is no number, so the game has the usual komi")));
@@ -94,12 +97,25 @@ pub fn terms(rules: &Rules) -> Result<(String, String)> {
 
 fn stated_rules(line: &MainLine) -> Option<GoRules> {
     let stated = line.rules();
-    let has_word = |start: &&str| stated.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(start));
     match &stated {
         text if text.eq_ignore_ascii_case(AREA_RULES) => Some(GoRules::Area),
         text if text.contains("scoreterritory") => Some(GoRules::Japanese),
         text if text.contains("scorearea") => Some(GoRules::Chinese),
-        _ => RULES.iter().find(|(_, words)| words.iter().any(has_word)).map(|&(rules, _)| rules),
+        _ => RULES.iter().find(|(_, words)| names_rules(line, words)).map(|&(rules, _)| rules),
+    }
+}
+
+/// Whether a word in `RU` has one of these `starts`.
+fn names_rules(line: &MainLine, starts: &[&str]) -> bool {
+    line.rules().split(|c: char| !c.is_alphabetic()).any(|word| starts.iter().any(|start| word.starts_with(start)))
+}
+
+/// How many more points Chinese rules give White for a `handicap` than the file's own rules do.
+fn excess_compensation(line: &MainLine, handicap: usize) -> f32 {
+    match handicap {
+        2.. if names_rules(line, &["aga", "bga", "french"]) => 1.0,
+        2.. if names_rules(line, &["nz", "zealand"]) => handicap as f32,
+        _ => 0.0,
     }
 }
 
@@ -133,13 +149,14 @@ fn number(text: &str) -> Option<f32> {
     text.replace(',', ".").parse().ok()
 }
 
-/// Drops the set-up with which some programs take the dead stones off the board after the end of a game.
-fn drop_final_set_up(line: &mut MainLine) {
+/// Drops the set-up with which some programs take the dead stones off the board after the end of a game, and tells
+/// whether it has added any stones.
+fn drop_final_set_up(line: &mut MainLine) -> bool {
     let last_move = line.properties.iter().rposition(|(key, _)| is_move(key));
     let is_over = |&last: &usize| line.is_pass(line.properties[last].1.trim()) || line.value("RE").is_some();
-    if let Some(last) = last_move.filter(is_over) {
-        line.properties.extract_if(last.., |(key, _)| is_among(key, &SET_UP)).for_each(drop);
-    }
+    let Some(last) = last_move.filter(is_over) else { return false };
+    let dropped: Vec<_> = line.properties.extract_if(last.., |(key, _)| is_among(key, &SET_UP)).collect();
+    dropped.iter().any(|(key, value)| !key.eq_ignore_ascii_case("AE") && !value.trim().is_empty())
 }
 
 /// The number of handicap stones. Those that are written as Black's first moves become a set-up.
@@ -171,7 +188,8 @@ fn take_handicap(line: &mut MainLine) -> usize {
 /// The stones after the last set-up, and whether any moves have come before that. Those are taken out of the `line`.
 fn take_set_up(line: &mut MainLine, size: usize) -> Result<(Vec<Piece>, bool)> {
     let is_set_up = |(key, value): &(String, String)| is_among(key, &SET_UP) && !value.trim().is_empty();
-    let Some(last) = line.properties.iter().rposition(is_set_up) else { return Ok((Vec::new(), false)) };
+    let last = line.properties.iter().rposition(is_set_up).max(last_pass_before_a_retaken_ko(line));
+    let Some(last) = last else { return Ok((Vec::new(), false)) };
     let rules = Rules::new(Go::new(size, 0.0)?);
     let mut pieces = Vec::new();
     let mut has_lost_moves = false;
@@ -192,6 +210,20 @@ fn take_set_up(line: &mut MainLine, size: usize) -> Result<(Vec<Piece>, bool)> {
         }
     }
     Ok((pieces, has_lost_moves))
+}
+
+/// The place of the second of two passes after which a stone returns to its old point, beside the one that took it.
+/// The passes would end the game, and without them the ko rule forbids that move. So the game has to begin there.
+fn last_pass_before_a_retaken_ko(line: &MainLine) -> Option<usize> {
+    let stone = |value: &str| point(value.trim()).filter(|_| !line.is_pass(value.trim()));
+    let moves = line.properties.iter().enumerate().filter(|(_, (key, _))| is_move(key));
+    let moves: Vec<_> = moves.map(|(place, (_, value))| (place, stone(value))).collect();
+    moves.windows(4).rev().find_map(|moves| {
+        let [(_, Some(taker)), (_, None), (place, None), (_, Some(retaker))] = *moves else { return None };
+        let is_beside = taker.x.abs_diff(retaker.x) + taker.y.abs_diff(retaker.y) == 1;
+        let earlier = line.properties[..place].iter().filter(|(key, _)| is_move(key) || is_among(key, &SET_UP));
+        (is_beside && earlier.map(|(_, value)| stone(value)).any(|at| at == Some(retaker))).then_some(place)
+    })
 }
 
 /// The moves in turn, the `first` side's first. A side that a file skips has passed.
@@ -224,7 +256,8 @@ fn name(at: Point, size: usize) -> String {
     Go::vertex(at, size).unwrap_or_else(|| format!("[{}]", super::write::letters(at)))
 }
 
-/// The points that the players have counted for either side after the last stone, if the file marks them.
+/// The points that the players have counted for either side after the last stone. Marks for only one side, or of no
+/// point at all, are no count.
 fn final_territory(line: &MainLine) -> Option<[Vec<Point>; 2]> {
     let last_stone = line.properties.iter().rposition(|(key, value)| is_move(key) && !line.is_pass(value.trim()));
     let at_end = &line.properties[last_stone.unwrap_or(0)..];
@@ -232,5 +265,7 @@ fn final_territory(line: &MainLine) -> Option<[Vec<Point>; 2]> {
         let marks = at_end.iter().filter(|(key, _)| key.eq_ignore_ascii_case(wanted));
         marks.filter_map(|(_, value)| rectangle(value.trim()).ok()).flatten().collect()
     };
-    at_end.iter().any(|(key, _)| is_among(key, &TERRITORY)).then(|| TERRITORY.map(points_of))
+    let has_both = TERRITORY.iter().all(|wanted| at_end.iter().any(|(key, _)| key.eq_ignore_ascii_case(wanted)));
+    let territory: [Vec<_>; 2] = TERRITORY.map(points_of);
+    (has_both && territory.iter().any(|points| !points.is_empty())).then_some(territory)
 }

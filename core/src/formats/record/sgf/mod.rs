@@ -18,7 +18,7 @@ use super::variations::Variation;
 use super::{Draft, Given, Text, othello};
 use crate::formats::{SWAP_PIECES, SWAP_SIDES};
 use crate::game::names::with_option;
-use crate::game::{Point, Rules, SgfGame, Side};
+use crate::game::{Point, SgfGame, Side};
 use crate::games::{SWAP, start_option};
 use crate::{Error, Result};
 
@@ -29,10 +29,10 @@ pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
     Some(MainLine::read(text, given.annotations)?.and_then(|mut line| {
         given.most_moves.into_iter().for_each(|moves| line.keep_moves(moves));
         let side_lines = std::mem::take(&mut line.side_lines);
-        let mut draft = read_line(line, given.game.as_ref())?;
+        let mut draft = read_line(line, given)?;
         draft.variations.is_cut = side_lines.is_cut;
         for Variation { moves: properties, declared, .. } in side_lines.lines {
-            match read_line(MainLine::of(properties), given.game.as_ref()) {
+            match read_line(MainLine::of(properties), given) {
                 Ok(Draft { game, moves, notes, .. }) if game == draft.game => {
                     draft.variations.lines.push(Variation { moves, declared, notes })
                 }
@@ -43,11 +43,11 @@ pub fn read(text: &mut Text<'_>, given: &Given) -> Option<Result<Draft>> {
     }))
 }
 
-fn read_line(line: MainLine, default: Option<&Rules>) -> Result<Draft> {
+fn read_line(line: MainLine, given: &Given) -> Result<Draft> {
     match line.value("GM") {
-        None | Some("1") => match choice::go_or_other(&line, default) {
-            Choice::Certain(game) => read_as(game, line, default),
-            Choice::Likely(game) => read_as(game, line, default).map(|draft| Draft { is_guessed: true, ..draft }),
+        None | Some("1") => match choice::go_or_other(&line, given.game.as_ref()) {
+            Choice::Certain(game) => read_as(game, line, given),
+            Choice::Likely(game) => read_as(game, line, given).map(|draft| Draft { is_guessed: true, ..draft }),
         },
         Some("2") => read_othello(&line),
         Some("11") => read_hex(line),
@@ -61,9 +61,9 @@ fn read_line(line: MainLine, default: Option<&Rules>) -> Result<Draft> {
     }
 }
 
-fn read_as(game: SgfGame, line: MainLine, default: Option<&Rules>) -> Result<Draft> {
+fn read_as(game: SgfGame, line: MainLine, given: &Given) -> Result<Draft> {
     match game {
-        SgfGame::Go => go::read(line, default),
+        SgfGame::Go => go::read(line, &given.typed_game),
         SgfGame::Gomoku => gomoku::read(&line),
         SgfGame::Hex => read_hex(line),
         SgfGame::Othello => read_othello(&line),

@@ -9,7 +9,7 @@ use crate::formats::record::variations::Branch;
 use crate::formats::record::{RESIGNED, Record, Tag, league};
 use crate::formats::{SWAP_PIECES, game_of};
 use crate::game::names::is_set_up;
-use crate::game::{Action, Point, Rules, SgfGame, Side, Value};
+use crate::game::{Action, Picture, Point, Rules, SgfGame, Side, Value};
 use crate::games::{Gomoku, Hex, SWAP};
 
 pub fn write(record: &Record, game: SgfGame) -> Result<String> {
@@ -68,14 +68,18 @@ fn start_properties(rules: &Rules, game: SgfGame) -> String {
     listed.map(|(key, values)| format!("{key}{values}")).collect::<String>() + mover
 }
 
-/// The marks of a finished game's territory, which show the stones that have been agreed to be dead.
+/// The marks of a finished game's territory. They show the stones that have been agreed to be dead, so each of those is
+/// marked for its opponent wherever it lies.
 fn final_territory(record: &Record) -> String {
-    let count = record.position().picture().count.filter(|_| record.rules.removes_dead_stones());
-    let marks_of = |(key, points): (&str, Vec<Point>)| {
-        let values: Vec<_> = points.into_iter().map(letters).collect();
-        format!("{key}[{}]", values.join("]["))
+    let Picture { count, pieces, .. } = record.position().picture();
+    let Some(count) = count.filter(|_| record.rules.removes_dead_stones()) else { return String::new() };
+    let marks_of = |side: Side| {
+        let empty = count.territory[side.index()].iter().copied().filter(|at| !count.dead.contains(at));
+        let taken = pieces.iter().filter(|piece| piece.side != side && count.dead.contains(&piece.at));
+        let values: Vec<_> = empty.chain(taken.map(|piece| piece.at)).map(letters).collect();
+        format!("{}[{}]", go::TERRITORY[side.index()], values.join("]["))
     };
-    count.into_iter().flat_map(|count| go::TERRITORY.into_iter().zip(count.territory)).map(marks_of).collect()
+    Side::BOTH.map(marks_of).concat()
 }
 
 /// Nothing if the `value` is empty.

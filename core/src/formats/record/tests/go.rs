@@ -60,9 +60,9 @@ fn the_result_of_go_is_the_stated_one_or_else_counted_and_unknown_without_a_komi
         let text = format!("(;GM[1]SZ[9]RU[Japanese]{head};B[ee];W[aa];B[];W[]{end})");
         parse("a.sgf", text, None).unwrap()[0].result().map(|result| result.to(Side::First))
     };
-    assert_eq!(result("KM[6.5]", "TB[aa]"), Some(1.0));
-    assert_eq!(result("KM[6.5]", "TB[]"), Some(-1.0));
-    assert_eq!(result("KM[6.5]RE[B+1]", "TB[]"), Some(1.0));
+    assert_eq!(result("KM[6.5]", "TB[aa]TW[]"), Some(1.0));
+    assert_eq!(result("KM[6.5]", "TB[]TW[ab]"), Some(-1.0));
+    assert_eq!(result("KM[6.5]RE[B+1]", "TB[]TW[ab]"), Some(1.0));
     assert_eq!(result("", ""), None);
 }
 
@@ -72,4 +72,41 @@ fn a_void_game_has_no_result_and_a_set_up_after_the_end_changes_nothing() {
     assert_eq!(record("RE[Void];B[ee];W[cc];B[];W[]").result(), None);
     assert_eq!(record("RE[B+3.5];B[ee];W[cc];B[];W[];AE[cc]").actions.len(), 4);
     assert!(warnings("a.sgf", "(;GM[1]SZ[9]KM[six];B[ee])")[0].contains("KM[six]"));
+}
+
+#[test]
+fn only_terms_that_the_user_has_typed_stand_in_for_those_that_a_file_lacks() {
+    let game = |head: &str, typed_game: &str| {
+        let of_model = registry().rules(&format!("go:size=9,komi=0.5{typed_game}")).ok();
+        let given = Given { game: of_model, typed_game: format!("go:{typed_game}"), ..Given::default() };
+        let text = format!("(;GM[1]SZ[9]{head};B[cc])");
+        Reader::new(Path::new("a.sgf"), text.as_bytes(), &registry(), given).all(&mut drop).unwrap()[0].rules.name()
+    };
+    assert_eq!(game("RU[Japanese]", ""), "go:size=9,komi=6.5,rules=japanese");
+    assert_eq!(game("KM[6.5]", ""), "go:size=9,komi=6.5,rules=japanese");
+    assert_eq!(game("KM[6.5]", ",rules=area"), "go:size=9,komi=6.5");
+}
+
+#[test]
+fn a_ko_may_be_retaken_after_two_passes() {
+    let text = "(;GM[1]SZ[9]KM[6.5]AB[ba][ab][bc]AW[ca][bb][db][cc];B[cb];W[];B[];W[bb];B[ee])";
+    assert!(summary("a.sgf", text)[0].ends_with("| b8 e5 | / | None"));
+    assert!(warnings("a.sgf", text)[0].contains("a ko is retaken"));
+}
+
+#[test]
+fn marks_that_are_no_whole_count_leave_the_dead_stones_to_the_referee() {
+    let dead = |marks: &str| {
+        parse("a.sgf", format!("(;GM[1]SZ[9]KM[6.5];B[ee];W[aa];B[];W[]{marks})"), None).unwrap().remove(0).dead
+    };
+    assert_eq!(["TB[]TW[]", "TW[ab]"].map(dead), [None, None]);
+}
+
+#[test]
+fn a_handicap_is_made_up_for_as_the_stated_rules_do() {
+    let for_white = |rules: &str| {
+        let text = format!("(;GM[1]SZ[9]KM[0.5]RU[{rules}]HA[3]AB[cc][gg][cg])");
+        parse("a.sgf", text, None).unwrap()[0].rules.start().komi().unwrap()
+    };
+    assert_eq!(["Chinese", "AGA", "NZ"].map(for_white), [3.5, 2.5, 0.5]);
 }

@@ -12,7 +12,8 @@ use crate::games::registry;
 use crate::random::{self, Purpose};
 
 fn parse(name: &str, text: impl AsRef<[u8]>, default: Option<&str>) -> Result<Vec<Record>> {
-    let given = Given { game: default.map(|game| registry().rules(game).unwrap()), ..Given::default() };
+    let game = default.map(|game| registry().rules(game).unwrap());
+    let given = Given { game, typed_game: default.unwrap_or_default().to_owned(), ..Given::default() };
     Reader::new(Path::new(name), text.as_ref(), &registry(), given).all(&mut drop)
 }
 
