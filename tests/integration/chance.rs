@@ -21,7 +21,7 @@ fn every_command_works(game: &str, players: usize) -> Value {
     assert_eq!(review.len(), strings(&games[1]["moves"]).len() + 1);
     assert!(review.iter().all(|position| position["move"].is_string() == position["turn"].is_number()));
 
-    let screen = sandbox.talk("play run:sims=2", "hint\nsave mine.jsonl\n");
+    let screen = sandbox.talk(&format!("play --game {game}"), "hint\nsave mine.jsonl\n");
     assert!(screen.contains("Hint: ") && screen.contains("Saved"), "{screen}");
     for command in ["inspect behaviour run --games 6", "plot run", "export run --format npz --out run.npz"] {
         assert!(!sandbox.json(command).is_empty(), "{command}");

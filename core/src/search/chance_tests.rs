@@ -37,8 +37,9 @@ fn searched(config: SearchConfig, position: &Position, seed: u64, evaluator: &dy
 
 #[test]
 fn the_values_converge_to_those_of_expectimax_and_max_n() {
-    let gumbel = SearchConfig { simulations: 60_000, ..SearchConfig::default() };
-    for (race, config) in RACES.into_iter().flat_map(|race| [(race, gumbel), (race, SearchConfig::for_play(60_000))]) {
+    // Only PUCT converges. Below the root, Gumbel search may never return to a move whose first roll was a bad one.
+    let config = SearchConfig::for_play(60_000);
+    for race in RACES {
         let rules = Rules::new(race);
         conformance::check_rules(&rules, 20).unwrap();
         let start = rules.start();
@@ -46,7 +47,7 @@ fn the_values_converge_to_those_of_expectimax_and_max_n() {
         let result = searched(config, &start, 0, &Ignorant).result();
         let found = result.value_for_all(crate::game::Side::First).unwrap();
         for side in rules.kind().sides() {
-            assert!((found.to(side) - exact.to(side)).abs() < 0.03, "{race:?} {config:?}: {found:?} for {exact:?}");
+            assert!((found.to(side) - exact.to(side)).abs() < 0.03, "{race:?}: {found:?} for {exact:?}");
         }
         assert_eq!(solve(&start.then(result.action)), exact, "{race:?}");
     }

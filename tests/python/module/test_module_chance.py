@@ -75,7 +75,9 @@ def follow_backgammon(ours, theirs, rng):
     for made, step in enumerate(steps):
         assert ours.turn == theirs.current_player() + 1
         following = {other[made] for other in choices.values() if other[:made] == steps[:made] and other[made:]}
-        assert set(ours.legal) == following, str(theirs)
+        # With one checker left, OpenSpiel insists on both dice even if one alone would bear it off.
+        assert following <= set(ours.legal), str(theirs)
+        assert all(ours.play(other).result for other in set(ours.legal) - following), str(theirs)
         ours = ours.play(step)
     theirs.apply_action(action)
     return ours
@@ -95,7 +97,10 @@ def test_2048_is_openspiels():
                 action = draw_outcome(theirs, rng)
                 name = tile_name(action)
             else:
-                names = {action: theirs.action_to_string(action).lower() for action in theirs.legal_actions()}
+                # OpenSpiel's own list lacks a move that only merges a tile which the move before has made.
+                sliding = [action for action in range(4) if str(theirs.child(action)) != str(theirs)]
+                assert set(theirs.legal_actions()) <= set(sliding)
+                names = {action: theirs.action_to_string(action).lower() for action in sliding}
                 assert sorted(ours.legal) == sorted(names.values())
                 action, name = rng.choice(list(names.items()))
             ours = ours.play(name)
@@ -156,7 +161,8 @@ class Wager(zk.Game):
 
 
 def test_a_game_in_python_learns_the_expected_score_of_a_wager(tmp_path):
-    run = zk.train(Wager(), tmp_path, games=6000, **OPTIONS)
+    settings = OPTIONS["set"] | {"selfplay.opening_moves": 0, "train.batch_size": 64}
+    run = zk.train(Wager(), tmp_path, games=6000, **OPTIONS | {"set": settings})
     analysis = zk.Bot(run, sims=0).analyze([])
     assert analysis.move == "1"
     assert analysis.value == pytest.approx(3, abs=0.6)

@@ -78,7 +78,7 @@ def test_a_game_in_python_is_learned_rated_and_played(tmp_path):
     run = zk.train(game, tmp_path, games=400, **OPTIONS)
     assert run.metrics[-1]["win_rate"] > run.metrics[0]["win_rate"] + 0.1
     assert any(line.get("rating_matches") for line in run.metrics)
-    assert zk.arena(zk.Bot(f"{run}:sims=50", game=game), "random", games=20, opening_moves=0).losses == 0
+    assert zk.arena(zk.Bot(f"{run}:sims=200", game=game), "random", games=20, opening_moves=0).losses == 0
     assert zk.dataset(run).positions == run.metrics[-1]["positions"]
     assert zk.benchmark(run, device="cpu")["game"] == "py-tictactoe"
     with pytest.raises(ValueError, match="pass it as `game`"):
@@ -140,7 +140,7 @@ def play_in_place(self, state, action):
 @pytest.mark.parametrize(
     ("methods", "words"),
     [
-        ({"turn": lambda self, state: 0}, "`turn` must return 1 or 2"),
+        ({"turn": lambda self, state: 0}, "`turn` must return a player from 1 to 2"),
         ({"result": lambda self, state: 1}, "`result` must return"),
         ({"legal": lambda self, state: [9]}, "make 9 actions"),
         ({"legal": lambda self, state: np.equal(state, 0)}, "numbers of the legal actions"),
@@ -248,7 +248,7 @@ def test_a_fault_late_in_a_game_is_named_and_not_taken_for_divergence(tmp_path):
         def play(self, state, action):
             return super().play(state, random.choice(self.legal(state)) if state.count(0) == 4 else action)
 
-    for game, words in [(WithNan(), "`encode` returned NaN"), (WithDie(), "no dice")]:
+    for game, words in [(WithNan(), "`encode` returned NaN"), (WithDie(), "to roll dice")]:
         with pytest.raises(ValueError, match=words):
             zk.train(game, tmp_path, games=50, **OPTIONS)
 

@@ -107,7 +107,7 @@ impl Draft {
     pub fn add_notes(&self, record: &mut Record) {
         record.tags.clone_from(&self.tags);
         record.notes = self.placed(&self.notes, &record.rules, &record.actions);
-        if record.dead.is_some() {
+        if record.rules.removes_dead_stones() && record.rules.after(&record.actions).turn().is_over() {
             // The territory is written from the dead stones, which may yet be corrected.
             record.notes.values_mut().for_each(|note| note.marks.retain(|(key, _)| !notes::is_among(key, &TERRITORY)));
             record.notes.retain(|_, note| *note != Note::default());
