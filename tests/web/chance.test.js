@@ -27,9 +27,9 @@ test("the page rolls the dice, and a move that is taken back meets the same roll
 test("tiles slide by an arrow key and by a swipe", async (t) => {
   const page = await visit(t, url);
   await open(page, "2048", ["2@b2", "2@c2"]);
-  await count(page, ".tile", 2);
+  await count(page, ".frame .tile", 2);
   await page.keyboard.press("ArrowLeft");
-  await page.locator(".tile", { hasText: "4" }).first().waitFor();
+  await page.locator(".frame .tile", { hasText: "4" }).first().waitFor();
 
   const { x, y } = await page.locator(".frame svg").boundingBox();
   await page.mouse.move(x + 100, y + 200);

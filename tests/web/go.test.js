@@ -6,7 +6,8 @@ import { begin, click, count, drop, play, press, save, serve, status, visit } fr
 
 const url = await serve();
 
-const table = (page) => page.getByRole("table", { name: "The count" }).locator("tr").allInnerTexts();
+const texts = (rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent).join("\t"));
+const table = (page) => page.getByRole("table", { name: "The count" }).locator("tr").evaluateAll(texts);
 
 /** Black has six columns of 9×9 and White three. White's stone on e9 is dead, and both have passed. */
 async function playToTheEnd(page) {

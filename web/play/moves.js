@@ -153,8 +153,8 @@ function moveField(match) {
   input.addEventListener("keydown", async ({ key }) => {
     const move = input.value.trim();
     if (key !== "Enter" || !move) return;
-    if (match.person === null)
-      return toast(match.mover === null ? "No player is to move here." : "It is the bot's turn.");
+    if (match.position?.turn === "chance") return toast("Roll first.");
+    if (match.person === null) return toast(match.mover === null ? "The game is over here." : "It is the bot's turn.");
     input.value = "";
     if (!(await match.play(move))) input.value ||= move;
   });
