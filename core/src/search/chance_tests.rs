@@ -5,7 +5,7 @@ use super::*;
 use crate::eval::testing::Ignorant;
 use crate::eval::{Batch, Evaluator, first_best};
 use crate::game::toy::Race;
-use crate::game::{Rules, Turn, Value, conformance};
+use crate::game::{Rules, Side, Turn, Value, conformance};
 use crate::random::{self, Purpose};
 
 const RACES: [Race; 4] = [
@@ -38,18 +38,19 @@ fn searched(config: SearchConfig, position: &Position, seed: u64, evaluator: &dy
 #[test]
 fn the_values_converge_to_those_of_expectimax_and_max_n() {
     // Only PUCT converges. Below the root, Gumbel search may never return to a move whose first roll was a bad one.
-    let config = SearchConfig::for_play(60_000);
+    let config = SearchConfig::for_play(600_000);
     for race in RACES {
         let rules = Rules::new(race);
         conformance::check_rules(&rules, 20).unwrap();
         let start = rules.start();
-        let exact = solve(&start);
         let result = searched(config, &start, 0, &Ignorant).result();
-        let found = result.value_for_all(crate::game::Side::First).unwrap();
+        let found = result.value_for_all(Side::First).unwrap();
+        // Two moves that are nearly equal for the mover may be far apart for the others.
+        let exact = solve(&start.then(result.action));
+        assert!(solve(&start).to(Side::First) - exact.to(Side::First) < 0.02, "{race:?}");
         for side in rules.kind().sides() {
-            assert!((found.to(side) - exact.to(side)).abs() < 0.03, "{race:?}: {found:?} for {exact:?}");
+            assert!((found.to(side) - exact.to(side)).abs() < 0.02, "{race:?}: {found:?} for {exact:?}");
         }
-        assert_eq!(solve(&start.then(result.action)), exact, "{race:?}");
     }
 }
 
