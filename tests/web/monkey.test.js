@@ -6,7 +6,9 @@ import { begin, press, serve, setPlayer, visit } from "./harness.js";
 
 const url = await serve();
 
-const ACTIONS = 200;
+const LEAST_ACTIONS = 200;
+const MOST_ACTIONS = 2000;
+const LEAST_VARIATIONS = 3;
 const FAILING_SHARE = 0.08;
 
 /** Every shortcut that acts on the game, the frequent ones several times. Promoting and Undo are meant to change the main line. */
@@ -82,7 +84,9 @@ for (const [title, game, seed] of [
 
     let longest = [];
     let variations = 0;
-    for (let action = 0; action < ACTIONS; action++) {
+    // Timing decides how soon the actions make variations, so they go on until there have been some.
+    for (let action = 0; action < LEAST_ACTIONS || variations < LEAST_VARIATIONS; action++) {
+      assert.ok(action < MOST_ACTIONS, "the actions make no variations");
       const seen = await page.evaluate(look);
       const position = await serverSays(seen.path);
       const where = `action ${action}: ${JSON.stringify(seen)}`;
@@ -118,6 +122,5 @@ for (const [title, game, seed] of [
       }
     }
     assert.ok(longest.length > 0);
-    assert.ok(variations > 2);
   });
 }
