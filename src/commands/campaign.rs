@@ -145,9 +145,7 @@ impl<'a> Display<'a> {
             }
             Event::Detail(line) => Message::Detail(line),
             Event::Advanced(done) => return self.advance(done),
-            Event::Finished { run, win_rate } => {
-                Message::Note(format!("{:5.1}%  {run}   {}", 100.0 * win_rate, self.left))
-            }
+            Event::Finished { run, strength } => Message::Note(format!("{strength:>6}  {run}   {}", self.left)),
             Event::Failed { run, error } => Message::Failure(format!("{run}: {error}")),
             Event::Warning { run, error } => Message::Warning(format!("{run}: {error}")),
             Event::Measuring => Message::Note("Measuring the final networks".to_owned()),

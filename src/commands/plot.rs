@@ -38,7 +38,7 @@ pub struct Request {
 #[derive(Args, Deserialize)]
 #[command(next_help_heading = "For a paper (with any of these, runs get one figure, also as PDF and CSV)")]
 struct StyleArguments {
-    /// The metric to draw, such as elo or as_first.win_rate [default: win_rate]
+    /// The metric to draw, such as elo or as_first.win_rate [default: win_rate, share or mean_score]
     #[arg(long, value_name = "KEY")]
     metric: Option<String>,
     /// The width and the height in millimetres, such as 85x60

@@ -3,17 +3,18 @@
 use std::fmt::Display;
 
 use crate::evaluation::Score;
+use crate::stats::show_score;
 
 /// A win rate with its interval.
 pub fn percentages(score: &Score) -> String {
     format!("{:5.1}% ({:.0}–{:.0})", 100.0 * score.win_rate, 100.0 * score.win_rate_low, 100.0 * score.win_rate_high)
 }
 
-/// A mean score, with its interval if it has one. Four digits tell all that a few hundred games can.
+/// A mean score, with its interval if it has one.
 pub fn mean_score(mean: f64, low: Option<f64>, high: Option<f64>) -> String {
-    let decimals = (3.0 - mean.abs().max(1.0).log10().floor()).max(0.0) as usize;
-    let interval = low.zip(high).map(|(low, high)| format!(" ({low:.decimals$} to {high:.decimals$})"));
-    format!("{mean:.decimals$}{}", interval.unwrap_or_default())
+    let show = |score| show_score(score, mean);
+    let interval = low.zip(high).map(|(low, high)| format!(" ({} to {})", show(low), show(high)));
+    show(mean) + &interval.unwrap_or_default()
 }
 
 pub fn minutes_and_seconds(seconds: f64) -> String {

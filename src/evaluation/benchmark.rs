@@ -1,6 +1,7 @@
 //! The benchmark: fixed openings against one opponent, each from every seat.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -11,7 +12,7 @@ use super::meter::Meter;
 use super::{Forfeits, MatchGame, MeanScores, Share, comparisons, tally};
 use crate::game::Action;
 use crate::random::{self, Purpose};
-use crate::stats::Tally;
+use crate::stats::{Tally, show_score};
 use crate::{ErrorKind, Result};
 
 /// A player's results in the benchmark.
@@ -57,6 +58,16 @@ impl Benchmark {
     /// The results in each seat, unless the game is for one.
     pub fn by_side(&self) -> impl Iterator<Item = &Score> {
         self.as_first.iter().chain(&self.as_second).chain(&self.as_further)
+    }
+}
+
+/// The figure that suits the game: a mean score, a share or a win rate.
+impl Display for Benchmark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.scores {
+            Some(scores) => f.write_str(&show_score(scores.mean_score, scores.mean_score)),
+            None => write!(f, "{:.1}%", 100.0 * self.share.map_or(self.overall.win_rate, |share| share.share)),
+        }
     }
 }
 

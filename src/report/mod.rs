@@ -44,11 +44,17 @@ type Quantity<'a> = (&'a str, Axis<'a>);
 pub type Probe = (&'static str, &'static str);
 
 const ELO: Axis = Axis { name: "Elo", unit: "above the baseline or the starting model", span: Span::Data };
-const MEAN_SCORE: Axis = Axis { name: "Mean score", unit: "of the raw policy", span: Span::Data };
 const WIN_RATE: Axis = Axis { name: "Win rate", unit: "%", span: Span::Percent };
 
 /// The chart that comes first, and has the game's probe on its right axis.
 const STRENGTH: &str = "strength";
+
+/// Its title and its quantity in a game for one, for three or more, and for two. A run has the first that its metrics have.
+const STRENGTHS: [(&str, Quantity); 3] = [
+    ("Score", ("mean_score", Axis { name: "Mean score", unit: "of the raw policy", span: Span::Data })),
+    ("Raw policy against the baseline", ("share", Axis { name: "Share of the wins", unit: "%", span: Span::Percent })),
+    ("Raw policy against the baseline", ("win_rate", WIN_RATE)),
+];
 
 /// Each further chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
@@ -102,12 +108,8 @@ pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Pa
     };
     let (key, unit) = probe.unwrap_or_default();
     let probe = (key, Axis { name: &key.to_uppercase(), unit, span: Span::FromZero });
-    let is_solo = metrics.iter().flatten().all(|line| line["mean_score"].is_number());
-    let strength = if is_solo {
-        [(STRENGTH, "Score", [("mean_score", MEAN_SCORE), probe])]
-    } else {
-        [(STRENGTH, "Raw policy against the baseline", [("win_rate", WIN_RATE), probe])]
-    };
+    let (title, quantity) = strength(metrics.iter().flatten());
+    let strength = [(STRENGTH, title, [quantity, probe])];
     let mut files = strength.par_iter().chain(&CHARTS).map(draw).collect::<Result<Vec<_>>>()?.concat();
     let curves: Vec<_> = names
         .iter()
@@ -125,6 +127,18 @@ pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Pa
         );
     }
     Ok(files)
+}
+
+/// The metric that tells the strength in all of these `lines`.
+pub fn strength_key<'a>(lines: impl IntoIterator<Item = &'a Value> + Clone) -> &'static str {
+    let (_, (key, _)) = strength(lines);
+    key
+}
+
+fn strength<'a>(lines: impl IntoIterator<Item = &'a Value> + Clone) -> (&'static str, Quantity<'static>) {
+    let [special @ .., of_any_game] = STRENGTHS;
+    let is_in_all = |(_, (key, _)): &(&str, Quantity)| lines.clone().into_iter().all(|line| line[key].is_number());
+    special.into_iter().find(is_in_all).unwrap_or(of_any_game)
 }
 
 /// Whether a run's charts have been drawn since its last line of metrics.

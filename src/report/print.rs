@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::csv::{self, Record};
 use super::figure::{Size, UNITS_PER_INCH};
 use super::{
-    Against, Axis, CHARTS, Chart, Curves, Figure, MEAN_SCORE, Saved, Span, WIN_RATE, read, refuse_foreign, short_names,
+    Against, Axis, CHARTS, Chart, Curves, Figure, STRENGTHS, Saved, Span, read, refuse_foreign, short_names,
+    strength_key,
 };
 use crate::store::{self, RunFolder};
 use crate::{Error, Result};
@@ -28,8 +29,8 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn metric(&self) -> &str {
-        self.metric.as_deref().unwrap_or("win_rate")
+    pub fn metric_or<'a>(&'a self, usual: &'a str) -> &'a str {
+        self.metric.as_deref().unwrap_or(usual)
     }
 
     /// Replaces the `names` with the chosen ones, if there are any.
@@ -73,10 +74,7 @@ pub fn parse_size(text: &str) -> Result<Size, String> {
 /// The axis of a metric, whose key may be a path such as `as_first.win_rate`.
 pub fn fitted_axis(key: &str) -> Axis<'_> {
     let pointer = key.replace('.', "/");
-    let mut known = CHARTS
-        .iter()
-        .flat_map(|&(.., quantities)| quantities)
-        .chain([("win_rate", WIN_RATE), ("mean_score", MEAN_SCORE)]);
+    let mut known = CHARTS.iter().flat_map(|&(.., quantities)| quantities).chain(STRENGTHS.map(|(_, own)| own));
     match known.find(|(known, _)| *known == pointer) {
         Some((_, axis)) if axis.span == Span::Percent => Axis { span: Span::FittedPercent, ..axis },
         Some((_, axis)) => Axis { span: Span::Data, ..axis },
@@ -94,7 +92,7 @@ pub fn plot_for_print(runs: &[RunFolder], against: Against, style: &Style, out: 
     let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let mut names = short_names(runs);
     style.rename(names.iter_mut())?;
-    let key = style.metric();
+    let key = style.metric_or(strength_key(metrics.iter().flatten()));
     let pointer = key.replace('.', "/");
     let axis = fitted_axis(key);
     let of_run =

@@ -26,6 +26,12 @@ const Z_95: f64 = 1.959_964;
 
 const LEAST_CALLS: u64 = 3;
 
+/// A `score` with the decimals that give four digits to a `mean`. Those tell all that a few hundred games can.
+pub fn show_score(score: f64, mean: f64) -> String {
+    let decimals = (3.0 - mean.abs().max(1.0).log10().floor()).max(0.0) as usize;
+    format!("{score:.decimals$}")
+}
+
 /// Results of games, from one player's view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {

@@ -12,7 +12,7 @@ mod run;
 
 mod tune;
 
-pub use self::analysis::{Comparisons, WIN_RATE};
+pub use self::analysis::Comparisons;
 pub use self::folder::StudyFolder;
 pub use self::plan::Study;
 pub use self::report::{Table, write_report};

@@ -16,7 +16,7 @@ use crate::replay::shard;
 use crate::report::kernels;
 use crate::run::{Run, starts};
 use crate::store::RunFolder;
-use crate::study::{Comparisons, StudyFolder, WIN_RATE};
+use crate::study::{Comparisons, StudyFolder};
 
 const RECENT_GAMES: usize = 24;
 
@@ -101,7 +101,7 @@ impl Site {
             }
         };
         let mut seen = HashSet::new();
-        let keys = [WIN_RATE].into_iter().chain(comparisons.metrics.iter().map(String::as_str));
+        let keys = [comparisons.benchmark.key()].into_iter().chain(comparisons.metrics.iter().map(String::as_str));
         let keys: Vec<_> = keys.filter(|&key| seen.insert(key)).collect();
         let mut tables = comparisons.tables();
         tables.extend(comparisons.settings_table());

@@ -60,3 +60,19 @@ fn the_shares_of_a_table_add_up_and_follow_strength() {
     let shares: Vec<_> = lines.iter().map(|line| number(&line["share"])).collect();
     assert!(shares.is_sorted() && (shares.iter().sum::<f64>() - 1.0).abs() < 1e-6, "{shares:?}");
 }
+
+#[test]
+fn a_study_has_the_measure_that_suits_its_game() {
+    for (game, measure, least) in [("2048", "mean_score", 100.0), ("dots:rows=2,cols=2,players=3", "share", 0.01)] {
+        let sandbox = Sandbox::new();
+        let study = format!(
+            "base = '{game}'\nseeds = 2\ngames = 8\nfinal_games = 12\n\
+             [set]\ndevice = 'cpu'\nnetwork = {{ blocks = 1, channels = 16 }}\nevaluation.every_share = 1\n\
+             [vary]\nsearch.simulations = [2, 4]"
+        );
+        sandbox.write("study.toml", &study);
+        let control = &sandbox.json("ablate study.toml --run study")[0];
+        assert!(control["measure"] == measure && number(&control["strength"]) > least, "{control}");
+        assert!(String::from_utf8(sandbox.read("study/report/curves.csv")).unwrap().contains(measure));
+    }
+}

@@ -6,6 +6,7 @@ import { Chart, colourOf } from "./chart.js";
 /** The title of each metric that has a chart, and whether it is a share. @type {Record<string, [string, boolean?]>} */
 const CHARTS = {
   mean_score: ["Raw policy's mean score"],
+  share: ["Raw policy's share of the wins against the baseline", true],
   win_rate: ["Raw policy's wins against the baseline", true],
   elo: ["Elo"],
   move_accuracy: ["Move accuracy on held-out games", true],

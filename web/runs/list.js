@@ -65,5 +65,5 @@ function summaryOf({ kind, last }) {
     last.epochs && `${Number(last.epochs.toFixed(1))} ${last.epochs === 1 ? "epoch" : "epochs"} of records`;
   const games = (last.games || !epochs) && `${(last.games ?? 0).toLocaleString("en")} games`;
   const score = last.mean_score?.toLocaleString("en", { maximumSignificantDigits: 3 });
-  return `${score ?? percent(last.win_rate ?? 0)} after ${[epochs, games].filter(Boolean).join(" and ")}`;
+  return `${score ?? percent(last.share ?? last.win_rate ?? 0)} after ${[epochs, games].filter(Boolean).join(" and ")}`;
 }

@@ -19,6 +19,8 @@ pub struct Comparisons {
     pub is_provisional: bool,
     /// What the strengths are.
     pub measure: Measure,
+    /// What the runs' own benchmarks give.
+    pub benchmark: Measure,
     /// The step in which the strengths are measured.
     pub resolution: f64,
     /// The smallest difference of strengths that matters.
@@ -37,6 +39,7 @@ impl Comparisons {
     pub fn read(folder: &StudyFolder) -> Result<Self> {
         let manifest = folder.read()?;
         let mut measurements = Measurements::read(folder, &manifest, usize::MAX);
+        let benchmark = measurements.finals.benchmark();
         let variants = read_variants(&manifest, &mut measurements);
         if variants.is_empty() {
             return Err(Error::input(format!("the study in {} has no finished run", folder.path().display())));
@@ -47,7 +50,7 @@ impl Comparisons {
         warnings.extend(warnings::about_runs(folder, &manifest, measurements.sequence.seeds()));
         warnings.extend(warnings::about_comparisons(&variants));
         warnings.extend(warnings::about_start(&variants, manifest.budget));
-        warnings.extend(warnings::about_win_rates(&variants).filter(|_| measurements.measure == Measure::WinRate));
+        warnings.extend(warnings::about_win_rates(&variants).filter(|_| measurements.measure.is_fraction()));
         if measurements.sequence.wanted().is_some() {
             warnings.push("The study is not finished: some comparisons are still to get more seeds.".to_owned());
         }
@@ -61,6 +64,7 @@ impl Comparisons {
             protocol,
             is_provisional,
             measure,
+            benchmark,
             resolution: blocks.resolution(),
             margin: plan.margin,
             metrics,
@@ -75,7 +79,7 @@ impl Comparisons {
 /// Hands the runs of the `measurements` to their variants.
 fn read_variants(manifest: &Manifest, measurements: &mut Measurements) -> Vec<VariantSummary> {
     let family = manifest.variants.len().saturating_sub(1);
-    let is_share = measurements.measure == Measure::WinRate;
+    let is_fraction = measurements.measure.is_fraction();
     let mut variants = Vec::new();
     for (number, entry) in manifest.variants.iter().enumerate() {
         let finalists = measurements.finals.finalists.extract_if(.., |finalist| finalist.variant == number);
@@ -86,16 +90,14 @@ fn read_variants(manifest: &Manifest, measurements: &mut Measurements) -> Vec<Va
         }
         let strengths: Vec<_> = runs.iter().filter_map(|run| run.strength).collect();
         let Some(strength) = Sample::new(&strengths, measurements.blocks.resolution()) else { continue };
-        let Some(win_rates) = sample(&runs, WIN_RATE, |run| run.last(WIN_RATE)) else { continue };
         let scores = sample(&runs, WIN_RATE, |run| run.against_control.map(Tally::score));
         variants.push(VariantSummary {
             name: entry.name.clone(),
             is_control: number == 0,
             values: entry.values.clone(),
             changes: entry.changes.clone(),
-            strength: if is_share { strength.estimate(1).clamped(0.0, 1.0) } else { strength.estimate(1) },
+            strength: if is_fraction { strength.estimate(1).clamped(0.0, 1.0) } else { strength.estimate(1) },
             comparison: measurements.sequence.comparison(number),
-            win_rate: win_rates.estimate(1).clamped(0.0, 1.0),
             match_score: scores.map(|scores| scores.estimate(family).clamped(0.0, 1.0)),
             runs,
         });

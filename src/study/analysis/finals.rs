@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 
-use super::finished_run::{FinishedRun, WIN_RATE};
+use super::finished_run::FinishedRun;
 use crate::stats::blocks::Blocks;
 use crate::stats::bradley_terry::{Sides, Total, pool_ratings};
-use crate::stats::{Tally, mean};
+use crate::stats::mean;
 use crate::store::RunFolder;
-use crate::study::folder::{Manifest, Pairing, StudyFolder};
+use crate::study::folder::{FinalResult, Manifest, Pairing, StudyFolder};
 use crate::study::plan::{Measure, Protocol};
 
 /// For Elo, a network meets those of its seed that are at most so many places away, counted round the circle.
 const REACH: usize = 2;
+
+/// Mean scores are known to no better than this share of the greatest.
+const SCORE_RESOLUTION: f64 = 1e-4;
 
 /// A match, and where to find its players.
 pub struct Fixture {
@@ -54,37 +57,51 @@ impl Finals {
 
     /// Gives each run its strength, from the matches that have been `played`. If that takes further ones, it returns
     /// those instead.
-    pub fn rate(&mut self, played: &[(Pairing, Tally)]) -> Result<Blocks, Vec<Fixture>> {
-        let played: HashMap<_, _> = played.iter().map(|(pairing, tally)| (pairing, *tally)).collect();
+    pub fn rate(&mut self, played: &[(Pairing, FinalResult)]) -> Result<Blocks, Vec<Fixture>> {
+        let played: HashMap<_, _> = played.iter().map(|(pairing, result)| (pairing, *result)).collect();
         let meetings = self.meetings();
-        let mut tallies = Vec::new();
+        let mut results = Vec::new();
         let mut unplayed = Vec::new();
         for fixture in meetings.iter().map(|&meeting| self.fixture(meeting)) {
             match played.get(&fixture.pairing) {
-                Some(&tally) => tallies.push(tally),
+                Some(&result) => results.push(result),
                 None => unplayed.push(fixture),
             }
         }
         if !unplayed.is_empty() {
             return Err(unplayed);
         }
-        Ok(match self.protocol.measure {
-            Measure::WinRate => {
-                let fewest_games = tallies.iter().map(|tally| tally.games()).min().unwrap_or(1);
-                self.assign(tallies.into_iter().map(Tally::win_rate).collect(), f64::from(fewest_games).recip())
-            }
-            Measure::Elo => self.assign(self.ratings(&meetings, &tallies), 1.0),
-        })
+        let measure = self.protocol.measure;
+        let strengths = match measure {
+            Measure::WinRate => results.iter().map(|result| result.tally.win_rate()).collect(),
+            Measure::Share | Measure::MeanScore => results.iter().map(|result| result.mean.unwrap_or(0.0)).collect(),
+            Measure::Elo => self.ratings(&meetings, &results),
+        };
+        let fewest_games = results.iter().map(|result| result.tally.games()).min().unwrap_or(1);
+        Ok(self.assign(measure, strengths, f64::from(fewest_games).recip()))
+    }
+
+    /// What the benchmarks of all runs give.
+    pub fn benchmark(&self) -> Measure {
+        let of_runs = || self.finalists.iter().map(|finalist| finalist.run.benchmark());
+        of_runs().next().filter(|&first| of_runs().all(|other| other == first)).unwrap_or_default()
     }
 
     /// Takes each run's last benchmark for its strength.
     pub fn rate_by_benchmark(&mut self) -> Blocks {
+        let measure = self.benchmark();
         let runs = || self.finalists.iter().map(|finalist| &finalist.run);
-        let resolution = runs().map(FinishedRun::resolution).fold(0.0, f64::max);
-        self.assign(runs().map(|run| run.last(WIN_RATE).unwrap_or(0.0)).collect(), resolution)
+        let one_game = runs().map(FinishedRun::resolution).fold(0.0, f64::max);
+        self.assign(measure, runs().map(|run| run.last(measure.key()).unwrap_or(0.0)).collect(), one_game)
     }
 
-    fn assign(&mut self, strengths: Vec<f64>, resolution: f64) -> Blocks {
+    /// `one_game` is the share that one game has of those behind a strength.
+    fn assign(&mut self, measure: Measure, strengths: Vec<f64>, one_game: f64) -> Blocks {
+        let resolution = match measure {
+            Measure::WinRate | Measure::Share => one_game,
+            Measure::MeanScore => SCORE_RESOLUTION * strengths.iter().map(|score| score.abs()).fold(1.0, f64::max),
+            Measure::Elo => 1.0,
+        };
         let seeds = self.finalists.last().map_or(0, |last| last.index + 1);
         let mut rows = vec![vec![None; seeds]; self.variants];
         for (finalist, strength) in self.finalists.iter_mut().zip(strengths) {
@@ -95,12 +112,12 @@ impl Finals {
     }
 
     /// Above the mean of the control's networks.
-    fn ratings(&self, meetings: &[(usize, Option<usize>)], tallies: &[Tally]) -> Vec<f64> {
-        let total = |(&(player, opponent), tally): (&(usize, Option<usize>), &Tally)| {
+    fn ratings(&self, meetings: &[(usize, Option<usize>)], results: &[FinalResult]) -> Vec<f64> {
+        let total = |(&(player, opponent), FinalResult { tally, .. }): (&(usize, Option<usize>), &FinalResult)| {
             let games = f64::from(tally.games());
             Total { sides: Sides { player, opponent }, points: tally.score() * games, games }
         };
-        let totals: Vec<_> = meetings.iter().zip(tallies).map(total).collect();
+        let totals: Vec<_> = meetings.iter().zip(results).map(total).collect();
         let ratings = pool_ratings(self.finalists.len(), &totals);
         let of_control = self.finalists.iter().zip(&ratings).filter(|(finalist, _)| finalist.variant == 0);
         let zero = mean(&of_control.map(|(_, &rating)| rating).collect::<Vec<_>>()).unwrap_or(0.0);
@@ -111,7 +128,7 @@ impl Finals {
     fn meetings(&self) -> Vec<(usize, Option<usize>)> {
         let mut meetings = Vec::new();
         for (player, &Finalist { variant, index, .. }) in self.finalists.iter().enumerate() {
-            if self.protocol.measure == Measure::WinRate {
+            if self.protocol.measure != Measure::Elo {
                 meetings.push((player, None));
                 continue;
             }

@@ -3,10 +3,12 @@
 use serde_json::Value;
 
 use crate::config::Config;
+use crate::report::strength_key;
 use crate::run::{self, starts};
 use crate::stats::Tally;
 use crate::store::RunFolder;
 use crate::study::folder::{Manifest, StudyFolder, VariantEntry};
+use crate::study::plan::Measure;
 
 pub const WIN_RATE: &str = "win_rate";
 
@@ -69,6 +71,11 @@ impl FinishedRun {
         crc32fast::hash(self.lines[self.lines.len() - 1].to_string().as_bytes())
     }
 
+    /// What its benchmarks give.
+    pub fn benchmark(&self) -> Measure {
+        Measure::named(strength_key(&self.lines)).unwrap_or_default()
+    }
+
     /// The step in which the benchmark's win rate is measured.
     pub fn resolution(&self) -> f64 {
         ["wins", "draws", "losses"].iter().filter_map(|key| self.last(key)).sum::<f64>().max(1.0).recip()
@@ -84,9 +91,9 @@ impl FinishedRun {
         number(self.lines.last()?, key)
     }
 
-    /// The mean win rate over the whole budget.
+    /// The mean of the benchmarks over the whole budget.
     pub fn area(&self) -> f64 {
-        let points = self.points(self.unit, WIN_RATE);
+        let points = self.points(self.unit, self.benchmark().key());
         let Some(&(end, last)) = points.last() else { return 0.0 };
         let area = points.array_windows().map(|[(x0, y0), (x1, y1)]| (x1 - x0) * y0.midpoint(*y1)).sum::<f64>();
         if end > 0.0 { area / end } else { last }

@@ -6,6 +6,7 @@ use super::finished_run::{FinishedRun, WIN_RATE};
 use crate::config::Budget;
 use crate::stats::sequential::{Comparison, Verdict};
 use crate::stats::{Estimate, Sample};
+use crate::study::plan::Measure;
 
 /// The steps into which a mean curve divides the budget.
 const CURVE_STEPS: usize = 20;
@@ -21,8 +22,6 @@ pub struct VariantSummary {
     pub strength: Estimate,
     /// The strengths against the control's, seed by seed.
     pub comparison: Option<Comparison>,
-    /// The win rate in the runs' last benchmarks.
-    pub win_rate: Estimate,
     /// The share of the points in the matches against the control, a draw counting half.
     pub match_score: Option<Estimate>,
 }
@@ -55,7 +54,14 @@ impl VariantSummary {
 
     /// A metric at the last checkpoint.
     pub fn last(&self, key: &str) -> Option<Estimate> {
-        sample(&self.runs, key, |run| run.last(key)).map(|finals| finals.estimate(1))
+        self.estimate(key, |run| run.last(key))
+    }
+
+    /// The mean of what `value` finds of the metric `key` in each run.
+    fn estimate(&self, key: &str, value: impl Fn(&FinishedRun) -> Option<f64>) -> Option<Estimate> {
+        let estimate = sample(&self.runs, key, value)?.estimate(1);
+        let is_fraction = key.ends_with(WIN_RATE) || key == Measure::Share.key();
+        Some(if is_fraction { estimate.clamped(0.0, 1.0) } else { estimate })
     }
 
     /// A metric over the budget, with each run interpolated between its evaluations.
@@ -63,8 +69,7 @@ impl VariantSummary {
         let point = |step: usize| {
             let spent = budget.first_limit().1 * step as f64 / CURVE_STEPS as f64;
             let value = |run: &FinishedRun| if step == CURVE_STEPS { run.last(key) } else { run.at(key, spent) };
-            let estimate = sample(&self.runs, key, value)?.estimate(1);
-            Some((spent, if key.ends_with(WIN_RATE) { estimate.clamped(0.0, 1.0) } else { estimate }))
+            Some((spent, self.estimate(key, value)?))
         };
         (0..=CURVE_STEPS).filter_map(point).collect()
     }

@@ -32,7 +32,7 @@ pub struct Manifest {
     pub variants: Vec<VariantEntry>,
     /// The games by which the final networks have been measured.
     #[serde(default)]
-    pub finals: Vec<(Pairing, Tally)>,
+    pub finals: Vec<(Pairing, FinalResult)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,6 +53,16 @@ pub struct Match {
     pub seed: u64,
     #[serde(flatten)]
     pub tally: Tally,
+}
+
+/// The result of a [`Pairing`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct FinalResult {
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// Against the baseline: the player's share if there are three or more, and its mean score if it plays alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean: Option<f64>,
 }
 
 /// Everything on which the result of a match depends.

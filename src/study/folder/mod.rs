@@ -4,7 +4,7 @@ mod manifest;
 
 use std::path::{Path, PathBuf};
 
-pub use self::manifest::{Manifest, Match, Pairing, VariantEntry};
+pub use self::manifest::{FinalResult, Manifest, Match, Pairing, VariantEntry};
 use super::plan::Study;
 use crate::error::ErrorKind;
 use crate::store::{self, RunFolder};

@@ -35,7 +35,6 @@ impl Study {
     /// Reads and checks a study file, to every variant of which the `overrides` apply last.
     pub fn read(path: &Path, overrides: &[Setting], registry: &Registry) -> Result<Self> {
         let file = StudyFile::read(path, &OWN_KEYS, overrides, registry)?;
-        let protocol = file.protocol(USUAL_SEEDS)?;
         let metrics = file.get("metrics", r#"a list such as ["fial"]"#, |list| {
             list.as_array()?.iter().map(|key| key.as_str().map(str::to_owned)).collect()
         })?;
@@ -46,6 +45,7 @@ impl Study {
             let place = find_control(control, &variants)?;
             variants[..=place].rotate_right(1);
         }
+        let protocol = file.protocol(USUAL_SEEDS, &variants)?;
         let metrics = metrics.unwrap_or_default();
         let study = Self { file: path.to_owned(), title: file.title()?, protocol, metrics, variants };
         study.check().map_err(|error| error.at(&file.root.origin))?;

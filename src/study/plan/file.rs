@@ -72,15 +72,15 @@ impl<'a> StudyFile<'a> {
         }
     }
 
-    pub fn protocol(&self, usual_seeds: usize) -> Result<Protocol> {
-        let measure = self.get("measure", r#""win_rate" or "elo""#, |value| Measure::named(value.as_str()?))?;
+    /// For a study of these `variants`.
+    pub fn protocol(&self, usual_seeds: usize, variants: &[Variant]) -> Result<Protocol> {
         let seeds = self.count("seeds", 1, MAX_SEEDS)?.unwrap_or(usual_seeds);
         let protocol = Protocol {
             seeds,
             max_seeds: self.count("max_seeds", seeds, MAX_SEEDS)?,
             skipped_seeds: 0,
             margin: self.positive("margin")?,
-            measure: measure.unwrap_or_default(),
+            measure: self.measure(variants)?,
             final_games: self.count("final_games", 2, 1_000_000)?,
             final_simulations: self.count("final_simulations", 0, 100_000)?,
         };
@@ -91,6 +91,20 @@ impl<'a> StudyFile<'a> {
             }
             _ => Ok(protocol),
         }
+    }
+
+    /// Unless the file names one, it is that of the variants' games, or the win rate if those differ.
+    fn measure(&self, variants: &[Variant]) -> Result<Measure> {
+        let kind = |variant: &Variant| Ok(self.registry.rules(&variant.config.game)?.kind());
+        let kinds = variants.iter().map(kind).collect::<Result<Vec<_>>>()?;
+        let suits_all = |measure: &Measure| kinds.iter().all(|&kind| measure.suits(kind));
+        let usual = kinds.first().map(|&kind| Measure::usual(kind)).filter(suits_all).unwrap_or_default();
+        let expected = match usual {
+            Measure::WinRate => r#""win_rate" or "elo""#.to_owned(),
+            _ => format!(r#""{}", "win_rate" or "elo""#, usual.key()),
+        };
+        let chosen = self.get("measure", &expected, |value| Measure::named(value.as_str()?).filter(suits_all))?;
+        Ok(chosen.unwrap_or(usual))
     }
 
     /// Checks the variant that has some settings of its `own`, among which may be a `base`.

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::game::Kind;
 use crate::stats::sequential::Plan;
+use crate::stats::show_score;
 
 pub const MAX_SEEDS: usize = 1000;
 
@@ -31,6 +33,10 @@ pub enum Measure {
     /// The share of the games against the baseline that the network wins.
     #[default]
     WinRate,
+    /// With three or more players: its part of the wins against the baseline.
+    Share,
+    /// In a game for one: its mean score.
+    MeanScore,
     /// The network's rating in a pool of all the study's final networks.
     Elo,
 }
@@ -50,14 +56,14 @@ impl Protocol {
     /// The games of each match. By default they leave a noise of about 1.5 points, or of 12 Elo after four matches.
     pub fn games(self) -> usize {
         self.final_games.unwrap_or(match self.measure {
-            Measure::WinRate => 1000,
+            Measure::WinRate | Measure::Share | Measure::MeanScore => 1000,
             Measure::Elo => 200,
         })
     }
 
     pub fn simulations(self) -> usize {
         self.final_simulations.unwrap_or(match self.measure {
-            Measure::WinRate => 0,
+            Measure::WinRate | Measure::Share | Measure::MeanScore => 0,
             Measure::Elo => 16,
         })
     }
@@ -68,9 +74,39 @@ impl Measure {
         serde_json::from_value(name.to_ascii_lowercase().into()).ok()
     }
 
+    /// What the benchmark of a game of this `kind` gives.
+    pub fn usual(kind: Kind) -> Self {
+        match kind.players {
+            1 => Self::MeanScore,
+            2 => Self::WinRate,
+            _ => Self::Share,
+        }
+    }
+
+    pub fn suits(self, kind: Kind) -> bool {
+        matches!(self, Self::WinRate | Self::Elo) || self == Self::usual(kind)
+    }
+
+    /// Its name in a study's file, and in a run's metrics.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::WinRate => "win_rate",
+            Self::Share => "share",
+            Self::MeanScore => "mean_score",
+            Self::Elo => "elo",
+        }
+    }
+
+    /// Whether its strengths go from 0 to 1.
+    pub fn is_fraction(self) -> bool {
+        matches!(self, Self::WinRate | Self::Share)
+    }
+
     pub fn heading(self) -> &'static str {
         match self {
             Self::WinRate => "Win rate, %",
+            Self::Share => "Share, %",
+            Self::MeanScore => "Mean score",
             Self::Elo => "Elo",
         }
     }
@@ -78,22 +114,20 @@ impl Measure {
     /// The unit of a difference of strengths.
     pub fn unit(self) -> &'static str {
         match self {
-            Self::WinRate => "points",
+            Self::WinRate | Self::Share | Self::MeanScore => "points",
             Self::Elo => "Elo",
         }
     }
 
     /// The factor from a strength to the [unit](Self::unit).
     pub fn scale(self) -> f64 {
-        match self {
-            Self::WinRate => 100.0,
-            Self::Elo => 1.0,
-        }
+        if self.is_fraction() { 100.0 } else { 1.0 }
     }
 
     pub fn show(self, strength: f64) -> String {
         match self {
-            Self::WinRate => format!("{:.1}", 100.0 * strength),
+            Self::WinRate | Self::Share => format!("{:.1}", 100.0 * strength),
+            Self::MeanScore => show_score(strength, strength),
             Self::Elo => format!("{}", strength.round() as i64),
         }
     }

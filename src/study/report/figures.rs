@@ -44,7 +44,10 @@ impl Figures<'_> {
             Subject::Strengths => self.strengths(),
             Subject::Grid(0, pair) => self.heat_map(pair, "heat-map"),
             Subject::Grid(number, pair) => self.heat_map(pair, &format!("heat-map-{}", number + 1)),
-            Subject::MainCurves => self.style.save(self.curves(self.style.metric()), self.out, "curves"),
+            Subject::MainCurves => {
+                let key = self.style.metric_or(self.comparisons.benchmark.key());
+                self.style.save(self.curves(key), self.out, "curves")
+            }
             Subject::Curves(key) => {
                 self.curves(key).save_for_print(self.out, &file_name("curves", key), self.style.size)
             }
@@ -104,6 +107,8 @@ impl Figures<'_> {
         };
         let (x_label, span) = match measure {
             Measure::WinRate => ("Final win rate (%) of each seed", Span::FittedPercent),
+            Measure::Share => ("Final share (%) of each seed", Span::FittedPercent),
+            Measure::MeanScore => ("Final mean score of each seed", Span::Data),
             Measure::Elo => ("Final Elo of each seed", Span::Data),
         };
         let control = variants.iter().find(|variant| variant.is_control);

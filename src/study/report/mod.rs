@@ -16,7 +16,7 @@ use crate::{Error, Result, report, store};
 
 /// Writes the charts, the tables and the page into the folder `out`, and lists the files.
 pub fn write_report(comparisons: &Comparisons, style: &Style, out: &Path) -> Result<Vec<PathBuf>> {
-    let main_metric = style.metric();
+    let main_metric = style.metric_or(comparisons.benchmark.key());
     if comparisons.variants.iter().all(|variant| variant.last(main_metric).is_none()) {
         let known = comparisons.variants.iter().flat_map(|variant| &variant.runs).take(1).flat_map(|run| run.keys());
         return Err(Error::unknown("metric", main_metric, known));

@@ -39,8 +39,8 @@ const TERMS: [(&str, &str); 7] = [
          seeds cannot tell.",
     ),
     ("p", "The chance of seeing so large an effect if there were none, adjusted for there being several."),
-    ("Area", "The area under the benchmark's curve, as the mean win rate over the whole budget."),
-    ("To 50%", "The budget that the median seed had spent when its curve first reached 50%."),
+    ("Area", "The area under the benchmark's curve, as its mean over the whole budget."),
+    ("To 50%", "The budget that the median seed had spent when its win rate first reached 50%."),
     ("Match", "The share of the points that the final raw policies took from the control's, seed against seed."),
 ];
 

@@ -37,10 +37,11 @@ impl Comparisons {
         summary.extend(self.settings(variant));
         summary.insert("seeds".to_owned(), json!(variant.runs.len()));
         summary.extend(self.comparison(variant));
+        let win_rate = variant.last(WIN_RATE);
         summary.extend(record(json!({
-            "win_rate": variant.win_rate.mean,
-            "low": variant.win_rate.low,
-            "high": variant.win_rate.high,
+            "win_rate": win_rate.map(|rate| rate.mean),
+            "low": win_rate.and_then(|rate| rate.low),
+            "high": win_rate.and_then(|rate| rate.high),
             "values": variant.runs.iter().map(|run| run.last(WIN_RATE)).collect::<Vec<_>>(),
             "area": variant.area(),
             "to_half": variant.to_half(),
@@ -75,7 +76,7 @@ impl Comparisons {
             "seconds_to_half": run.to_half("seconds"),
             "match_score": run.against_control.map(Tally::score),
         })));
-        let totals = [WIN_RATE, "games", "evaluations", "steps", "seconds"].into_iter();
+        let totals = [WIN_RATE, self.benchmark.key(), "games", "evaluations", "steps", "seconds"].into_iter();
         let keys = totals.chain(self.metrics.iter().map(String::as_str));
         fields.extend(keys.map(|key| (key.to_owned(), json!(run.last(key)))));
         fields

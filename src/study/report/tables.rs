@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::stats::Estimate;
-use crate::study::analysis::{Comparisons, Effect, VariantSummary, WIN_RATE};
+use crate::study::analysis::{Comparisons, Effect, VariantSummary};
 use crate::study::plan::Measure;
 
 const NOTHING: &str = "–";
@@ -80,10 +80,11 @@ impl Comparisons {
             simulations => format!("network, with {simulations} simulations a move,"),
         };
         match self.measure {
-            Measure::WinRate => {
+            Measure::WinRate | Measure::Share => {
                 let games = self.resolution.recip();
                 format!("Each final {player} played the baseline in {games:.0} games from random openings.")
             }
+            Measure::MeanScore => format!("Each final {player} played the same {} games.", self.protocol.games()),
             Measure::Elo => {
                 let games = self.protocol.games();
                 format!("Each final {player} is rated in one pool, from matches of {games} games.")
@@ -129,19 +130,21 @@ impl Comparisons {
     }
 
     fn benchmarks(&self) -> Table {
+        let measure = self.benchmark;
         let row = |variant: &VariantSummary| {
             let cells = [
                 variant.name.clone(),
-                with_interval(variant.win_rate, percent),
-                each_seed(variant),
-                percent(variant.area()),
+                or_nothing(variant.last(measure.key()).map(|last| with_interval(last, |end| measure.show(end)))),
+                each_seed(variant, measure),
+                measure.show(variant.area()),
                 or_nothing(variant.to_half().map(|spent| format!("{spent:.0}"))),
             ];
             let others = self.metrics.iter().map(|key| variant.last(key).map(|last| with_interval(last, plain)));
             cells.into_iter().chain(others.map(or_nothing)).collect()
         };
         let to_half = format!("To 50%, {}", self.budget.first_limit().0);
-        let mut headings = vec!["Variant", "Benchmark, %", "Each seed", "Area, %", &to_half];
+        let [last, area] = if measure.is_fraction() { ["Benchmark, %", "Area, %"] } else { ["Benchmark", "Area"] };
+        let mut headings = vec!["Variant", last, "Each seed", area, &to_half];
         headings.extend(self.metrics.iter().map(String::as_str));
         Table::new("The runs' own benchmarks", &headings, self.variants.iter().map(row))
     }
@@ -156,12 +159,14 @@ impl Comparisons {
     }
 }
 
-fn each_seed(variant: &VariantSummary) -> String {
-    let rates = || variant.runs.iter().filter_map(|run| run.last(WIN_RATE));
+fn each_seed(variant: &VariantSummary, measure: Measure) -> String {
+    let ends = || variant.runs.iter().filter_map(|run| run.last(measure.key()));
     if variant.runs.len() <= MOST_LISTED {
-        return rates().map(percent).collect::<Vec<_>>().join("  ");
+        return ends().map(|end| measure.show(end)).collect::<Vec<_>>().join("  ");
     }
-    format!("{} to {}", percent(rates().fold(1.0, f64::min)), percent(rates().fold(0.0, f64::max)))
+    let least = ends().fold(f64::MAX, f64::min);
+    let greatest = ends().fold(f64::MIN, f64::max);
+    format!("{} to {}", measure.show(least), measure.show(greatest))
 }
 
 fn p_value(effect: &Effect) -> String {

@@ -6,10 +6,9 @@ use crate::evaluation::{self, Match, RandomOpenings, Table};
 use crate::game::Registry;
 use crate::nn::{Cpu, Model};
 use crate::player::PlayerSpec;
-use crate::stats::Tally;
 use crate::store::RunFolder;
 use crate::study::analysis::{Fixture, Measurements};
-use crate::study::folder::{Pairing, StudyFolder};
+use crate::study::folder::{FinalResult, Pairing, StudyFolder};
 use crate::{Bot, Error, Result, Stop};
 
 /// The matches for each thread between two writes of their results.
@@ -29,7 +28,7 @@ pub fn measure(folder: &StudyFolder, registry: &Registry, stop: &Stop) -> Result
             let results: Vec<_> = fixtures.par_iter().map(|fixture| play(fixture, registry, stop)).collect();
             for (Fixture { pairing, .. }, result) in fixtures.iter().zip(results) {
                 match result {
-                    Ok(tally) => manifest.finals.push((pairing.clone(), tally)),
+                    Ok(result) => manifest.finals.push((pairing.clone(), result)),
                     Err(error) => failures.push((pairing.player.clone(), error)),
                 }
             }
@@ -40,7 +39,7 @@ pub fn measure(folder: &StudyFolder, registry: &Registry, stop: &Stop) -> Result
 }
 
 /// All matches of a study begin from the same openings.
-fn play(fixture: &Fixture, registry: &Registry, stop: &Stop) -> Result<Tally> {
+fn play(fixture: &Fixture, registry: &Registry, stop: &Stop) -> Result<FinalResult> {
     let Pairing { games, simulations, .. } = fixture.pairing;
     let load = |run: &RunFolder| {
         let model = Model::load(run.path(), registry)?;
@@ -50,10 +49,12 @@ fn play(fixture: &Fixture, registry: &Registry, stop: &Stop) -> Result<Tally> {
     let rules = player.rules();
     if let Some(opponent) = &fixture.opponent {
         let result = Match::new(&player, &load(opponent)?).games(games).stop_on(stop).play()?;
-        return stop.check().map(|()| result.comparisons());
+        return stop.check().map(|()| FinalResult { tally: result.comparisons(), mean: None });
     }
     let baseline = PlayerSpec::baseline(rules).1.for_game(rules)?;
     let table = Table { rules, players: &[player.player(), &*baseline], stop, advance: &|| () };
     let openings: Vec<_> = RandomOpenings::for_benchmark(rules, 0).take(games.div_ceil(rules.players())).collect();
-    Ok(evaluation::benchmark(table, &openings, 0)?.overall.tally)
+    let benchmark = evaluation::benchmark(table, &openings, 0)?;
+    let mean = benchmark.share.map(|share| share.share).or(benchmark.scores.map(|scores| scores.mean_score));
+    Ok(FinalResult { tally: benchmark.overall.tally, mean })
 }

@@ -29,7 +29,8 @@ pub enum Event {
     Advanced(f64),
     Finished {
         run: String,
-        win_rate: f64,
+        /// Its last benchmark, in words.
+        strength: String,
     },
     Failed {
         run: String,
@@ -150,14 +151,14 @@ impl Runner<'_> {
     fn train(&self, number: usize, job: &PlannedRun, sender: &Sender<Message>) {
         // The receiver outlives every job.
         let send = |message| drop(sender.send(message));
-        let mut win_rate = 0.0;
+        let mut strength = String::new();
         let listen = |event: training::Event<'_>| match event {
             training::Event::Started(_) | training::Event::Saved(_) | training::Event::Evaluating(_) => {}
             training::Event::Advanced(progress) => {
                 send(Message::Spent { job: number, share: job.config.budget.spent(progress) })
             }
             training::Event::Evaluated(metrics) => {
-                win_rate = metrics.win_rate();
+                strength = metrics.measurements.benchmark.to_string();
                 send(Message::Event(Event::Detail(format!("{}: {event}", job.name))));
             }
             training::Event::Warning(error) => {
@@ -168,7 +169,7 @@ impl Runner<'_> {
         let run = job.name.clone();
         match training.run(listen) {
             Ok(summary) if summary.ending == Ending::Finished => {
-                send(Message::Event(Event::Finished { run, win_rate }))
+                send(Message::Event(Event::Finished { run, strength }))
             }
             Ok(_) => {}
             Err(error) => {

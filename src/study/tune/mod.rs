@@ -47,9 +47,9 @@ impl<'a> Tuning<'a> {
     ) -> Result<Self> {
         let file = StudyFile::read(path, &["total"], overrides, registry)?;
         let in_file = |problem: &str| Error::input(problem).at(&file.root.origin);
-        let protocol = file.protocol(USUAL_SEEDS)?;
         let budget = file.budget()?;
-        file.variant("base", &[], &budget)?;
+        let base = file.variant("base", &[], &budget)?;
+        let protocol = file.protocol(USUAL_SEEDS, &[base])?;
 
         let space = Space::new(&settings_of(file.root.child("vary"))?)?;
         let trials = space.trials(affordable_trials(&file, &budget, protocol)?);

@@ -95,6 +95,8 @@ impl Results {
         Table {
             caption: match self.measure {
                 Measure::WinRate => "The trials' win rates in each round, %",
+                Measure::Share => "The trials' shares in each round, %",
+                Measure::MeanScore => "The trials' mean scores in each round",
                 Measure::Elo => "The trials' Elo within each round",
             },
             headings: ["Trial".to_owned()].into_iter().chain(keys).chain(rounds).collect(),
