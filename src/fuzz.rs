@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use crate::eval::Batch;
-use crate::formats::record::{self, Given, Reader};
+use crate::formats::record::{self, Given, Reader, Record};
 use crate::formats::{self, EnginePlayer};
 use crate::game::{Position, Registry, Rules};
 use crate::nn::{Backend, Cpu, Model, ModelFile, NetworkConfig};
@@ -23,6 +23,8 @@ pub fn records(bytes: &[u8]) {
     let given = Given { annotations: true, ..Given::default() };
     let records = Reader::new(Path::new(&name), text.get(1..).unwrap_or_default(), &REGISTRY, given);
     for record in records.map_while(Result::ok).flatten() {
+        // To find dead stones, a network would play the game out, which is slow and no part of a parser.
+        let record = Record { dead: Some(record.dead.unwrap_or_default()), ..record };
         record.position().picture();
         record::encode_natively(&record, &REGISTRY).expect("every game has a format that holds it");
     }
