@@ -33,17 +33,36 @@ pub struct Drawn {
     pub index: usize,
 }
 
+/// The size at which search's values are cut off in a target: that of the greatest return so far, and at least of a win.
+#[derive(Clone)]
+pub struct ValueLimit(f32);
+
+impl Default for ValueLimit {
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
+
 pub struct Entry {
     pub game: PlayedGame,
     /// One for each position after the opening.
     pub value_targets: Vec<Value>,
+    /// The indices of the positions that can be drawn.
+    pub samples: Vec<u32>,
     /// The first sampler that needs them makes them. The last is the game's end.
     snapshots: OnceLock<Vec<Position>>,
 }
 
 impl Entry {
-    pub fn new(game: PlayedGame, config: &ReplayConfig) -> Arc<Self> {
-        Arc::new(Self { value_targets: game.value_targets(config), game, snapshots: OnceLock::new() })
+    /// Raises the `limit` to the game's returns.
+    pub fn new(game: PlayedGame, config: &ReplayConfig, ValueLimit(limit): &mut ValueLimit) -> Arc<Self> {
+        *limit = limit.max(game.result.size());
+        Arc::new(Self {
+            value_targets: game.value_targets(config, *limit),
+            samples: game.samples().map(|index| index as u32).collect(),
+            game,
+            snapshots: OnceLock::new(),
+        })
     }
 
     /// Overwrites `position` with the one that has this `index` after the opening.

@@ -5,30 +5,34 @@ use std::sync::Arc;
 use rand::seq::SliceRandom;
 
 use super::PlayedGame;
-use super::entry::{Drawn, Entry, Source};
+use super::entry::{Drawn, Entry, Source, ValueLimit};
 use crate::config::ReplayConfig;
 use crate::random::Rng;
 
 #[derive(Clone, Default)]
-pub struct Epoch(Vec<Drawn>);
+pub struct Epoch {
+    positions: Vec<Drawn>,
+    limit: ValueLimit,
+}
 
 impl Epoch {
     pub fn add(&mut self, game: PlayedGame, config: &ReplayConfig) {
-        let entry = Entry::new(game, config);
-        self.0.extend(entry.game.samples().map(|index| Drawn { entry: Arc::clone(&entry), index }));
+        let entry = Entry::new(game, config, &mut self.limit);
+        self.positions
+            .extend(entry.samples.iter().map(|&index| Drawn { entry: Arc::clone(&entry), index: index as usize }));
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.positions.len()
     }
 
     pub fn shuffle(&mut self, rng: &mut Rng) {
-        self.0.shuffle(rng);
+        self.positions.shuffle(rng);
     }
 }
 
 impl Source for Epoch {
     fn draw(&self, sample: u64, _: &mut Rng) -> Drawn {
-        self.0[sample as usize].clone()
+        self.positions[sample as usize].clone()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rand::seq::SliceRandom;
 
-use super::entry::{Drawn, Entry, Source};
+use super::entry::{Drawn, Entry, Source, ValueLimit};
 use super::{PlayedGame, shard};
 use crate::config::RecordsConfig;
 use crate::config::ReplayConfig;
@@ -156,7 +156,7 @@ impl ImportedGames {
             let games = shard::read(path, &self.rules, &self.registry)?.games;
             for game in games.into_iter().filter(|game| !self.config.holds_out(game)) {
                 part.order.extend(game.samples().map(|index| (part.games.len() as u32, index as u32)));
-                part.games.push(Entry::new(game, &self.replay));
+                part.games.push(Entry::new(game, &self.replay, &mut ValueLimit::default()));
             }
         }
         part.order.shuffle(&mut self.generator(&[epoch, part.span.start]));

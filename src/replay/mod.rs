@@ -164,11 +164,14 @@ impl PlayedGame {
 
     /// The value target of each searched position: TD(λ) (Sutton 1988) from the result backwards. The result alone is
     /// one noisy number for a whole game; the search's values are steadier, but only as good as the network.
-    fn value_targets(&self, config: &ReplayConfig) -> Vec<Value> {
+    ///
+    /// Those values count as at most a `limit` in size. Search picks the moves that the network overrates, so one that
+    /// learns a score from them would otherwise raise it without end.
+    fn value_targets(&self, config: &ReplayConfig, limit: f32) -> Vec<Value> {
         let mut targets = vec![self.result; self.targets.len()];
         let mut later = self.result;
         for (target, searched) in targets.iter_mut().zip(&self.targets).rev() {
-            later = searched.value.map_or(later, |value| value.towards(later, config.td_lambda as f32));
+            later = searched.value.map_or(later, |value| value.limited(limit).towards(later, config.td_lambda as f32));
             *target = later;
         }
         for (from_end, target) in targets.iter_mut().rev().take(config.final_len).enumerate() {

@@ -110,11 +110,25 @@ fn value_targets_blend_backwards_and_pass_over_forced_moves() {
     game.targets[0].value = Some(Value::of(Side::First, -0.5));
     game.targets[2].value = Some(Value::DRAW);
     let targets: Vec<_> = game
-        .value_targets(&ReplayConfig { td_lambda: 0.75, ..ReplayConfig::default() })
+        .value_targets(&ReplayConfig { td_lambda: 0.75, ..ReplayConfig::default() }, 1.0)
         .iter()
         .map(|target| target.to(Side::First))
         .collect();
     assert_eq!(targets, [0.25 * -0.5 + 0.75 * 0.75, 0.75, 0.75]);
+}
+
+#[test]
+fn no_value_target_exceeds_the_greatest_score_so_far() {
+    let mut limit = entry::ValueLimit::default();
+    let first_target = |score: f32| {
+        let mut game = game(&gomoku(), "b2 b3 c2", 0);
+        game.result = Value::from_seat(Side::First, &[score]);
+        game.targets[0].value = Some(Value::from_seat(Side::First, &[1e12]));
+        let config = ReplayConfig { td_lambda: 0.5, ..ReplayConfig::default() };
+        game.targets[1..].iter_mut().for_each(|target| target.value = None);
+        entry::Entry::new(game, &config, &mut limit).value_targets[0].to(Side::First)
+    };
+    assert_eq!([100.0, 500.0, 100.0].map(first_target), [100.0, 500.0, 300.0]);
 }
 
 #[test]
@@ -167,7 +181,7 @@ fn only_the_last_positions_see_the_result_under_the_originals_rule() {
     let mut game = game(&gomoku(), "b2 b3 c2 e3 d2", 0);
     game.targets.iter_mut().for_each(|target| target.value = Some(Value::DRAW));
     let config = ReplayConfig { td_lambda: 0.0, final_len: 4, final_bias: 0.5, ..ReplayConfig::default() };
-    let targets: Vec<_> = game.value_targets(&config).iter().map(|target| target.to(Side::First)).collect();
+    let targets: Vec<_> = game.value_targets(&config, 1.0).iter().map(|target| target.to(Side::First)).collect();
     assert_eq!(targets, [0.0, 0.625, 0.875, 1.0, 1.0]);
 }
 
@@ -198,7 +212,7 @@ fn a_position_from_a_snapshot_is_the_one_that_the_whole_game_leads_to() {
     let actions = rules.random_opening(60, &mut rng());
     let mut game = PlayedGame::of_moves(&rules, actions.clone(), Value::DRAW);
     game.targets.drain(..3);
-    let entry = entry::Entry::new(game, &ReplayConfig::default());
+    let entry = entry::Entry::new(game, &ReplayConfig::default(), &mut entry::ValueLimit::default());
     let mut position = rules.start();
     assert!(actions.len() > 40);
     for index in (0..actions.len() - 3).rev() {

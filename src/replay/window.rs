@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use rand::RngExt;
 
 use super::PlayedGame;
-use super::entry::{Drawn, Entry, Source};
+use super::entry::{Drawn, Entry, Source, ValueLimit};
 use crate::config::ReplayConfig;
 use crate::random::Rng;
 
@@ -23,6 +23,7 @@ pub struct Window {
     /// Each with the number of its first position among all that were ever played.
     games: VecDeque<(u64, Arc<Entry>)>,
     played: u64,
+    limit: ValueLimit,
 }
 
 /// A window that samplers read while games are added to it.
@@ -31,7 +32,7 @@ pub struct SharedWindow(RwLock<Window>);
 impl Window {
     /// An empty window, for a run that has `played` positions before those that will be added.
     pub fn new(config: &ReplayConfig, played: u64) -> Self {
-        Self { config: config.clone(), games: VecDeque::new(), played }
+        Self { config: config.clone(), games: VecDeque::new(), played, limit: ValueLimit::default() }
     }
 
     pub fn add(&mut self, game: PlayedGame) {
@@ -41,7 +42,7 @@ impl Window {
         }
         let first = self.played;
         self.played += samples;
-        self.games.push_back((first, Entry::new(game, &self.config)));
+        self.games.push_back((first, Entry::new(game, &self.config, &mut self.limit)));
         let size = self.config.window(self.played);
         while self.games.get(1).is_some_and(|(second, _)| self.played - second >= size) {
             self.games.pop_front();
@@ -55,7 +56,7 @@ impl Window {
     fn draw_uniformly(&self, rng: &mut Rng) -> (&Arc<Entry>, usize) {
         let number = rng.random_range(self.played - self.positions()..self.played);
         let (first, entry) = &self.games[self.games.partition_point(|&(first, _)| first <= number) - 1];
-        (entry, entry.game.samples().nth((number - first) as usize).expect("its samples have been counted"))
+        (entry, entry.samples[(number - first) as usize] as usize)
     }
 }
 

@@ -73,6 +73,16 @@ impl Value {
         self.combine(other, |own, other| own + fraction * (other - own))
     }
 
+    /// The greatest size of any side's number.
+    pub fn size(self) -> f32 {
+        self.0.into_iter().map(f32::abs).fold(0.0, f32::max)
+    }
+
+    /// The nearest value whose [size](Self::size) is at most a `limit`.
+    pub fn limited(self, limit: f32) -> Self {
+        Self(self.0.map(|number| number.clamp(-limit, limit)))
+    }
+
     /// What an `operation` makes of each side's two numbers.
     pub fn combine(self, other: Self, operation: impl Fn(f32, f32) -> f32) -> Self {
         Self(std::array::from_fn(|seat| operation(self.0[seat], other.0[seat])))
