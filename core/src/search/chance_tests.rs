@@ -91,3 +91,16 @@ fn the_visits_of_a_node_of_chance_follow_its_probabilities() {
     assert_eq!(tree.tried(roll).len(), 21);
     assert!(tree.tried(roll).all(|tried| (tried.child.visits as f32 - 720.0 * tried.prior).abs() <= 3.0));
 }
+
+#[test]
+fn a_greedy_search_plays_the_best_move_of_its_policy() {
+    let position = crate::games::registry().rules("2048").unwrap().position(&["2@b2", "2@c2"]).unwrap();
+    let plays_the_best = |greedy: bool, seed: u64| {
+        let config = SearchConfig { simulations: 4, value_scale: 0.005, greedy, ..SearchConfig::default() };
+        let SearchResult { action, policy, .. } = searched(config, &position, seed, &Ignorant).result();
+        let (_, greatest) = first_best(policy.iter().copied(), |&(_, probability)| probability).unwrap();
+        policy.contains(&(action, greatest))
+    };
+    assert!((0..50).all(|seed| plays_the_best(true, seed)));
+    assert!(!(0..50).all(|seed| plays_the_best(false, seed)));
+}

@@ -60,6 +60,8 @@ pub struct SearchConfig {
     pub rescale_values: bool,
     /// Gumbel: a narrower range than this is stretched only as much as this one.
     pub rescale_epsilon: f64,
+    /// Gumbel: the noise chooses the moves to try, and has no say in which of them is played.
+    pub greedy: bool,
     /// PUCT: how much the prior counts against the value.
     pub cpuct: f64,
     /// PUCT: the share of the root's priors that is Dirichlet noise.
@@ -102,6 +104,7 @@ impl Default for SearchConfig {
             value_scale: 0.1,
             rescale_values: false,
             rescale_epsilon: 1e-8,
+            greedy: false,
             cpuct: 1.5,
             noise: 0.25,
             dirichlet_alpha: 0.15,

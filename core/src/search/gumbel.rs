@@ -127,7 +127,7 @@ pub fn select(tree: &Tree, id: NodeId, untried: Option<Untried>, config: &Search
 /// At the root: sequential halving (Karnin et al. 2013) among moves sampled without replacement.
 #[derive(Default)]
 pub struct Halving {
-    /// Each move's logit plus its Gumbel noise.
+    /// Each move's logit plus its Gumbel noise, which a greedy search drops once it has its candidates.
     noisy: Vec<f32>,
     /// Room for a copy of `noisy`, in which some moves are ruled out.
     masked: Vec<f32>,
@@ -157,6 +157,9 @@ impl Halving {
         {
             self.masked[index] = f32::NEG_INFINITY;
             self.candidates.push(Candidate { index, due: 0, score: 0.0 });
+        }
+        if config.greedy {
+            self.noisy.iter_mut().zip(tree.priors(ROOT)).for_each(|(noisy, &prior)| *noisy = ln(prior));
         }
         let phases = self.candidates.len().next_power_of_two().ilog2().max(1);
         self.per_phase = simulations / phases as usize;

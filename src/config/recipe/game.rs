@@ -72,6 +72,8 @@ fn from_shape(rules: &Rules) -> Config {
         config.train.batch_size = 256;
         config.train.learning_rate = 0.004;
         config.train.muon_learning_rate = 0.005;
+        // The dice vary the games, so no move has to be worse for that.
+        config.search.greedy = true;
     }
 
     if start.is_slow() {
