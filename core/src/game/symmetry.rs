@@ -67,11 +67,6 @@ impl Symmetry {
         Self::new(table(inputs), table(actions).into_iter().map(Action::new).collect(), rotates, flips)
     }
 
-    /// This symmetry of the input, with another table of the `actions`.
-    pub(crate) fn with_actions(self, actions: Vec<Action>) -> Self {
-        Self { actions, ..self }
-    }
-
     #[doc(hidden)]
     pub fn identity(shape: Shape) -> Self {
         Self::of_grid(shape, 0, false)

@@ -1,31 +1,15 @@
 //! 2048: slide the tiles so that equal ones merge, until the board is full.
 
+mod board;
+mod input;
+
+use self::board::{Board, CELLS, DIRECTIONS, SIZE};
 use super::WITHOUT_AIDS;
 use crate::game::{Action, BuiltInModel, Game, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Turn};
 use crate::{Error, Result, random};
 
-const SIZE: usize = 4;
-const CELLS: usize = SIZE * SIZE;
-
-/// The moves, in the order of their actions.
-const DIRECTIONS: [&str; 4] = ["left", "right", "up", "down"];
-
-/// For each move, the cells of each line, beginning at the edge towards which the tiles slide.
-const LINES: [[[usize; SIZE]; SIZE]; 4] = [
-    [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11], [12, 13, 14, 15]],
-    [[3, 2, 1, 0], [7, 6, 5, 4], [11, 10, 9, 8], [15, 14, 13, 12]],
-    [[0, 4, 8, 12], [1, 5, 9, 13], [2, 6, 10, 14], [3, 7, 11, 15]],
-    [[12, 8, 4, 0], [13, 9, 5, 1], [14, 10, 6, 2], [15, 11, 7, 3]],
-];
-
 /// How often a new tile is a 2 and a 4, out of ten.
 const NEW_TILE_WEIGHTS: [f64; 2] = [9.0, 1.0];
-
-/// One plane for the empty cells and one for each tile. The last has all tiles from 16,384 on.
-const TILE_PLANES: usize = 15;
-
-/// The planes of the cells whose tile equals a neighbour's, and is half of a neighbour's.
-const PAIR_PLANES: usize = 2;
 
 /// More than any game can have: the tiles of a full board add up to less than 2¹⁸, and each new one adds at least 2.
 const MOST_MOVES: usize = 1 << 18;
@@ -35,8 +19,8 @@ const MOST_MOVES: usize = 1 << 18;
 /// The four actions are `left`, `right`, `up` and `down`. Outcome `2 * cell` is a new 2 and the next a new 4, written as
 /// `2@a1` for the top left cell.
 ///
-/// The network sees a plane for the empty cells and one for each tile. Two more mark the tiles that have an equal
-/// neighbour, and those that have one of twice their number.
+/// The network sees a plane for the empty cells and one for each tile. Five more for each direction tell what a slide
+/// would move, merge and pair up, and how each tile compares with the one ahead.
 ///
 /// ```
 /// let rules = zerokiln_core::games::registry().rules("2048")?;
@@ -50,43 +34,12 @@ pub struct Twenty48;
 /// A position of [`Twenty48`].
 #[derive(Clone, Debug)]
 pub struct Twenty48State {
-    /// The power of two of each cell's tile, row by row, and 0 for an empty cell.
-    powers: [u8; CELLS],
+    board: Board,
     score: u32,
     /// The new tiles that chance has yet to place.
     tiles_due: u8,
     /// The cell of the newest tile.
     newest: Option<u8>,
-}
-
-impl Twenty48State {
-    /// Whether a move in this `direction` changes anything.
-    fn can_slide(&self, direction: usize) -> bool {
-        let gives_way = |pair: &[usize]| {
-            let [ahead, tile] = [pair[0], pair[1]].map(|cell| self.powers[cell]);
-            tile > 0 && (ahead == 0 || ahead == tile)
-        };
-        LINES[direction].iter().any(|line| line.windows(2).any(gives_way))
-    }
-
-    /// A tile that has just been made does not merge again in the same move.
-    fn slide(&mut self, line: [usize; SIZE]) {
-        let mut slid = [0; SIZE];
-        let mut count = 0;
-        let mut may_merge = false;
-        for power in line.map(|cell| self.powers[cell]).into_iter().filter(|&power| power > 0) {
-            let merges = may_merge && slid[count - 1] == power;
-            if merges {
-                slid[count - 1] += 1;
-                self.score += 2 << power;
-            } else {
-                slid[count] = power;
-                count += 1;
-            }
-            may_merge = !merges;
-        }
-        line.into_iter().zip(slid).for_each(|(cell, power)| self.powers[cell] = power);
-    }
 }
 
 fn point(cell: usize) -> Point {
@@ -128,11 +81,9 @@ impl Game for Twenty48 {
         network.policy_channels = 0
         network.value_channels = 0
         network.value_units = 64
-        train.optimiser = 'adam'
-        train.learning_rate = 0.003
-        train.batch_size = 128
-        train.replay_ratio = 3
-        selfplay.games_per_thread = 32
+        search.value_scale = 0.3
+        selfplay.games_per_thread = 32 # games are long
+        replay.surprise_weight = 0
         ";
         [own, WITHOUT_AIDS].concat()
     }
@@ -148,8 +99,13 @@ impl Game for Twenty48 {
     }
 
     fn shape(&self) -> Shape {
-        let input_planes = TILE_PLANES + PAIR_PLANES;
-        Shape { height: SIZE, width: SIZE, input_planes, action_planes: 0, extra_actions: DIRECTIONS.len() }
+        Shape {
+            height: SIZE,
+            width: SIZE,
+            input_planes: input::PLANES,
+            action_planes: 0,
+            extra_actions: DIRECTIONS.len(),
+        }
     }
 
     fn max_moves(&self) -> usize {
@@ -157,49 +113,45 @@ impl Game for Twenty48 {
     }
 
     fn start(&self) -> Twenty48State {
-        Twenty48State { powers: [0; CELLS], score: 0, tiles_due: 2, newest: None }
+        Twenty48State { board: Board::default(), score: 0, tiles_due: 2, newest: None }
     }
 
     fn turn(&self, state: &Twenty48State) -> Turn {
         if state.tiles_due > 0 {
             return Turn::Chance;
         }
-        let can_move = state.powers.contains(&0) || (0..DIRECTIONS.len()).any(|direction| state.can_slide(direction));
+        let can_move =
+            state.board.0.contains(&0) || (0..DIRECTIONS.len()).any(|direction| state.board.can_slide(direction));
         if can_move { Turn::Move(Side::First) } else { Turn::Scored }
     }
 
     fn legal(&self, state: &Twenty48State, actions: &mut Vec<Action>) {
         if state.tiles_due > 0 {
-            let empty = (0..CELLS).filter(|&cell| state.powers[cell] == 0);
+            let empty = (0..CELLS).filter(|&cell| state.board.0[cell] == 0);
             actions.extend(empty.flat_map(|cell| [2 * cell, 2 * cell + 1]).map(Action::new));
         } else {
-            actions.extend((0..DIRECTIONS.len()).filter(|&direction| state.can_slide(direction)).map(Action::new));
+            actions
+                .extend((0..DIRECTIONS.len()).filter(|&direction| state.board.can_slide(direction)).map(Action::new));
         }
     }
 
     fn play(&self, state: &mut Twenty48State, action: Action) {
         if state.tiles_due > 0 {
             let (cell, power) = new_tile(action);
-            state.powers[cell] = power;
+            state.board.0[cell] = power;
             state.newest = Some(cell as u8);
             state.tiles_due -= 1;
         } else {
-            LINES[action.index()].into_iter().for_each(|line| state.slide(line));
+            let slide = state.board.slide(action.index());
+            state.board = slide.board;
+            state.score += slide.points;
             state.newest = None;
             state.tiles_due = 1;
         }
     }
 
     fn encode(&self, state: &Twenty48State, planes: &mut [f32]) {
-        for (cell, &power) in state.powers.iter().enumerate() {
-            planes[usize::from(power).min(TILE_PLANES - 1) * CELLS + cell] = 1.0;
-        }
-        for pair in LINES.as_flattened().iter().flat_map(|line| line.windows(2)) {
-            let [power, neighbour] = [pair[0], pair[1]].map(|cell| usize::from(state.powers[cell]));
-            if power > 0 && (power..power + PAIR_PLANES).contains(&neighbour) {
-                planes[(TILE_PLANES + neighbour - power) * CELLS + pair[0]] = 1.0;
-            }
-        }
+        input::encode(&state.board, planes);
     }
 
     fn action_name(&self, state: &Twenty48State, action: Action) -> String {
@@ -226,7 +178,7 @@ impl Game for Twenty48 {
     fn picture(&self, state: &Twenty48State) -> Picture {
         let mut picture = Picture::new(Grid::Tiles, SIZE, SIZE);
         picture.sides[0] = "Player";
-        let tiles = state.powers.iter().enumerate().filter(|&(_, &power)| power > 0);
+        let tiles = state.board.0.iter().enumerate().filter(|&(_, &power)| power > 0);
         picture.pieces.extend(tiles.map(|(cell, power)| Piece::numbered(point(cell), Side::First, 1 << power)));
         picture.marks.extend(state.newest.map(|cell| point(cell.into())));
         picture
@@ -237,40 +189,11 @@ impl Game for Twenty48 {
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {
-        let with_turned_moves = |symmetry: Symmetry| {
-            let moved = |cell: usize| symmetry.cell(cell, CELLS);
-            let turned = |lines: &[[usize; SIZE]; SIZE]| {
-                let image = lines[0].map(moved);
-                Action::new(LINES.iter().position(|lines| lines.contains(&image)).expect("a line turns into a line"))
-            };
-            let actions = LINES.iter().map(turned).collect();
-            symmetry.with_actions(actions)
-        };
-        Symmetry::of_square(self.shape()).into_iter().map(with_turned_moves).collect()
+        input::symmetries(self.shape())
     }
 
     fn key(&self, state: &Twenty48State) -> Option<u64> {
-        let halves = state.powers.as_chunks().0.iter().map(|&half| u64::from_le_bytes(half));
+        let halves = state.board.0.as_chunks().0.iter().map(|&half| u64::from_le_bytes(half));
         Some(halves.fold(state.tiles_due.into(), |hash, half| random::mix(random::mix(hash) ^ half)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_tile_merges_once_in_a_move_and_the_pair_nearest_the_edge_first() {
-        for (row, expected, score) in [
-            ([1, 1, 1, 1], [2, 2, 0, 0], 8),
-            ([1, 1, 2, 0], [2, 2, 0, 0], 4),
-            ([0, 3, 3, 3], [4, 3, 0, 0], 16),
-            ([2, 0, 1, 2], [2, 1, 2, 0], 0),
-        ] {
-            let mut state = Twenty48.start();
-            state.powers[..SIZE].copy_from_slice(&row);
-            state.slide(LINES[0][0]);
-            assert_eq!((&state.powers[..SIZE], state.score), (&expected[..], score));
-        }
     }
 }
