@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains ten of OpenSpiel's games with no setting changed, and prints each player's points against plain playouts.
+"""Trains some of OpenSpiel's games with no setting changed, and prints each player's share against plain playouts.
 
     scripts/openspiel_games.py runs/openspiel
     scripts/openspiel_games.py runs/openspiel "havannah(board_size=5)" --minutes 10
@@ -34,7 +34,8 @@ def train_and_play(name: str, options: argparse.Namespace) -> list[str]:
     run = zk.train(zk.openspiel(name), folder, minutes=options.minutes, device="cpu", quiet=True)
     result = zk.arena(zk.Bot(run, sims=SIMULATIONS), OPPONENT, games=options.games)
     counts = [run.metrics[-1]["games"], result.wins, result.draws, result.losses]
-    return [f"`{name}`", *(f"{count:,}" for count in counts), f"{result.score:.0%}"]
+    share = f"{result.share:.0%} ({result.share_low:.0%} to {result.share_high:.0%})"
+    return [f"`{name}`", str(run.game.players), *(f"{count:,}" for count in counts), share]
 
 
 def print_row(cells: list[str]) -> None:
@@ -44,12 +45,12 @@ def print_row(cells: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the runs go")
-    parser.add_argument("names", nargs="*", metavar="GAME", help="other games than the ten")
+    parser.add_argument("names", nargs="*", metavar="GAME", help="other games than the usual ten")
     parser.add_argument("--minutes", type=float, default=3, help="of training for each game (3)")
     parser.add_argument("--games", type=int, default=40, help="in each match (40)")
     options = parser.parse_args()
 
-    headings = ["Game", "Games of self-play", "Wins", "Draws", "Losses", "Points"]
+    headings = ["Game", "Players", "Games of self-play", "Wins", "Draws", "Losses", "Share"]
     print_row(headings)
     print_row(["---"] * len(headings))
     for name in options.names or GAMES:

@@ -48,3 +48,9 @@ def test_the_tutorial_runs_and_shows_its_progress_and_its_boards(tmp_path):
     shown = [output.data for cell in notebook.cells for output in cell.get("outputs", []) if "data" in output]
     assert sum("image/svg+xml" in data for data in shown) == 2
     assert sum("win rate (95%)" in data["text/plain"] for data in shown) == 2
+
+
+def test_the_scripts_measure_pig_and_2048(tmp_path):
+    text = example("../scripts/pig_solution.py", "run", "--minutes=0.02", "--games=4", folder=tmp_path)
+    assert "the first side wins 53.06%" in text  # Neller and Presser 2004
+    assert "16384 is reached in 0.0%" in example("../scripts/twenty48.py", "random", "--games=2", folder=tmp_path)
