@@ -172,7 +172,7 @@ impl PlayedGame {
         let mut later = self.result;
         for (target, searched) in targets.iter_mut().zip(&self.targets).rev() {
             later = searched.value.map_or(later, |value| value.limited(limit).towards(later, config.td_lambda as f32));
-            *target = later;
+            *target = later.towards(self.result, config.result_share as f32);
         }
         for (from_end, target) in targets.iter_mut().rev().take(config.final_len).enumerate() {
             let own = (from_end as f64 + 0.5) / config.final_len as f64 - config.final_bias;

@@ -118,6 +118,14 @@ fn value_targets_blend_backwards_and_pass_over_forced_moves() {
 }
 
 #[test]
+fn a_share_of_the_result_reaches_every_position() {
+    let mut game = game(&gomoku(), "b2 b3 c2", 0);
+    game.targets.iter_mut().for_each(|target| target.value = Some(Value::DRAW));
+    let config = ReplayConfig { td_lambda: 0.0, result_share: 0.25, ..ReplayConfig::default() };
+    assert_eq!(game.value_targets(&config, 1.0), [Value::of(Side::First, 0.25); 3]);
+}
+
+#[test]
 fn no_value_target_exceeds_the_greatest_score_so_far() {
     let mut limit = entry::ValueLimit::default();
     let first_target = |score: f32| {

@@ -76,6 +76,11 @@ fn from_shape(rules: &Rules) -> Config {
         config.search.greedy = true;
     }
 
+    if rules.kind().has_returns {
+        // The values of search carry a score back by only a few moves for each renewal of the window.
+        config.replay.result_share = 0.03;
+    }
+
     if start.is_slow() {
         // The run is short of games, so values are learned more from results than from a network that knows little.
         config.replay.td_lambda = 0.97;

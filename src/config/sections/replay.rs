@@ -22,6 +22,8 @@ pub struct ReplayConfig {
     /// The share of a value target that comes from the next position's target instead of this one's search.
     /// With 1 the target is the game's result.
     pub td_lambda: f64,
+    /// The share of every value target that is the game's result, however far off that is.
+    pub result_share: f64,
     /// A position is drawn in proportion to 1 plus this times its [surprise](crate::SearchTarget::surprise).
     pub surprise_weight: f64,
     /// The value targets of this many positions at a game's end are moved towards its result.
@@ -40,6 +42,7 @@ impl Default for ReplayConfig {
             growth: 0.4,
             wait_share: 0.0,
             td_lambda: 0.8,
+            result_share: 0.0,
             surprise_weight: 2.5,
             final_len: 0,
             final_bias: 0.5,
@@ -55,6 +58,7 @@ impl ReplayConfig {
         in_range("replay.growth", self.growth, 0.0..=1.0)?;
         in_range("replay.wait_share", self.wait_share, 0.0..=0.9)?;
         in_range("replay.td_lambda", self.td_lambda, 0.0..=1.0)?;
+        in_range("replay.result_share", self.result_share, 0.0..=1.0)?;
         in_range("replay.surprise_weight", self.surprise_weight, 0.0..=100.0)?;
         in_range("replay.final_bias", self.final_bias, 0.0..=1.0)?;
         in_range("replay.shard_games", self.shard_games, 1..=1_000_000)

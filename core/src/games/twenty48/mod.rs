@@ -81,7 +81,9 @@ impl Game for Twenty48 {
         network.policy_channels = 0
         network.value_channels = 0
         network.value_units = 64
-        search.value_scale = 0.3
+        search.rescale_values = false # most differences between moves are noise, which the policy averages out
+        search.value_scale = 0.03
+        train.ema_steps = 400
         selfplay.games_per_thread = 32 # games are long
         replay.surprise_weight = 0
         ";
