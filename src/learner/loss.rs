@@ -16,7 +16,8 @@ const ILLEGAL_PENALTY: f32 = 1e4;
 /// Added under a root, whose slope at zero is infinite.
 const ROOT_EPSILON: f32 = 1e-12;
 
-/// An untrained head may predict a thousandth of a score. A gradient of that size would overflow half precision.
+/// An untrained head may predict a thousandth of a score. A gradient of that size would overflow half precision, so a
+/// batch whose errors have a greater root mean square is scaled down to this.
 const MOST_RELATIVE_ERROR: f32 = 8.0;
 
 /// A loss and its weights, which the config gives.
@@ -79,8 +80,10 @@ fn returns_term(outputs: &Tensor<2>, returns: &Tensor<2>) -> ValueTerm {
     let growth = fixed.clone().clamp(-MOST_OUTPUT, MOST_OUTPUT).exp();
     let sinh = (growth.clone() - growth.clone().recip()) / 2.0;
     let cosh = (growth.clone() + growth.recip()) / 2.0;
-    let newton_step = ((returns.clone() - sinh) / cosh).clamp(-MOST_RELATIVE_ERROR, MOST_RELATIVE_ERROR);
-    let loss = mean_squared_error(outputs, &(fixed + newton_step));
+    let newton_step = (returns.clone() - sinh) / cosh;
+    // To cut off single errors would hide the rare, large returns.
+    let excess = (root_mean_square(newton_step.clone()) / MOST_RELATIVE_ERROR).clamp_min(1.0);
+    let loss = mean_squared_error(outputs, &(fixed + newton_step / excess));
     ValueTerm { log_likelihood: loss.clone().neg(), loss }
 }
 
@@ -139,6 +142,17 @@ mod tests {
             let slopes = download(outputs.grad_remove(&mut gradients).unwrap()).unwrap();
             assert!(slopes[0] > 1.0 && (slopes[0] + slopes[1]).abs() < 1e-4, "{slopes:?}");
         }
+    }
+
+    #[test]
+    fn a_rare_large_return_counts_in_full() {
+        let column = |numbers: &[f32]| upload(numbers, &Device::flex()).reshape([numbers.len(), 1]);
+        let mut targets = [0.0; 200];
+        targets[0] = 2000.0;
+        let outputs = column(&[10_f32.asinh(); 200]).autodiff().require_grad();
+        let mut gradients = returns_term(&outputs, &column(&targets)).loss.backward();
+        let slopes = download(outputs.grad_remove(&mut gradients).unwrap()).unwrap();
+        assert!(slopes[0] < -100.0 && slopes.iter().sum::<f32>().abs() < 0.01, "{slopes:?}");
     }
 
     #[test]
