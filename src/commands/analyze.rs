@@ -119,7 +119,8 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
             let judged = games.par_iter().map(judge_game).collect::<Result<Vec<_>>>();
             progress.finish_and_clear();
             for (&(record, number), (positions, results)) in games.iter().zip(&judged?) {
-                let review = request.every_move.then_some(Review { record, positions, results });
+                let judge = |position: &Position| judge(&bot, position, [context.seed(), number], &stop);
+                let review = request.every_move.then(|| Review::new(record, positions, results, &judge)).transpose()?;
                 if let Some((review, out)) = review.as_ref().zip(request.out.as_ref()) {
                     store::create_folder(out)?;
                     context.note(format!("The chart is {}", review.save_chart(out, number)?.display()));
