@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use zerokiln::game::{Action, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn};
 use zerokiln::{Error, Game};
 
@@ -133,6 +134,9 @@ impl Adapter {
             Some(seat) => Ok(Turn::Won(Side::ALL[seat])),
             None if word == DRAW => Ok(Turn::Drawn),
             None if word == SCORED && self.has_returns => Ok(Turn::Scored),
+            None if word == SCORED => {
+                Err(wrong("a game that ends as 'scored' needs `returns`, which must give numbers from its start on"))
+            }
             None => {
                 let wins = WINS[..players].join("', '");
                 Err(wrong(format!(
@@ -146,6 +150,9 @@ impl Adapter {
         let given = self.game.probabilities.bind(state.py()).call1((state,))?;
         if given.is_none() {
             return Ok(Vec::new());
+        }
+        if given.is_instance_of::<PyDict>() {
+            return Err(wrong("`probabilities` must return a list in the order of `legal`, and not a dict"));
         }
         let weights = numbers(&given)?;
         if weights.len() != outcomes.len() || !weights.iter().all(|&weight| weight > 0.0 && weight.is_finite()) {
@@ -316,6 +323,6 @@ fn numbers(iterable: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
     iterable.try_iter()?.map(|item| item?.extract()).collect()
 }
 
-fn wrong(message: String) -> PyErr {
-    PyValueError::new_err(message)
+fn wrong(message: impl Into<String>) -> PyErr {
+    PyValueError::new_err(message.into())
 }

@@ -168,9 +168,10 @@ def test_a_game_in_python_learns_the_expected_score_of_a_wager(tmp_path):
     assert analysis.value == pytest.approx(3, abs=0.6)
 
 
-def test_probabilities_that_do_not_fit_the_outcomes_are_refused():
-    with pytest.raises(ValueError, match="probabilities"):
-        zk.game(type("Wrong", (Wager,), {"probabilities": lambda self, state: [1]})()).check()
+@pytest.mark.parametrize(("given", "complaint"), [([1], "one for each outcome"), ({1: 0.5, 2: 0.5}, "not a dict")])
+def test_probabilities_that_do_not_fit_the_outcomes_are_refused(given, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        zk.game(type("Wrong", (Wager,), {"probabilities": lambda self, state: given})()).check()
 
 
 @pytest.mark.parametrize(
