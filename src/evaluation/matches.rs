@@ -79,7 +79,7 @@ impl<'a> Match<'a> {
         self
     }
 
-    /// Sets the number of games.
+    /// Sets the number of games. With more than two seats, the last round is played out.
     pub fn games(self, games: usize) -> Self {
         Self { games, ..self }
     }
@@ -135,6 +135,7 @@ impl<'a> Match<'a> {
         let rules = self.bots[0].rules();
         self.check(rules)?;
         let seats = rules.players();
+        let length = if seats > 2 { self.games.next_multiple_of(seats) } else { self.games };
         let players: Vec<_> = self.bots.iter().map(|bot| bot.player()).collect();
         let table = Table { rules, players: &players, stop: &self.stop, advance: self.advance };
         let rounds_per_thread = match self.sprt {
@@ -143,14 +144,14 @@ impl<'a> Match<'a> {
         };
         let random = RandomOpenings::for_match(rules, self.opening_moves, self.seed).endless();
         let mut supply = self.openings.iter().cloned().cycle().chain(random);
-        while result.0.len() < self.games && !self.stop.is_requested() {
+        while result.0.len() < length && !self.stop.is_requested() {
             let first = result.0.len();
-            let count = (seats * rounds_per_thread * rayon::current_num_threads()).min(self.games - first);
+            let count = (seats * rounds_per_thread * rayon::current_num_threads()).min(length - first);
             let openings: Vec<_> = supply.by_ref().take(count.div_ceil(seats)).collect();
             let mut fixtures = Vec::new();
             for (opening, round) in openings.iter().zip(first / seats..) {
                 let dice = random::generator(self.seed, Purpose::Match, &[3, round as u64]).random();
-                for (lineup, game) in table.lineups(round).zip(round * seats..self.games) {
+                for (lineup, game) in table.lineups(round).zip(round * seats..length) {
                     let rng = random::generator(self.seed, Purpose::Match, &[1, game as u64]);
                     fixtures.push(Fixture { opening, lineup, rng, dice });
                 }
@@ -211,6 +212,7 @@ impl MatchResult {
     }
 
     /// The first player's lead in Elo. With more than two seats, it follows from how often it ends ahead of each other one.
+    /// In a game for one it says only how often it scores more, so compare the [mean scores](Self::mean_scores).
     pub fn elo(&self) -> f64 {
         self.elo_estimate().mean
     }

@@ -24,7 +24,7 @@ pub use self::match_game::MatchGame;
 pub use self::matches::{Match, MatchResult};
 pub use self::openings::{RandomOpenings, standard_openings};
 use crate::formats::record::RESIGNED;
-use crate::stats::{Sample, Tally, elo, mean};
+use crate::stats::{Estimate, Sample, Tally, elo, mean};
 
 /// The games that a player and its opponent have lost by forfeit.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -78,6 +78,10 @@ pub struct MeanScores {
     pub opponent_mean_score: f64,
     pub opponent_mean_score_low: Option<f64>,
     pub opponent_mean_score_high: Option<f64>,
+    /// The mean of the differences between their games with the same dice.
+    pub score_lead: f64,
+    pub score_lead_low: Option<f64>,
+    pub score_lead_high: Option<f64>,
 }
 
 impl MeanScores {
@@ -87,6 +91,8 @@ impl MeanScores {
         let estimate = |scores: Vec<f64>| Some(Sample::new(&scores, 0.0)?.estimate(1));
         let rivals = estimate(games.iter().filter_map(|game| game.rival.as_deref()).map(score).collect())?;
         let own = estimate(games.iter().map(score).collect())?;
+        let lead_in = |game: &MatchGame| Some(score(game) - score(game.rival.as_deref()?));
+        let lead = estimate(games.iter().filter_map(lead_in).collect())?;
         Some(Self {
             mean_score: own.mean,
             mean_score_low: own.low,
@@ -94,7 +100,22 @@ impl MeanScores {
             opponent_mean_score: rivals.mean,
             opponent_mean_score_low: rivals.low,
             opponent_mean_score_high: rivals.high,
+            score_lead: lead.mean,
+            score_lead_low: lead.low,
+            score_lead_high: lead.high,
         })
+    }
+
+    /// The player's, and its opponent's.
+    pub fn estimates(self) -> [Estimate; 2] {
+        [
+            Estimate { mean: self.mean_score, low: self.mean_score_low, high: self.mean_score_high },
+            Estimate {
+                mean: self.opponent_mean_score,
+                low: self.opponent_mean_score_low,
+                high: self.opponent_mean_score_high,
+            },
+        ]
     }
 }
 

@@ -53,8 +53,8 @@ impl<'a> RandomOpenings<'a> {
 
     /// `None` if it has been seen.
     fn draw(&mut self) -> Option<Vec<Action>> {
-        // The dice make the games differ.
-        if self.moves == 0 && self.rules.kind().has_chance {
+        // The dice make the games differ, and a score counts from the start.
+        if self.moves == 0 && (self.rules.kind().has_chance || self.rules.players() == 1) {
             return Some(Vec::new());
         }
         let opening = self.rules.random_opening(self.moves, &mut self.rng);

@@ -70,7 +70,7 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
     ]),
     ("losses", "Training losses", [
         ("policy_loss", Axis { name: "Policy loss", unit: "nats", span: Span::Data }),
-        ("value_loss", Axis { name: "Value loss", unit: "nats", span: Span::Data }),
+        ("value_loss", Axis { name: "Value loss", unit: "", span: Span::Data }),
     ]),
     ("validation", "Imported games that were held out", [
         ("validation_loss", Axis { name: "Policy loss", unit: "nats", span: Span::Data }),

@@ -28,7 +28,9 @@ const LEAST_CALLS: u64 = 3;
 
 /// A `score` with the decimals that give four digits to a `mean`. Those tell all that a few hundred games can.
 pub fn show_score(score: f64, mean: f64) -> String {
-    let decimals = (3.0 - mean.abs().max(1.0).log10().floor()).max(0.0) as usize;
+    const MOST_DECIMALS: f64 = 9.0;
+    let size = if mean == 0.0 { 1.0 } else { mean.abs() };
+    let decimals = (3.0 - size.log10().floor()).clamp(0.0, MOST_DECIMALS) as usize;
     format!("{score:.decimals$}")
 }
 

@@ -186,7 +186,9 @@ impl<'a> Assessment<'a> {
         progress: &Progress,
         warn: Warn<'_>,
     ) -> Result<Option<(Gain, Option<MatchResult>)>> {
-        let Some(number) = self.start_checkpoint.filter(|_| self.is_last(progress)) else { return Ok(None) };
+        // In a game for one, the benchmarks' mean scores show the gain.
+        let is_due = self.is_last(progress) && contender.model.rules().players() > 1;
+        let Some(number) = self.start_checkpoint.filter(|_| is_due) else { return Ok(None) };
         let Request { folder, registry, .. } = self.request;
         let start = match Checkpoint::read(folder, &folder.checkpoint(number), registry) {
             Ok(start) => start,

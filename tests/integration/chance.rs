@@ -76,3 +76,29 @@ fn a_study_has_the_measure_that_suits_its_game() {
         assert!(String::from_utf8(sandbox.read("study/report/curves.csv")).unwrap().contains(measure));
     }
 }
+
+#[test]
+fn a_table_plays_whole_rounds() {
+    let lines = Sandbox::new().json("arena cautious random --game dots:players=4 --games 3");
+    assert!(lines[0]["games"] == 4 && number(&lines[0]["share"]) > 0.25, "{lines:?}");
+}
+
+#[test]
+fn solo_players_are_ranked_by_their_scores() {
+    let sandbox = Sandbox::new();
+    let line = sandbox.last_json("arena greedy random --game 2048 --games 30");
+    let lead = number(&line["mean_score"]) - number(&line["opponent_mean_score"]);
+    assert!((number(&line["score_lead"]) - lead).abs() < 1e-6 && number(&line["score_lead_low"]) > 0.0, "{line}");
+    assert_eq!(line["player_rating"], line["mean_score"]);
+    assert!(!sandbox.talk("arena greedy random --game 2048 --games 2", "").contains("Elo"));
+}
+
+#[test]
+fn the_cost_of_a_move_does_not_depend_on_the_roll_after_it() {
+    let sandbox = Sandbox::new();
+    let loss_before = |roll: &str| {
+        let review = sandbox.json(&format!("analyze backgammon:sims=8 --moves '3-1 8/5 24/23 {roll}' --every-move"));
+        number(&review[2]["loss"])
+    };
+    assert!(loss_before("6-2") > 0.05 && loss_before("6-2") == loss_before("4-4"));
+}

@@ -316,9 +316,9 @@ pub trait Game: Send + Sync + 'static {
     }
 
     /// The random moves with which the games of a match begin: enough for them to differ, too few to decide them.
-    /// A game with chance needs none.
+    /// A game with chance needs none, and in a game for one they would change the score.
     fn match_opening_moves(&self) -> usize {
-        if self.has_chance() { 0 } else { 3 }
+        if self.has_chance() || self.players() == 1 { 0 } else { 3 }
     }
 
     /// The unfinished games from which the benchmark starts, each once with either colour.

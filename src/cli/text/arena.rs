@@ -8,24 +8,47 @@ use crate::stats::elo::Sprt;
 use crate::stats::{Estimate, Tally};
 
 pub fn standings(Standings { pairings, ratings, is_of_one_run }: &Standings<'_>) -> String {
+    let is_solo = pairings[0].scores.is_some();
     let mut parts = Vec::new();
     if !is_of_one_run {
-        let mut headings =
-            vec!["Player", "Opponent", "Wins", "Draws", "Losses", "Elo", "95% interval", "As first", "As second"];
-        headings.truncate(pairing_row(&pairings[0]).len());
-        parts.push(table(&headings, pairings.iter().map(pairing_row)));
+        parts.push(if is_solo { scores_table(pairings) } else { results_table(pairings) });
     }
-    let scores = |pairing: &Pairing<'_>| Some(mean_scores([pairing.player, pairing.opponent], pairing.scores?));
-    parts.extend(pairings.iter().filter(|_| !is_of_one_run).filter_map(scores));
     parts.extend(pairings.iter().flat_map(remarks));
     parts.extend(pairings.iter().filter_map(sprt_line));
     if *is_of_one_run || ratings.len() > 2 {
-        let row = |(name, rating): &(&str, Estimate)| {
-            vec![name.to_string(), format!("{:+.0}", rating.mean), interval(rating.bounds())]
-        };
-        parts.push(format!("\n{}", table(&["Player", "Rating", "95% interval"], ratings.iter().map(row))));
+        parts.push(format!("\n{}", if is_solo { ranking_by_score(ratings) } else { ranking_by_elo(ratings) }));
     }
     parts.join("\n")
+}
+
+fn results_table(pairings: &[Pairing<'_>]) -> String {
+    let headings = ["Player", "Opponent", "Wins", "Draws", "Losses", "Elo", "95% interval", "As first", "As second"];
+    table(&headings, pairings.iter().map(pairing_row))
+}
+
+fn scores_table(pairings: &[Pairing<'_>]) -> String {
+    let row = |pairing: &Pairing<'_>| {
+        let scores = pairing.scores?;
+        let [own, other] = scores.estimates().map(score);
+        let lead = mean_score(scores.score_lead, scores.score_lead_low, scores.score_lead_high);
+        Some(vec![pairing.player.to_owned(), pairing.opponent.to_owned(), own, other, lead])
+    };
+    table(&["Player", "Opponent", "Mean score (95%)", "The opponent's", "Lead"], pairings.iter().filter_map(row))
+}
+
+fn ranking_by_elo(ratings: &[(&str, Estimate)]) -> String {
+    let row = |(name, rating): &(&str, Estimate)| {
+        vec![name.to_string(), format!("{:+.0}", rating.mean), interval(rating.bounds())]
+    };
+    table(&["Player", "Rating", "95% interval"], ratings.iter().map(row))
+}
+
+fn ranking_by_score(scores: &[(&str, Estimate)]) -> String {
+    table(&["Player", "Mean score (95%)"], scores.iter().map(|&(name, own)| vec![name.to_owned(), score(own)]))
+}
+
+fn score(Estimate { mean, low, high }: Estimate) -> String {
+    mean_score(mean, low, high)
 }
 
 /// A table for each set of players that have met.
@@ -44,8 +67,7 @@ pub fn share(Share { share, share_low, share_high }: Share) -> String {
 }
 
 pub fn mean_scores([player, opponent]: [&str; 2], scores: MeanScores) -> String {
-    let own = mean_score(scores.mean_score, scores.mean_score_low, scores.mean_score_high);
-    let other = mean_score(scores.opponent_mean_score, scores.opponent_mean_score_low, scores.opponent_mean_score_high);
+    let [own, other] = scores.estimates().map(score);
     format!("The mean score of {player} is {own}, and that of {opponent} is {other}.")
 }
 

@@ -143,6 +143,9 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     let players = field.specs.iter().map(|spec| context.bot(spec, &rules)).collect::<Result<Vec<_>>>()?;
     let openings = request.openings.as_deref().map(|path| record::read_openings(path, &rules)).transpose()?;
     let seats = rules.players();
+    if seats == 1 && sprt.is_some() {
+        return Err(Error::input("--sprt tests a lead in Elo, but a game for one is judged by its score; use --games"));
+    }
     let games = match (request.games, &openings) {
         (Some(games), _) => games.count(),
         (None, Some(openings)) => seats * openings.len(),

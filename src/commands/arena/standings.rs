@@ -17,7 +17,7 @@ use crate::{Result, store};
 
 pub struct Standings<'a> {
     pub pairings: Vec<Pairing<'a>>,
-    /// Each player's name and rating.
+    /// Each player's name and rating, which in a game for one is its mean score.
     pub ratings: Vec<(&'a str, Estimate)>,
     /// Whether the players are the checkpoints of one run.
     pub is_of_one_run: bool,
@@ -164,19 +164,33 @@ impl Field {
     }
 
     pub(super) fn report_pairings(&self, matches: &[Meeting], sprt: Option<Sprt>, context: &Context<'_>) -> Result<()> {
-        let meetings: Vec<_> = matches.iter().map(|meeting| (meeting.pair(), meeting.result.pairs())).collect();
-        let ratings =
-            elo::ratings(self.names.len(), &meetings, &mut random::generator(context.seed(), Purpose::Match, &[]));
+        let is_solo = matches[0].seats() == 1;
+        let ratings = if is_solo { self.mean_scores(matches) } else { self.elo_ratings(matches, context.seed()) };
         context.report(Report::Arena(&Standings {
             pairings: matches.iter().map(|meeting| self.pairing(meeting, sprt, &ratings)).collect(),
             ratings: self.names.iter().map(String::as_str).zip(ratings.iter().copied()).collect(),
             is_of_one_run: self.run.is_some(),
         }))?;
-        self.draw_ratings(&ratings, context)
+        self.draw_ratings(&ratings, is_solo, context)
+    }
+
+    fn elo_ratings(&self, matches: &[Meeting], seed: u64) -> Vec<Estimate> {
+        let meetings: Vec<_> = matches.iter().map(|meeting| (meeting.pair(), meeting.result.pairs())).collect();
+        elo::ratings(self.names.len(), &meetings, &mut random::generator(seed, Purpose::Match, &[]))
+    }
+
+    /// All matches have the same dice, so a player's first tells all. One whose matches were not begun is left out.
+    fn mean_scores(&self, matches: &[Meeting]) -> Vec<Estimate> {
+        let in_match = |meeting: &Meeting| {
+            Some(meeting.pair().into_iter().zip(MeanScores::of(meeting.result.games())?.estimates()))
+        };
+        let scores: Vec<_> = matches.iter().filter_map(in_match).flatten().collect();
+        let of_player = |player: usize| scores.iter().find(|&&(own, _)| own == player).map(|&(_, score)| score);
+        (0..self.names.len()).map_while(of_player).collect()
     }
 
     /// Draws nothing unless the players are the checkpoints of a run.
-    fn draw_ratings(&self, ratings: &[Estimate], context: &Context<'_>) -> Result<()> {
+    fn draw_ratings(&self, ratings: &[Estimate], is_solo: bool, context: &Context<'_>) -> Result<()> {
         let Some((run, games)) = &self.run else { return Ok(()) };
         let along = |value: fn(&Estimate) -> Option<f64>| -> Vec<_> {
             games.iter().zip(ratings).filter_map(|(&games, rating)| Some((games as f64, value(rating)?))).collect()
@@ -184,10 +198,12 @@ impl Field {
         let band =
             along(|rating| rating.low).into_iter().chain(along(|rating| rating.high).into_iter().rev()).collect();
         let curves = vec![Curves { band, ..Curves::unnamed([along(|rating| Some(rating.mean)), Vec::new()]) }];
-        let axes = [Axis { name: "Elo", unit: "above the first checkpoint", span: Span::Data }; 2];
+        let (file, name, unit) =
+            if is_solo { ("score", "Mean score", "") } else { ("elo", "Elo", "above the first checkpoint") };
+        let axes = [Axis { name, unit, span: Span::Data }; 2];
         store::create_folder(&run.plots())?;
-        let chart = Chart { title: "Elo through training", x_label: "Games learned from", axes, curves };
-        context.note(format!("The chart is {}", chart.save(&run.plots(), "elo")?.files[0].display()));
+        let chart = Chart { title: &format!("{name} through training"), x_label: "Games learned from", axes, curves };
+        context.note(format!("The chart is {}", chart.save(&run.plots(), file)?.files[0].display()));
         Ok(())
     }
 

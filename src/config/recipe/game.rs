@@ -66,21 +66,6 @@ fn from_shape(rules: &Rules) -> Config {
     config.growth.steps = 1000;
     config.growth.simulations_power = 0.0;
 
-    if rules.kind().has_chance {
-        // Luck makes results noisy and the values of moves close, so all depends on a value that is averaged well.
-        config.train.value_weight = 8.0;
-        config.train.batch_size = 256;
-        config.train.learning_rate = 0.004;
-        config.train.muon_learning_rate = 0.005;
-        // The dice vary the games, so no move has to be worse for that.
-        config.search.greedy = true;
-    }
-
-    if rules.kind().has_returns {
-        // The values of search carry a score back by only a few moves for each renewal of the window.
-        config.replay.result_share = 0.03;
-    }
-
     if start.is_slow() {
         // The run is short of games, so values are learned more from results than from a network that knows little.
         config.replay.td_lambda = 0.97;
@@ -96,12 +81,36 @@ fn from_shape(rules: &Rules) -> Config {
         config.search.try_moves = true;
         config.selfplay.last_threat = true;
         config.evaluation.opponents = vec!["mcts:rollouts=32".to_owned(), "previous".to_owned()];
-        if rules.kind().has_chance {
-            // Fresh games average the luck out, and repeated ones do not.
-            config.train.replay_ratio = 1.0;
-            config.search.simulations = 8;
-            config.selfplay.games_per_thread = 64;
-        }
+    }
+
+    let kind = start.kind();
+    if kind.has_chance {
+        allow_for_luck(&mut config, start.is_slow());
+    }
+    if kind.has_returns {
+        // The values of search carry a score back by only a few moves for each renewal of the window.
+        config.replay.result_share = 0.03;
+    }
+    if kind.players == 1 {
+        // A rating counts who scores more, and not by how much.
+        config.evaluation.rating_share = 0.0;
     }
     config
+}
+
+/// Luck makes results noisy and the values of moves close, so all depends on a value that is averaged well.
+fn allow_for_luck(config: &mut Config, is_slow: bool) {
+    config.replay.td_lambda = 0.8;
+    config.train.value_weight = 8.0;
+    config.train.batch_size = 256;
+    config.train.learning_rate = if is_slow { 0.002 } else { 0.004 };
+    config.train.muon_learning_rate = if is_slow { 0.0025 } else { 0.005 };
+    // The dice vary the games, so no move has to be worse for that.
+    config.search.greedy = true;
+    if !is_slow {
+        // Fresh games average the luck out, and repeated ones do not.
+        config.train.replay_ratio = 1.0;
+        config.search.simulations = 8;
+        config.selfplay.games_per_thread = 64;
+    }
 }

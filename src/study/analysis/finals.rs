@@ -99,7 +99,9 @@ impl Finals {
     fn assign(&mut self, measure: Measure, strengths: Vec<f64>, one_game: f64) -> Blocks {
         let resolution = match measure {
             Measure::WinRate | Measure::Share => one_game,
-            Measure::MeanScore => SCORE_RESOLUTION * strengths.iter().map(|score| score.abs()).fold(1.0, f64::max),
+            Measure::MeanScore => {
+                SCORE_RESOLUTION * strengths.iter().map(|score| score.abs()).fold(f64::EPSILON, f64::max)
+            }
             Measure::Elo => 1.0,
         };
         let seeds = self.finalists.last().map_or(0, |last| last.index + 1);

@@ -99,10 +99,8 @@ impl<'a> StudyFile<'a> {
         let kinds = variants.iter().map(kind).collect::<Result<Vec<_>>>()?;
         let suits_all = |measure: &Measure| kinds.iter().all(|&kind| measure.suits(kind));
         let usual = kinds.first().map(|&kind| Measure::usual(kind)).filter(suits_all).unwrap_or_default();
-        let expected = match usual {
-            Measure::WinRate => r#""win_rate" or "elo""#.to_owned(),
-            _ => format!(r#""{}", "win_rate" or "elo""#, usual.key()),
-        };
+        let suitable = Measure::ALL.into_iter().filter(suits_all);
+        let expected = suitable.map(|measure| format!("\"{}\"", measure.key())).collect::<Vec<_>>().join(" or ");
         let chosen = self.get("measure", &expected, |value| Measure::named(value.as_str()?).filter(suits_all))?;
         Ok(chosen.unwrap_or(usual))
     }

@@ -70,6 +70,8 @@ impl Protocol {
 }
 
 impl Measure {
+    pub const ALL: [Self; 4] = [Self::WinRate, Self::Share, Self::MeanScore, Self::Elo];
+
     pub fn named(name: &str) -> Option<Self> {
         serde_json::from_value(name.to_ascii_lowercase().into()).ok()
     }
@@ -84,7 +86,11 @@ impl Measure {
     }
 
     pub fn suits(self, kind: Kind) -> bool {
-        matches!(self, Self::WinRate | Self::Elo) || self == Self::usual(kind)
+        match self {
+            Self::WinRate => true,
+            Self::Share | Self::MeanScore => self == Self::usual(kind),
+            Self::Elo => kind.players > 1,
+        }
     }
 
     /// Its name in a study's file, and in a run's metrics.

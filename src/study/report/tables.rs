@@ -142,7 +142,8 @@ impl Comparisons {
             let others = self.metrics.iter().map(|key| variant.last(key).map(|last| with_interval(last, plain)));
             cells.into_iter().chain(others.map(or_nothing)).collect()
         };
-        let to_half = format!("To 50%, {}", self.budget.first_limit().0);
+        let of_wins = if measure == Measure::WinRate { "" } else { " wins" };
+        let to_half = format!("To 50%{of_wins}, {}", self.budget.first_limit().0);
         let [last, area] = if measure.is_fraction() { ["Benchmark, %", "Area, %"] } else { ["Benchmark", "Area"] };
         let mut headings = vec!["Variant", last, "Each seed", area, &to_half];
         headings.extend(self.metrics.iter().map(String::as_str));

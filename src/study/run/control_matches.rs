@@ -35,13 +35,13 @@ pub fn play_matches(folder: &StudyFolder, registry: &Registry, stop: &Stop) -> R
     folder.write(&manifest).map(|()| failures)
 }
 
-/// The raw policies of two runs with one seed in the benchmark's games, if both play the same game.
+/// The raw policies of two runs with one seed in the benchmark's games, if both play the same game for several.
 fn play(runs: [FinishedRun; 2], registry: &Registry, stop: &Stop) -> Result<Option<Match>> {
     let seed = runs[0].seed;
     let [model, control] = runs.map(|run| Model::load(run.folder.path(), registry));
     let models = [model?, control?];
     let rules = models[1].rules();
-    if models[0].rules().name() != rules.name() {
+    if models[0].rules().name() != rules.name() || rules.players() == 1 {
         return Ok(None);
     }
     let [player, opponent] =
