@@ -9,6 +9,9 @@ use crate::{Error, Result, Stop};
 /// `Err` holds the law that is broken.
 type Law = Result<(), &'static str>;
 
+/// Reading a name may compare it with every other, and chance may have thousands. So a position tests only so many.
+const MOST_NAMES: usize = 16;
+
 const FINITE_INPUT: &str = "`encode` gives only finite numbers";
 const NO_CHANCE: &str = "the same moves always give the same game, so `play` rolls no dice, which a turn of chance does, and changes no other state";
 
@@ -239,7 +242,8 @@ fn check_ownership(position: &Position) -> Law {
 }
 
 fn check_names(position: &Position, legal: &[Action]) -> Law {
-    for &action in legal {
+    let step = legal.len().div_ceil(MOST_NAMES).max(1);
+    for &action in legal.iter().skip(position.moves().len() % step).step_by(step) {
         let name = position.action_name(action);
         law(!name.is_empty() && !name.contains(char::is_whitespace), "an action's name is one word")?;
         for text in [name.to_ascii_lowercase(), name.to_ascii_uppercase()] {
