@@ -131,16 +131,21 @@ impl Measure {
     }
 
     pub fn show(self, strength: f64) -> String {
+        self.show_beside(strength, strength)
+    }
+
+    /// With the decimals that a `mean` has.
+    pub fn show_beside(self, strength: f64, mean: f64) -> String {
         match self {
             Self::WinRate | Self::Share => format!("{:.1}", 100.0 * strength),
-            Self::MeanScore => show_score(strength, strength),
+            Self::MeanScore => show_score(strength, mean),
             Self::Elo => format!("{}", strength.round() as i64),
         }
     }
 
-    /// A difference of strengths, with its sign.
-    pub fn show_lead(self, lead: f64) -> String {
-        let number = self.show(lead);
+    /// A difference from a `strength`, with its sign.
+    pub fn show_lead(self, lead: f64, strength: f64) -> String {
+        let number = self.show_beside(lead, strength);
         if number.starts_with('-') { number } else { format!("+{number}") }
     }
 }

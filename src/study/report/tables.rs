@@ -95,12 +95,12 @@ impl Comparisons {
     pub fn answers(&self) -> Table {
         let measure = self.measure;
         let row = |variant: &VariantSummary| {
-            let lead =
-                variant.comparison.map(|comparison| with_interval(comparison.lead, |lead| measure.show_lead(lead)));
+            let show_lead = |lead| measure.show_lead(lead, variant.strength.mean);
+            let lead = variant.comparison.map(|comparison| with_interval(comparison.lead, show_lead));
             vec![
                 variant.name.clone(),
                 variant.runs.len().to_string(),
-                with_interval(variant.strength, |strength| measure.show(strength)),
+                strength(variant.strength, measure),
                 or_nothing(lead),
                 variant.verdict().to_owned(),
             ]
@@ -134,7 +134,7 @@ impl Comparisons {
         let row = |variant: &VariantSummary| {
             let cells = [
                 variant.name.clone(),
-                or_nothing(variant.last(measure.key()).map(|last| with_interval(last, |end| measure.show(end)))),
+                or_nothing(variant.last(measure.key()).map(|last| strength(last, measure))),
                 each_seed(variant, measure),
                 measure.show(variant.area()),
                 or_nothing(variant.to_half().map(|spent| format!("{spent:.0}"))),
@@ -185,6 +185,10 @@ fn plain(number: f64) -> String {
 
 fn percent(share: f64) -> String {
     Measure::WinRate.show(share)
+}
+
+fn strength(estimate: Estimate, measure: Measure) -> String {
+    with_interval(estimate, |number| measure.show_beside(number, estimate.mean))
 }
 
 fn with_interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
