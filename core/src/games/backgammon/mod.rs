@@ -9,7 +9,7 @@ mod tests;
 use self::board::{BAR, Board, OFF, Step};
 use self::dice::{Dice, FACES, Roll};
 use super::{PASS, WITHOUT_AIDS};
-use crate::game::{Action, BuiltInModel, Game, Grid, Picture, Piece, Point, Shape, Side, Target, Turn};
+use crate::game::{Action, BuiltInModel, Exploration, Game, Grid, Picture, Piece, Point, Shape, Side, Target, Turn};
 use crate::{Error, Result, random};
 
 const PASS_ACTION: usize = BAR * FACES;
@@ -146,6 +146,10 @@ impl Game for Backgammon {
         budget.minutes = 15
         ";
         [own, WITHOUT_AIDS].concat()
+    }
+
+    fn exploration(&self) -> Exploration {
+        Exploration::BY_VALUE
     }
 
     fn models() -> Vec<BuiltInModel> {
