@@ -9,8 +9,9 @@ use crate::{Error, Result, Stop};
 /// `Err` holds the law that is broken.
 type Law = Result<(), &'static str>;
 
-/// Reading a name may compare it with every other, and chance may have thousands. So a position tests only so many.
-const MOST_NAMES: usize = 16;
+/// Reading a name may compare it with every other. A turn of chance with more outcomes than these tests a sample.
+const MANY_OUTCOMES: usize = 1024;
+const SAMPLED_NAMES: usize = 16;
 
 const FINITE_INPUT: &str = "`encode` gives only finite numbers";
 const NO_CHANCE: &str = "the same moves always give the same game, so `play` rolls no dice, which a turn of chance does, and changes no other state";
@@ -242,7 +243,8 @@ fn check_ownership(position: &Position) -> Law {
 }
 
 fn check_names(position: &Position, legal: &[Action]) -> Law {
-    let step = legal.len().div_ceil(MOST_NAMES).max(1);
+    let is_sampled = position.turn() == Turn::Chance && legal.len() > MANY_OUTCOMES;
+    let step = if is_sampled { legal.len().div_ceil(SAMPLED_NAMES) } else { 1 };
     for &action in legal.iter().skip(position.moves().len() % step).step_by(step) {
         let name = position.action_name(action);
         law(!name.is_empty() && !name.contains(char::is_whitespace), "an action's name is one word")?;
