@@ -73,7 +73,7 @@ impl Measure {
     pub const ALL: [Self; 4] = [Self::WinRate, Self::Share, Self::MeanScore, Self::Elo];
 
     pub fn named(name: &str) -> Option<Self> {
-        serde_json::from_value(name.to_ascii_lowercase().into()).ok()
+        Self::ALL.into_iter().find(|measure| measure.key().eq_ignore_ascii_case(name))
     }
 
     /// What the benchmark of a game of this `kind` gives.

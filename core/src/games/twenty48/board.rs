@@ -62,20 +62,22 @@ impl Board {
 
     /// A bit for each cell whose tile has an equal neighbour.
     pub fn pairs(&self) -> u16 {
-        let mut pairs = 0;
-        for cell in 0..CELLS {
-            let is_equal = |other: usize| self.0[cell] > 0 && self.0.get(other) == Some(&self.0[cell]);
-            let has_right = cell % SIZE + 1 < SIZE;
-            pairs |= (u32::from(has_right && is_equal(cell + 1)) * 0b11) << cell;
-            pairs |= (u32::from(is_equal(cell + SIZE)) * (1 + (1 << SIZE))) << cell;
-        }
-        pairs as u16
+        let [rows, _, columns, _] = LINES;
+        let neighbours = rows.iter().chain(&columns).flat_map(|line| line.array_windows());
+        let equal = neighbours.filter(|&&[cell, next]| self.0[cell] > 0 && self.0[cell] == self.0[next]);
+        equal.fold(0, |pairs, [cell, next]| pairs | 1 << cell | 1 << next)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn pairs_lie_along_rows_and_columns_but_not_round_an_edge() {
+        let board = Board([1, 1, 2, 3, 3, 0, 2, 0, 0, 0, 4, 5, 6, 7, 8, 5]);
+        assert_eq!(board.pairs(), [0, 1, 2, 6, 11, 15].into_iter().map(|cell| 1 << cell).sum::<u16>());
+    }
 
     #[test]
     fn a_tile_merges_once_in_a_move_and_the_pair_nearest_the_edge_first() {
