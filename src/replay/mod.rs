@@ -165,8 +165,8 @@ impl PlayedGame {
     /// The value target of each searched position: TD(λ) (Sutton 1988) from the result backwards. The result alone is
     /// one noisy number for a whole game; the search's values are steadier, but only as good as the network.
     ///
-    /// Those values count as at most a `limit` in size. Search picks the moves that the network overrates, so one that
-    /// learns a score from them would otherwise raise it without end.
+    /// A value of search counts as at most a `limit` in size. Search picks the moves that the network overrates, so a
+    /// learned score would otherwise rise without end.
     fn value_targets(&self, config: &ReplayConfig, limit: f32) -> Vec<Value> {
         let mut targets = vec![self.result; self.targets.len()];
         let mut later = self.result;
