@@ -9,7 +9,7 @@
 //! It trains in the first folder, with any settings that follow, and prints a line of JSON.
 
 use serde_json::json;
-use zerokiln::game::{Action, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Turn};
+use zerokiln::game::{Action, Point, Shape, Side, Symmetry, Turn};
 use zerokiln::{Bot, Config, Error, Game, Match, Model, Result, Training, games};
 
 const SIZE: usize = 9;
@@ -89,12 +89,6 @@ impl Game for PlainGomoku {
     fn action_name(&self, _: &State, action: Action) -> String {
         let Point { x, y } = point(action.index());
         format!("{}{}", char::from(b'a' + x as u8), y + 1)
-    }
-
-    fn picture(&self, state: &State) -> Picture {
-        let mut picture = Picture::new(Grid::Cells, SIZE, SIZE);
-        picture.pieces.extend((0..CELLS).filter_map(|cell| Some(Piece::stone(point(cell), state.stones[cell]?))));
-        picture
     }
 
     fn symmetries(&self) -> Vec<Symmetry> {

@@ -40,7 +40,7 @@ def main(name: str = "connect4", generations: str = "20") -> None:
     network = Transformer(game).to(device)
     optimiser = torch.optim.AdamW(network.parameters(), lr=1e-3)
 
-    with zk.SelfPlay(game, zerokiln.torch.evaluator(network), run="runs/transformer") as self_play:
+    with zk.SelfPlay(game, zerokiln.torch.evaluator(network, optimiser), run="runs/transformer") as self_play:
         self_play.record()
         for _ in range(int(generations)):
             positions = self_play.play(GAMES)

@@ -31,65 +31,79 @@
 //!
 //! A program that only plays, or only defines a game, can depend on the smaller `zerokiln-core` instead.
 
-// A module uses only those of earlier groups; see docs/reference/architecture.md.
-use zerokiln_core::{error, eval, formats, joining, player, random, referee, search, store};
-#[doc(inline)]
-pub use zerokiln_core::{game, games};
-
-mod adapters;
-mod clock;
-mod stats;
-mod threads;
-
-mod nn;
-
-mod config;
-#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
-mod gpu;
-mod report;
-
-mod replay;
-
-mod learner;
-mod selfplay;
-
-mod scheduler;
-
-mod device;
-
-mod evaluation;
-
-mod run;
-
-mod cluster;
-mod inspect;
-
-mod training;
-
-mod study;
-
-mod commands;
-
-mod web;
-
-mod program;
-
-pub mod cli;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod fuzz;
-
 #[doc(inline)]
 pub use zerokiln_core::{
     Batch, Bot, Candidate, Error, ErrorKind, Evaluator, Game, Model, PlayerString, Position, Registry, Request, Result,
     Rules, SearchResult, Stop, Tensor, Wdl, settle,
 };
+#[doc(inline)]
+pub use zerokiln_core::{game, games};
 
-pub use self::config::{Config, ConfigBuilder, Progress};
-pub use self::device::evaluator_on;
-pub use self::evaluation::gain::Gain;
-pub use self::evaluation::{Match, MatchGame, MatchResult};
-pub use self::replay::{Dataset, PlayedGame, ReplayBuffer, Samples, SearchTarget};
-pub use self::run::{Metrics, Run, RunWriter};
-pub use self::scheduler::SelfPlay;
-pub use self::training::{Ending, Event, Start, Summary, Training};
+cfg_if::cfg_if! {
+    if #[cfg(target_family = "wasm")] {
+        mod wasm;
+
+        /// In WebAssembly a program is a player, and has no command line.
+        pub mod cli {
+            pub use crate::wasm::run;
+        }
+    } else {
+        // A module uses only those of earlier groups; see docs/reference/architecture.md.
+        use zerokiln_core::{error, eval, formats, joining, page, player, random, search, store};
+
+        mod adapters;
+        mod clock;
+        mod stats;
+        mod threads;
+
+        mod nn;
+
+        mod config;
+        #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
+        mod gpu;
+        mod report;
+
+        mod replay;
+
+        mod learner;
+        mod selfplay;
+
+        mod scheduler;
+
+        mod device;
+
+        mod evaluation;
+
+        mod run;
+
+        mod cluster;
+        mod inspect;
+
+        mod training;
+
+        mod balance;
+        mod bundle;
+        mod study;
+
+        mod commands;
+
+        mod web;
+
+        mod program;
+
+        pub mod cli;
+        #[cfg(any(test, fuzzing))]
+        #[doc(hidden)]
+        pub mod fuzz;
+
+        pub use self::config::{Config, ConfigBuilder, Progress};
+        pub use self::device::{BotBuilder, evaluator_on};
+        pub use self::evaluation::gain::Gain;
+        pub use self::evaluation::{Match, MatchGame, MatchResult};
+        pub use self::replay::{Dataset, PlayedGame, ReplayBuffer, Samples, SearchTarget};
+        pub use self::run::{Metrics, Run, RunWriter};
+        pub use self::scheduler::SelfPlay;
+        pub use self::study::{Experiment, ExperimentRun};
+        pub use self::training::{Ending, Event, Start, Summary, Training};
+    }
+}

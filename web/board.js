@@ -9,6 +9,10 @@ import { drawDice, drawPiece, inkOn, STEP } from "./pieces.js";
 /** From the middle of an outer point to the board's edge. */
 const MARGIN = 1.2 * STEP;
 
+/** From the last row to what lies below it, and from one reserve to the next. */
+const ROW_BELOW = 1.3 * STEP;
+const RESERVE_PITCH = 1.7 * STEP;
+
 /** A point that is less likely to be anybody's gets no mark. */
 const LEAST_OWNERSHIP = 0.25;
 
@@ -19,15 +23,17 @@ export class Board {
     this.look = look;
     this.width = picture.columns.length;
     this.height = picture.rows.length;
-    const [width, height] = this.middleOf([this.width - 1, this.height - 1]).map((far) => far + 2 * MARGIN);
-    const margin = picture.grid === "hexagons" ? HEX_MARGIN : 0;
+    this.cells = picture.rows
+      .flatMap((_, y) => picture.columns.map((_, x) => /** @type {Point} */ ([x, y])))
+      .filter((at) => !picture.absent.some((absent) => isSame(absent, at)));
+    this.bounds = boundsOf(this.cells.map((at) => this.middleOf(this.turned(at))));
     const marks = look.lastMove ? picture.marks : [];
-    const marksCells = ["chequered", "cells"].includes(picture.grid);
+    const marksCells = ["chequered", "cells"].includes(picture.grid) || picture.pieces.some(isWrittenOn);
     const joinsPoints = ["dots", "boxes"].includes(picture.grid);
     const lines = picture.lines.map((line) => this.line(line, joinsPoints ? "link" : "winning"));
     const dice = this.middleOfDice();
-    const withDice = picture.dice.length ? Math.max(height, dice[1] + 2 * MARGIN - STEP / 2) : height;
-    const ground = { x: -MARGIN - margin, y: -MARGIN, width: width + 2 * margin, height: withDice };
+    const reserves = picture.reserves.map((_, number) => /** @type {Point} */ ([number, this.height]));
+    const ground = this.ground([...reserves.map((at) => this.place(at)), ...(picture.dice.length ? [dice] : [])]);
     this.aspect = ground.width / ground.height;
     /** Whatever follows the pointer or the cursor. */
     this.overlay = svg("g");
@@ -39,14 +45,16 @@ export class Board {
         role: "img",
         "aria-label": "The board",
       },
-      svg("rect", { class: "ground", ...ground, rx: Math.max(width, height) / 45 }),
+      svg("rect", { class: "ground", ...ground, rx: Math.max(ground.width, ground.height) / 45 }),
       ...this.grid(),
       ...picture.guides.filter((line) => line.side !== null || look.guides).map((line) => this.guide(line)),
       ...(look.labels ? this.labels() : []),
       ...(marksCells ? marks.map((at) => this.cell(at, "marked")) : []),
       ...(picture.grid === "dots" ? [] : picture.barred.map((at) => this.barred(at))),
+      ...this.captions(),
       ...(joinsPoints ? lines : []),
       ...picture.pieces.map((piece) => this.piece(piece)),
+      ...reserves.map((at) => this.reserve(at)),
       svg("g", { transform: `translate(${dice})` }, ...drawDice(picture.dice)),
       ...(joinsPoints ? [] : lines),
       ...(picture.territory ?? []).flatMap((points, side) => points.map((at) => this.claim(at, side, 1))),
@@ -60,6 +68,15 @@ export class Board {
     );
   }
 
+  /** The rectangle that holds the cells, and the middles of what lies below them. @param {number[][]} beside */
+  ground(beside) {
+    const { left, top, right, bottom } = this.bounds;
+    const all = boundsOf([[left, top], [right, bottom], ...beside.map(([x, y]) => [x, y - STEP / 2])]);
+    const margin = MARGIN + (this.picture.grid === "hexagons" ? HEX_MARGIN : 0);
+    const width = all.right - all.left + 2 * margin;
+    return { x: all.left - margin, y: all.top - MARGIN, width, height: all.bottom - all.top + 2 * MARGIN };
+  }
+
   /** A point of the picture as it is shown, or back. @param {Point} point @returns {Point} */
   turned([x, y]) {
     if (!this.look.flipped) return [x, y];
@@ -69,7 +86,7 @@ export class Board {
 
   /** @param {Point} point */
   place(point) {
-    return this.middleOf(this.turned(point));
+    return point[1] === this.height ? this.middleOfReserve(point[0]) : this.middleOf(this.turned(point));
   }
 
   /** Where a point of a board that is not turned is drawn. @param {Point} point */
@@ -77,10 +94,17 @@ export class Board {
     return this.picture.grid === "hexagons" ? [(x + y / 2) * STEP, y * HEX_ROW] : [x * STEP, y * STEP];
   }
 
-  /** Below the board. */
+  /** The reserves stand in a row below the board. @param {number} number */
+  middleOfReserve(number) {
+    const { left, right, bottom } = this.bounds;
+    const offset = number - (this.picture.reserves.length - 1) / 2;
+    return [(left + right) / 2 + offset * RESERVE_PITCH, bottom + ROW_BELOW];
+  }
+
+  /** Below the board and its reserves. */
   middleOfDice() {
-    const [right, bottom] = this.middleOf([this.width - 1, this.height - 1]);
-    return [right / 2, bottom + 1.3 * STEP];
+    const { left, right, bottom } = this.bounds;
+    return [(left + right) / 2, bottom + ROW_BELOW * (this.picture.reserves.length ? 2 : 1)];
   }
 
   /** How far a place of the drawing is from a point. @param {Point} point @param {DOMPoint} place */
@@ -92,17 +116,26 @@ export class Board {
   /** @param {Picture["pieces"][number]} piece */
   piece({ at, side, kind, number }) {
     const isDead = this.picture.dead?.some((dead) => isSame(dead, at));
-    const written = kind ?? (number > 1 ? String(number) : null);
-    return this.at(
-      at,
-      isDead ? "piece dead" : "piece",
-      drawPiece(this.picture.grid, written, this.look.colours[side], side),
-    );
+    const look = { grid: this.picture.grid, colour: this.look.colours[side], side };
+    return this.at(at, isDead ? "piece dead" : "piece", drawPiece(look, kind, number));
   }
 
-  /** @returns {Point[]} */
+  /** @param {Point} point */
+  reserve(point) {
+    const { side, kind, count } = this.picture.reserves[point[0]];
+    const piece = drawPiece({ grid: "cells", colour: this.look.colours[side], side }, kind);
+    const label = svg("text", { class: "label", x: 0.72 * STEP, y: 0.2 * STEP }, `×${count}`);
+    return this.at(point, count ? "reserve" : "reserve spent", piece, label);
+  }
+
+  /** @returns {SVGElement[]} */
+  captions() {
+    return this.picture.captions.map(({ at, text }) => this.at(at, "cell-name", svg("text", {}, text)));
+  }
+
+  /** The points of the board, row by row. */
   points() {
-    return this.picture.rows.flatMap((_, y) => this.picture.columns.map((_, x) => /** @type {Point} */ ([x, y])));
+    return this.cells;
   }
 
   /** @param {Point} point @param {string} kind @param {import("./dom.js").Child[]} children */
@@ -118,6 +151,7 @@ export class Board {
 
   /** @param {Point} point @param {string} kind */
   cell(point, kind) {
+    if (this.picture.grid === "hexagons") return this.at(point, kind, svg("path", { d: HEXAGON }));
     const [x, y] = this.place(point).map((middle) => middle - STEP / 2);
     return svg("rect", { class: kind, x, y, width: STEP, height: STEP });
   }
@@ -177,7 +211,7 @@ export class Board {
         return [...rules, ...stars.map((at) => this.dot(at, "star", 3.2))];
       }
       case "hexagons":
-        return points.map((at) => this.at(at, "hexagon", svg("path", { d: HEXAGON })));
+        return points.map((at) => this.cell(at, "hexagon"));
       case "felt":
         return [
           ...points.map((at) => this.cell(at, "cloth")),
@@ -208,14 +242,22 @@ export class Board {
     const outside = -0.84 * STEP;
     // The labels of hexagons continue their slanting columns and rows.
     const isSlanted = this.picture.grid === "hexagons";
-    const columns = this.picture.columns.map((label, x) => {
-      const [middle] = this.middleOf([this.turned([x, 0])[0], 0]);
-      return isSlanted ? text(middle - STEP / 2, -0.92 * STEP, label) : text(middle, outside, label);
-    });
-    const rows = this.picture.rows.map((label, y) => {
-      const [left, middle] = this.middleOf([0, this.turned([0, y])[1]]);
-      return text(left + (isSlanted ? -STEP : outside), middle, label);
-    });
+    const firstOf = (/** @type {number} */ axis, /** @type {number} */ number) => {
+      const line = this.cells.filter((at) => at[axis] === number).map((at) => this.place(at));
+      return line.length ? [line.reduce((first, place) => (place[1 - axis] < first[1 - axis] ? place : first))] : [];
+    };
+    const columns = this.picture.columns.flatMap((label, column) =>
+      firstOf(0, column).map(([x, y]) => {
+        if (!isSlanted) return text(x, this.bounds.top + outside, label);
+        // Where the board's edge slants, a label stays close, clear of the rows' labels.
+        return y === this.bounds.top
+          ? text(x - STEP / 2, y - 0.92 * STEP, label)
+          : text(x - 0.4 * STEP, y - 0.7 * STEP, label);
+      }),
+    );
+    const rows = this.picture.rows.flatMap((label, row) =>
+      firstOf(1, row).map(([x, y]) => text(isSlanted ? x - STEP : this.bounds.left + outside, y, label)),
+    );
     const edges =
       this.picture.grid === "boxes"
         ? this.picture.targets.map(({ at, move }) => this.at(at, "edge-label", svg("text", { class: "label" }, move)))
@@ -264,6 +306,17 @@ export class Board {
       this.overlay.before(this.at(at, "step", svg("circle", { r: 0.42 * STEP, fill }), number, count));
     });
   }
+}
+
+/** @param {number[][]} places */
+function boundsOf(places) {
+  const [xs, ys] = [0, 1].map((axis) => places.map((place) => place[axis]));
+  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+}
+
+/** A mark in the middle of such a piece would hide what it bears. @param {Picture["pieces"][number]} piece */
+function isWrittenOn({ kind, number }) {
+  return kind !== null || number > 1;
 }
 
 /** @param {Point | null | undefined} a @param {Point | null | undefined} b */

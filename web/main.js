@@ -1,6 +1,7 @@
 // The page: a bar on top, and one of three screens, which the address chooses.
 
-import { insist, serverNotice } from "./api.js";
+import { insist } from "./api.js";
+import { serverNotice } from "./connection.js";
 import { button, ignoreStrayClicks } from "./controls.js";
 import { html, toast } from "./dom.js";
 import { Match } from "./game/match.js";
@@ -29,17 +30,17 @@ async function main() {
   const setup = await insist("setup");
   for (const model of setup.models) knownModels.add(model);
   const match = new Match();
-  const screens = { new: startScreen(match, setup), play: playScreen(match, setup), runs: dashboard(match, setup) };
+  const runs = setup.has_runs ? dashboard(match, setup) : null;
+  const screens = { new: startScreen(match, setup), play: playScreen(match, setup), ...(runs && { runs }) };
   const tabs = [
     button("Play", "p", () => showScreen("play"), { kind: "tab" }),
     button("Runs", "d", () => showScreen("runs"), { kind: "tab" }),
   ];
   const route = () => {
     let shown = match.position && location.hash !== "#new" ? screens.play : screens.new;
-    if (location.hash === "#runs") shown = screens.runs;
+    if (runs && location.hash === "#runs") shown = runs;
     for (const screen of Object.values(screens)) screen.hidden = screen !== shown;
-    for (const [index, tab] of tabs.entries())
-      tab.ariaCurrent = (shown === screens.runs) === (index === 1) ? "page" : null;
+    for (const [index, tab] of tabs.entries()) tab.ariaCurrent = (shown === runs) === (index === 1) ? "page" : null;
     // Tab goes on from here, which in a game is just before the board.
     shown.tabIndex = -1;
     shown.focus({ preventScroll: true });
@@ -48,9 +49,9 @@ async function main() {
   const top = html(
     "header",
     { class: "top-bar" },
-    html("img", { src: "icon.svg", alt: "" }),
+    html("img", { src: document.querySelector("link[rel=icon]")?.getAttribute("href"), alt: "" }),
     html("b", {}, "zerokiln"),
-    html("nav", {}, ...tabs),
+    html("nav", {}, ...(runs ? tabs : [])),
     button("Light or dark", "y", () => changeView({ theme: theme() === "dark" ? "light" : "dark" }), {
       face: "◐",
       kind: "quiet",

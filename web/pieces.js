@@ -42,13 +42,17 @@ export function inkOn(colour) {
   return 0.3 * red + 0.59 * green + 0.11 * blue > 140 ? "#22201d" : "#f7f4ee";
 }
 
-/** @param {string} grid @param {string | null} kind @param {string} colour @param {number} side */
-export function drawPiece(grid, kind, colour, side) {
+/**
+ * @param {{ grid: string, colour: string, side: number }} look
+ * @param {string | null} kind A chessman's capital, or any other letter to write on a stone.
+ * @param {number} number The height of a stack.
+ */
+export function drawPiece({ grid, colour, side }, kind = null, number = 1) {
   if (grid === "crosses") {
     const d = side === 0 ? "M-11-11L11 11M-11 11L11-11" : ball(0, 0, 12);
     return svg("path", { class: "written", d, stroke: colour });
   }
-  const outlines = kind ? CHESSMEN[kind.toUpperCase()] : undefined;
+  const outlines = kind && number === 1 ? CHESSMEN[kind] : undefined;
   if (outlines) {
     const look = { class: "chessman", fill: colour, stroke: inkOn(colour) === "#22201d" ? "#22201d" : "#0b0a09" };
     const transform = `scale(${STEP / 100}) translate(-50 -50)`;
@@ -58,6 +62,7 @@ export function drawPiece(grid, kind, colour, side) {
     const half = 0.84 * STEP;
     return svg("rect", { class: "box", x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 6, fill: colour });
   }
+  const text = `${kind?.toUpperCase() ?? ""}${number > 1 ? number : ""}`;
   const r = STEP * ({ dots: 0.3, lines: 0.46, hexagons: 0.39 }[grid] ?? 0.41);
   return svg(
     "g",
@@ -65,7 +70,7 @@ export function drawPiece(grid, kind, colour, side) {
     grid !== "slots" && svg("circle", { class: "shadow", r, cx: 0.8, cy: 1.4 }),
     svg("circle", { class: "stone", r, fill: colour }),
     grid === "slots" ? svg("circle", { class: "rim", r: 0.7 * r }) : svg("circle", { r, fill: "url(#shine)" }),
-    kind && svg("text", { class: "kind", fill: inkOn(colour) }, kind),
+    text && svg("text", { class: "kind", fill: inkOn(colour) }, text),
   );
 }
 

@@ -1,4 +1,4 @@
-// What the server sends; src/web has the other side. Sides are counted from 0, and chance is the side null.
+// What the server sends; core/src/page and src/web have the other side. Sides are counted from 0, and chance is the side null.
 // In a duel, where two players win, draw or lose, a value takes the first side's view. Otherwise it is the mover's.
 
 type Point = [number, number];
@@ -13,12 +13,15 @@ type Picture = {
   rows: string[];
   sides: string[];
   pieces: { at: Point; side: number; kind: string | null; number: number }[];
+  /** As points, they are one more row below the grid. */
+  reserves: { side: number; kind: string | null; count: number }[];
   dice: Die[];
   captions: { at: Point; text: string }[];
   targets: Target[];
   lines: Line[];
   guides: Line[];
   marks: Point[];
+  absent: Point[];
   barred: Point[];
   remark: string | null;
   /** At the end of a game such as Go: each side's points, and the dead stones. */
@@ -151,7 +154,9 @@ type Setup = {
   games: GameOffer[];
   models: string[];
   max_visits: number;
-  train: string | null;
+  /** An exported page has neither. */
+  has_runs?: boolean;
+  train?: string | null;
   favourite_game: string | null;
 };
 

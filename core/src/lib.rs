@@ -16,6 +16,8 @@
 // The hidden items are shared with the `zerokiln` package alone, and may change in any release.
 // A module uses only those of earlier groups; see docs/reference/architecture.md.
 #[doc(hidden)]
+pub mod host;
+#[doc(hidden)]
 pub mod joining;
 mod math;
 #[doc(hidden)]
@@ -47,6 +49,9 @@ pub mod formats;
 
 #[doc(hidden)]
 pub mod player;
+
+#[doc(hidden)]
+pub mod page;
 
 #[doc(inline)]
 pub use self::{

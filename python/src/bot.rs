@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{IntoPyDict, PyDict};
 use zerokiln::game::{Action, Side};
-use zerokiln::{Match, PlayerString, SearchResult};
+use zerokiln::{BotBuilder, Match, Model, PlayerString, SearchResult};
 
 use crate::error::{guarded, to_python};
 use crate::network::Network;
@@ -94,9 +94,19 @@ impl Bot {
 #[pymethods]
 impl Bot {
     #[staticmethod]
-    fn load(py: Python<'_>, player: &str, rules: Option<&Rules>) -> PyResult<Self> {
+    fn load(py: Python<'_>, player: &str, rules: Option<&Rules>, device: &str, model: Option<&[u8]>) -> PyResult<Self> {
         let game = rules.map(|rules| rules.rules.name());
-        interruptible(py, |_| Ok(Self::new(&zerokiln::Bot::load(player, game.as_deref(), &registry(rules))?, 0)))
+        interruptible(py, |_| {
+            let registry = registry(rules);
+            let model = model.map(|bytes| Model::from_bytes(bytes, &registry)).transpose()?;
+            let builder = game.as_deref().into_iter().fold(BotBuilder::new(player).device(device), BotBuilder::game);
+            Ok(Self::new(&model.into_iter().fold(builder, BotBuilder::model).build(&registry)?, 0))
+        })
+    }
+
+    /// The file of the model that it has loaded, if any.
+    fn model(&self) -> PyResult<Option<Vec<u8>>> {
+        self.player.model().map(Model::to_bytes).transpose().map_err(to_python)
     }
 
     #[staticmethod]

@@ -4,14 +4,17 @@ mod arrays;
 mod bot;
 mod commands;
 mod error;
+mod experiment;
 mod model;
 mod network;
+mod picture;
 mod position;
 mod python_game;
 mod rules;
 mod run;
 mod self_play;
 mod threads;
+mod watchdog;
 
 #[pyo3::pymodule]
 mod _native {
@@ -19,6 +22,7 @@ mod _native {
     use crate::{
         bot::{Bot, with_options},
         commands::{answer, main},
+        experiment::Experiment,
         model::{load_model, save_model},
         network::Network,
         position::Position,

@@ -4,10 +4,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use zerokiln::cli;
-use zerokiln::game::{Colours, Encoding, Line, Point, Side, Turn};
+use zerokiln::game::{Colours, Encoding, Side, Turn};
 
 use crate::arrays;
 use crate::error::guarded;
+use crate::picture::Picture;
 
 #[pyclass(frozen, module = "zerokiln._native")]
 pub struct Position(pub zerokiln::Position);
@@ -22,23 +23,6 @@ pub const SCORED: &str = "scored";
 enum Actor {
     Player(usize),
     Chance(&'static str),
-}
-
-type Place = (usize, usize);
-
-/// Sides are counted from 0 here.
-#[derive(IntoPyObject)]
-struct Picture {
-    grid: String,
-    columns: Vec<String>,
-    rows: Vec<String>,
-    sides: Vec<&'static str>,
-    pieces: Vec<(Place, usize, Option<char>, u32)>,
-    dice: Vec<usize>,
-    lines: Vec<(Place, Place, Option<usize>)>,
-    guides: Vec<(Place, Place, Option<usize>)>,
-    marks: Vec<Place>,
-    barred: Vec<Place>,
 }
 
 #[pymethods]
@@ -102,25 +86,7 @@ impl Position {
     }
 
     fn picture(&self) -> PyResult<Picture> {
-        let picture = guarded(|| Ok(self.0.picture()))?;
-        let place = |Point { x, y }| (x, y);
-        let line = |line: Line| (place(line.ends[0]), place(line.ends[1]), line.side.map(Side::index));
-        Ok(Picture {
-            grid: format!("{:?}", picture.grid).to_lowercase(),
-            sides: Side::First.onwards(self.0.rules().players()).map(|side| picture.side_name(side)).collect(),
-            columns: picture.columns,
-            rows: picture.rows,
-            dice: picture.dice.iter().filter(|die| !die.is_played).map(|die| die.pips.into()).collect(),
-            pieces: picture
-                .pieces
-                .iter()
-                .map(|piece| (place(piece.at), piece.side.index(), piece.kind, piece.number))
-                .collect(),
-            lines: picture.lines.into_iter().map(line).collect(),
-            guides: picture.guides.into_iter().map(line).collect(),
-            marks: picture.marks.into_iter().map(place).collect(),
-            barred: picture.barred.into_iter().map(place).collect(),
-        })
+        guarded(|| Ok(Picture::of(&self.0.picture(), self.0.rules().players())))
     }
 }
 

@@ -7,11 +7,13 @@ use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use zerokiln::game::{Action, Grid, Picture, Piece, Point, Shape, Side, Symmetry, Target, Turn};
+use zerokiln::game::{Action, Picture, Piece, Point, Shape, Side, Symmetry, Turn};
 use zerokiln::{Error, Game};
 
 use crate::position::{DRAW, SCORED, WINS};
+use crate::rules::intern;
 use crate::threads::in_python;
+use crate::{picture, watchdog};
 
 /// An action's number has 16 bits.
 const MOST_OUTCOMES: usize = 1 << 16;
@@ -28,7 +30,12 @@ struct Adapter {
     symmetries: Vec<(Vec<usize>, Vec<u16>)>,
     has_chance: bool,
     has_returns: bool,
+    sides: Vec<String>,
+    options: Vec<(String, Option<String>)>,
+    picture: Py<PyAny>,
     pieces: Py<PyAny>,
+    viewer: Py<PyAny>,
+    variant: Py<PyAny>,
 }
 
 /// The methods of a Python game, which are looked up once.
@@ -45,6 +52,7 @@ struct Methods {
     play: Py<PyAny>,
     encode: Py<PyAny>,
     action_name: Py<PyAny>,
+    parse_action: Py<PyAny>,
     probabilities: Py<PyAny>,
     returns: Py<PyAny>,
 }
@@ -79,6 +87,29 @@ impl PythonGame {
         let as_array = py.import("numpy")?.getattr("asarray")?.unbind();
         let start = adapter.examine(adapter.game.start.bind(py).call0()?, 0)?;
         Ok(Self { adapter: Arc::new(adapter), as_array: Arc::new(as_array), start: Arc::new(start) })
+    }
+
+    /// The keys that its GAME strings may have, each with its value if its own name states one.
+    pub fn options(&self) -> &[(String, Option<String>)] {
+        &self.adapter.options
+    }
+
+    /// The game of its class with other `options`.
+    pub fn with_options(&self, options: Vec<(&str, String)>) -> zerokiln::Result<Self> {
+        in_python(|py| Self::new(&self.adapter.variant.bind(py).call1((options,))?))
+    }
+
+    /// Square cells, with the stones of the game's `pieces` if it has that method.
+    fn plain_picture(&self, state: &Arc<State>) -> Picture {
+        let viewer: usize = or_raise(|py| self.adapter.viewer.call1(py, (&state.object,))?.extract(py));
+        let mut picture = Picture::of_input(self, state, Side::ALL[viewer]);
+        let pieces: Option<Vec<(usize, usize, usize)>> =
+            or_raise(|py| self.adapter.pieces.call1(py, (&state.object,))?.extract(py));
+        if let Some(pieces) = pieces {
+            picture.pieces =
+                pieces.into_iter().map(|(x, y, side)| Piece::stone(Point { x, y }, Side::ALL[side])).collect();
+        }
+        picture
     }
 
     /// The numbers of what a `method` returns for a state, which must be an array of a `shape`.
@@ -272,20 +303,28 @@ impl Game for PythonGame {
         place.map_or_else(|| action.index().to_string(), |place| state.names.wait()[place].clone())
     }
 
-    fn picture(&self, state: &Arc<State>) -> Picture {
-        let shape = self.shape();
-        let point = |cell: usize| Point { x: cell % shape.width, y: cell / shape.width };
-        let mut board = vec![0.0; shape.cells()];
-        self.read_array(&self.adapter.pieces, state, &[shape.height, shape.width], &mut board);
+    fn parse_action(&self, state: &Arc<State>, text: &str) -> zerokiln::Result<Action> {
+        let is_named = |&action: &Action| self.action_name(state, action).eq_ignore_ascii_case(text);
+        let otherwise = || {
+            let index: Option<usize> =
+                or_raise(|py| self.adapter.game.parse_action.call1(py, (&state.object, text))?.extract(py));
+            state.legal.iter().copied().find(|action| Some(action.index()) == index)
+        };
+        let found = state.legal.iter().copied().find(is_named).or_else(otherwise);
+        found.ok_or_else(|| Error::input(format!("`{text}` is not a legal move")))
+    }
 
-        let mut picture = Picture::new(Grid::Cells, shape.width, shape.height);
-        for (cell, &owner) in board.iter().enumerate() {
-            let side = Side::First.onwards(self.players()).find(|side| owner == (side.index() + 1) as f32);
-            picture.pieces.extend(side.map(|side| Piece::stone(point(cell), side)));
-        }
-        let moves = state.legal.iter().filter(|_| state.turn != Turn::Chance);
-        let on_board = moves.filter(|action| action.index() < shape.action_planes * shape.cells());
-        picture.targets = on_board.map(|&action| Target::at(point(action.index() % shape.cells()), action)).collect();
+    fn picture(&self, state: &Arc<State>) -> Picture {
+        let own = or_raise(|py| {
+            let fields: Option<picture::Picture> = self.adapter.picture.call1(py, (&state.object,))?.extract(py)?;
+            let Some(picture) = fields.map(picture::Picture::into_rust).transpose()? else { return Ok(None) };
+            let breach = |law| wrong(format!("`picture` breaks the law that {law}, for {:?}", state.object.bind(py)));
+            picture.check(self.players(), &state.legal).map_err(breach)?;
+            Ok(Some(picture))
+        });
+        let mut picture = own.unwrap_or_else(|| self.plain_picture(state));
+        let names = picture.sides.iter_mut().chain(&mut picture.further_sides);
+        names.zip(&self.adapter.sides).for_each(|(name, own)| *name = intern(own));
         picture
     }
 
@@ -316,7 +355,7 @@ impl Game for PythonGame {
 
 /// Runs Python code for a method that cannot return its exception.
 fn or_raise<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> T {
-    in_python(work).unwrap_or_else(|error: Error| error.raise())
+    in_python(|py| watchdog::watched(py, work)).unwrap_or_else(|error: Error| error.raise())
 }
 
 fn numbers(iterable: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {

@@ -29,8 +29,9 @@ impl Rules {
 #[pymethods]
 impl Rules {
     #[new]
-    fn new(name: &str) -> PyResult<Self> {
-        guarded(|| Ok(Self { rules: registry(None).rules(name)?, own: None }))
+    #[pyo3(signature = (name, given = None))]
+    fn new(name: &str, given: Option<&Self>) -> PyResult<Self> {
+        guarded(|| Ok(Self::found(&registry(given).rules(name)?, given)))
     }
 
     #[staticmethod]
@@ -86,21 +87,32 @@ impl Rules {
 
 /// A game from Python is alone in its registry, so that no command needs to be told its name.
 pub fn registry(given: Option<&Rules>) -> Registry {
-    let Some(game) = given.and_then(|given| given.own.clone()) else {
-        return games::registry().with("openspiel", load_openspiel);
-    };
-    let name = game.name();
-    let (family, own_options) = name.split_once(':').unwrap_or((&name, ""));
-    let own_options = own_options.split(',').filter_map(|option| option.split_once('='));
-    let own_options: Vec<_> = own_options.map(|(key, value)| (intern(key), value.to_owned())).collect();
-    Registry::default().with(intern(family), move |options| {
-        let is_own = |(key, own): &(&'static str, String)| options.text(key).is_none_or(|value| value == *own);
-        if own_options.iter().all(is_own) {
-            Ok(game.clone())
-        } else {
-            Err(Error::input(format!("the game that was given is {}", game.name())))
-        }
+    registry_of(&[given])
+}
+
+/// The registry for several games. It has the built-in ones too, unless all that are `given` come from Python.
+pub fn registry_of(given: &[Option<&Rules>]) -> Registry {
+    let own: Vec<_> = given.iter().flatten().filter_map(|given| given.own.clone()).collect();
+    let needs_built_in = own.len() < given.len();
+    let base = if needs_built_in { games::registry().with("openspiel", load_openspiel) } else { Registry::default() };
+    own.iter().map(family).fold(base, |registry, name| {
+        let members: Vec<_> = own.iter().filter(|game| family(game) == name).cloned().collect();
+        registry.with(name, move |options| choose(&members, options))
     })
+}
+
+fn family(game: &PythonGame) -> &'static str {
+    intern(game.name().split(':').next().unwrap_or_default())
+}
+
+/// The first of a family's `members` whose name agrees with the `options`, or else a variant of the very first.
+fn choose(members: &[PythonGame], options: &mut Options) -> zerokiln::Result<PythonGame> {
+    let keys: BTreeSet<_> = members.iter().flat_map(PythonGame::options).map(|(key, _)| intern(key)).collect();
+    let asked: Vec<_> = keys.into_iter().filter_map(|key| Some((key, options.text(key)?))).collect();
+    let agrees = |game: &&PythonGame| {
+        asked.iter().all(|(key, value)| game.options().iter().any(|own| own.0 == *key && own.1.as_ref() == Some(value)))
+    };
+    members.iter().find(agrees).map_or_else(|| members[0].with_options(asked.clone()), |game| Ok(game.clone()))
 }
 
 fn load_openspiel(options: &mut Options) -> zerokiln::Result<PythonGame> {
@@ -108,8 +120,8 @@ fn load_openspiel(options: &mut Options) -> zerokiln::Result<PythonGame> {
     in_python(|py| PythonGame::new(&py.import("zerokiln._openspiel")?.call_method1("adapter", (name,))?))
 }
 
-/// A registry wants names that last for ever. Each is kept only once.
-fn intern(name: &str) -> &'static str {
+/// A registry and a picture want words that last for ever. Each is kept only once.
+pub fn intern(name: &str) -> &'static str {
     static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
     let kept = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());

@@ -127,6 +127,10 @@ impl Dataset {
         self.0.len()
     }
 
+    fn take(&self, positions: usize) -> Self {
+        Self(self.0.clone().take(positions))
+    }
+
     fn epoch(&self, seed: u64, shuffles: bool) -> Self {
         let dataset = self.0.clone().seed(seed);
         Self(if shuffles { dataset.shuffled() } else { dataset })

@@ -1,6 +1,7 @@
 //! Self-play, replay and a run's folder for a learner in Python.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
@@ -34,6 +35,8 @@ struct Parts {
     buffer: ReplayBuffer,
     writer: Option<RunWriter>,
     evaluator: Arc<dyn Evaluator>,
+    seed: u64,
+    games: u64,
     /// The batches that have been drawn.
     steps: u64,
     /// The evaluations of the actors that have been replaced.
@@ -45,6 +48,7 @@ impl Parts {
         self.self_play.set_evaluator(Arc::clone(&self.evaluator), self.steps)?;
         let games = self.self_play.play(games, stop).or_else(|error| self.replace_actors().and(Err(error)))?;
         let mut positions = 0;
+        self.games += games.len() as u64;
         for game in games {
             positions += game.targets().iter().filter(|target| !target.policy().is_empty()).count();
             self.writer.iter_mut().try_for_each(|writer| writer.add(game.clone()))?;
@@ -53,10 +57,12 @@ impl Parts {
         Ok(positions)
     }
 
-    /// Actors that have met an exception play no more. The new ones get another seed, so as not to repeat their games.
+    /// New actors, after an exception or in a run that is continued. They get another seed, so as to repeat no games.
     fn replace_actors(&mut self) -> zerokiln::Result<()> {
         self.earlier_evaluations = self.evaluations();
-        let config = self.builder.clone().set("seed", self.earlier_evaluations).build(&self.registry)?;
+        let seed =
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((self.seed, self.games, self.evaluations())) >> 1;
+        let config = self.builder.clone().set("seed", seed).build(&self.registry)?;
         self.self_play = zerokiln::SelfPlay::new(&config, Arc::clone(&self.evaluator), &self.registry)?;
         Ok(())
     }
@@ -115,6 +121,7 @@ impl SelfPlay {
         rules: Option<&Rules>,
         network: &Network,
         folder: Option<PathBuf>,
+        resumes: bool,
     ) -> PyResult<Self> {
         let evaluator = &network.0;
         interruptible(py, |_| {
@@ -123,22 +130,38 @@ impl SelfPlay {
             let builder = settings.iter().fold(builder, |builder, (key, value)| builder.set(key, value));
             let config = builder.build(&registry)?;
             let rules = Rules::found(&registry.rules(config.game())?, rules);
-            let parts = Parts {
+            let mut buffer = ReplayBuffer::new(&config, &registry)?;
+            let open = |folder| match resumes {
+                true => RunWriter::resume(&config, folder, &registry, |game| buffer.add(game)),
+                false => RunWriter::create(&config, folder, &registry),
+            };
+            let writer = folder.map(open).transpose()?;
+            let before = writer.as_ref().map(RunWriter::progress).unwrap_or_default();
+            let mut parts = Parts {
                 self_play: zerokiln::SelfPlay::new(&config, Arc::clone(evaluator), &registry)?,
-                buffer: ReplayBuffer::new(&config, &registry)?,
-                writer: folder.map(|folder| RunWriter::create(&config, folder, &registry)).transpose()?,
+                buffer,
+                writer,
                 evaluator: Arc::clone(evaluator),
-                steps: 0,
-                earlier_evaluations: 0,
+                seed: config.get("seed").and_then(|seed| seed.parse().ok()).unwrap_or(0),
+                games: before.games,
+                steps: before.steps,
+                earlier_evaluations: before.evaluations,
                 builder,
                 registry,
             };
+            if parts.games > 0 {
+                parts.replace_actors()?;
+            }
             Ok(Self { parts: Mutex::new(Some(parts)), process: std::process::id(), closing: Stop::new(), rules })
         })
     }
 
     fn rules(&self) -> Rules {
         Rules::found(&self.rules.rules, Some(&self.rules))
+    }
+
+    fn games(&self, py: Python<'_>) -> PyResult<u64> {
+        self.with_parts(py, |parts| Ok(parts.games))
     }
 
     fn play(&self, py: Python<'_>, games: usize) -> PyResult<usize> {

@@ -11,6 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use zerokiln::{Error, Stop};
 
 use crate::error::{from_python, to_python};
+use crate::watchdog::Watchdog;
 
 /// How often the waiting thread looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -53,6 +54,7 @@ pub fn attended<N: Send, T: Send>(
     let listener = &listener;
     let wait = move || {
         let mut interruption = None;
+        let mut watchdog = Watchdog::default();
         loop {
             let news = match receiver.recv_timeout(SIGNAL_INTERVAL) {
                 Ok(Message::Done(outcome)) => return interruption.map_or_else(|| outcome.map_err(to_python), Err),
@@ -67,6 +69,9 @@ pub fn attended<N: Send, T: Send>(
             if let Err(exception) = Python::attach(listen) {
                 stop.request();
                 interruption.get_or_insert(exception);
+            }
+            if stop.is_requested() {
+                Python::attach(|py| watchdog.look(py));
             }
         }
     };

@@ -11,16 +11,19 @@
 
 import atexit
 
+from ._balance import balance
 from ._bots import Analysis, Bot, Candidate, MatchGame, MatchResult, arena
-from ._commands import ablate, benchmark, command, export, import_records, main, puzzles, read_records, serve, tune
+from ._commands import Server, benchmark, command, export, import_records, main, puzzles, read_records, serve, tune
 from ._data import Dataset, Samples, dataset
 from ._game import Game, mirror_symmetries, square_symmetries
 from ._native import __version__
 from ._native import end_all_work as _end_all_work
 from ._openspiel import openspiel
+from ._picture import Line, Picture, Piece, Reserve, Target
 from ._rules import Rules, State, game
 from ._runs import PlayedGame, Run, train
 from ._selfplay import SelfPlay
+from ._studies import ablate
 from ._types import Result
 
 atexit.register(_end_all_work)
@@ -31,18 +34,25 @@ __all__ = [
     "Candidate",
     "Dataset",
     "Game",
+    "Line",
     "MatchGame",
     "MatchResult",
+    "Picture",
+    "Piece",
     "PlayedGame",
+    "Reserve",
     "Result",
     "Rules",
     "Run",
     "Samples",
     "SelfPlay",
+    "Server",
     "State",
+    "Target",
     "__version__",
     "ablate",
     "arena",
+    "balance",
     "benchmark",
     "command",
     "dataset",

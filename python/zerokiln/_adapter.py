@@ -1,17 +1,23 @@
 """What the Rust side needs to know of a game in Python, found out and checked once."""
 
+from __future__ import annotations
+
 import inspect
 import random
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ._game import Game
+from ._options import join_name, options_of, split_name, with_options
+from ._picture import Picture, to_native
 from ._settings import toml_of
+
+if TYPE_CHECKING:
+    from . import _native
 
 # The random moves in which `play` is watched, over as many games as they take.
 WATCHED_MOVES = 200
@@ -36,6 +42,15 @@ class Adapter:
         if not isinstance(game.players, int) or not 1 <= game.players <= MOST_PLAYERS:
             raise ValueError(f"a game's `players` is a number from 1 to {MOST_PLAYERS}, not {game.players!r}")
 
+        self.sides = list(game.sides)
+        is_named = all(isinstance(side, str) and side.isprintable() and side.strip() for side in self.sides)
+        if self.sides and not (is_named and len(set(self.sides)) == len(self.sides) >= game.players):
+            raise ValueError(f"a game's `sides` are a name for each of its {game.players} players, not {game.sides!r}")
+
+        # Each key that its GAME strings may have, with the value that its own name states.
+        self.options = list({**dict.fromkeys(options_of(game)), **split_name(self.name)[1]}.items())
+        self.variants: dict[str, Adapter] = {}
+
         states = list(self.random_states())
         decisions = [state for state in states if game.turn(state) != "chance"]
         self.has_chance = game.has_chance or len(decisions) < len(states)
@@ -45,11 +60,42 @@ class Adapter:
             raise ValueError(f"`encode` must return an array [plane, y, x], but returned the shape {self.shape}")
         self.symmetries = self.find_permutations()
 
-    def pieces(self, state: Any) -> ArrayLike:
-        """The default board comes from the network's input, which a turn of chance need not have."""
-        if type(self.game).pieces is Game.pieces and self.game.turn(state) == "chance":
-            return np.zeros(self.shape[1:])
-        return self.game.pieces(state)
+    def variant(self, asked: Sequence[tuple[str, str]]) -> Adapter:
+        """The game of the same class with other options. Its name states them, even if the class's own does not."""
+        family, stated = split_name(self.name)
+        changes = {key: text for key, text in asked if stated.get(key) != text}
+        if not self.name.startswith("py-") or not changes.keys() <= options_of(self.game).keys():
+            raise ValueError(f"the game that was given is {self.name}")
+        label = join_name(family, changes)
+        if label not in self.variants:
+            game = with_options(self.game, changes)
+            self.variants[label] = Adapter(game, join_name(family, stated | changes | split_name(game.name)[1]))
+        return self.variants[label]
+
+    def picture(self, state: Any) -> _native.Picture | None:
+        picture = self.game.picture(state)
+        if picture is not None and not isinstance(picture, Picture):
+            raise ValueError(f"`picture` must return a zerokiln.Picture, but returned {picture!r}")
+        return picture and to_native(picture, self.game.players)
+
+    def pieces(self, state: Any) -> list[tuple[int, int, int]] | None:
+        """The column, the row and the seat from 0 of each stone that the game's own `pieces` shows."""
+        if (given := self.game.pieces(state)) is None:
+            return None
+        board = np.asarray(given)
+        if board.shape != self.shape[1:]:
+            raise ValueError(f"`pieces` returned the shape {list(board.shape)}, not {list(self.shape[1:])}")
+        if (strays := board[~np.isin(board, range(self.game.players + 1))]).size:
+            raise ValueError(
+                f"`pieces` returned {strays[0]}, which cannot be drawn: a cell holds 0 or a side's number. "
+                "For kinds of pieces, write `picture`"
+            )
+        return [(int(x), int(y), int(board[y, x]) - 1) for y, x in np.argwhere(board)]
+
+    def viewer(self, state: Any) -> int:
+        """The seat from 0 whose pieces the first plane of the input shows."""
+        mover = self.game.turn(state)
+        return int(mover) - 1 if mover in range(1, self.game.players + 1) else 0
 
     def find_permutations(self) -> list[tuple[list[int], list[int]]]:
         """For each symmetry but the identity: where it takes each number of the input, and each action."""

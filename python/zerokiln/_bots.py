@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from . import _native
 from ._network import native_network
@@ -63,7 +63,8 @@ class Bot:
     `player` is a PLAYER string such as `"gomoku15:sims=200"` or `"mcts:rollouts=400"`, a run or a model's file. It may
     also be a network of your own, as `SelfPlay` describes it, which then gets batches of up to `batch_size`. Without
     that, a short search hands it one position at a time, which plays best but is slow on a GPU. Further keywords are a
-    PLAYER's options, such as `sims=200`. Without a `game`, a model plays the one that it has learned.
+    PLAYER's options, such as `sims=200`. Without a `game`, a model plays the one that it has learned. It runs on
+    the `device`: `cpu`, `gpu`, `gpu:N`, or `auto` for the faster. A pickled bot takes its weights along, but not its tree.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Bot:
         *,
         seed: int = 1,
         batch_size: int | None = None,
+        device: str = "cpu",
         **options: object,
     ) -> None:
         if game is None and isinstance(player, Run):
@@ -81,16 +83,21 @@ class Bot:
         text = ",".join(f"{key}={text_of(value)}" for key, value in options.items() if value is not None)
         if isinstance(player, str | os.PathLike):
             self._name = _native.with_options(os.fspath(player), text)
-            native = _native.Bot.load(self._name, native_of(rules))
+            native = _native.Bot.load(self._name, native_of(rules), device, None)
         elif not callable(player):
             raise TypeError(f"expected a PLAYER string, a run or a network, but got {player!r}")
         elif rules is None:
             raise ValueError("a network does not say which game it plays; give the bot a `game`")
+        elif device != "cpu":
+            raise ValueError("`device` is for zerokiln's models; a network of your own runs wherever you have put it")
         else:
             self._name = _native.with_options("a network", text)
             native = _native.Bot.of_network(rules._native, native_network(player, batch_size), text)
         self._native = native.with_seed(seed)
         self._rules = rules or rules_from(native.rules(), None)
+        self._seed = seed
+        self._device = device
+        self._own_network = (player, batch_size, text) if callable(player) else None
 
     @property
     def game(self) -> Rules:
@@ -107,9 +114,21 @@ class Bot:
 
     def with_seed(self, seed: int) -> Bot:
         """The same player with an empty tree and other random choices. The two share their network."""
-        other = copy.copy(self)
-        other._native = self._native.with_seed(seed)
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _native=self._native.with_seed(seed), _seed=seed)
         return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_native": self._native.model()}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        if self._own_network:
+            network, batch_size, options = self._own_network
+            native = _native.Bot.of_network(self.game._native, native_network(network, batch_size), options)
+        else:
+            native = _native.Bot.load(self._name, self.game._native, self._device, fields["_native"])
+        self._native = native.with_seed(self._seed)
 
     def __repr__(self) -> str:
         return f"<bot {self._name} for {self.game}>"
@@ -174,17 +193,18 @@ def arena(
     seed: int = 1,
     opening_moves: int | None = None,
     openings: Sequence[Iterable[str | int]] = (),
+    device: str = "cpu",
 ) -> MatchResult:
     """Plays a match on all cores. The player has each side once in each opening, with the same dice.
 
-    The opponent takes all other seats.
+    The opponent takes all other seats. The `device` is for players that are given by name; a `Bot` has its own.
 
     The `openings` are lists of moves. Without any, each has `opening_moves` random moves, or the game's own number.
     """
     if games < 1:
         raise ValueError(f"a match needs at least one game, not {games}")
     rules = game_of([player, opponent]) if game is None else rules_of(game)
-    first, second = (bot if isinstance(bot, Bot) else Bot(bot, rules) for bot in [player, opponent])
+    first, second = (bot if isinstance(bot, Bot) else Bot(bot, rules, device=device) for bot in [player, opponent])
     if rules and rules != first.game:
         raise ValueError(f"{first!r} does not play {rules}")
     positions = [first.game.start().play(*moves_in(moves))._native for moves in openings]

@@ -1,5 +1,7 @@
 """The commands of the command line, run in this process, with their results as Python values."""
 
+from __future__ import annotations
+
 import os
 import signal
 import sys
@@ -15,13 +17,14 @@ from ._settings import assignments, plain
 from ._types import Json, Location
 
 # The commands that take no `--game`, because their files name it.
-WITHOUT_GAME = ["ablate", "doctor", "inspect", "plot", "serve", "train", "tune", "worker"]
+WITHOUT_GAME = ["ablate", "balance", "doctor", "inspect", "plot", "serve", "train", "tune", "worker"]
 
 # The fields of each command's request that its positional arguments fill. One with a star takes all that are left.
 POSITIONAL = {
     "ablate": ["study"],
     "analyze": ["player", "*files"],
     "arena": ["*players"],
+    "balance": ["*subjects"],
     "benchmark": ["player"],
     "export": ["model"],
     "import": ["*sources"],
@@ -70,7 +73,7 @@ def stream(
     quiet: bool,
     on_result: Callable[[Json], object],
     options: dict[str, object],
-) -> None:
+) -> _native.Server | None:
     """Does the work of `command`, and keeps none of its results."""
     words = name.split()
     if words[0] in ["completions", "engine", "play"]:
@@ -79,9 +82,17 @@ def stream(
     rules = native_of(game)
     if rules and not rules.is_python and words[0] not in WITHOUT_GAME:
         options["game"] = rules.name
+    return answer(request_of(words, arguments, options), [game], quiet, on_result)
+
+
+def answer(
+    request: Json, games: list[Rules | None], quiet: bool, on_result: Callable[[Json], object]
+) -> _native.Server | None:
+    """Has Rust carry out a `request`, which may name some `games`. Among them, None stands for the built-in ones."""
     display = open_display(quiet)
     try:
-        _native.answer(request_of(words, arguments, options), rules, launcher(game), on_result, display)
+        natives = [native_of(game) for game in games]
+        return _native.answer(request, natives, launcher(games[0]), on_result, display)
     finally:
         display.progress("")
 
@@ -135,11 +146,6 @@ def main(game: AnyGame | None = None) -> NoReturn:
     sys.exit(_native.main(sys.argv[1:], native_of(rules), launcher(rules)))
 
 
-def ablate(study: Location, run: Location | None = None, *, quiet: bool = False, **options: Any) -> list[Json]:
-    """Runs the study of a TOML file in the folder `run`, and returns the findings about each variant."""
-    return command("ablate", study, run=run, quiet=quiet, **options)
-
-
 def tune(file: Location, run: Location | None = None, *, quiet: bool = False, **options: Any) -> list[Json]:
     """Runs the tuning of a TOML file in the folder `run`. Returns each trial, and then the `best`."""
     return command("tune", file, run=run, quiet=quiet, **options)
@@ -156,7 +162,10 @@ def puzzles(player: Location, file: Location, **options: Any) -> Json:
 
 
 def export(source: Location, out: Location, **options: Any) -> Path:
-    """Writes a model as `.onnx` or `.safetensors`, or a run's samples as `.npz`. `force=True` replaces a file."""
+    """Writes a model as `.html`, `.wasm`, `.onnx` or `.safetensors`, or a run's samples as `.npz`.
+
+    `force=True` replaces a file.
+    """
     return Path(command("export", source, out=out, **options)[0]["file"])
 
 
@@ -181,6 +190,35 @@ def read_records(*files: Location, game: AnyGame | None = None, **options: Any) 
     return states
 
 
-def serve(*paths: Location, port: int = 0, **options: Any) -> str:
-    """Starts the browser's board and dashboard, which last as long as this process, and returns their address."""
-    return str(command("serve", *paths, port=port, **options)[0]["url"])
+class Server(str):
+    """A server that `serve` has started. As a string it is its address."""
+
+    _native: _native.Server | None = None
+
+    @property
+    def url(self) -> str:
+        """Its address, with the token that a browser needs."""
+        return str(self)
+
+    def stop(self) -> None:
+        """Ends it, and frees its port."""
+        if self._native:
+            self._native.stop()
+
+    def __enter__(self) -> Server:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stop()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return str, (self.url,)
+
+
+def serve(*paths: Location, port: int = 0, game: AnyGame | None = None, **options: Any) -> Server:
+    """Starts the browser's board and dashboard. They last until `stop`, the end of a `with`, or that of the process."""
+    results: list[Json] = []
+    native = stream("serve", paths, game, options.pop("quiet", True), results.append, options | {"port": port})
+    server = Server(results[0]["url"])
+    server._native = native
+    return server

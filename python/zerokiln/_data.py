@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,10 +54,15 @@ def samples_of(arrays: _native.Arrays) -> Samples:
 
 
 class Dataset:
-    """The batches that `dataset` returns. Each loop over it is an epoch, with another order and other symmetries."""
+    """The batches that `dataset` returns. Each loop over it is an epoch, with another order and other symmetries.
 
-    def __init__(self, native: _native.Dataset, batch_size: int, shuffle: bool, seed: int) -> None:
-        self._native = native
+    One that is pickled reads the same positions from its run's folder again.
+    """
+
+    def __init__(self, run: Run, batch_size: int, shuffle: bool, augment: bool, seed: int) -> None:
+        self._native = run._native.dataset(augment)
+        self._run = run
+        self._augment = augment
         self._batch_size = batch_size
         self._shuffle = shuffle
         self._seeds = np.random.default_rng(seed)
@@ -73,6 +79,16 @@ class Dataset:
         epoch = self._native.epoch(int(self._seeds.integers(2**63)), self._shuffle)
         for start in range(0, self.positions, self._batch_size):
             yield samples_of(epoch.batch(start, start + self._batch_size))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_native": self.positions}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        positions = fields["_native"]
+        self._native = self._run._native.dataset(self._augment).take(positions)
+        if self.positions < positions:
+            raise ValueError(f"{self._run} has lost games since this dataset was made")
 
     def __repr__(self) -> str:
         return f"<dataset of {self.positions} positions in batches of {self._batch_size}>"
@@ -95,4 +111,4 @@ def dataset(
         raise ValueError(f"`batch_size` is {batch_size}, but must be at least 1")
     opened = run if isinstance(run, Run) else Run(run, game)
     opened._warn_of_losses()
-    return Dataset(opened._native.dataset(augment), batch_size, shuffle, seed)
+    return Dataset(opened, batch_size, shuffle, augment, seed)

@@ -2,12 +2,13 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Generic, TypeAlias, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._picture import Picture
 from ._types import Result, Turn
 
 S = TypeVar("S")
@@ -20,10 +21,15 @@ class Game(ABC, Generic[S]):
 
     A state is any object. The sides are 1, 2 and so on, and they need not alternate. An action is a number:
     `(plane * height + y) * width + x` for those that belong to a cell, and then the extra ones.
+
+    The docstring of your class is shown as the rules. The arguments of its constructor are the game's options.
     """
 
     players: int = 2
     """From 1 to 6."""
+
+    sides: Sequence[str] = ()
+    """What the sides are called. One that is named Black, White, Red, Blue, Green or Yellow has that colour."""
 
     has_chance: bool = False
     """Set it if chance moves so seldom that 200 random moves may not show it."""
@@ -39,6 +45,16 @@ class Game(ABC, Generic[S]):
 
     settings: Mapping[str, object] = {}
     """What training should do differently in this game, such as `{"search.simulations": 64}`. `set` overrides it."""
+
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]] = ((), {})
+
+    def __new__(cls, *positional: Any, **keywords: Any) -> Self:
+        # From these a GAME string with other options makes another game of the class.
+        game = super().__new__(cls)
+        if (positional or keywords) and cls.__init__ is object.__init__:
+            raise TypeError(f"{cls.__name__}() takes no arguments")
+        object.__setattr__(game, "_arguments", (positional, keywords))
+        return game
 
     @functools.cached_property
     def name(self) -> str:
@@ -93,18 +109,23 @@ class Game(ABC, Generic[S]):
         """How people write a legal action, as one word. By default it is the action's number."""
         return str(action)
 
-    def pieces(self, state: S) -> ArrayLike:
-        """The board `[y, x]` that people see: a side's number for its piece, and 0 for an empty cell.
+    def parse_action(self, state: S, text: str) -> int | None:
+        """The action that a `text` stands for, if it is not the name of a legal one. By default there is none."""
+        return None
 
-        By default the first plane of the input is taken for the mover's pieces, and the next for the next side's.
+    def picture(self, state: S) -> Picture | None:
+        """The board that people see and click on. Training does not need it.
+
+        By default it has square cells with the stones of `pieces`, and an action is clicked on its cell.
         """
-        planes = np.asarray(self.encode(state))
-        board = np.zeros(planes.shape[1:], int)
-        mover = self.turn(state)
-        if mover != "chance":
-            for seats, plane in enumerate(planes[: self.players]):
-                board[plane > 0] = (mover - 1 + seats) % self.players + 1
-        return board
+        return None
+
+    def pieces(self, state: S) -> ArrayLike | None:
+        """The stones `[y, x]` of the default picture: a side's number, or 0 for an empty cell.
+
+        By default the first plane of the input is taken for the mover's stones, and the next for the next side's.
+        """
+        return None
 
     def symmetries(self, planes: NDArray[Any], policy: NDArray[Any]) -> Iterable[Image]:
         """The images of an input and of a policy `[action]` under the transformations that change no result.

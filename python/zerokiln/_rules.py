@@ -6,10 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from . import _native
+from . import _boxes, _native
 from ._adapter import Adapter
 from ._drawing import draw
 from ._game import Game
+from ._picture import Picture, from_native
 from ._types import Floats, Result, Turn
 
 
@@ -55,7 +56,7 @@ class Rules:
         return hash(self.name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return game, (self._own or self.name,)
+        return named, (self.name, self._own)
 
     def __repr__(self) -> str:
         return f"<game {self.name}>"
@@ -76,6 +77,11 @@ def game(name: AnyGame) -> Rules:
     if isinstance(name, str):
         return Rules(_native.Rules(name))
     raise TypeError(f"expected a GAME string or an instance of a zerokiln.Game, but got {name!r}")
+
+
+def named(name: str, own: Game[Any] | None) -> Rules:
+    """The rules of a GAME string, which may be a variant of a game of one's `own`."""
+    return Rules(_native.Rules(name, native_of(own)), own)
 
 
 def native_of(rules: AnyGame | None) -> _native.Rules | None:
@@ -142,6 +148,32 @@ class State:
         """The points of each side, in a game that counts some."""
         points = self._native.score()
         return None if points is None else tuple(points)
+
+    @property
+    def picture(self) -> Picture:
+        """The board as people see it, with its pieces, lines and dice."""
+        return from_native(self._native.picture())
+
+    @property
+    def edges(self) -> list[bool]:
+        """In Dots and Boxes: whether each edge has been drawn. An edge's number is the name of its move."""
+        return _boxes.edges(self._picture_of_boxes())
+
+    @property
+    def boxes(self) -> list[list[int]]:
+        """In Dots and Boxes: the top, left, right and bottom edge of each box, row by row."""
+        return _boxes.boxes(self._picture_of_boxes())
+
+    @property
+    def owners(self) -> list[int | None]:
+        """In Dots and Boxes: the side that has taken each box, or None."""
+        return _boxes.owners(self._picture_of_boxes())
+
+    def _picture_of_boxes(self) -> Picture:
+        picture = self.picture
+        if picture.grid != "boxes":
+            raise AttributeError(f"{self.game} has no edges and boxes; see `picture`")
+        return picture
 
     @property
     def planes(self) -> Floats:

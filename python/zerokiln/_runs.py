@@ -46,7 +46,8 @@ class Run:
         self.path = Path(path).absolute()
         self._native = _native.Run(self.path, None if given is None else given._native)
         self._rules = rules_from(self._native.rules(), given)
-        if given and given != self.game:
+        is_variant = given and given._own and self.game.name.startswith(f"{given.name}:")
+        if given and given != self.game and not is_variant:
             raise ValueError(f"{path} is a run of {self.game}, not of {given}")
 
     @property

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import torch
@@ -176,14 +177,28 @@ def save(network: Network, path: Location) -> None:
 class Evaluator:
     """What `evaluator` returns."""
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, *companions: Any) -> None:
         self.module = module
+        self.companions = companions
         # `torch.compile`, `DataParallel` and a module of the user's own all hold the network among their parts.
         networks = (part for part in module.modules() if isinstance(part, Network))
         options: Json = next((network.graph["network"] for network in networks), {})
         self.colours: str = options.get("colours", "relative")
         self.history: int = options.get("history", 0)
         self.hints: int = options.get("hints", 0)
+
+    def save_weights(self, file: BinaryIO) -> None:
+        """Writes the `state_dict` of the module and of each companion, as a list."""
+        torch.save([part.state_dict() for part in [self.module, *self.companions]], file)
+
+    def load_weights(self, file: BinaryIO) -> None:
+        """Reads them back. The file can run no code."""
+        states = torch.load(file, map_location="cpu", weights_only=True)
+        parts = [self.module, *self.companions]
+        if len(states) != len(parts):
+            raise ValueError(f"the run has kept {len(states) - 1} companions of its module, not {len(parts) - 1}")
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
 
     @torch.no_grad()
     def __call__(self, planes: Floats) -> tuple[Floats, Floats]:
@@ -197,9 +212,10 @@ class Evaluator:
         return policy.float().cpu().numpy(), wdl.float().cpu().numpy()
 
 
-def evaluator(module: nn.Module) -> Evaluator:
+def evaluator(module: nn.Module, *companions: Any) -> Evaluator:
     """Wraps a module that returns both kinds of logits, so that `SelfPlay` and `Bot` can call it.
 
-    It runs on the module's device, in evaluation mode and without gradients.
+    It runs on the module's device, in evaluation mode and without gradients. A self-play's run keeps the module's
+    weights and the state of any `companions`, such as its optimiser, and restores them when it is continued.
     """
-    return Evaluator(module)
+    return Evaluator(module, *companions)

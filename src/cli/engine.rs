@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::terminal::print;
 use crate::commands::analyze::Analysis;
-use crate::commands::{Context, PLAYER_HELP, show};
+use crate::commands::{Context, PLAYER_HELP};
 use crate::formats::record::Record;
 use crate::formats::{self, EnginePlayer};
 use crate::game::names::is_set_up;
@@ -15,7 +15,7 @@ use crate::game::{Position, Protocol, Rules};
 use crate::player::{Difficulty, PlayerSpec};
 use crate::random::{self, Purpose, Rng};
 use crate::search::Limits;
-use crate::{Bot, Error, Result, SearchResult};
+use crate::{Bot, Error, Result, SearchResult, page};
 
 /// Speak UCI (chess), GTP (Go, Othello, Hex) or the Gomocup protocol (Gomoku); in other games or with --json, answer a game record on each line
 #[derive(Args)]
@@ -73,7 +73,7 @@ impl Engine<'_> {
         let result = position.turn().mover().map(|_| self.choose(&position, Limits::default())).transpose()?;
         let result = result.map(|result| result.with_ownership(self.ownership(&position)));
         let mut line = json!(Analysis::of(&position, result.as_ref()));
-        show::add_legal(&position, &mut line);
+        page::add_legal(&position, &mut line);
         Ok(line)
     }
 }

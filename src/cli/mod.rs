@@ -13,6 +13,7 @@ use clap_complete::Shell;
 
 pub use self::entry::run;
 use self::terminal::Terminal;
+pub use crate::commands::Server;
 use crate::commands::{CommonOptions, Context, VERSION};
 use crate::game::Position;
 pub use crate::program::{Output, Program, Request};

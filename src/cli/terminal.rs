@@ -57,6 +57,10 @@ impl Caller for Terminal {
         Stop::new()
     }
 
+    fn look_after(&self, server: crate::commands::Server) {
+        server.wait();
+    }
+
     fn is_whole_process(&self) -> bool {
         true
     }

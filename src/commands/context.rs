@@ -8,9 +8,9 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Deserialize;
 
-use super::Report;
 use super::fields::Bounded;
 use super::wording::quoted;
+use super::{Report, Server};
 use crate::config::{Config, DeviceChoice, MAX_THREADS, Setting};
 use crate::device::Device;
 use crate::game::{Registry, Rules};
@@ -43,6 +43,9 @@ pub trait Caller: Sync {
 
     /// The stop of a command that has nothing to save. As a process it simply ends on a signal.
     fn stop(&self) -> Stop;
+
+    /// Takes over a server that has begun to answer.
+    fn look_after(&self, server: Server);
 
     /// Whether the process ends when the command returns.
     fn is_whole_process(&self) -> bool;

@@ -6,15 +6,20 @@ use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Report, refuse_to_overwrite};
-use crate::player::load_model;
+use crate::player::{is_built_in, load_model};
 use crate::store::RunFolder;
-use crate::{Dataset, Error, Model, Result, Run, Stop, store};
+use crate::{Dataset, Error, Model, Result, Run, Stop, bundle, store};
 
-/// Write a model, or a run's training samples, as one file
+/// What an exported player calls a model that is not built in.
+const BOT: &str = "bot";
+
+/// Write a bot as a web page or as WebAssembly, a model, or a run's training samples, as one file
 #[derive(Args, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[command(after_help = "Examples:\n  zerokiln export runs/gomoku9 --format onnx --out gomoku9.onnx\n  \
-                        zerokiln export runs/gomoku9 --format npz --out samples.npz")]
+#[command(
+    after_help = "Examples:\n  zerokiln export runs/gomoku9 --out bot.html\n  zerokiln export runs/gomoku9 --out gomoku9.onnx\n  \
+                        zerokiln export runs/gomoku9 --format npz --out samples.npz"
+)]
 pub struct Request {
     /// A run's folder, for its latest checkpoint or its samples, a .safetensors file or a built-in model
     #[arg(value_name = "MODEL_OR_RUN")]
@@ -41,6 +46,8 @@ pub struct Request {
 #[derive(Clone, Copy, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 enum Format {
+    Html,
+    Wasm,
     Onnx,
     Safetensors,
     Npz,
@@ -52,7 +59,7 @@ impl Format {
         let Some(extension) = path.extension().map(|text| text.to_string_lossy()) else { return Ok(Self::Safetensors) };
         Self::from_str(&extension, true).map_err(|_| {
             Error::input(format!(
-                "{}: there is no format .{extension}; end the name in .safetensors, .onnx or .npz, or give --format",
+                "{}: there is no format .{extension}; end the name in .html, .wasm, .safetensors, .onnx or .npz, or give --format",
                 path.display()
             ))
         })
@@ -87,7 +94,15 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
             let model = read_model(request, context)?;
             stop.check()?;
             create_folder()?;
-            if matches!(format, Format::Onnx) { model.save_onnx(out) } else { model.save(out) }?;
+            match format {
+                Format::Html => {
+                    let page = bundle::page_around(&bot_module(request, &model, context)?, &model.rules().title())?;
+                    store::write_atomically(out, page.as_bytes())?;
+                }
+                Format::Wasm => store::write_atomically(out, &bot_module(request, &model, context)?)?,
+                Format::Onnx => model.save_onnx(out)?,
+                _ => model.save(out)?,
+            }
             Exported { file, game: model.rules().name(), positions: None }
         }
     };
@@ -104,6 +119,24 @@ fn read_model(request: &Request, context: &Context<'_>) -> Result<Model> {
         Some(game) => model.for_game(&context.registry.rules(game)?),
         None => Ok(model),
     }
+}
+
+/// The WebAssembly module that plays by a `model`.
+fn bot_module(request: &Request, model: &Model, context: &Context<'_>) -> Result<Vec<u8>> {
+    let game = model.rules().name();
+    let player = match bundle::shipped_player(model.rules())? {
+        Some(player) => player,
+        // An interpreter has started this program, and plays the game for it.
+        None if context.launcher.is_some() && model.rules().start().is_slow() => {
+            return Err(Error::input(format!(
+                "the rules of {game} run in Python, which a page or a WebAssembly module does not hold; export the \
+                 network as .onnx, or write the game in Rust"
+            )));
+        }
+        None => bundle::build_player(&game)?,
+    };
+    let name = request.model.to_str().filter(|_| is_built_in(&request.model, &context.registry));
+    bundle::bot_module(&player, model, name.unwrap_or(BOT), &context.registry)
 }
 
 /// With the GAME string of their run.

@@ -40,7 +40,7 @@ enum View {
         #[serde(flatten)]
         target: Target,
     },
-    /// The first move as a heat map, and the commonest openings with their results
+    /// The first move as a heat map, and the commonest openings
     #[command(after_help = "Example: zerokiln inspect openings runs/gomoku9 --moves 3")]
     Openings {
         #[command(flatten)]
@@ -53,7 +53,7 @@ enum View {
         #[arg(long, value_name = "N")]
         moves: Option<Bounded<1, 255>>,
     },
-    /// Game length, first side's advantage, distances, threats, policy entropy and value calibration
+    /// Game length, distances, threats, policy entropy and value calibration
     #[command(alias = "behavior", after_help = "Example: zerokiln inspect behaviour runs/gomoku9")]
     #[serde(alias = "behavior")]
     Behaviour {
@@ -119,6 +119,10 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
             let stages =
                 measure_each(&subject, sample, context, |stage, trial| behaviour::measure(&subject, stage, trial))?;
             context.report(Report::Behaviour(&stages))?;
+            let program = context.program();
+            context.note(format!(
+                "These games begin from the openings of self-play. `{program} balance` says which side is ahead."
+            ));
             behaviour::draw(&stages, &out)?
         }
     };

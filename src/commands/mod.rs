@@ -5,6 +5,7 @@
 pub mod ablate;
 pub mod analyze;
 pub mod arena;
+pub mod balance;
 pub mod benchmark;
 mod campaign;
 mod context;
@@ -20,6 +21,7 @@ pub mod puzzles;
 pub mod records;
 mod report;
 pub mod review;
+mod server;
 pub mod show;
 pub mod slurm;
 pub mod speed;
@@ -32,6 +34,7 @@ use std::path::Path;
 
 pub use self::context::{Caller, CommonOptions, Context, Message};
 pub use self::report::{Report, Serving};
+pub use self::server::Server;
 use crate::{Error, Result};
 
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZEROKILN_COMMIT"), ")");

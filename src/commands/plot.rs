@@ -7,17 +7,22 @@ use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Report};
+use crate::config::Config;
 use crate::report::print::{Style, parse_size, plot_for_print};
-use crate::report::{Against, Size};
+use crate::report::{self, Against, Series, Size};
 use crate::store::RunFolder;
 use crate::study::{self, Comparisons, StudyFolder};
-use crate::{Error, Result};
+use crate::{Error, Result, run};
+
+/// What `--group-by` takes beside the keys of a config.
+const FOLDER: &str = "folder";
 
 /// Draw the charts of a run, or of several overlaid, as PNG and SVG; or a study's report
 #[derive(Args, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[command(after_help = "Examples:
   zerokiln plot runs/a runs/b --against time --out comparison
+  zerokiln plot runs/sims-* --group-by search.simulations
   zerokiln plot runs/a runs/b --metric elo --size 85x60 --label Gumbel --label PUCT")]
 pub struct Request {
     /// The runs' folders, or a study's
@@ -30,6 +35,10 @@ pub struct Request {
     #[arg(long, value_enum, default_value_t)]
     #[serde(default)]
     against: Horizontal,
+    /// Draw the runs that agree in this key of their configs as one mean with its 95% band; `folder` groups them by
+    /// the folder that they lie in
+    #[arg(long, value_name = "KEY")]
+    group_by: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
     style: StyleArguments,
@@ -109,6 +118,9 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     let studies: Vec<_> = request.runs.iter().map(StudyFolder::new).filter(StudyFolder::holds_study).collect();
     let files = match (studies.len(), request.runs.len()) {
         (0, _) => plot_runs(request, context)?,
+        _ if request.group_by.is_some() => {
+            return Err(Error::input("a study is drawn by its variants already; --group-by is for runs"));
+        }
         (studies_given, all) if studies_given == all && (all == 1 || request.out.is_none()) => {
             studies.iter().map(|study| plot_study(study, request, context)).collect::<Result<Vec<_>>>()?.concat()
         }
@@ -133,8 +145,42 @@ fn plot_runs(request: &Request, context: &Context<'_>) -> Result<Vec<PathBuf>> {
         Horizontal::Games => Against::Games,
         Horizontal::Time => Against::Time,
     };
-    match request.style.style() {
-        style if style == Style::default() => crate::run::plot(&runs, against, &out, &context.registry),
-        style => plot_for_print(&runs, against, &style, &out),
+    let mut series = Series::of_runs(&runs)?;
+    if let Some(key) = &request.group_by {
+        series = grouped(&runs, series, key, against)?;
     }
+    match request.style.style() {
+        style if style == Style::default() => {
+            report::plot(&series, against, run::charted_probe(&runs, &context.registry), &out)
+        }
+        style => plot_for_print(series, against, &style, &out),
+    }
+}
+
+/// A mean for each value that a `key` has in some `runs`, in the order in which the values first come.
+fn grouped(runs: &[RunFolder], series: Vec<Series>, key: &str, against: Against) -> Result<Vec<Series>> {
+    let mut groups: Vec<(String, Vec<Series>)> = Vec::new();
+    for (run, own) in runs.iter().zip(series) {
+        let name = group_of(run, key)?;
+        match groups.iter_mut().find(|(other, _)| *other == name) {
+            Some((_, members)) => members.push(own),
+            None => groups.push((name, vec![own])),
+        }
+    }
+    Ok(groups.into_iter().map(|(name, members)| Series::mean(name, &members, against)).collect())
+}
+
+fn group_of(run: &RunFolder, key: &str) -> Result<String> {
+    let path = run.path();
+    if key == FOLDER {
+        let whole = std::path::absolute(path).map_err(|error| Error::unreadable(path, error))?;
+        return Ok(whole.parent().and_then(|parent| parent.file_name()).unwrap_or_default().display().to_string());
+    }
+    let config = Config::as_written(run);
+    let config =
+        config.ok_or_else(|| Error::input(format!("{} has no config.toml that can be read", path.display())))?;
+    let keys = config.entries();
+    let unknown = || Error::unknown("key", key, keys.iter().map(|(key, _)| key.as_str()).chain([FOLDER]));
+    let last_word = key.rsplit('.').next().unwrap_or(key).replace('_', " ");
+    Ok(format!("{last_word} = {}", config.get(key).ok_or_else(unknown)?))
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{analyze, arena, benchmark, doctor, export, import, inspect, perft, plot, puzzles, show, slurm};
+use super::{analyze, arena, balance, benchmark, doctor, export, import, inspect, perft, plot, puzzles, show, slurm};
 use super::{speed, train, tune, worker};
 use crate::inspect::behaviour::Behaviour;
 use crate::inspect::openings::Repertoire;
@@ -25,6 +25,7 @@ pub enum Report<'a> {
     Arena(&'a arena::Standings<'a>),
     Shares(&'a [arena::TableShare<'a>]),
     Benchmark(&'a benchmark::Benchmarked<'a>),
+    Balance(&'a balance::Balances<'a>),
     Puzzles(&'a puzzles::Attempts<'a>),
     Analyzed(&'a analyze::Analyzed<'a>),
     Shown(&'a show::Shown<'a>),
@@ -62,6 +63,7 @@ impl Report<'_> {
             Self::Arena(standings) => lines(&standings.pairings),
             Self::Shares(shares) => lines(shares),
             Self::Benchmark(benchmarked) => lines([benchmarked]),
+            Self::Balance(balances) => Ok(balances.lines()),
             Self::Puzzles(attempts) => lines([attempts]),
             Self::Analyzed(game) => lines(game.analyses()),
             Self::Shown(shown) => Ok(vec![shown.line()]),

@@ -11,6 +11,7 @@ use super::records::Records;
 use super::{Context, Report, refuse_to_overwrite};
 use crate::formats::record::{self, Record};
 use crate::game::{Encoding, Position, Turn};
+use crate::page::add_legal;
 use crate::{Model, Result};
 
 /// Draw the last position of each game
@@ -83,14 +84,6 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
         context.report(Report::Shown(&Shown { planes, ..Shown::of(&record) }))?;
     }
     Ok(())
-}
-
-/// Adds a position's `legal` moves to its `line`, and at a turn of chance their `probabilities`.
-pub fn add_legal(position: &Position, line: &mut Value) {
-    line["legal"] = position.legal_actions().into_iter().map(|action| position.action_name(action)).collect();
-    if position.turn() == Turn::Chance {
-        line["probabilities"] = position.outcomes().into_iter().map(|(_, probability)| probability).collect();
-    }
 }
 
 fn planes(encoding: Encoding, position: &Position) -> Vec<Vec<Vec<f32>>> {

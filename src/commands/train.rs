@@ -268,6 +268,6 @@ fn advise(Summary { progress, ending, .. }: &Summary, config: &Config, folder: &
          \x20 {more:18}{program} train --run {run}{budget}\n\
          \x20 Measure it        {program} benchmark {raw}\n\
          \x20 Play against it   {program} play {run}\n\
-         \x20 Export it         {program} export {run} --format onnx --out model.onnx"
+         \x20 Send it as a page {program} export {run} --out bot.html"
     ));
 }

@@ -38,6 +38,12 @@ impl Entry {
         }
     }
 
+    /// A `value` that a program has given, all of which has one `origin`.
+    pub fn of_value(name: &str, value: &Value, origin: &str) -> Self {
+        let children = value.as_table().into_iter().flatten().map(|(name, value)| Self::of_value(name, value, origin));
+        Self { name: name.to_owned(), value: value.clone(), origin: origin.to_owned(), children: children.collect() }
+    }
+
     pub fn child(&self, name: &str) -> Option<&Self> {
         self.children.iter().find(|child| child.name.eq_ignore_ascii_case(name))
     }

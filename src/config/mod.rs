@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::builder::ConfigBuilder;
-pub use self::recipe::Situation;
+pub use self::recipe::{Situation, evaluation_seconds, game_length};
 pub use self::resolve::resolve;
 pub use self::sections::*;
 pub use self::setting::{Setting, game_in};

@@ -1,5 +1,6 @@
 //! Choosing, checking and timing the device on which the network runs.
 
+mod bot;
 pub mod doctor;
 pub mod placement;
 pub mod sizing;
@@ -9,6 +10,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use self::bot::BotBuilder;
 use crate::adapters::{self, Adapters};
 use crate::config::{Config, DeviceChoice, Schedule};
 use crate::eval::{Batch, Evaluator};

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
 
+use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::MatchGame;
@@ -11,7 +12,7 @@ use crate::error::{catch_panic, unless_interrupted};
 use crate::formats::record::RESIGNED;
 use crate::game::{Action, Position, Rules, Side, Value};
 use crate::player::{Memory, Player};
-use crate::random::Rng;
+use crate::random::{self, Purpose, Rng};
 use crate::search::Limits;
 use crate::{ErrorKind, Result, Stop, settle};
 
@@ -71,6 +72,21 @@ impl Table<'_> {
         let with_rival =
             |[game, rival]: &[MatchGame; 2]| MatchGame { rival: Some(Box::new(rival.clone())), ..game.clone() };
         (games.as_chunks().0.iter().map(with_rival).collect(), outcome)
+    }
+
+    /// So many `rounds` from the game's start, each with dice of its own. A single player has all seats in one game.
+    pub fn play_from_start(self, rounds: usize, seed: u64) -> Result<Vec<MatchGame>> {
+        let games_in_round = if self.players.len() == 1 { 1 } else { self.rules.players() };
+        let mut rng = random::generator(seed, Purpose::Match, &[]);
+        let mut fixtures = Vec::new();
+        for round in 0..rounds {
+            let dice = rng.random();
+            for lineup in self.lineups(round).take(games_in_round) {
+                fixtures.push(Fixture { opening: &[], lineup, rng: Rng::seed_from_u64(rng.random()), dice });
+            }
+        }
+        let games = self.play(&fixtures)?;
+        self.stop.check().map(|()| games)
     }
 
     /// The games of a `round`, in which the first player has each side once.

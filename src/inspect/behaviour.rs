@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Stage, Subject, Trial};
-use crate::game::{Action, Forced, Point, Position, Side};
+use crate::game::{Action, Forced, Point, Position};
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
 use crate::replay::PlayedGame;
@@ -21,7 +21,6 @@ const BINS: usize = 10;
 pub struct Behaviour {
     pub games: u64,
     pub game_length: Option<f64>,
-    pub first_side_score: Option<f64>,
     pub distance: Option<f64>,
     pub threats_made: Option<f64>,
     pub threats_missed: Option<f64>,
@@ -77,8 +76,6 @@ pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>) -> Result<Beh
     Ok(Behaviour {
         games: stage.games,
         game_length: mean(games.iter().map(|game| game.actions.len() as f64)),
-        first_side_score: mean(games.iter().map(|game| game.result.share(Side::First, kind)))
-            .filter(|_| kind.players > 1),
         distance: mean(seen.iter().filter_map(|seen| seen.distance)),
         threats_made: Some(seen.iter().filter(|seen| seen.makes_threat).count() as f64 / games.len() as f64),
         threats_missed: mean(seen.iter().filter_map(|seen| seen.misses_threat)),
@@ -142,9 +139,9 @@ type Quantity = (fn(&Behaviour) -> Option<f64>, Axis<'static>);
 /// Each chart's file name, its title, and the quantities on its left and right axes.
 #[rustfmt::skip]
 const CHARTS: [(&str, &str, [Quantity; 2]); 4] = [
-    ("behaviour-games", "Games against itself", [
+    ("behaviour-games", "Games against itself, from the openings of self-play", [
         (|stage| stage.game_length, Axis { name: "Game length", unit: "moves", span: Span::FromZero }),
-        (|stage| stage.first_side_score, Axis { name: "First side's score", unit: "%", span: Span::Percent }),
+        (|_| None, Axis { name: "", unit: "", span: Span::Data }),
     ]),
     ("behaviour-moves", "Moves", [
         (|stage| stage.distance, Axis { name: "Distance from the last move", unit: "cells", span: Span::FromZero }),
@@ -167,7 +164,7 @@ pub fn draw(stages: &[Behaviour], out: &Path) -> Result<Vec<PathBuf>> {
     };
     let through_training = CHARTS.map(|(file, title, quantities)| {
         let (axes, curves) = (quantities.map(|(_, axis)| axis), vec![Curves::unnamed(quantities.map(points))]);
-        (file, Chart { title, x_label: "Self-play games", axes, curves })
+        (file, Chart { title, x_label: "Self-play games", axes, curves }.without_zeros())
     });
     let bins = stages.last().into_iter().flat_map(|last| &last.calibration);
     let measured = bins.map(|bin| (100.0 * bin.predicted, 100.0 * bin.scored)).collect();
@@ -181,13 +178,14 @@ pub fn draw(stages: &[Behaviour], out: &Path) -> Result<Vec<PathBuf>> {
             .into(),
     };
     let charts = through_training.into_par_iter().chain([("behaviour-calibration", calibration)]);
+    let charts = charts.filter(|(_, chart)| chart.has_points(0));
     Ok(charts.map(|(file, chart)| Ok(chart.save(out, file)?.files)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::game::Value;
+    use crate::game::{Side, Value};
 
     #[test]
     fn threats_wins_and_distances_are_seen_in_a_game() {

@@ -7,13 +7,12 @@ use serde::Serialize;
 
 use super::{Stage, Subject, Trial};
 use crate::config::{Config, Openings};
-use crate::game::{Action, Images, Point, Rules, Side};
+use crate::game::{Action, Images, Point, Rules};
 use crate::player::PlayerSpec;
 use crate::random::{self, Purpose};
 use crate::replay::PlayedGame;
 use crate::report::{Axis, Chart, Curves, Figure, HeatMaps, Span};
 use crate::search::SearchConfig;
-use crate::stats::Tally;
 use crate::{Result, Stop};
 
 /// The openings that the chart follows.
@@ -35,9 +34,6 @@ pub struct Repertoire {
 pub struct Opening {
     pub moves: Vec<String>,
     pub share: f64,
-    /// For the side that begins.
-    #[serde(flatten)]
-    pub results: Tally,
 }
 
 /// Lets a stage play games from the start, and sorts them by their first `plies` moves. Every run is measured
@@ -56,24 +52,17 @@ pub fn measure(subject: &Subject, stage: &Stage, trial: Trial<'_>, plies: usize)
 }
 
 fn commonest(rules: &Rules, games: &[PlayedGame], plies: usize) -> Vec<Opening> {
-    let (at_start, mut results) = (Images::at_start(rules), BTreeMap::<Vec<Action>, Tally>::new());
+    let images = Images::at_start(rules);
+    let mut counts = BTreeMap::<Vec<Action>, usize>::new();
     for game in games {
-        let (mut position, mut images) = (rules.start(), at_start.clone());
-        for &action in game.actions.iter().take(plies) {
-            position.play(action);
-            images.follow(action, &position);
-        }
-        let least = images.games().fold(position.moves(), Ord::min);
-        let share = game.result.share(Side::First, rules.kind());
-        results.entry(least.to_vec()).or_default().count(if share == 0.0 { -1.0 } else { share.floor() });
+        *counts.entry(images.least_of(rules, &game.actions[..plies.min(game.actions.len())])).or_default() += 1;
     }
-    let opening = |(moves, results): (Vec<Action>, Tally)| Opening {
+    let opening = |(moves, count): (Vec<Action>, usize)| Opening {
         moves: rules.move_names(&moves),
-        share: f64::from(results.games()) / games.len() as f64,
-        results,
+        share: count as f64 / games.len() as f64,
     };
-    let mut openings: Vec<_> = results.into_iter().map(opening).collect();
-    openings.sort_by_key(|opening| std::cmp::Reverse(opening.results.games()));
+    let mut openings: Vec<_> = counts.into_iter().map(opening).collect();
+    openings.sort_by(|a, b| b.share.total_cmp(&a.share));
     openings
 }
 
@@ -110,7 +99,7 @@ pub fn draw(rules: &Rules, stages: &[Repertoire], out: &Path) -> Result<Vec<Path
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::game::Value;
+    use crate::game::{Side, Value};
 
     #[test]
     fn openings_that_a_symmetry_joins_are_counted_together() {
@@ -123,8 +112,7 @@ mod tests {
                 variant: None,
             },
         );
-        let found: Vec<_> = commonest(&rules, &games, 2).into_iter().map(|o| (o.moves.join(" "), o.results)).collect();
-        let tally = |wins, draws, losses| Tally { wins, draws, losses };
-        assert_eq!(found, [("e5 e4".to_owned(), tally(1, 0, 1)), ("e5 d4".to_owned(), tally(0, 1, 0))]);
+        let found: Vec<_> = commonest(&rules, &games, 2).into_iter().map(|o| (o.moves.join(" "), o.share)).collect();
+        assert_eq!(found, [("e5 e4".to_owned(), 2.0 / 3.0), ("e5 d4".to_owned(), 1.0 / 3.0)]);
     }
 }

@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use indicatif::{ProgressDrawTarget, TermLike};
 
-use crate::commands::{Caller, Message, Report};
+use crate::commands::{Caller, Message, Report, Server};
 use crate::{Result, Stop};
 
 /// The columns of a progress bar with its message.
@@ -24,6 +24,8 @@ pub enum Output {
     Warning(String),
     /// Its progress bar as a line of text, which replaces the last one.
     Progress(String),
+    /// The server of `serve`, which comes after its address.
+    Server(Server),
 }
 
 type Hear = Arc<dyn Fn(Output) + Send + Sync>;
@@ -58,6 +60,10 @@ impl Caller for Listener {
 
     fn stop(&self) -> Stop {
         self.stop.clone()
+    }
+
+    fn look_after(&self, server: Server) {
+        (self.hear)(Output::Server(server));
     }
 
     fn is_whole_process(&self) -> bool {

@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer};
 use self::listener::Listener;
 pub use self::listener::Output;
 use crate::commands::{
-    Caller, CommonOptions, Context, ablate, analyze, arena, benchmark, doctor, export, import, inspect, perft, plot,
-    puzzles, show, speed, train, tune, worker,
+    Caller, CommonOptions, Context, ablate, analyze, arena, balance, benchmark, doctor, export, import, inspect, perft,
+    plot, puzzles, show, speed, train, tune, worker,
 };
 use crate::error::catch_panic;
 use crate::web::serve;
@@ -24,6 +24,7 @@ pub enum Command {
     Serve(serve::Request),
     Arena(arena::Request),
     Benchmark(benchmark::Request),
+    Balance(balance::Request),
     Plot(plot::Request),
     Ablate(ablate::Request),
     Tune(tune::Request),
@@ -46,6 +47,7 @@ impl Command {
             Self::Serve(request) => serve::run(request, context),
             Self::Arena(request) => arena::run(request, context),
             Self::Benchmark(request) => benchmark::run(request, context),
+            Self::Balance(request) => balance::run(request, context),
             Self::Plot(request) => plot::run(request, context),
             Self::Ablate(request) => ablate::run(request, context),
             Self::Tune(request) => tune::run(request, context),
@@ -146,7 +148,7 @@ impl Program {
 
     /// Runs a command as under `--json`, but prints nothing and leaves signals alone. A `stop` does what Ctrl-C would.
     ///
-    /// `serve` returns once it has given its address, and serves until the process ends.
+    /// `serve` returns once it has given its address and its [server](Output::Server).
     ///
     /// # Errors
     /// If the request is invalid, or its command fails.

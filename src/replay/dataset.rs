@@ -61,6 +61,12 @@ impl Dataset {
         Self { seed, ..self }
     }
 
+    /// Keeps at most so many positions, from the first on.
+    pub fn take(mut self, positions: usize) -> Self {
+        Arc::make_mut(&mut self.epoch).truncate(positions);
+        self
+    }
+
     /// Puts the positions in a random order.
     pub fn shuffled(mut self) -> Self {
         Arc::make_mut(&mut self.epoch).shuffle(&mut random::generator(self.seed, Purpose::Batch, &[]));

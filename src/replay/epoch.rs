@@ -26,6 +26,10 @@ impl Epoch {
         self.positions.len()
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.positions.truncate(len);
+    }
+
     pub fn shuffle(&mut self, rng: &mut Rng) {
         self.positions.shuffle(rng);
     }

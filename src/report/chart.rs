@@ -110,10 +110,11 @@ impl Chart<'_> {
             .margin(12 * scale)
             .x_label_area_size(46 * scale)
             .y_label_area_size((32 + tick_labels.max().unwrap_or(0) as u32) * scale)
-            .right_y_label_area_size(if self.has_points(1) { 62 * scale } else { 8 * scale })
+            .right_y_label_area_size(if self.has_right_axis() { 62 * scale } else { 8 * scale })
             .build_cartesian_2d(x.clone(), 0.0..STEPS)?
             .set_secondary_coord(x, 0.0..STEPS);
         let [left, right] = self.axes.map(Axis::label);
+        let left = if self.has_points(1) && !self.has_right_axis() { "Per cent".to_owned() } else { left };
         let (line, tick) = (INK.stroke_width(scale), 4 * scale);
         plot.configure_mesh()
             .max_light_lines(0)
@@ -129,7 +130,7 @@ impl Chart<'_> {
             .x_label_formatter(&number)
             .y_label_formatter(&|&steps| rulers[0].label(steps))
             .draw()?;
-        if self.has_points(1) {
+        if self.has_right_axis() {
             plot.configure_secondary_axes()
                 .axis_style(line)
                 .set_all_tick_mark_size(tick)
@@ -167,10 +168,14 @@ impl Chart<'_> {
         let several = self.curves.len() > 1;
         let colour = |side| if several { INK } else { self.colour(0, side) };
         let has_band = self.curves.iter().any(|curves| !curves.band.is_empty());
+        let name = |side: usize, place: &str| match self.has_right_axis() {
+            true => format!("{} ({place})", self.axes[side].name),
+            false => self.axes[side].name.to_owned(),
+        };
         let marks = [
-            self.has_points(1).then(|| (Mark::Solid, colour(0), format!("{} (left)", self.axes[0].name))),
+            self.has_points(1).then(|| (Mark::Solid, colour(0), name(0, "left"))),
             has_band.then(|| (Mark::Band, colour(0), "95% interval".to_owned())),
-            self.has_points(1).then(|| (Mark::Dashed, colour(1), format!("{} (right)", self.axes[1].name))),
+            self.has_points(1).then(|| (Mark::Dashed, colour(1), name(1, "right"))),
         ];
         let runs = self
             .curves
@@ -183,6 +188,28 @@ impl Chart<'_> {
 
     pub fn has_points(&self, side: usize) -> bool {
         self.curves.iter().any(|curves| !curves.sides[side].is_empty())
+    }
+
+    /// Two percentages share the left one.
+    fn has_right_axis(&self) -> bool {
+        self.has_points(1) && self.axes.iter().any(|axis| axis.span != Span::Percent)
+    }
+
+    /// This chart without a quantity that is zero throughout. If only the right one is left, it moves to the left.
+    pub fn without_zeros(mut self) -> Self {
+        for side in 0..2 {
+            if self.curves.iter().flat_map(|curves| &curves.sides[side]).all(|&(_, y)| y == 0.0) {
+                self.curves.iter_mut().for_each(|curves| curves.sides[side].clear());
+            }
+        }
+        if !self.has_points(0) {
+            self.curves.iter_mut().for_each(|curves| curves.band.clear());
+        }
+        if !self.has_points(0) && self.has_points(1) {
+            self.axes.reverse();
+            self.curves.iter_mut().for_each(|curves| curves.sides.reverse());
+        }
+        self
     }
 
     fn ruler(&self, side: usize) -> Ruler {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use image::{Rgb, RgbImage};
+use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -15,6 +16,7 @@ const WEIGHT: u32 = 12;
 const GAP: u32 = 12;
 
 const CAPTION: u32 = 30;
+const LEGEND_ROW: u32 = 20;
 const LEAST_WIDTH: u32 = 280;
 const FRAME_MILLISECONDS: u32 = 500;
 
@@ -39,6 +41,34 @@ pub fn grid(kernels: &[Kernel], planes: [usize; 3]) -> RgbImage {
         image::imageops::replace(&mut image, &tile, left, top);
     }
     image
+}
+
+/// A [`grid`] of these `planes` above a legend, which says what its colours mean.
+pub fn with_legend(grid: &RgbImage, planes: [usize; 3]) -> Result<RgbImage> {
+    let entries: Vec<_> = match planes {
+        [only, _, _] if planes == [only; 3] => vec![(RGBColor(160, 160, 160), format!("Input plane {only}"))],
+        [red, green, blue] => [(GREEN, green), (BLUE, blue), (RED, red)]
+            .map(|(colour, plane)| (colour, format!("Input plane {plane}")))
+            .into(),
+    };
+    let width = grid.width().max(LEAST_WIDTH);
+    let height = grid.height() + (entries.len() as u32 + 1) * LEGEND_ROW + GAP;
+    let mut image = RgbImage::from_pixel(width, height, Rgb([255; 3]));
+    image::imageops::replace(&mut image, grid, i64::from((width - grid.width()) / 2), 0);
+
+    let draw = |area: DrawingArea<BitMapBackend<'_>, Shift>| {
+        let left = ((width - LEAST_WIDTH) / 2 + GAP) as i32;
+        let top = |row: usize| (grid.height() + row as u32 * LEGEND_ROW) as i32;
+        for (row, (colour, name)) in entries.iter().enumerate() {
+            area.draw(&Rectangle::new([(left, top(row)), (left + 14, top(row) + 14)], colour.filled()))?;
+            area.draw_text(name, &font(16), (left + 22, top(row)))?;
+        }
+        area.draw_text("Brighter is a greater weight", &font(16), (left, top(entries.len())))?;
+        area.present()
+    };
+    draw(BitMapBackend::with_buffer(&mut image, (width, height)).into_drawing_area())
+        .map_err(|error| Error::failure(format!("cannot draw the kernels: {error}")))?;
+    Ok(image)
 }
 
 pub fn png(image: &RgbImage) -> Result<Vec<u8>> {

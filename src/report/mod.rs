@@ -9,8 +9,11 @@ mod heat;
 pub mod kernels;
 mod legend;
 mod matrix;
+mod metric;
+pub mod page;
 pub mod print;
 mod ruler;
+mod series;
 mod tensorboard;
 mod workers;
 
@@ -26,9 +29,12 @@ pub use self::figure::{Figure, Saved, Size, refuse_foreign};
 pub use self::forest::{Forest, Row};
 pub use self::heat::HeatMaps;
 pub use self::matrix::Matrix;
+pub use self::metric::Metric;
+pub use self::page::Table;
+pub use self::series::{Series, crossing};
 pub use self::tensorboard::TensorBoard;
+use crate::Result;
 use crate::store::{self, RunFolder};
-use crate::{Error, Result};
 
 /// What runs along the horizontal axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,34 +99,30 @@ const CHARTS: [(&str, &str, [Quantity; 2]); 8] = [
 /// The charts that are left out when they have no points.
 const OPTIONAL: [&str; 5] = ["rating", "colours", "network", "validation", "workers"];
 
-/// Draws every chart, with the `runs` overlaid, as PNG and SVG into the folder `out`, and lists the files.
-pub fn plot(runs: &[RunFolder], against: Against, probe: Option<Probe>, out: &Path) -> Result<Vec<PathBuf>> {
-    let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let names = short_names(runs);
+/// Draws every chart, with the `series` overlaid, as PNG and SVG into the folder `out`, and lists the files.
+pub fn plot(series: &[Series], against: Against, probe: Option<Probe>, out: &Path) -> Result<Vec<PathBuf>> {
+    let lines = || series.iter().flat_map(|series| &series.lines);
     store::create_folder(out)?;
-    let x_label = against.label(&metrics);
+    let x_label = against.label(series);
     let draw = |&(file, title, quantities): &(&str, &str, [Quantity; 2])| {
-        let curves = names.iter().zip(&metrics).map(|(name, lines)| curves(name, lines, against, quantities)).collect();
-        let axes = quantities.map(|(_, axis)| axis);
-        let chart = Chart { title, x_label, axes, curves };
+        let curves = series.iter().map(|Series { name, lines }| curves(name, lines, against, quantities)).collect();
+        let chart = Chart { title, x_label, axes: quantities.map(|(_, axis)| axis), curves };
+        let chart = if file == STRENGTH { chart } else { chart.without_zeros() };
         let is_wanted = !OPTIONAL.contains(&file) || chart.has_points(0);
         Ok(if is_wanted { chart.save(out, file)?.files } else { Vec::new() })
     };
     let (key, unit) = probe.unwrap_or_default();
     let probe = (key, Axis { name: &key.to_uppercase(), unit, span: Span::FromZero });
-    let (title, quantity) = strength(metrics.iter().flatten());
+    let (title, quantity) = strength(lines());
     let strength = [(STRENGTH, title, [quantity, probe])];
     let mut files = strength.par_iter().chain(&CHARTS).map(draw).collect::<Result<Vec<_>>>()?.concat();
-    let curves: Vec<_> = names
-        .iter()
-        .zip(&metrics)
-        .flat_map(|(name, lines)| opponents((runs.len() > 1).then_some(name), lines, against))
-        .collect();
+    let of_opponents = |own: &Series| opponents((series.len() > 1).then_some(&own.name), &own.lines, against);
+    let curves: Vec<_> = series.iter().flat_map(of_opponents).collect();
     if !curves.is_empty() {
         let (title, axes) = ("Raw policy against further opponents", [WIN_RATE; 2]);
         files.extend(Chart { title, x_label, axes, curves }.save(out, "opponents")?.files);
     }
-    let curves = workers::curves(metrics.iter().flatten().filter_map(|line| Some((against.place(line)?, line))));
+    let curves = workers::curves(lines().filter_map(|line| Some((against.place(line)?, line))));
     if !curves.is_empty() {
         files.extend(
             Chart { title: workers::TITLE, x_label, axes: workers::AXES, curves }.save(out, "each-worker")?.files,
@@ -149,10 +151,11 @@ pub fn is_up_to_date(run: &RunFolder) -> bool {
 }
 
 impl Against {
-    fn label(self, metrics: &[Vec<Value>]) -> &'static str {
+    fn label(self, series: &[Series]) -> &'static str {
+        let lines = || series.iter().flat_map(|series| &series.lines);
         match self {
             Self::Time => "Training time (minutes)",
-            Self::Games if metrics.iter().flatten().any(|line| line["epochs"].is_number()) => "Games learned from",
+            Self::Games if lines().any(|line| line["epochs"].is_number()) => "Games learned from",
             Self::Games => "Self-play games",
         }
     }
@@ -182,21 +185,6 @@ fn opponents(run: Option<&String>, lines: &[Value], against: Against) -> Vec<Cur
     names.into_iter().map(curve).collect()
 }
 
-fn read(run: &RunFolder) -> Result<Vec<Value>> {
-    let lines = run.read_metrics()?;
-    if lines.is_empty() && run.holds_run() {
-        let path = run.path().display();
-        return Err(Error::input(format!("no checkpoint of {path} has been evaluated yet; continue the run first")));
-    }
-    if lines.is_empty() {
-        return Err(Error::input(format!(
-            "{} is not a run's folder: it has no metrics.jsonl to plot",
-            run.path().display()
-        )));
-    }
-    Ok(lines)
-}
-
 fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantity; 2]) -> Curves {
     let points = |(key, axis): Quantity, suffix: &str| -> Points {
         let (key, scale) = (format!("/{key}{suffix}"), axis.span.scale());
@@ -204,15 +192,6 @@ fn curves(name: &str, lines: &[Value], against: Against, [left, right]: [Quantit
     };
     let band = points(left, "_low").into_iter().chain(points(left, "_high").into_iter().rev()).collect();
     Curves { name: name.to_owned(), sides: [points(left, ""), points(right, "")], band }
-}
-
-/// The runs' paths without the folders that all of them start with.
-fn short_names(runs: &[RunFolder]) -> Vec<String> {
-    let paths: Vec<Vec<_>> =
-        runs.iter().map(|run| run.path().iter().map(|part| part.to_string_lossy()).collect()).collect();
-    let is_shared = |&depth: &usize| paths.iter().all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth]);
-    let shared = (0..paths.first().map_or(0, Vec::len)).take_while(is_shared).count();
-    paths.iter().map(|path| path[shared..].join("/")).collect()
 }
 
 #[cfg(test)]
@@ -229,7 +208,8 @@ mod tests {
                 .unwrap();
         }
         runs[0].add_metrics(&serde_json::json!({"games": 9, "seconds": 30, "win_rate": 0.5, "depth": 5})).unwrap();
-        let files = plot(&runs, Against::Time, Some(("depth", "plies")), root.path()).unwrap();
+        let files =
+            plot(&Series::of_runs(&runs).unwrap(), Against::Time, Some(("depth", "plies")), root.path()).unwrap();
         assert_eq!(files.len(), 8);
         assert!(std::fs::read(&files[0]).unwrap().starts_with(b"\x89PNG"));
         let svg = std::fs::read_to_string(&files[1]).unwrap();

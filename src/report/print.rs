@@ -6,11 +6,8 @@ use serde_json::{Value, json};
 
 use super::csv::{self, Record};
 use super::figure::{Size, UNITS_PER_INCH};
-use super::{
-    Against, Axis, CHARTS, Chart, Curves, Figure, STRENGTHS, Saved, Span, read, refuse_foreign, short_names,
-    strength_key,
-};
-use crate::store::{self, RunFolder};
+use super::{Against, Axis, Chart, Curves, Figure, Metric, Saved, Series, refuse_foreign, strength_key};
+use crate::store;
 use crate::{Error, Result};
 
 const MILLIMETRES: std::ops::RangeInclusive<f32> = 40.0..=500.0;
@@ -71,36 +68,25 @@ pub fn parse_size(text: &str) -> Result<Size, String> {
     })
 }
 
-/// The axis of a metric, whose key may be a path such as `as_first.win_rate`.
-pub fn fitted_axis(key: &str) -> Axis<'_> {
-    let pointer = key.replace('.', "/");
-    let mut known = CHARTS.iter().flat_map(|&(.., quantities)| quantities).chain(STRENGTHS.map(|(_, own)| own));
-    match known.find(|(known, _)| *known == pointer) {
-        Some((_, axis)) if axis.span == Span::Percent => Axis { span: Span::FittedPercent, ..axis },
-        Some((_, axis)) => Axis { span: Span::Data, ..axis },
-        None => Axis { name: key, unit: "", span: Span::Data },
-    }
-}
-
 /// A metric's key as part of a file's name.
 pub fn file_name(prefix: &str, key: &str) -> String {
     format!("{prefix}-{}", key.replace(|c: char| !c.is_alphanumeric(), "-"))
 }
 
-/// Draws one metric of some `runs` into the folder `out`, with its points as CSV, and lists the files.
-pub fn plot_for_print(runs: &[RunFolder], against: Against, style: &Style, out: &Path) -> Result<Vec<PathBuf>> {
-    let metrics = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let mut names = short_names(runs);
-    style.rename(names.iter_mut())?;
-    let key = style.metric_or(strength_key(metrics.iter().flatten()));
+/// Draws one metric of some `series` into the folder `out`, with its points as CSV, and lists the files.
+pub fn plot_for_print(mut series: Vec<Series>, against: Against, style: &Style, out: &Path) -> Result<Vec<PathBuf>> {
+    style.rename(series.iter_mut().map(|series| &mut series.name))?;
+    let lines = || series.iter().flat_map(|series| &series.lines);
+    let key = style.metric_or(strength_key(lines()));
     let pointer = key.replace('.', "/");
-    let axis = fitted_axis(key);
-    let of_run =
-        |(name, lines): (&String, &Vec<Value>)| super::curves(name, lines, against, [(&pointer, axis), ("", axis)]);
-    let curves: Vec<Curves> = names.iter().zip(&metrics).map(of_run).collect();
-    let chart = Chart { title: "", x_label: against.label(&metrics), axes: [axis; 2], curves };
+    let metric = Metric::new(key);
+    let axis = metric.fitted_axis();
+    let of_series =
+        |Series { name, lines }: &Series| super::curves(name, lines, against, [(&pointer, axis), ("", axis)]);
+    let curves: Vec<Curves> = series.iter().map(of_series).collect();
+    let chart = Chart { title: "", x_label: against.label(&series), axes: [axis; 2], curves };
     if !chart.has_points(0) {
-        let fields = metrics.iter().flatten().filter_map(Value::as_object).flatten();
+        let fields = lines().filter_map(Value::as_object).flatten();
         let known: std::collections::BTreeSet<_> =
             fields.filter(|(_, value)| value.is_number()).map(|(key, _)| key.as_str()).collect();
         return Err(Error::unknown("metric", key, known));
@@ -111,7 +97,7 @@ pub fn plot_for_print(runs: &[RunFolder], against: Against, style: &Style, out: 
     refuse_foreign(&points_path.with_extension("svg"), super::figure::SIGNATURE, &[&points_path])?;
     store::create_folder(out)?;
     let mut files = style.save(chart, out, &name)?.files;
-    let points = names.iter().zip(&metrics).flat_map(|(name, lines)| lines.iter().map(|line| point(name, line, key)));
+    let points = series.iter().flat_map(|Series { name, lines }| lines.iter().map(|line| point(name, line, key)));
     store::write_atomically(&points_path, csv::csv(&points.collect::<Vec<_>>(), &[])?.as_bytes())?;
     files.push(points_path);
     Ok(files)

@@ -88,7 +88,6 @@ pub struct IntervalSummary {
     false_draw_share: Option<f64>,
     #[serde(default)]
     draw_checks: u64,
-    first_side_share: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     self_play_score: Option<f64>,
     games_per_s: Option<f64>,
@@ -115,7 +114,6 @@ pub struct Interval {
     losses: Losses,
     moves: u64,
     draws: u64,
-    first_side_wins: u64,
     /// The sum of the returns, in a game for one.
     solo_score: Option<f64>,
 }
@@ -136,7 +134,6 @@ impl Interval {
             return;
         }
         self.draws += u64::from(kind.sides().all(|side| game.result.share(side, kind) < 1.0));
-        self.first_side_wins += u64::from(game.result.share(Side::First, kind) == 1.0);
     }
 
     /// Sums up the interval that ends at `progress`, without the state of a learner.
@@ -153,7 +150,6 @@ impl Interval {
             draw_share: mean(self.draws as f64, games).filter(|_| self.solo_score.is_none()),
             false_draw_share: mean(self.draw_checks.decisive as f64, self.draw_checks.games),
             draw_checks: self.draw_checks.games,
-            first_side_share: mean(self.first_side_wins as f64, games).filter(|_| self.solo_score.is_none()),
             self_play_score: self.solo_score.and_then(|sum| mean(sum, games)),
             games_per_s: rate(games),
             evaluations_per_s: rate(evaluations),

@@ -14,6 +14,6 @@ mod worker_stats;
 mod writer;
 
 pub use metrics::Metrics;
-pub use reader::{Run, plot, spent_share, update_plots};
+pub use reader::{Run, charted_probe, spent_share, update_plots};
 use worker_stats::{WorkerStats, WorkersReport};
 pub use writer::RunWriter;

@@ -1,7 +1,7 @@
 //! Reading what a run has left in its folder.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::archive::{own_name, own_number};
 use super::checkpoint::ShardEntry;
@@ -11,7 +11,7 @@ use crate::config::{Budget, Config};
 use crate::game::{Registry, Rules};
 use crate::nn::checkpoint_files;
 use crate::replay::{Dataset, PlayedGame, ReplayBuffer, shard};
-use crate::report::{self, Against};
+use crate::report::{self, Against, Probe, Series};
 use crate::store::{self, RunFolder};
 use crate::{Error, Result, Stop};
 
@@ -166,10 +166,9 @@ pub fn spent_share(folder: &RunFolder, budget: Budget) -> Result<f64> {
     Ok(StoredMetrics::read(folder)?.last().map_or(0.0, |line| budget.spent(&line.progress)))
 }
 
-/// Draws the charts of `runs`, with the probe of the first game that has one. A run of an unknown game has none.
-pub fn plot(runs: &[RunFolder], against: Against, out: &Path, registry: &Registry) -> Result<Vec<PathBuf>> {
-    let probe = runs.iter().find_map(|run| Run::open(run.path(), registry).ok()?.rules.charted_probe());
-    report::plot(runs, against, probe, out)
+/// The probe of the first of some `runs` whose game has one. A run of an unknown game has none.
+pub fn charted_probe(runs: &[RunFolder], registry: &Registry) -> Option<Probe> {
+    runs.iter().find_map(|run| Run::open(run.path(), registry).ok()?.rules.charted_probe())
 }
 
 /// Draws a run's own charts, if it has a line of metrics that they lack.
@@ -177,5 +176,6 @@ pub fn update_plots(folder: &RunFolder, registry: &Registry) -> Result<()> {
     if report::is_up_to_date(folder) {
         return Ok(());
     }
-    plot(std::slice::from_ref(folder), Against::Games, &folder.plots(), registry).map(drop)
+    let runs = std::slice::from_ref(folder);
+    report::plot(&Series::of_runs(runs)?, Against::Games, charted_probe(runs, registry), &folder.plots()).map(drop)
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::archive::own_name;
-use super::metrics::Interval;
+use super::archive::{own_name, own_number};
+use super::metrics::{Interval, StoredMetrics};
 use crate::clock::Clock;
 use crate::config::{Config, Progress};
 use crate::error::catch_panic;
@@ -18,7 +18,7 @@ use crate::player::PlayerSpec;
 use crate::replay::{PlayedGame, shard};
 use crate::report::TensorBoard;
 use crate::store::{Lock, RunFolder};
-use crate::{Batch, Bot, Error, Evaluator, Result, Stop, run};
+use crate::{Batch, Bot, Error, Evaluator, Result, Run, Stop, run};
 
 /// Writes the games and the metrics of an ordinary run, so that the plots, the dashboard and [`Run`](crate::Run) can read
 /// what your own learner does. The run has no checkpoints.
@@ -61,7 +61,6 @@ impl RunWriter {
     /// # Errors
     /// If the folder holds anything, or cannot be written.
     pub fn create(config: &Config, folder: impl Into<PathBuf>, registry: &Registry) -> Result<Self> {
-        let rules = config.checked_rules(registry)?;
         let folder = RunFolder::new(folder);
         if folder.holds_run() {
             return Err(Error::input(format!(
@@ -69,8 +68,64 @@ impl RunWriter {
                 folder.path().display()
             )));
         }
+        let writer = Self::claim(config, folder, registry)?;
+        config.save_in(&writer.folder)?;
+        Ok(writer)
+    }
+
+    /// Continues a run that another writer has begun, from now on with this `config`. `take` gets each of its games, the
+    /// oldest first, as a [`ReplayBuffer`](crate::ReplayBuffer) needs them.
+    ///
+    /// # Errors
+    /// If the folder holds no such run, or one of another game; if a shard cannot be read; or if `take` fails.
+    pub fn resume(
+        config: &Config,
+        folder: impl Into<PathBuf>,
+        registry: &Registry,
+        mut take: impl FnMut(PlayedGame) -> Result<()>,
+    ) -> Result<Self> {
+        let folder = RunFolder::new(folder);
+        let run = Run::open(folder.path(), registry)?;
+        let refusal =
+            |why: String| Err(Error::input(format!("{} {why}; choose another folder", folder.path().display())));
+        if run.config().game != config.game {
+            return refusal(format!("is a run of {}, not of {}", run.config().game, config.game));
+        }
+        if !run.checkpoints()?.is_empty() {
+            return refusal("has been trained by zerokiln's own learner".to_owned());
+        }
+
+        let mut writer = Self::claim(config, folder, registry)?;
+        let last = StoredMetrics::read(&writer.folder)?.pop();
+        writer.lines = last.as_ref().map_or(0, |line| line.checkpoint + 1);
+        let recorded = last.map_or_else(Progress::default, |line| line.progress);
+        writer.progress = Progress { games: 0, positions: 0, ..recorded };
+        for game in run.games()? {
+            let game = game?;
+            writer.count(&game);
+            take(game)?;
+        }
+        let numbers = writer.folder.shard_names()?.into_iter().filter_map(|name| own_number(&name));
+        writer.shards = numbers.max().map_or(0, |last| last + 1);
+        writer.clock = Clock::starting_at(recorded.seconds);
+        writer.interval = Interval::starting_at(writer.progress);
+        config.save_in(&writer.folder)?;
+        Ok(writer)
+    }
+
+    /// The run's totals so far.
+    pub fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    fn count(&mut self, game: &PlayedGame) {
+        self.progress.games += 1;
+        self.progress.positions += game.samples().count() as u64;
+    }
+
+    fn claim(config: &Config, folder: RunFolder, registry: &Registry) -> Result<Self> {
+        let rules = config.checked_rules(registry)?;
         let lock = folder.claim()?;
-        config.save_in(&folder)?;
         Ok(Self {
             folder,
             config: config.clone(),
@@ -93,8 +148,7 @@ impl RunWriter {
     /// If it is not a game of the run's rules, or the shard cannot be written.
     pub fn add(&mut self, game: PlayedGame) -> Result<()> {
         game.check_belongs_to(&self.rules)?;
-        self.progress.games += 1;
-        self.progress.positions += game.samples().count() as u64;
+        self.count(&game);
         self.interval.add_game(&game, self.rules.kind());
         self.unsaved.push(game);
         if self.unsaved.len() >= self.config.replay.shard_games { self.save() } else { Ok(()) }

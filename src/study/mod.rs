@@ -10,11 +10,13 @@ mod analysis;
 mod report;
 mod run;
 
+mod experiment;
 mod tune;
 
 pub use self::analysis::Comparisons;
+pub use self::experiment::{Experiment, ExperimentRun};
 pub use self::folder::StudyFolder;
-pub use self::plan::Study;
-pub use self::report::{Table, write_report};
+pub use self::plan::{Study, folder_of};
+pub use self::report::write_report;
 pub use self::run::{Campaign, Event, Outcome, Round, Runner};
 pub use self::tune::{Results as TuningResults, Tuning, TuningFolder};

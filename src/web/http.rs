@@ -1,15 +1,15 @@
-//! Who may ask, how much they may send, and the files of the page.
+//! Who may ask, how much they may send, and the status of each reply.
 
-use std::io::Read;
-
-use oxhttp::model::header::{self, HeaderName};
-use oxhttp::model::{Body, Method, Request, Response, StatusCode};
+use hyper::header::{self, HeaderName};
+use hyper::{Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::error::{ErrorKind, catch_panic};
+use crate::{Result, bundle};
 
-const MAX_REQUEST: usize = 4 << 20;
+pub const MAX_REQUEST: usize = 4 << 20;
+
+type Body = Vec<u8>;
 
 /// The page runs no script and loads nothing but its own files, whatever a name or a comment may hold.
 const POLICY: &str =
@@ -17,25 +17,6 @@ const POLICY: &str =
 
 const NO_TOKEN: &str = "This address lacks the server's token, which is new at each start. Open the address that \
                         `zerokiln serve` has printed; in this tab, that keeps your game.";
-
-/// Pairs each name with the file of that name in `web/`.
-macro_rules! files {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../web/", $name)))),*] };
-}
-
-#[rustfmt::skip]
-const FILES: &[(&str, &str)] = files![
-    "index.html", "icon.svg", "style.css", "board.css", "play.css", "runs.css",
-    "api.js", "board.js", "controls.js", "dom.js", "hexagons.js", "main.js", "pieces.js", "records.js", "screens.js",
-    "shortcuts.js", "start.js", "storage.js",
-    "boards/backgammon.js", "boards/choice.js", "boards/tiles.js",
-    "game/chance.js",
-    "game/evaluation.js", "game/match.js", "game/searcher.js", "game/sides.js", "game/state.js", "game/thinking.js",
-    "game/tree.js",
-    "play/actions.js", "play/board.js", "play/count.js", "play/evaluation.js", "play/gauges.js", "play/lesson.js", "play/moves.js",
-    "play/players.js", "play/pointer.js", "play/screen.js", "play/search.js", "play/settings.js", "play/sliding.js",
-    "runs/chart.js", "runs/checkpoints.js", "runs/dashboard.js", "runs/figures.js", "runs/games.js", "runs/list.js"
-];
 
 pub enum Reply {
     Json(Value),
@@ -45,11 +26,7 @@ pub enum Reply {
 
 /// Serves a file, or lets `answer` reply to the route and the body of a POST to `api/`. Every path begins with the
 /// `token`, which other users of the machine do not know.
-pub fn respond(
-    request: &mut Request<Body>,
-    token: &str,
-    answer: &dyn Fn(&str, &[u8]) -> Result<Reply>,
-) -> Response<Body> {
+pub fn respond(request: &Request<Body>, token: &str, answer: &dyn Fn(&str, &[u8]) -> Result<Reply>) -> Response<Body> {
     if !is_local(request) {
         return refusal(StatusCode::FORBIDDEN, "only the page of this server may ask it, as 127.0.0.1 or localhost");
     }
@@ -64,11 +41,10 @@ pub fn respond(
     let Some(route) = path.strip_prefix("api/").filter(|_| request.method() == Method::POST) else {
         return file(path);
     };
-    let mut body = Vec::new();
-    if request.body_mut().take(MAX_REQUEST as u64 + 1).read_to_end(&mut body).is_err() || body.len() > MAX_REQUEST {
+    if request.body().len() > MAX_REQUEST {
         return refusal(StatusCode::PAYLOAD_TOO_LARGE, "a request or a file may have at most 4 MB");
     }
-    match catch_panic(|| answer(route, &body)) {
+    match catch_panic(|| answer(route, request.body())) {
         Ok(Reply::Json(value)) => response(StatusCode::OK, "application/json", value.to_string()),
         Ok(Reply::Png(bytes)) => response(StatusCode::OK, "image/png", bytes),
         Ok(Reply::NotFound) => refusal(StatusCode::NOT_FOUND, "there is no such route"),
@@ -102,17 +78,11 @@ fn redirection(path: &str) -> Response<Body> {
 }
 
 fn file(path: &str) -> Response<Body> {
-    let Some((name, text)) = FILES.iter().find(|(name, _)| *name == if path.is_empty() { "index.html" } else { path })
-    else {
-        return refusal(StatusCode::NOT_FOUND, "there is no such page");
-    };
-    let kind = match name.rsplit('.').next() {
-        Some("html") => "text/html",
-        Some("css") => "text/css",
-        Some("svg") => "image/svg+xml",
-        _ => "text/javascript",
-    };
-    response(StatusCode::OK, &format!("{kind}; charset=utf-8"), *text)
+    let name = if path.is_empty() { "index.html" } else { path };
+    match bundle::file(name) {
+        Some(text) => response(StatusCode::OK, &format!("{}; charset=utf-8", bundle::media_type(name)), text),
+        None => refusal(StatusCode::NOT_FOUND, "there is no such page"),
+    }
 }
 
 fn refusal(status: StatusCode, why: &str) -> Response<Body> {

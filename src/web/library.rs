@@ -12,7 +12,7 @@ use crate::config::DeviceChoice;
 use crate::device::Device;
 use crate::game::Registry;
 use crate::nn::{Model, read_checkpoint};
-use crate::player::{self, Opened, PlayerSpec};
+use crate::player::{self, Opened};
 use crate::store::{self, RunFolder};
 use crate::study::StudyFolder;
 use crate::{Error, Result};
@@ -126,14 +126,6 @@ impl Library {
                 Err(Error::input(format!("{} leads out of the folders that are served", link.path().display())))
             }
             None => Ok(path),
-        }
-    }
-
-    /// Any PLAYER but an outside program, on a built-in model or one in the roots.
-    pub fn player(&self, text: &str) -> Result<PlayerSpec> {
-        match PlayerSpec::parse_with(text, &mut |name| self.model(name))? {
-            PlayerSpec::Engine { .. } => Err(Error::input("the server starts no outside program")),
-            spec => Ok(spec),
         }
     }
 

@@ -1,38 +1,28 @@
-//! The server behind the page in `web/`. It keeps no game: each request says which position it is about.
+//! The server behind the page in `web/`. It adds runs, models and background searches to what [`Page`] answers.
 
-mod board;
 mod favourites;
 mod http;
 mod library;
-mod records;
+mod listener;
 mod runs;
 mod searches;
 pub mod serve;
-mod thought;
-mod trace;
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use oxhttp::ListeningServer;
-use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use self::favourites::Favourite;
 use self::http::Reply;
-use self::library::Library;
+use self::library::{Kind, Library};
 use self::searches::Searches;
-use crate::config::DeviceChoice;
-use crate::game::Registry;
-use crate::player::is_built_in;
-use crate::{Error, Result};
-
-/// A browser keeps up to six open for each profile.
-const MAX_CONNECTIONS: usize = 128;
-
-/// A connection that is silent for this long is closed.
-const PATIENCE: Duration = Duration::from_secs(600);
+use crate::config::{Config, DeviceChoice, presets};
+use crate::game::{Registry, Rules};
+use crate::page::{Catalogue, Page, parse};
+use crate::player::{Opened, built_in_names, is_built_in};
+use crate::search::SearchConfig;
+use crate::{Model, Result};
 
 pub struct Site {
     registry: Arc<Registry>,
@@ -63,43 +53,57 @@ impl Site {
         Self { library, favourites, searches: Searches::new(seed), registry }
     }
 
-    /// Begins to answer on the loopback interface. Port 0 is any free one. Only who has the `token` gets an answer.
-    pub fn listen(self, port: u16, token: String) -> Result<(SocketAddr, ListeningServer)> {
-        let taken = |error| Error::input(format!("cannot listen on port {port}: {error}; choose another with --port"));
-        // The server cannot say which port it has been given.
-        let address =
-            TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|probe| probe.local_addr()).map_err(taken)?;
-        let server =
-            oxhttp::Server::new(move |request| http::respond(request, &token, &|route, body| self.answer(route, body)));
-        let server =
-            server.bind(address).with_global_timeout(PATIENCE).with_max_concurrent_connections(MAX_CONNECTIONS);
-        Ok((address, server.spawn().map_err(taken)?))
+    fn answer(&self, route: &str, body: &[u8]) -> Result<Reply> {
+        let page = Page { registry: &self.registry, catalogue: self };
+        Ok(Reply::Json(match route {
+            "search" => self.searches.begin(page.prepare_search(body)?)?,
+            "search/poll" => self.searches.poll(&parse(body)?)?,
+            "search/stop" => self.searches.stop(&parse(body)?),
+            "runs" => self.runs(),
+            "run" => self.run(&parse(body)?)?,
+            "run/games" => self.recent_games(&parse(body)?)?,
+            "run/pin" => self.pin(&parse(body)?)?,
+            "study" => self.study(&parse(body)?)?,
+            "kernels" => return self.kernels(&parse(body)?).map(Reply::Png),
+            _ => return self.answer_about_games(page, route, body),
+        }))
     }
 
-    fn answer(&self, route: &str, body: &[u8]) -> Result<Reply> {
-        Ok(Reply::Json(match route.split_once('/').unwrap_or((route, "")) {
-            ("setup", "") => self.setup(),
-            ("position", "") => self.position(&parse(body)?)?,
-            ("options", "") => self.options(&parse(body)?)?,
-            ("lines", "") => self.lines(&String::from_utf8_lossy(body))?,
-            ("open", extension) => self.open(extension, body)?,
-            ("save", "") => self.save(&String::from_utf8_lossy(body))?,
-            ("evaluate", "") => self.evaluate(&parse(body)?)?,
-            ("search", "") => self.search(&parse(body)?)?,
-            ("search", "poll") => self.searches.poll(&parse(body)?)?,
-            ("search", "stop") => self.searches.stop(&parse(body)?),
-            ("search", "trace") => self.trace(&parse(body)?)?,
-            ("runs", "") => self.runs(),
-            ("run", "") => self.run(&parse(body)?)?,
-            ("run", "games") => self.recent_games(&parse(body)?)?,
-            ("run", "pin") => self.pin(&parse(body)?)?,
-            ("study", "") => self.study(&parse(body)?)?,
-            ("kernels", "") => return self.kernels(&parse(body)?).map(Reply::Png),
-            _ => return Ok(Reply::NotFound),
-        }))
+    fn answer_about_games(&self, page: Page<'_>, route: &str, body: &[u8]) -> Result<Reply> {
+        let _permit = Page::thinks_on(route).then(|| self.searches.admit()).transpose()?;
+        let (_, rng) = self.searches.draw();
+        let Some(mut answer) = page.answer(route, body, rng)? else { return Ok(Reply::NotFound) };
+        if route == "setup" {
+            answer["has_runs"] = json!(true);
+            answer["train"] = json!(self.library.train_command());
+        }
+        Ok(Reply::Json(answer))
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_slice(body).map_err(|error| Error::input(format!("the request is malformed: {error}")))
+impl Catalogue for Site {
+    fn games(&self) -> Vec<Rules> {
+        let small = |name: &str| presets::first_of(name).and_then(|(_, game)| self.registry.rules(&game).ok());
+        self.registry.names().filter_map(|name| small(name).or_else(|| self.registry.rules(name).ok())).collect()
+    }
+
+    fn model_names(&self) -> Vec<String> {
+        let served = self.library.entries().into_iter().filter(|entry| entry.kind != Kind::Study);
+        let built_in = built_in_names(&self.registry).map(str::to_owned);
+        built_in.chain(served.map(|entry| self.library.name_of(&entry.path))).collect()
+    }
+
+    fn model(&self, name: &str) -> Result<Opened> {
+        self.library.model(name)
+    }
+
+    /// A run that has no checkpoint yet is left out.
+    fn favourites(&self) -> Vec<(String, Arc<Model>)> {
+        let read = |favourite: &Favourite| Some((favourite.name.clone(), favourite.model(&self.library).ok()?));
+        self.favourites.iter().filter_map(read).collect()
+    }
+
+    fn self_play_search(&self, rules: &Rules) -> Result<SearchConfig> {
+        Ok(Config::of_game(rules, &self.registry)?.search)
+    }
 }

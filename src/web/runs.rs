@@ -86,7 +86,7 @@ impl Site {
 
     pub(super) fn kernels(&self, Named { name }: &Named) -> Result<Vec<u8>> {
         let model = self.library.read_model(&self.library.locate(name)?)?;
-        kernels::png(&kernels::grid(&model.first_kernels(), kernels::RGB))
+        kernels::png(&kernels::with_legend(&kernels::grid(&model.first_kernels(), kernels::RGB), kernels::RGB)?)
     }
 
     pub(super) fn study(&self, Named { name }: &Named) -> Result<Value> {

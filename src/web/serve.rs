@@ -6,8 +6,9 @@ use std::sync::Arc;
 use clap::Args;
 use serde::Deserialize;
 
-use super::Site;
-use crate::commands::{Context, Report, Serving};
+use super::listener::{Handler, Listener};
+use super::{Site, http};
+use crate::commands::{Context, Report, Server, Serving};
 use crate::player::is_built_in;
 use crate::store::RunFolder;
 use crate::{Error, Result};
@@ -47,13 +48,20 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
     let device = context.options.device.unwrap_or_default();
     let site = Site::new(Arc::clone(&context.registry), roots, &favourites, device, context.seed());
     let token = token()?;
-    let (address, server) = site.listen(request.port.unwrap_or(PORT), token.clone())?;
-    context.note("Open this address in a browser. Ctrl-C stops the server.");
-    context.report(Report::Serving(&Serving { url: format!("http://{address}/{token}") }))?;
-    if !context.caller.is_whole_process() {
-        return Ok(());
+    let port = request.port.unwrap_or(PORT);
+    let taken = |error| Error::input(format!("cannot listen on port {port}: {error}; choose another with --port"));
+    let listener = Listener::bind(port).map_err(taken)?;
+    let url = format!("http://{}/{token}", listener.address().map_err(taken)?);
+
+    let handler: Handler =
+        Arc::new(move |request| http::respond(request, &token, &|route, body| site.answer(route, body)));
+    let server = Server::spawn(move |stop| listener.serve(&handler, &stop));
+    if context.caller.is_whole_process() {
+        context.note("Open this address in a browser. Ctrl-C stops the server.");
     }
-    server.join().map_err(Error::failure)
+    context.report(Report::Serving(&Serving { url }))?;
+    context.caller.look_after(server);
+    Ok(())
 }
 
 fn token() -> Result<String> {

@@ -63,6 +63,11 @@ export class BackgammonBoard extends Board {
     return [...halves, field(this.width - 0.9, 0.95, "tray"), ...this.picture.captions.map(({ at }) => triangle(at))];
   }
 
+  /** Here they are the labels. */
+  captions() {
+    return [];
+  }
+
   labels() {
     return this.picture.captions.map(({ at, text }) =>
       this.at(
@@ -80,7 +85,7 @@ export class BackgammonBoard extends Board {
       svg(
         "g",
         { transform: `translate(0 ${this.inwards(at) * height * PITCH})` },
-        drawPiece("backgammon", null, colour, side),
+        drawPiece({ grid: "backgammon", colour, side }),
         number > SHOWN && height === SHOWN - 1 && svg("text", { class: "kind", fill: inkOn(colour) }, String(number)),
       );
     return this.at(at, "piece", ...Array.from({ length: this.heightAt(at) }, (_, height) => checker(height)));

@@ -1,7 +1,8 @@
 // Keeps one search running on the server for as long as it is wanted. Fires `change` when there is news of it.
 
-import { ask, pause, RETRY_MS } from "../api.js";
+import { ask } from "../api.js";
 import { messageOf } from "../dom.js";
+import { pause, RETRY_MS } from "../time.js";
 
 /** @typedef {{ game: string, moves: string[], player: string, analyses?: boolean }} Question */
 /**

@@ -70,7 +70,11 @@ export class Pointer {
     if (!board) return null;
     const place = pointerIn(board.element, event);
     const distance = (/** @type {Point} */ point) => board.distance(point, place);
-    const points = board.points().filter(([x, y]) => board.picture.grid !== "boxes" || (x + y) % 2);
+    const cells = board.points().filter(([x, y]) => board.picture.grid !== "boxes" || (x + y) % 2);
+    const points = [
+      ...cells,
+      ...board.picture.reserves.map((_, number) => /** @type {Point} */ ([number, board.height])),
+    ];
     const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
     return distance(nearest) < 1.3 * STEP ? nearest : null;
   }
@@ -96,17 +100,27 @@ export class Pointer {
 
   /** @param {Point} point */
   labelOf([x, y]) {
-    return `${this.board?.picture.columns[x]}${this.board?.picture.rows[y]}`;
+    return y === this.board?.height ? "reserve" : `${this.board?.picture.columns[x]}${this.board?.picture.rows[y]}`;
   }
 
   targets() {
     return this.mover === null ? [] : (this.board?.picture.targets ?? []);
   }
 
+  /** The moves that a click on a point would make. A piece in hand means its own. @param {Point | null} point */
+  targetsAt(point) {
+    const here = this.targets().filter(({ at }) => isSame(at, point));
+    const ofHeld = here.filter(({ from }) => from && isSame(from, this.held));
+    if (ofHeld.length) return ofHeld;
+    // Where no piece of the mover's stands, a piece may enter without a click on its reserve, as the keys need.
+    const isSource = this.targets().some(({ from }) => isSame(from, point));
+    return here.filter(({ from }) => !from || (from[1] === this.board?.height && !this.held && !isSource));
+  }
+
   /** @param {Point | null} point */
   choose(point) {
     if (point && this.mover === null) this.touch(this.labelOf(point));
-    const targets = this.targets().filter(({ at, from }) => isSame(at, point) && (!from || isSame(from, this.held)));
+    const targets = this.targetsAt(point);
     const picksUp = point && !isSame(point, this.held) && this.targets().some(({ from }) => isSame(from, point));
     this.held = picksUp && !targets.length ? point : null;
     this.draw();
@@ -121,9 +135,13 @@ export class Pointer {
         dialog.close();
         this.play(move);
       });
-      // Such moves differ in their last letter, which names a piece.
-      const piece = drawPiece("cells", move.slice(-1), this.board?.look.colours[this.mover ?? 0] ?? "#ffffff", 0);
-      pick.prepend(svg("svg", { viewBox: `${-STEP / 2} ${-STEP / 2} ${STEP} ${STEP}` }, piece));
+      const { board, mover } = this;
+      // The last letter of a promotion names its piece.
+      if (board?.picture.grid === "chequered" && mover !== null && /\d=?[qrbn]$/i.test(move)) {
+        const look = { grid: "chequered", colour: board.look.colours[mover], side: mover };
+        const piece = drawPiece(look, move.slice(-1).toUpperCase());
+        pick.prepend(svg("svg", { viewBox: `${-STEP / 2} ${-STEP / 2} ${STEP} ${STEP}` }, piece));
+      }
       return pick;
     });
     const dialog = showDialog("Which move?", html("div", { class: "offers" }, ...buttons));
@@ -133,7 +151,7 @@ export class Pointer {
     const { board, cursor, held, mover } = this;
     if (!board) return;
     const { grid } = board.picture;
-    const move = this.targets().find(({ at, from }) => isSame(at, cursor) && (!from || isSame(from, held)))?.move;
+    const move = this.targetsAt(cursor)[0]?.move;
     const target = this.targets().find((target) => target.move === move && !target.from);
     const isTaken = board.picture.pieces.some(({ at }) => isSame(at, target?.at));
     const ghost =
@@ -142,7 +160,7 @@ export class Pointer {
       !isTaken &&
       (grid === "boxes"
         ? board.line({ ends: edgeAt(target.at), side: mover }, "link ghost")
-        : board.at(target.at, "ghost", drawPiece(grid, null, board.look.colours[mover], mover)));
+        : board.at(target.at, "ghost", drawPiece({ grid, colour: board.look.colours[mover], side: mover })));
     const destinations = held ? this.targets().filter(({ from }) => isSame(from, held)) : [];
     // With dice, which pieces can move is not plain to see.
     const sources = board.picture.dice.length ? this.targets().flatMap(({ from }) => (from ? [from] : [])) : [];

@@ -53,7 +53,9 @@ function curves() {
     const lines = sources.flatMap(({ metrics }) => metrics);
     const [along, x] = AXES[axis === "games" ? workOf(lines) : axis];
     const present = keys.flatMap((key) => {
-      const measured = sources.filter(({ metrics }) => metrics.some((line) => line[key] != null));
+      // A line of zeros says nothing, unless it is the strength.
+      const counts = (/** @type {Metrics} */ line) => (key === "win_rate" ? line[key] != null : line[key]);
+      const measured = sources.filter(({ metrics }) => metrics.some(counts));
       return [...new Set(measured.map((source) => scaleOf(source, key)))].map((scale) => ({ key, scale }));
     });
     const charts = chartsFor(present.map(({ key, scale }) => key + scale));
@@ -69,7 +71,7 @@ function curves() {
         const readings = source.metrics.filter((line) => line[key] != null).map(reading);
         return scaleOf(source, key) === scale ? { name: source.name, colour: colourOf(index), readings } : [];
       });
-      const [title, isShare] = CHARTS[key] ?? [key];
+      const [title, isShare] = CHARTS[key] ?? [key[0].toUpperCase() + key.slice(1).replaceAll("_", " ")];
       charts[place].show({ title: title + scale, along, isShare }, series);
     }
   };

@@ -1,7 +1,8 @@
 //! Time management: how long a move may take, whichever protocol has told the engine its clock.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::host::Instant;
 use crate::search::Limits;
 
 /// What is kept back from a move's time for the last batch and the pipe, unless the manager says otherwise.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Action, Forced, Game, Images, Point, Position, Rules, Side, Turn, Value};
+use super::{Action, Forced, Game, Images, Position, Rules, Side, Turn, Value};
 use crate::random::{self, Purpose, Rng};
 use crate::{Error, Result, Stop};
 
@@ -148,7 +148,7 @@ impl Checker {
         law(legal.is_sorted_by(|a, b| a < b), "no legal action is listed twice")?;
         law(position.scores().is_some() == self.rules.start().scores().is_some(), "there is a score always or never")?;
         check_sides(position)?;
-        check_picture(position, &legal)?;
+        position.picture().check(position.kind().players, &legal)?;
         check_names(position, &legal)?;
         if position.turn() == Turn::Chance {
             return check_chance(position, &legal);
@@ -215,10 +215,6 @@ fn check_sides(position: &Position) -> Law {
     if let Turn::Move(side) | Turn::Won(side) = position.turn() {
         law(has_seat(side), "only as many sides move or win as there are `players`")?;
     }
-    law(
-        position.picture().pieces.iter().all(|piece| has_seat(piece.side)),
-        "each piece belongs to one of the `players`",
-    )?;
     law(position.turn() != Turn::Scored || kind.has_returns, "a game that ends as `Scored` has `returns`")?;
     law(
         position.earned().numbers(kind).iter().all(|number| number.is_finite()),
@@ -253,17 +249,6 @@ fn check_names(position: &Position, legal: &[Action]) -> Law {
         }
     }
     Ok(())
-}
-
-fn check_picture(position: &Position, legal: &[Action]) -> Law {
-    let picture = position.picture();
-    let inside = |point: Point| point.x < picture.columns.len() && point.y < picture.rows.len();
-    let mut points = (picture.pieces.iter().map(|piece| piece.at))
-        .chain(picture.lines.iter().chain(&picture.guides).flat_map(|line| line.ends))
-        .chain(picture.marks.iter().chain(&picture.barred).copied())
-        .chain(picture.targets.iter().flat_map(|target| target.from.into_iter().chain([target.at])));
-    law(points.all(inside), "everything in a picture lies on its grid")?;
-    law(picture.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
 }
 
 /// The laws of `candidates`, `nearby` and `forced`. What is claimed beyond the next move cannot be tested cheaply.

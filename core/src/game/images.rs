@@ -33,6 +33,19 @@ impl Images {
         })
     }
 
+    /// The one opening that stands for these `actions` and all their images. It is called on the images of the start.
+    pub fn least_of(&self, rules: &Rules, actions: &[Action]) -> Vec<Action> {
+        let mut position = rules.start();
+        let mut images = self.clone();
+        for &action in actions {
+            position.play(action);
+            if !images.follow(action, &position) {
+                return actions.to_vec();
+            }
+        }
+        images.games().fold(actions, Ord::min).to_vec()
+    }
+
     pub fn games(&self) -> impl Iterator<Item = &[Action]> {
         self.0.iter().map(|(_, image)| image.moves())
     }

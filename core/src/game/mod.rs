@@ -34,7 +34,7 @@ pub use exploration::Exploration;
 #[doc(hidden)]
 pub use images::Images;
 pub use options::Options;
-pub use picture::{Die, Grid, Line, Picture, Piece, Point, Target};
+pub use picture::{Die, Grid, Line, Picture, Piece, Point, Reserve, Target};
 pub use registry::Registry;
 pub use symmetry::Symmetry;
 #[doc(hidden)]
@@ -59,7 +59,7 @@ pub type Chooser<'a, State> = dyn FnMut(&[State]) -> Result<Vec<Action>> + 'a;
 /// A value of the type holds the options, such as the board's size; a [`State`](Game::State) holds a position.
 /// Sides need not alternate. The network's input and the actions are in the mover's frame.
 ///
-/// The first nine items are required. The next four are for games with chance, with scores or with other than two
+/// The first eight items are required. After [`picture`](Game::picture), four are for games with chance, with scores or with other than two
 /// players. The others make training faster or give it an opponent to be measured against.
 /// [`conformance::check`] tests the laws that are stated here, as far as random games can.
 pub trait Game: Send + Sync + 'static {
@@ -92,8 +92,16 @@ pub trait Game: Send + Sync + 'static {
     /// How people write a legal action: one word, unlike that of any other legal action in either letter case.
     fn action_name(&self, state: &Self::State, action: Action) -> String;
 
-    /// What the position looks like.
-    fn picture(&self, state: &Self::State) -> Picture;
+    /// What the position looks like. Training does not need it, and the default is [a guess](Picture::of_input).
+    fn picture(&self, state: &Self::State) -> Picture {
+        let viewer = match self.turn(state) {
+            Turn::Move(mover) => mover,
+            // The move that wins a game is usually the winner's own.
+            Turn::Won(winner) => winner.next(self.players()),
+            _ => Side::First,
+        };
+        Picture::of_input(self, state, viewer)
+    }
 
     /// The number of players, from 1 to 6. The input shows the others in the order of their seats after the mover.
     fn players(&self) -> usize {

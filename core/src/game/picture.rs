@@ -1,6 +1,6 @@
 //! A position described without pixels, for whatever draws it.
 
-use super::{Action, Count, Side};
+use super::{Action, Count, Game, Side, Turn};
 use crate::{Error, Result};
 
 /// A place on a picture's grid, counted from 0 at the top left.
@@ -89,7 +89,8 @@ pub struct Piece {
     pub at: Point,
     /// Whose it is.
     pub side: Side,
-    /// Its kind, such as `N` for a knight; `None` for a plain stone.
+    /// `K`, `Q`, `R`, `B`, `N` or `P` for a chessman, or any other letter for a stone that bears it as a capital.
+    /// `None` is a plain stone.
     pub kind: Option<char>,
     /// The height of a stack or the number on a tile, and otherwise 1.
     pub number: u32,
@@ -109,6 +110,25 @@ impl Piece {
     /// A stack of so many stones, or a tile with this `number`.
     pub fn numbered(at: Point, side: Side, number: u32) -> Self {
         Self { number, ..Self::stone(at, side) }
+    }
+}
+
+/// Pieces of one kind that a side holds off the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reserve {
+    /// Whose they are.
+    pub side: Side,
+    /// As in [`Piece::kind`].
+    pub kind: Option<char>,
+    /// How many are left, which may be none.
+    pub count: u32,
+}
+
+impl Reserve {
+    /// So many pieces of a `kind`, or plain stones.
+    pub fn new(side: Side, kind: Option<char>, count: u32) -> Self {
+        Self { side, kind, count }
     }
 }
 
@@ -138,6 +158,8 @@ pub struct Target {
     pub action: Action,
     /// The piece to pick up first, for a move from one point to another.
     pub from: Option<Point>,
+    /// The place among the picture's [reserves](Picture::reserves) of the one to click first, for a piece that enters.
+    pub reserve: Option<usize>,
     /// The point to click.
     pub at: Point,
 }
@@ -145,12 +167,17 @@ pub struct Target {
 impl Target {
     /// An action that takes one click.
     pub fn at(at: Point, action: Action) -> Self {
-        Self { action, from: None, at }
+        Self { action, from: None, reserve: None, at }
     }
 
     /// An action that moves a piece.
     pub fn from_to(from: Point, to: Point, action: Action) -> Self {
-        Self { action, from: Some(from), at: to }
+        Self { from: Some(from), ..Self::at(to, action) }
+    }
+
+    /// An action that takes a piece from the [`reserve`](Self::reserve) of this number.
+    pub fn from_reserve(reserve: usize, to: Point, action: Action) -> Self {
+        Self { reserve: Some(reserve), ..Self::at(to, action) }
     }
 }
 
@@ -170,6 +197,8 @@ pub struct Picture {
     pub further_sides: [&'static str; 4],
     /// The pieces.
     pub pieces: Vec<Piece>,
+    /// The pieces that wait beside the board.
+    pub reserves: Vec<Reserve>,
     /// The dice that lie beside the board.
     pub dice: Vec<Die>,
     /// The names of points that no column and row can label, such as those of backgammon.
@@ -178,6 +207,8 @@ pub struct Picture {
     pub lines: Vec<Line>,
     /// Lines that belong to the empty board: a side's goals, or with no side an aid to the eye.
     pub guides: Vec<Line>,
+    /// Points of the grid that are no part of the board, such as the corners around a hexagon.
+    pub absent: Vec<Point>,
     /// Empty points on which the mover may not play.
     pub barred: Vec<Point>,
     /// Points to draw attention to, such as the last move.
@@ -196,6 +227,67 @@ impl Picture {
         self.sides.get(side.index()).unwrap_or_else(|| &self.further_sides[side.index() - self.sides.len()])
     }
 
+    /// The points of the board, row by row.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        let grid = (0..self.rows.len()).flat_map(|y| (0..self.columns.len()).map(move |x| Point { x, y }));
+        grid.filter(|at| !self.absent.contains(at))
+    }
+
+    /// Tests that it can be drawn as the picture of a position with so many `players` and these `legal` actions.
+    ///
+    /// # Errors
+    /// The law that it breaks.
+    pub fn check(&self, players: usize, legal: &[Action]) -> Result<(), &'static str> {
+        let law = |holds: bool, statement| if holds { Ok(()) } else { Err(statement) };
+        let is_on_grid = |at: Point| at.x < self.columns.len() && at.y < self.rows.len();
+        let lines = || self.lines.iter().chain(&self.guides);
+
+        let clicks = self.targets.iter().flat_map(|target| target.from.into_iter().chain([target.at]));
+        let mut in_play = self.pieces.iter().map(|piece| piece.at).chain(clicks);
+        let mut drawn = (in_play.clone())
+            .chain(lines().flat_map(|line| line.ends))
+            .chain(self.captions.iter().map(|&(at, _)| at))
+            .chain(self.marks.iter().chain(&self.barred).chain(&self.absent).copied());
+        law(self.points().next().is_some(), "a picture has a cell")?;
+        law(drawn.all(is_on_grid), "everything in a picture lies on its grid")?;
+        law(in_play.all(|at| !self.absent.contains(&at)), "no piece or target lies on an absent cell")?;
+
+        let mut owners = (self.pieces.iter().map(|piece| piece.side))
+            .chain(self.reserves.iter().map(|reserve| reserve.side))
+            .chain(lines().filter_map(|line| line.side));
+        law(owners.all(|side| side.index() < players), "each piece belongs to one of the `players`")?;
+        law(self.dice.iter().all(|die| (1..=6).contains(&die.pips)), "a die shows 1 to 6")?;
+
+        let mut reserves = self.targets.iter().filter_map(|target| target.reserve);
+        law(reserves.all(|number| number < self.reserves.len()), "a target's reserve is in the picture")?;
+        law(self.targets.iter().all(|target| legal.contains(&target.action)), "a picture's targets are legal")
+    }
+
+    /// The default [picture](Game::picture) of a position: square cells, on which the first plane of the input is taken
+    /// for the stones of the `viewer` and each further plane for the next side's. An action is clicked on its cell.
+    pub fn of_input<G: Game + ?Sized>(game: &G, state: &G::State, viewer: Side) -> Self {
+        let shape = game.shape();
+        let point = |cell: usize| Point { x: cell % shape.width, y: cell / shape.width };
+        let mut picture = Self::new(Grid::Cells, shape.width, shape.height);
+        if game.turn(state) == Turn::Chance || shape.cells() == 1 {
+            return picture;
+        }
+
+        let mut input = vec![0.0; shape.inputs()];
+        game.encode(state, &mut input);
+        let sides = viewer.onwards(game.players());
+        for (plane, side) in input.chunks(shape.cells()).zip(sides) {
+            let held = (0..shape.cells()).filter(|&cell| plane[cell] > 0.0);
+            picture.pieces.extend(held.map(|cell| Piece::stone(point(cell), side)));
+        }
+
+        let mut legal = Vec::new();
+        game.legal(state, &mut legal);
+        legal.retain(|action| action.index() < shape.action_planes * shape.cells());
+        picture.targets.extend(legal.iter().map(|&action| Target::at(point(action.index() % shape.cells()), action)));
+        picture
+    }
+
     /// What its labels call a point, such as `c3`.
     #[doc(hidden)]
     pub fn label(&self, Point { x, y }: Point) -> String {
@@ -205,8 +297,7 @@ impl Picture {
     /// The point that has this [label](Self::label), in either letter case.
     #[doc(hidden)]
     pub fn labelled(&self, label: &str) -> Result<Point> {
-        let mut points = (0..self.rows.len()).flat_map(|y| (0..self.columns.len()).map(move |x| Point { x, y }));
-        let found = points.find(|&at| self.label(at).eq_ignore_ascii_case(label));
+        let found = self.points().find(|&at| self.label(at).eq_ignore_ascii_case(label));
         found.ok_or_else(|| Error::input(format!("`{label}` is not on the board")))
     }
 
@@ -219,10 +310,12 @@ impl Picture {
             sides: ["First", "Second"],
             further_sides: ["Third", "Fourth", "Fifth", "Sixth"],
             pieces: Vec::new(),
+            reserves: Vec::new(),
             dice: Vec::new(),
             captions: Vec::new(),
             lines: Vec::new(),
             guides: Vec::new(),
+            absent: Vec::new(),
             barred: Vec::new(),
             marks: Vec::new(),
             targets: Vec::new(),

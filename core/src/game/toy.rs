@@ -160,8 +160,4 @@ impl Game for Race {
         let names = if state.is_throwing { ["miss", "hit"] } else { ["step", "throw"] };
         names[action.index()].to_owned()
     }
-
-    fn picture(&self, _: &RaceState) -> Picture {
-        Picture::new(Grid::Cells, 1, 1)
-    }
 }

@@ -1,6 +1,7 @@
 //! The built-in games.
 
 /// The files of these names in `models/`. `docs/results.md` says how each was trained.
+#[cfg(not(target_family = "wasm"))]
 macro_rules! built_in_models {
     ($($name:literal),*) => {
         vec![$(BuiltInModel {
@@ -8,6 +9,15 @@ macro_rules! built_in_models {
             bytes: include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/models/", $name, ".safetensors")),
         }),*]
     };
+}
+
+/// A WebAssembly module has only those that its export has attached.
+#[cfg(target_family = "wasm")]
+macro_rules! built_in_models {
+    ($($name:literal),*) => {{
+        let attached = |name| Some(BuiltInModel { name, bytes: $crate::host::attached_file(name)? });
+        [$($name),*].into_iter().filter_map(attached).collect()
+    }};
 }
 
 mod backgammon;

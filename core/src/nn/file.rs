@@ -59,15 +59,39 @@ impl Model {
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        ModelFile { model: self.clone(), extras: Tensors::new(), run: None }.write(path.as_ref())
+        self.as_file().write(path.as_ref())
+    }
+
+    /// The bytes that [`Self::save`] would write.
+    ///
+    /// # Errors
+    /// If a weight is not finite.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.as_file().to_bytes()
+    }
+
+    /// Reads the bytes of a `.safetensors` file.
+    ///
+    /// # Errors
+    /// If they are damaged, or their game is not in the `registry`.
+    pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self> {
+        Ok(ModelFile::from_bytes(bytes, registry)?.model)
+    }
+
+    fn as_file(&self) -> ModelFile {
+        ModelFile { model: self.clone(), extras: Tensors::new(), run: None }
     }
 }
 
 impl ModelFile {
     pub fn write(&self, path: &Path) -> Result<()> {
+        store::write_atomically(path, &self.to_bytes().map_err(|error| Error::unwritable(path, error))?)
+    }
+
+    fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut tensors = self.extras.clone();
         tensors.extend(self.model.tensors());
-        check_finite(&tensors).map_err(|error| Error::unwritable(path, error))?;
+        check_finite(&tensors)?;
         let header = Header {
             format_version: VERSION,
             game: self.model.rules().name(),
@@ -86,7 +110,7 @@ impl ModelFile {
                 HashMap::from([(HEADER_KEY.to_owned(), sealed(fields.strip_suffix('}').unwrap_or(&fields), &tensors))]);
             Ok(safetensors::serialize(views, Some(metadata))?)
         };
-        store::write_atomically(path, &encode().map_err(|error| Error::unwritable(path, error))?)
+        encode().map_err(Error::other)
     }
 
     pub fn read(path: &Path, registry: &Registry) -> Result<Self> {

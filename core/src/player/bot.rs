@@ -8,7 +8,7 @@ use super::{Memory, Player, PlayerSpec};
 use crate::error::catch_panic;
 use crate::eval::{Checked, Evaluator};
 use crate::game::{Position, Registry, Rules};
-use crate::nn::{Backend, Cpu};
+use crate::nn::{Backend, Cpu, Model};
 use crate::random::{self, Purpose, Rng};
 use crate::search::{Limits, SearchResult};
 use crate::{Error, Result, Stop};
@@ -26,6 +26,7 @@ use crate::{Error, Result, Stop};
 pub struct Bot {
     rules: Rules,
     player: Arc<dyn Player>,
+    model: Option<Arc<Model>>,
     /// The lock is never taken: it only keeps a bot `Sync`.
     memory: Mutex<Memory>,
 }
@@ -39,9 +40,7 @@ impl Bot {
     pub fn load(player: &str, game: Option<&str>, registry: &Registry) -> Result<Self> {
         let open_cpu = |_: &_| Ok(Arc::new(Cpu::open()?) as Arc<dyn Backend>);
         let spec = PlayerSpec::parse(player, registry, &open_cpu, &mut drop)?;
-        let rules = game.map(|game| registry.rules(game)).transpose()?.or_else(|| spec.rules().cloned());
-        let rules = rules.ok_or_else(|| Error::input(format!("`{player}` does not say which game it plays")))?;
-        Self::new(&spec, &rules)
+        Self::of_spec(&spec, player, game, registry)
     }
 
     /// A bot that searches with an [`Evaluator`], such as a [model's](crate::Model::evaluator) or your own.
@@ -71,6 +70,11 @@ impl Bot {
     /// The rules of the game that it plays.
     pub fn rules(&self) -> &Rules {
         &self.rules
+    }
+
+    /// The model that its PLAYER string has named, with the weights that it had then.
+    pub fn model(&self) -> Option<&Model> {
+        self.model.as_deref()
     }
 
     /// Its move after `moves` from the start of the game.
@@ -117,7 +121,7 @@ impl Bot {
 
     fn of_player(rules: &Rules, player: Arc<dyn Player>) -> Self {
         let memory = Memory::new(&mut random::generator(0, Purpose::Match, &[]));
-        Self { rules: rules.clone(), player, memory: Mutex::new(memory) }
+        Self { rules: rules.clone(), player, model: None, memory: Mutex::new(memory) }
     }
 
     fn memory(&mut self) -> &mut Memory {
@@ -128,11 +132,19 @@ impl Bot {
 #[doc(hidden)]
 impl Bot {
     pub fn new(spec: &PlayerSpec, rules: &Rules) -> Result<Self> {
-        Ok(Self::of_player(rules, spec.for_game(rules)?))
+        Ok(Self { model: spec.model().cloned().map(Arc::new), ..Self::of_player(rules, spec.for_game(rules)?) })
+    }
+
+    /// The bot of a `spec` that was written as `player`, for a GAME string or else for the game of its model.
+    pub fn of_spec(spec: &PlayerSpec, player: &str, game: Option<&str>, registry: &Registry) -> Result<Self> {
+        let rules = game.map(|game| registry.rules(game)).transpose()?.or_else(|| spec.rules().cloned());
+        let rules = rules.ok_or_else(|| Error::input(format!("`{player}` does not say which game it plays")))?;
+        Self::new(spec, &rules)
     }
 
     pub fn with_generator(&self, rng: &mut Rng) -> Self {
-        Self { rules: self.rules.clone(), player: Arc::clone(&self.player), memory: Mutex::new(Memory::new(rng)) }
+        let memory = Mutex::new(Memory::new(rng));
+        Self { rules: self.rules.clone(), player: Arc::clone(&self.player), model: self.model.clone(), memory }
     }
 
     pub fn player(&self) -> &dyn Player {

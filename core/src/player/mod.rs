@@ -14,6 +14,7 @@ mod spec;
 mod string;
 #[cfg(test)]
 mod tests;
+mod varied;
 
 pub use bot::Bot;
 pub use engine::EngineClock;
@@ -22,6 +23,7 @@ use rand::{RngExt, SeedableRng};
 pub use simple::{AlphaBetaPlayer, RandomPlayer};
 pub use spec::{Opened, PlayerSpec};
 pub use string::PlayerString;
+pub use varied::VariedPlayer;
 
 use crate::eval::Cache;
 use crate::formats::Client;

@@ -1,7 +1,7 @@
 //! A search as a player, with any evaluator.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rayon::ThreadPool;
@@ -12,6 +12,7 @@ use super::{CPU_BATCH, Memory, Player};
 use crate::Result;
 use crate::eval::{Batch, Cache, Evaluator, evaluate_priors};
 use crate::game::{Action, Encoding, Position};
+use crate::host::Instant;
 use crate::random::Rng;
 use crate::search::{self, Algorithm, Limits, MOST_VISITS, Search, SearchConfig, SearchResult};
 

@@ -159,9 +159,13 @@ impl PlayerSpec {
         }
     }
 
+    pub fn model(&self) -> Option<&Model> {
+        if let Self::Network(spec) = self { Some(&spec.model) } else { None }
+    }
+
     /// The game that a network was trained on.
     pub fn rules(&self) -> Option<&Rules> {
-        if let Self::Network(spec) = self { Some(spec.model.rules()) } else { None }
+        self.model().map(Model::rules)
     }
 
     /// What its user should know if it is a network that has learned other `rules` than these, the board aside.

@@ -1,10 +1,9 @@
 //! What ends a search before it has had all its simulations.
 
-use std::time::Instant;
-
 use rayon::ThreadPool;
 
 use super::SearchResult;
+use crate::host::Instant;
 use crate::{Result, Stop};
 
 /// For a player that can be cut short.

@@ -19,8 +19,8 @@ MAX_ACTIONS = 2**16
 def openspiel(name: str) -> Rules:
     """A game of OpenSpiel, such as `"breakthrough(rows=6,columns=6)"`. It needs `pip install open_spiel`.
 
-    Its moves are written as OpenSpiel's action numbers. A game with hidden information, with simultaneous moves or with
-    more than six players raises a ValueError that says so.
+    Its moves have OpenSpiel's names, with underscores for spaces, and their numbers are read too. A game with hidden
+    information, with simultaneous moves or with more than six players raises a ValueError that says so.
     """
     return Rules(_native.Rules.of_python(adapter(name)))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import random
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,6 +20,17 @@ def is_duel(rules: Any) -> bool:
     kind = rules.get_type()
     is_opposed = rules.num_players() == 2 and kind.utility.name in ["ZERO_SUM", "CONSTANT_SUM"]
     return bool(is_opposed and (kind.chance_mode.name == "DETERMINISTIC" or rules.max_utility() <= 1))
+
+
+def one_word(name: str) -> str:
+    """In a list of moves, spaces part the words, and so do commas outside brackets."""
+    tight = re.sub(r",\s+", ",", name.strip())
+    return re.sub(r"(\([^()\s]*\))|[\s,]+", lambda match: match[1] or "_", tight)
+
+
+def is_misleading(name: str, action: int) -> bool:
+    """Whether it would be read as nothing, as a comment, as a move's place in a list, or as another action's number."""
+    return name != str(action) and re.fullmatch(r"|#.*|\d+\.*", name) is not None
 
 
 class Move(NamedTuple):
@@ -46,6 +58,7 @@ class OpenSpielGame(Game[Any]):
         self.first: int = max(rules.new_initial_state().current_player(), 0)
         self.new_observation = functools.partial(make_observation, rules)
         self.observations: list[Any] = []
+        self.last_names: tuple[Any, dict[int, str]] = (None, {})
         # The place of each of OpenSpiel's actions in the policy, and the reverse.
         self.to_own = self.to_theirs = list(range(rules.num_distinct_actions()))
         self.random_games = [list(self.random_game(seed, RANDOM_MOVES)) for seed in range(RANDOM_GAMES)]
@@ -87,7 +100,22 @@ class OpenSpielGame(Game[Any]):
         return state.child(self.their_action(state, action))
 
     def action_name(self, state: Any, action: int) -> str:
-        return str(self.their_action(state, action))
+        return self.names(state)[self.their_action(state, action)]
+
+    def parse_action(self, state: Any, text: str) -> int | None:
+        """OpenSpiel's number of a move is read too."""
+        return next((action for action in self.legal(state) if str(self.their_action(state, action)) == text), None)
+
+    def names(self, state: Any) -> dict[int, str]:
+        """OpenSpiel's names of its legal actions, as single words. Where those would be ambiguous, their numbers."""
+        named_state, names = self.last_names
+        if state is not named_state:
+            names = {action: one_word(state.action_to_string(action)) for action in state.legal_actions()}
+            are_distinct = len({name.lower() for name in names.values()}) == len(names)
+            if not are_distinct or any(is_misleading(name, action) for action, name in names.items()):
+                names = {action: str(action) for action in names}
+            self.last_names = state, names
+        return names
 
     def their_action(self, state: Any, action: int) -> int:
         return action if self.has_chance and state.is_chance_node() else self.to_theirs[action]

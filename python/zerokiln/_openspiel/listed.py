@@ -51,6 +51,3 @@ class ListGame(OpenSpielGame):
         counts = numbers.reshape(-1, self.row_length).argmax(axis=1)
         steps = np.linspace(0, self.row_length, LEAST_COUNTER, endpoint=False)
         return np.ravel(np.clip((counts[:, None] - steps) / steps[1], 0, 1))
-
-    def pieces(self, state: Any) -> NDArray[Any]:
-        return np.zeros((1, 1))

@@ -3,7 +3,7 @@
 use console::Style;
 
 use super::canvas::Canvas;
-use super::{colour, letter};
+use super::{Symbols, colour};
 use crate::game::{Picture, Point};
 
 /// The characters from one point to the next.
@@ -33,8 +33,11 @@ pub fn draw(picture: &Picture) -> Vec<String> {
     for stack in &picture.pieces {
         let count = stack.number as usize;
         for height in 0..count.min(SHOWN) {
-            let symbol =
-                if count > SHOWN && height == SHOWN - 1 { count.to_string() } else { letter(stack).to_string() };
+            let symbol = if count > SHOWN && height == SHOWN - 1 {
+                count.to_string()
+            } else {
+                Symbols::Stones.of_kind(stack.side, None)
+            };
             canvas.write(place(stack.at, height), &symbol, &colour(picture, stack.side));
         }
         if picture.marks.contains(&stack.at) && count <= 9 {

@@ -21,10 +21,13 @@ impl Canvas {
         }
     }
 
-    /// Puts parentheses around a place.
+    /// Puts parentheses around what stands at a place, which may be a piece of several characters.
     pub fn bracket(&mut self, (x, y): Place) {
-        self.write((x - 1, y), "(", &Style::new());
-        self.write((x + 1, y), ")", &Style::new());
+        let is_blank = |x: &usize| self.0.get(y).and_then(|row| row.get(*x)).is_none_or(|(c, _)| !c.is_alphanumeric());
+        let left = (0..x).rev().find(is_blank).unwrap_or(x - 1);
+        let right = (x + 1..).find(is_blank).unwrap_or(x + 1);
+        self.write((left, y), "(", &Style::new());
+        self.write((right, y), ")", &Style::new());
     }
 
     /// Draws what lies between two places: with box-drawing characters along a row or a column, else in Braille.

@@ -4,6 +4,7 @@ mod backgammon;
 mod canvas;
 mod plain;
 mod rhombus;
+mod symbols;
 mod territory;
 mod tiles;
 mod wooden;
@@ -12,12 +13,10 @@ use std::fmt::Display;
 
 use console::{Style, style};
 
+use self::symbols::Symbols;
 pub use self::territory::draw_ownership;
 use crate::formats::record::Record;
-use crate::game::{Count, Die, Grid, Line, Picture, Piece, Point, Position, Rules, Side, Turn, Value};
-
-/// Letters rather than black and white discs, which swap their colours on a dark terminal.
-const STONES: [char; Side::ALL.len()] = ['X', 'O', 'A', 'B', 'C', 'D'];
+use crate::game::{Count, Die, Grid, Line, Picture, Point, Position, Reserve, Rules, Side, Turn, Value};
 
 /// The board of a `position`, under a line that says how the game stands.
 pub fn draw(rules: &Rules, position: &Position) -> String {
@@ -25,14 +24,17 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
     let is_wooden = console::colors_enabled()
         && rules.players() <= 2
         && matches!(picture.grid, Grid::Lines | Grid::Felt)
-        && picture.pieces.iter().all(|piece| piece.kind.is_none());
+        && picture.absent.is_empty()
+        && picture.pieces.iter().all(|piece| piece.kind.is_none() && piece.number == 1);
+    let symbols = Symbols::of(&picture, rules.players());
     let mut rows = match picture.grid {
         _ if is_wooden => wooden::draw(&picture, |at| is_on_a_line(&picture, at)),
-        Grid::Hexagons => rhombus::draw(&picture),
+        Grid::Hexagons => rhombus::draw(&picture, symbols),
         Grid::Backgammon => backgammon::draw(&picture),
         Grid::Tiles => tiles::draw(&picture),
-        _ => plain::draw(&picture, position),
+        _ => plain::draw(&picture, symbols, position),
     };
+    rows.extend((!picture.reserves.is_empty()).then(|| reserves(&picture, symbols)));
     rows.extend((!picture.dice.is_empty()).then(|| dice(&picture.dice)));
     let moves = match position.moves().len() {
         1 => "1 move".to_owned(),
@@ -51,7 +53,7 @@ pub fn draw(rules: &Rules, position: &Position) -> String {
     format!(
         "{} after {moves}: {}{score}\n{}\n{}",
         rules.name(),
-        standing(&picture, position, is_wooden),
+        standing(&picture, position, symbols, is_wooden),
         rows.join("\n"),
         sums.unwrap_or_default()
     )
@@ -84,6 +86,13 @@ fn dead_stones(picture: &Picture, count: &Count) -> String {
     if names.is_empty() { String::new() } else { format!("Dead (*): {}\n", names.join(" ")) }
 }
 
+fn reserves(picture: &Picture, symbols: Symbols) -> String {
+    let stock = |&Reserve { side, kind, count, .. }: &Reserve| {
+        format!("{} × {count}", colour(picture, side).apply_to(symbols.of_kind(side, kind)))
+    };
+    format!("In reserve: {}", picture.reserves.iter().map(stock).collect::<Vec<_>>().join("   "))
+}
+
 /// A die that has been played is faint, and has round brackets.
 fn dice(dice: &[Die]) -> String {
     let face = |&Die { pips, is_played, .. }: &Die| {
@@ -102,14 +111,11 @@ fn by_side(picture: &Picture, numbers: &[impl Display]) -> String {
 }
 
 /// Who moves, or who has won.
-fn standing(picture: &Picture, position: &Position, is_wooden: bool) -> String {
+fn standing(picture: &Picture, position: &Position, symbols: Symbols, is_wooden: bool) -> String {
     let name = |side: Side| {
-        let example = match picture.pieces.iter().find(|piece| piece.kind.is_some()) {
-            _ if is_wooden => wooden::stone(picture, side),
-            Some(_) if position.kind().players <= 2 => {
-                colour(picture, side).apply_to(["capitals", "small letters"][side.index()]).to_string()
-            }
-            _ => colour(picture, side).apply_to(STONES[side.index()]).to_string(),
+        let example = match is_wooden {
+            true => wooden::stone(picture, side),
+            false => colour(picture, side).apply_to(symbols.example(side)).to_string(),
         };
         format!("{} ({example})", picture.side_name(side))
     };
@@ -137,14 +143,6 @@ fn colour(picture: &Picture, side: Side) -> Style {
         (_, Side::Fourth) => Style::new().yellow().bold(),
         (_, Side::Fifth) => Style::new().red().bold(),
         (_, Side::Sixth) => Style::new().blue().bold(),
-    }
-}
-
-fn letter(piece: &Piece) -> char {
-    match (piece.kind, piece.side) {
-        (Some(kind), Side::First) => kind.to_ascii_uppercase(),
-        (Some(kind), _) => kind.to_ascii_lowercase(),
-        (None, side) => STONES[side.index()],
     }
 }
 

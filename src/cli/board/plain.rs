@@ -3,19 +3,19 @@
 use console::Style;
 
 use super::canvas::{Canvas, Place};
-use super::{colour, is_on_a_line, letter, territory};
+use super::{Symbols, colour, is_on_a_line, territory};
 use crate::game::{Grid, Picture, Point, Position};
 
 /// Up to this many columns of dots get a row of text between their rows, which leaves their links more room.
 const ROOMY: usize = 12;
 
-pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
+pub fn draw(picture: &Picture, symbols: Symbols, position: &Position) -> Vec<String> {
     let widest = |labels: &[String]| labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
     let (across, down) = match picture.grid {
         Grid::Dots if picture.columns.len() <= ROOMY => (4, 2),
         Grid::Crosses => (4, 2),
         Grid::Dots | Grid::Boxes => (3, 1),
-        _ => (1 + widest(&picture.columns).max(1), 1),
+        _ => (1 + widest(&picture.columns).max(symbols.width(picture)), 1),
     };
     let (margin, top) = (widest(&picture.rows), usize::from(widest(&picture.columns) > 0));
     let place = |Point { x, y }| (margin + 2 + across * x, top + down * y);
@@ -35,8 +35,8 @@ pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
     for piece in &picture.pieces {
         let style = colour(picture, piece.side);
         let style = if !lines_join_points && is_on_a_line(picture, piece.at) { style.reverse() } else { style };
-        let symbol = if territory::is_dead(picture, piece.at) { '*' } else { letter(piece) };
-        canvas.write(place(piece.at), &symbol.to_string(), &style);
+        let symbol = if territory::is_dead(picture, piece.at) { "*".to_owned() } else { symbols.of_piece(piece) };
+        canvas.write(place(piece.at), &symbol, &style);
     }
     picture.marks.iter().for_each(|&at| canvas.bracket(place(at)));
     for target in picture.targets.iter().filter(|_| picture.grid == Grid::Boxes) {
@@ -46,7 +46,7 @@ pub fn draw(picture: &Picture, position: &Position) -> Vec<String> {
 }
 
 fn draw_empty_board(picture: &Picture, canvas: &mut Canvas, place: impl Fn(Point) -> Place) {
-    for at in (0..picture.rows.len()).flat_map(|y| (0..picture.columns.len()).map(move |x| Point { x, y })) {
+    for at in picture.points() {
         if let Some(side) = territory::owner(picture, at) {
             canvas.write(place(at), &territory::sign(side).to_string(), &colour(picture, side).dim());
             continue;

@@ -1,6 +1,6 @@
 //! The points of a game such as Go, in words and as a map.
 
-use super::STONES;
+use super::symbols::STONES;
 use crate::game::{Count, Picture, Point, Position, Side, Value};
 
 /// A point counts as somebody's once it is expected to be so by this much.

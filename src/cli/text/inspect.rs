@@ -19,12 +19,10 @@ pub fn openings(stages: &[Repertoire]) -> String {
     for stage in stages {
         for (place, opening) in stage.openings.iter().take(LISTED).enumerate() {
             let games = if place == 0 { stage.games.to_string() } else { String::new() };
-            let results =
-                [opening.results.wins, opening.results.draws, opening.results.losses].map(|count| count.to_string());
-            rows.push([[games, opening.moves.join(" "), format!("{:.0}%", 100.0 * opening.share)], results].concat());
+            rows.push(vec![games, opening.moves.join(" "), format!("{:.0}%", 100.0 * opening.share)]);
         }
     }
-    table(&["Games", "Opening", "Share", "First wins", "Draws", "Second wins"], rows)
+    table(&["Games", "Opening", "Share"], rows)
 }
 
 pub fn behaviour(stages: &[Behaviour]) -> String {
@@ -36,7 +34,6 @@ pub fn behaviour(stages: &[Behaviour]) -> String {
     let headings: Vec<_> = row("After self-play games", &|stage| stage.games.to_string());
     let rows = [
         row("Game length", &|stage| plain(stage.game_length)),
-        row("First side's score", &|stage| percent(stage.first_side_score)),
         row("Distance from the last move", &|stage| plain(stage.distance)),
         row("Threats made in a game", &|stage| plain(stage.threats_made)),
         row("Threats that the raw policy misses", &|stage| percent(stage.threats_missed)),

@@ -18,9 +18,9 @@ use crate::commands::benchmark::Benchmarked;
 use crate::commands::import::Imported;
 use crate::commands::show::Shown;
 use crate::commands::wording::percentages;
+use crate::report::Table;
 use crate::run::import::Reason;
 use crate::stats::Tally;
-use crate::study::Table;
 
 /// `None` for a report that people get as a note instead.
 pub fn of(report: &Report<'_>) -> Option<String> {
@@ -37,6 +37,7 @@ pub fn of(report: &Report<'_>) -> Option<String> {
         Report::Arena(standings) => arena::standings(standings),
         Report::Shares(shares) => arena::shares(shares),
         Report::Benchmark(benchmarked) => benchmark(benchmarked),
+        Report::Balance(balances) => captioned(crate::balance::tables(balances.games)),
         Report::Puzzles(attempts) => puzzles::attempts(attempts),
         Report::Analyzed(game) => analysis::game(game),
         Report::Shown(position) => shown(position),

@@ -17,6 +17,8 @@ pub struct Comparisons {
     pub protocol: Protocol,
     /// Whether the runs' own benchmarks stand in for the protocol's measure, whose games have not been played.
     pub is_provisional: bool,
+    /// Whether those benchmarks are the measure, because the runs have no models.
+    pub lacks_models: bool,
     /// What the strengths are.
     pub measure: Measure,
     /// What the runs' own benchmarks give.
@@ -57,12 +59,13 @@ impl Comparisons {
         let Manifest { title, budget, protocol, mut metrics, keys, .. } = manifest;
         let absent = metrics.extract_if(.., |key| variants.iter().all(|variant| variant.last(key).is_none()));
         warnings.extend(absent.map(|key| format!("No run has the metric `{key}`.")));
-        let Measurements { is_provisional, measure, plan, blocks, .. } = measurements;
+        let Measurements { is_provisional, measure, plan, blocks, finals, .. } = measurements;
         Ok(Self {
             title,
             budget,
             protocol,
             is_provisional,
+            lacks_models: finals.lacks_models,
             measure,
             benchmark,
             resolution: blocks.resolution(),

@@ -36,6 +36,8 @@ pub struct Finals {
     protocol: Protocol,
     variants: usize,
     pub finalists: Vec<Finalist>,
+    /// Whether some run of a function has no model to play with, so that the runs' own benchmarks measure them all.
+    pub lacks_models: bool,
 }
 
 impl Finals {
@@ -47,17 +49,21 @@ impl Finals {
             for (variant, entry) in manifest.variants.iter().enumerate().filter(|&(variant, _)| index < seeds[variant])
             {
                 if let Ok(run) = FinishedRun::read(folder, manifest, entry, seed) {
-                    let name = format!("{}/seed-{seed} {:08x}", entry.folder, run.fingerprint());
+                    let name = format!("{} {:08x}", entry.run_name(seed), run.fingerprint());
                     finalists.push(Finalist { variant, index, name, run });
                 }
             }
         }
-        Self { protocol: manifest.protocol, variants: seeds.len(), finalists }
+        let lacks_models = manifest.function.is_some() && finalists.iter().any(|finalist| !finalist.run.has_model());
+        Self { protocol: manifest.protocol, variants: seeds.len(), finalists, lacks_models }
     }
 
     /// Gives each run its strength, from the matches that have been `played`. If that takes further ones, it returns
     /// those instead.
     pub fn rate(&mut self, played: &[(Pairing, FinalResult)]) -> Result<Blocks, Vec<Fixture>> {
+        if self.lacks_models {
+            return Ok(self.rate_by_benchmark());
+        }
         let played: HashMap<_, _> = played.iter().map(|(pairing, result)| (pairing, *result)).collect();
         let meetings = self.meetings();
         let mut results = Vec::new();

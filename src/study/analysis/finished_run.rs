@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::config::Config;
-use crate::report::strength_key;
+use crate::nn::checkpoint_files;
+use crate::report::{crossing, strength_key};
 use crate::run::{self, starts};
 use crate::stats::Tally;
 use crate::store::RunFolder;
@@ -53,17 +54,24 @@ impl FinishedRun {
     ) -> Result<Self, Exclusion> {
         let folder = study.run(&variant.folder, seed);
         let budget = manifest.budget;
-        if starts::has_deviated(&folder, budget) {
-            return Err(Exclusion::Deviated);
-        }
-        if Config::as_written(&folder).is_some_and(|config| !manifest.describes(variant, seed, &config)) {
-            return Err(Exclusion::Foreign);
-        }
+        let is_finished = match &manifest.function {
+            Some(function) => function.finished.contains_key(&variant.run_name(seed)),
+            None if starts::has_deviated(&folder, budget) => return Err(Exclusion::Deviated),
+            None if Config::as_written(&folder).is_some_and(|config| !manifest.describes(variant, seed, &config)) => {
+                return Err(Exclusion::Foreign);
+            }
+            None => run::spent_share(&folder, budget).is_ok_and(|spent| spent >= 1.0),
+        };
         let (lines, _) = folder.read_sound_metrics().unwrap_or_default();
-        if lines.is_empty() || !run::spent_share(&folder, budget).is_ok_and(|spent| spent >= 1.0) {
+        if lines.is_empty() || !is_finished {
             return Err(Exclusion::Unfinished);
         }
         Ok(Self { seed, folder, lines, unit: budget.first_limit().0, strength: None, against_control: None })
+    }
+
+    /// A learner from outside the program leaves none.
+    pub fn has_model(&self) -> bool {
+        checkpoint_files(&self.folder).is_ok_and(|files| !files.is_empty())
     }
 
     /// Tells this run from another that has been trained in its place.
@@ -101,14 +109,14 @@ impl FinishedRun {
 
     /// The value of the metric `unit` at which the curve of the win rate first reaches 50%.
     pub fn to_half(&self, unit: &str) -> Option<f64> {
-        crossing(self.points(WIN_RATE, unit), 0.5)
+        crossing(&self.points(WIN_RATE, unit), 0.5)
     }
 
     /// A metric when so much of the budget had been `spent`.
     pub fn at(&self, key: &str, spent: f64) -> Option<f64> {
         let points = self.points(self.unit, key);
         points.first().filter(|first| first.0 <= spent)?;
-        crossing(points, spent)
+        crossing(&points, spent)
     }
 
     fn points(&self, x: &str, y: &str) -> Vec<(f64, f64)> {
@@ -119,14 +127,6 @@ impl FinishedRun {
 /// A metric, whose key may be a path such as `as_first.win_rate`.
 fn number(line: &Value, key: &str) -> Option<f64> {
     key.split('.').fold(line, |value, part| &value[part]).as_f64()
-}
-
-/// The `y` at which the line through the `points` first reaches `x`.
-fn crossing(points: Vec<(f64, f64)>, x: f64) -> Option<f64> {
-    let after = points.iter().position(|point| point.0 >= x)?;
-    let (x0, y0) = points[after.saturating_sub(1)];
-    let (x1, y1) = points[after];
-    Some(if after == 0 { y1 } else { y0 + (y1 - y0) * (x - x0) / (x1 - x0) })
 }
 
 #[cfg(test)]

@@ -54,7 +54,8 @@ impl Measurements {
             Err(unplayed) => (finals.rate_by_benchmark(), unplayed),
         };
         let is_provisional = !unplayed.is_empty();
-        let measure = if is_provisional { finals.benchmark() } else { manifest.protocol.measure };
+        let measure =
+            if is_provisional || finals.lacks_models { finals.benchmark() } else { manifest.protocol.measure };
         if measure != manifest.protocol.measure {
             plan.margin = None;
         }

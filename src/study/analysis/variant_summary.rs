@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::finished_run::{FinishedRun, WIN_RATE};
 use crate::config::Budget;
+use crate::report::Metric;
 use crate::stats::sequential::{Comparison, Verdict};
 use crate::stats::{Estimate, Sample};
-use crate::study::plan::Measure;
 
 /// The steps into which a mean curve divides the budget.
 const CURVE_STEPS: usize = 20;
@@ -59,9 +59,7 @@ impl VariantSummary {
 
     /// The mean of what `value` finds of the metric `key` in each run.
     fn estimate(&self, key: &str, value: impl Fn(&FinishedRun) -> Option<f64>) -> Option<Estimate> {
-        let estimate = sample(&self.runs, key, value)?.estimate(1);
-        let is_fraction = key.ends_with(WIN_RATE) || key == Measure::Share.key();
-        Some(if is_fraction { estimate.clamped(0.0, 1.0) } else { estimate })
+        Some(Metric::new(key).possible_part(sample(&self.runs, key, value)?.estimate(1)))
     }
 
     /// A metric over the budget, with each run interpolated between its evaluations.

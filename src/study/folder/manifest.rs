@@ -1,5 +1,6 @@
 //! The file from which, with the runs' metrics, a study's report can be made again.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,16 @@ pub struct Manifest {
     /// The games by which the final networks have been measured.
     #[serde(default)]
     pub finals: Vec<(Pairing, FinalResult)>,
+    /// The user's function, if that makes the runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<Function>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    /// The [name](VariantEntry::run_name) of each run from which it has returned, with the version of its code then.
+    pub finished: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +57,13 @@ pub struct VariantEntry {
     pub changes: Vec<String>,
     /// Each seed's final network against that of the control's same seed.
     pub matches: Vec<Match>,
+}
+
+impl VariantEntry {
+    /// What the manifest calls its run with this `seed`.
+    pub fn run_name(&self, seed: u64) -> String {
+        format!("{}/seed-{seed}", self.folder)
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -87,21 +105,33 @@ impl From<&Study> for Manifest {
             matches: Vec::new(),
         };
         Self {
-            format_version: VERSION,
-            file: None,
-            title: study.title.clone(),
-            protocol: study.protocol,
             budget: study.budget(),
-            metrics: study.metrics.clone(),
             warnings: study.validation_warnings(),
             variants: study.variants.iter().map(entry).collect(),
             keys: keys.into_iter().map(str::to_owned).collect(),
-            finals: Vec::new(),
+            ..Self::new(study.title.clone(), study.protocol, study.metrics.clone())
         }
     }
 }
 
 impl Manifest {
+    /// That of a study with no variant and no budget yet.
+    pub fn new(title: String, protocol: Protocol, metrics: Vec<String>) -> Self {
+        Self {
+            format_version: VERSION,
+            file: None,
+            title,
+            protocol,
+            budget: Budget::default(),
+            metrics,
+            warnings: Vec::new(),
+            keys: Vec::new(),
+            variants: Vec::new(),
+            finals: Vec::new(),
+            function: None,
+        }
+    }
+
     /// Whether a run's `config` has this `seed` and the values that set a `variant` apart.
     pub fn describes(&self, variant: &VariantEntry, seed: u64, config: &Config) -> bool {
         let mut wanted = self.keys.iter().zip(&variant.values);
@@ -125,7 +155,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Takes over the games of an `old` manifest. Matches against the control stay only if the control is the same.
+    /// Takes over the finished runs and the games of an `old` manifest. Matches against the control stay only if the control is the same.
     pub(super) fn keep_games(&mut self, old: Self) {
         let control = |manifest: &Self| manifest.variants.first().map(|control| control.folder.clone());
         if control(self) == control(&old) {
@@ -136,6 +166,7 @@ impl Manifest {
             }
         }
         self.finals = old.finals;
+        self.function = old.function;
     }
 
     /// Version 1 has the varied keys only within its changes, which read "`key` = value instead of value".

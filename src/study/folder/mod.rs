@@ -4,7 +4,7 @@ mod manifest;
 
 use std::path::{Path, PathBuf};
 
-pub use self::manifest::{FinalResult, Manifest, Match, Pairing, VariantEntry};
+pub use self::manifest::{FinalResult, Function, Manifest, Match, Pairing, VariantEntry};
 use super::plan::Study;
 use crate::error::ErrorKind;
 use crate::store::{self, RunFolder};
@@ -60,17 +60,22 @@ impl StudyFolder {
         let lock = self.claim()?;
         let mut manifest = Manifest::from(study);
         manifest.file = way_between(&self.path, &study.file).map(|way| way.display().to_string());
+        self.adopt(manifest, |old| self.check_is_of(study, old)).map(|()| lock)
+    }
+
+    /// Writes a new `manifest` with the results of the old one, which must pass a `check`. The caller has claimed the folder.
+    pub(super) fn adopt(&self, mut manifest: Manifest, check: impl Fn(&Manifest) -> Result<()>) -> Result<()> {
         match self.holds_study().then(|| self.read()) {
             Some(Ok(old)) => {
-                self.check_is_of(study, &old)?;
+                check(&old)?;
                 manifest.keep_games(old);
             }
-            // All that a manifest holds can be made again.
-            Some(Err(error)) if error.kind() == ErrorKind::Damaged => {}
+            // All that the manifest of a file holds can be made again.
+            Some(Err(error)) if error.kind() == ErrorKind::Damaged && manifest.function.is_none() => {}
             Some(Err(error)) => return Err(error),
             None => {}
         }
-        self.write(&manifest).map(|()| lock)
+        self.write(&manifest)
     }
 
     /// Refuses a `study` that is not the one of the folder's `old` manifest, edited or not.
@@ -81,7 +86,7 @@ impl StudyFolder {
             // The file has been moved or renamed.
             None => study.variants.iter().any(|variant| old.variants.iter().any(|entry| entry.name == variant.name)),
         };
-        if is_same {
+        if is_same && old.function.is_none() {
             return Ok(());
         }
         Err(Error::input(format!(

@@ -1,19 +1,20 @@
 //! From a study file to the checked config of each variant.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use toml::Value;
 
 use super::file::{StudyFile, settings_of};
 use super::protocol::{Measure, Protocol};
-use super::variant::Variant;
+use super::variant::{Variant, folder_of};
 use crate::config::document::Entry;
 use crate::config::{Budget, Setting, SlurmConfig};
 use crate::game::Registry;
 use crate::{Error, Result};
 
 const OWN_KEYS: [&str; 3] = ["control", "metrics", "variants"];
-const USUAL_SEEDS: usize = 3;
+pub const USUAL_SEEDS: usize = 3;
 pub const MAX_VARIANTS: usize = 256;
 
 #[derive(Clone)]
@@ -29,24 +30,19 @@ pub struct Study {
 }
 
 /// A variant's name and its own settings.
-type Draft = (String, Vec<Setting>);
+pub type Draft = (String, Vec<Setting>);
 
 impl Study {
     /// Reads and checks a study file, to every variant of which the `overrides` apply last.
     pub fn read(path: &Path, overrides: &[Setting], registry: &Registry) -> Result<Self> {
         let file = StudyFile::read(path, &OWN_KEYS, overrides, registry)?;
-        let metrics = file.get("metrics", r#"a list such as ["fial"]"#, |list| {
-            list.as_array()?.iter().map(|key| key.as_str().map(str::to_owned)).collect()
-        })?;
+        let metrics = file.metrics()?;
         let budget = file.budget()?;
         let drafts = drafts(&file.root)?.into_iter();
         let mut variants = drafts.map(|(name, own)| file.variant(&name, &own, &budget)).collect::<Result<Vec<_>>>()?;
-        if let Some(control) = file.root.child("control") {
-            let place = find_control(control, &variants)?;
-            variants[..=place].rotate_right(1);
-        }
+        let control = find_control(&file.root, variants.iter().map(|variant| variant.name.as_str()))?;
+        variants[..=control].rotate_right(1);
         let protocol = file.protocol(USUAL_SEEDS, &variants)?;
-        let metrics = metrics.unwrap_or_default();
         let study = Self { file: path.to_owned(), title: file.title()?, protocol, metrics, variants };
         study.check().map_err(|error| error.at(&file.root.origin))?;
         Ok(study)
@@ -54,20 +50,13 @@ impl Study {
 
     /// Refuses variants that cannot be kept apart, or not be compared.
     pub fn check(&self) -> Result<()> {
-        let folders: Vec<_> = self.variants.iter().map(Variant::folder).collect();
-        for (number, Variant { name, config, .. }) in self.variants.iter().enumerate() {
-            let folder = &folders[number];
-            if let Some(other) = folders[..number].iter().position(|other| other.eq_ignore_ascii_case(folder)) {
-                let other = &self.variants[other].name;
-                return Err(Error::input(format!(
-                    "the variants `{other}` and `{name}` would share the folder {folder}"
-                )));
+        check_folders(self.variants.iter().map(|variant| variant.name.as_str()))?;
+        match self.variants.iter().find(|variant| variant.config.game != self.variants[0].config.game) {
+            Some(Variant { name, .. }) if self.protocol.measure == Measure::Elo => {
+                Err(Error::input(format!("Elo needs one game for all variants, but `{name}` plays another")))
             }
-            if self.protocol.measure == Measure::Elo && config.game != self.variants[0].config.game {
-                return Err(Error::input(format!("Elo needs one game for all variants, but `{name}` plays another")));
-            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     pub fn budget(&self) -> Budget {
@@ -98,14 +87,27 @@ impl Study {
     }
 }
 
-fn find_control(control: &Entry, variants: &[Variant]) -> Result<usize> {
-    let name = control.value.as_str().ok_or_else(|| control.mistake("the name of a variant"))?;
-    let names = || variants.iter().map(|variant| variant.name.as_str());
-    let place = names().position(|other| other.eq_ignore_ascii_case(name));
-    place.ok_or_else(|| Error::unknown("variant", name, names()).at(&control.origin))
+/// Refuses variants whose `names` would give them one folder.
+pub fn check_folders<'a>(names: impl Iterator<Item = &'a str>) -> Result<()> {
+    let mut taken = HashMap::new();
+    for name in names {
+        let folder = folder_of(name);
+        if let Some(other) = taken.insert(folder.to_ascii_lowercase(), name) {
+            return Err(Error::input(format!("the variants `{other}` and `{name}` would share the folder {folder}")));
+        }
+    }
+    Ok(())
 }
 
-fn drafts(file: &Entry) -> Result<Vec<Draft>> {
+/// The place among the variants' `names` of the one that a `file` makes the control, which by default is the first.
+pub fn find_control<'a>(file: &Entry, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {
+    let Some(control) = file.child("control") else { return Ok(0) };
+    let name = control.value.as_str().ok_or_else(|| control.mistake("the name of a variant"))?;
+    let place = names.clone().position(|other| other.eq_ignore_ascii_case(name));
+    place.ok_or_else(|| Error::unknown("variant", name, names).at(&control.origin))
+}
+
+pub fn drafts(file: &Entry) -> Result<Vec<Draft>> {
     match (file.child("vary"), file.child("variants")) {
         (Some(grid), None) if !grid.children.is_empty() => grid_points(&settings_of(Some(grid))?),
         (None, Some(named)) if named.children.len() > MAX_VARIANTS => {
@@ -117,6 +119,11 @@ fn drafts(file: &Entry) -> Result<Vec<Draft>> {
         _ => Err(Error::input("a study needs either keys under [vary] or tables such as [variants.no-flip]")
             .at(&file.origin)),
     }
+}
+
+/// A value as a variant's name has it.
+pub fn shown(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Every combination of the `axes`' values; the last axis changes fastest.
@@ -132,8 +139,7 @@ fn grid_points(axes: &[Setting]) -> Result<Vec<Draft>> {
         }
         let extend = |(name, settings): &Draft, value: &Value| {
             let comma = if name.is_empty() { "" } else { ", " };
-            let shown = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            let name = format!("{name}{comma}{}={shown}", short(key));
+            let name = format!("{name}{comma}{}={}", short(key), shown(value));
             (name, [&settings[..], &[Setting::new(key, value.clone(), origin)]].concat())
         };
         points = points.iter().flat_map(|point| values.iter().map(|value| extend(point, value))).collect();

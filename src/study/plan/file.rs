@@ -35,7 +35,17 @@ impl<'a> StudyFile<'a> {
             return Err(Error::input(format!("{} is a folder; give the TOML file instead", path.display())));
         }
         let root = Entry::parse(&store::read_text(path)?, &path.display().to_string())?;
-        let keys = [&KEYS, &LIMITS[..], own_keys].concat();
+        Self::of_entry(path, root, &[&KEYS, &LIMITS[..], own_keys].concat(), overrides, registry)
+    }
+
+    /// The contents of a file at a `path`, which may have only these `keys`.
+    pub fn of_entry(
+        path: &'a Path,
+        root: Entry,
+        keys: &[&str],
+        overrides: &'a [Setting],
+        registry: &'a Registry,
+    ) -> Result<Self> {
         let is_stray = |entry: &&Entry| !keys.contains(&entry.name.to_ascii_lowercase().as_str());
         match root.children.iter().find(is_stray) {
             Some(stray) => Err(Error::unknown("key", &stray.name, keys.iter().copied()).at(&stray.origin)),
@@ -62,6 +72,12 @@ impl<'a> StudyFile<'a> {
     pub fn title(&self) -> Result<String> {
         let title = self.get("title", "text", |value| value.as_str().map(str::to_owned))?;
         Ok(title.unwrap_or_else(|| self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()))
+    }
+
+    /// The keys of the metrics that are reported beside the strength.
+    pub fn metrics(&self) -> Result<Vec<String>> {
+        let texts = |list: &Value| list.as_array()?.iter().map(|key| key.as_str().map(str::to_owned)).collect();
+        Ok(self.get("metrics", r#"a list such as ["fial"]"#, texts)?.unwrap_or_default())
     }
 
     pub fn budget(&self) -> Result<Setting> {

@@ -6,7 +6,7 @@ mod protocol;
 mod validation;
 mod variant;
 
-pub use self::design::{MAX_VARIANTS, Study};
+pub use self::design::{Draft, MAX_VARIANTS, Study, USUAL_SEEDS, check_folders, drafts, find_control, shown};
 pub use self::file::{StudyFile, as_number, settings_of};
 pub use self::protocol::{MAX_SEEDS, Measure, Protocol};
-pub use self::variant::Variant;
+pub use self::variant::{Variant, folder_of};

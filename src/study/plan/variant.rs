@@ -17,17 +17,21 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// A name that is safe on every file system. It has no `=` after a `:`, so that a run's path is not read as a
-    /// PLAYER's options.
     pub fn folder(&self) -> String {
-        let safe = |c: char| if c.is_alphanumeric() || "-+=,.".contains(c) { c } else { '_' };
-        let name: String = self.name.replace(", ", ",").chars().map(safe).collect();
-        let name = name[..name.floor_char_boundary(LONGEST_NAME)].trim_matches('.');
-        if name.is_empty() { "_".to_owned() } else { name.to_owned() }
+        folder_of(&self.name)
     }
 
     /// The value of a key of its config, or of `base`.
     pub fn value_of(&self, key: &str) -> String {
         if key == "base" { self.base.clone() } else { self.config.get(key).unwrap_or_default() }
     }
+}
+
+/// A name that is safe on every file system. It has no `=` after a `:`, so that a run's path is not read as a
+/// PLAYER's options.
+pub fn folder_of(name: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || "-+=,.".contains(c) { c } else { '_' };
+    let name: String = name.replace(", ", ",").chars().map(safe).collect();
+    let name = name[..name.floor_char_boundary(LONGEST_NAME)].trim_matches('.');
+    if name.is_empty() { "_".to_owned() } else { name.to_owned() }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::report::print::{Style, file_name, fitted_axis};
-use crate::report::{Chart, Curves, Figure, Forest, Matrix, Row, Saved, Span};
+use crate::report::print::{Style, file_name};
+use crate::report::{Chart, Curves, Figure, Forest, Matrix, Metric, Row, Saved, Span};
 use crate::study::analysis::{Comparisons, Effect, VariantSummary};
 use crate::study::plan::Measure;
 
@@ -46,10 +46,10 @@ impl Figures<'_> {
             Subject::Grid(number, pair) => self.heat_map(pair, &format!("heat-map-{}", number + 1)),
             Subject::MainCurves => {
                 let key = self.style.metric_or(self.comparisons.benchmark.key());
-                self.style.save(self.curves(key), self.out, "curves")
+                self.style.save(self.curves(key, &Metric::new(key)), self.out, "curves")
             }
             Subject::Curves(key) => {
-                self.curves(key).save_for_print(self.out, &file_name("curves", key), self.style.size)
+                self.curves(key, &Metric::new(key)).save_for_print(self.out, &file_name("curves", key), self.style.size)
             }
         }
     }
@@ -58,14 +58,14 @@ impl Figures<'_> {
         self.style.title.as_deref().unwrap_or(&self.comparisons.title)
     }
 
-    fn curves<'a>(&'a self, key: &'a str) -> Chart<'a> {
+    fn curves<'a>(&'a self, key: &str, metric: &'a Metric) -> Chart<'a> {
         let Comparisons { variants, budget, .. } = self.comparisons;
         let (x_label, x_scale) = match budget.first_limit().0 {
             "games" => ("Self-play games", 1.0),
             "evaluations" => ("Network evaluations (thousands)", 1e-3),
             _ => ("Training time (minutes)", 1.0 / 60.0),
         };
-        let axis = fitted_axis(key);
+        let axis = metric.fitted_axis();
         let of_variant = |variant: &VariantSummary| {
             let curve = variant.curve(key, *budget);
             let place = |spent: f64, value: f64| (x_scale * spent, axis.span.scale() * value);

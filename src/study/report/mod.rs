@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use self::figures::Figures;
 pub use self::records::typed;
-pub use self::tables::Table;
 use super::analysis::Comparisons;
 use crate::report::print::Style;
 use crate::{Error, Result, report, store};

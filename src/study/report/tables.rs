@@ -1,7 +1,6 @@
 //! A study's comparisons as tables for people.
 
-use serde::Serialize;
-
+use crate::report::Table;
 use crate::stats::Estimate;
 use crate::study::analysis::{Comparisons, Effect, VariantSummary};
 use crate::study::plan::Measure;
@@ -10,23 +9,6 @@ const NOTHING: &str = "–";
 
 /// More seeds than these are shown as a range.
 const MOST_LISTED: usize = 6;
-
-#[derive(Serialize)]
-pub struct Table {
-    pub caption: &'static str,
-    pub headings: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-}
-
-impl Table {
-    fn new(caption: &'static str, headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Self {
-            caption,
-            headings: headings.iter().map(|&heading| heading.to_owned()).collect(),
-            rows: Vec::from_iter(rows),
-        }
-    }
-}
 
 impl Comparisons {
     /// No figure depends on the machine's speed unless the budget is one of time.
@@ -70,6 +52,9 @@ impl Comparisons {
     }
 
     fn measurement(&self) -> String {
+        if self.lacks_models {
+            return "The strengths are the runs' last benchmarks.".to_owned();
+        }
         if self.is_provisional {
             return "The strengths are the runs' last benchmarks. `zerokiln ablate` on the study's folder measures \
                     them with more games."

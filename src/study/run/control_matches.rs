@@ -37,6 +37,9 @@ pub fn play_matches(folder: &StudyFolder, registry: &Registry, stop: &Stop) -> R
 
 /// The raw policies of two runs with one seed in the benchmark's games, if both play the same game for several.
 fn play(runs: [FinishedRun; 2], registry: &Registry, stop: &Stop) -> Result<Option<Match>> {
+    if !runs.iter().all(FinishedRun::has_model) {
+        return Ok(None);
+    }
     let seed = runs[0].seed;
     let [model, control] = runs.map(|run| Model::load(run.folder.path(), registry));
     let models = [model?, control?];

@@ -6,5 +6,6 @@ mod final_matches;
 mod rounds;
 mod runner;
 
+pub use self::final_matches::measure;
 pub use self::rounds::{Campaign, Round};
 pub use self::runner::{Event, Outcome, Runner};

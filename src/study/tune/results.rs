@@ -5,10 +5,11 @@ use serde_json::json;
 use super::halving::SHARES;
 use super::{Tuning, trial_name};
 use crate::config::Setting;
+use crate::report::Table;
 use crate::report::csv::{Record, csv, record};
 use crate::study::analysis::Comparisons;
 use crate::study::plan::Measure;
-use crate::study::report::{Table, typed};
+use crate::study::report::typed;
 use crate::{Result, store};
 
 pub struct Results {

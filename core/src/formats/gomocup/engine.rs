@@ -1,6 +1,6 @@
 //! The engine's side, with Gomocup's Swap2 opening and the commands that Yixin's analysis boards add.
 
-use std::time::Instant;
+use crate::host::Instant;
 
 use super::settings::Settings;
 use super::thinking::Thinking;

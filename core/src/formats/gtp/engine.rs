@@ -1,7 +1,8 @@
 //! The engine's side.
 
+use crate::host::Instant;
 use std::str::FromStr;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::board::{Board, final_score};
 use super::byo_yomi::ByoYomi;

@@ -38,10 +38,15 @@ pub fn write(record: &Record) -> Result<String> {
     Ok(format!("{}{last}\n", names.concat()))
 }
 
-/// Without move numbers such as `1.`, and up to a comment.
+/// Without move numbers such as `1.`, and up to a comment. A comma parts two, unless it stands in brackets as in `x(0,1)`.
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
     let is_number = |word: &str| word.ends_with('.') && word.trim_end_matches('.').parse::<u32>().is_ok();
-    let words = line.split(|c: char| c.is_whitespace() || c == ',').take_while(|word| !word.starts_with('#'));
+    let mut is_in_brackets = false;
+    let parts_words = move |c: char| {
+        is_in_brackets = c == '(' || (is_in_brackets && c != ')' && !c.is_whitespace());
+        c.is_whitespace() || (c == ',' && !is_in_brackets)
+    };
+    let words = line.split(parts_words).take_while(|word| !word.starts_with('#'));
     words.filter(move |word| !word.is_empty() && !is_number(word))
 }
 

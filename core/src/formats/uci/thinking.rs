@@ -1,7 +1,8 @@
 //! One `go`: what ends it, and what it reports.
 
+use crate::host::Instant;
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam::channel::TryRecvError;
 

@@ -17,6 +17,8 @@ pub enum Isa {
     Avx512(pulp::x86::V4),
     #[cfg(target_arch = "aarch64")]
     Neon(pulp::aarch64::Neon),
+    #[cfg(target_arch = "wasm32")]
+    Simd128(pulp::wasm::Simd128),
 }
 
 impl Isa {
@@ -30,6 +32,8 @@ impl Isa {
             pulp::x86::V4::try_new().map(Self::Avx512),
             #[cfg(target_arch = "aarch64")]
             pulp::aarch64::Neon::try_new().map(Self::Neon),
+            #[cfg(target_arch = "wasm32")]
+            pulp::wasm::Simd128::try_new().map(Self::Simd128),
         ];
         sets.into_iter().flatten().collect()
     }
@@ -47,6 +51,8 @@ impl Isa {
             Self::Avx512(_) => "avx512",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
+            #[cfg(target_arch = "wasm32")]
+            Self::Simd128(_) => "simd128",
         }
     }
 }
@@ -65,6 +71,8 @@ macro_rules! vectorised {
             Isa::Avx512($simd) => vectorised!(@with $simd, $body),
             #[cfg(target_arch = "aarch64")]
             Isa::Neon($simd) => vectorised!(@with $simd, $body),
+            #[cfg(target_arch = "wasm32")]
+            Isa::Simd128($simd) => vectorised!(@with $simd, $body),
         }
     };
     (@with $simd:ident, $body:expr) => {

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::board::point;
+use super::picture::{origin, point};
 use crate::game::{self, Action, Position, Side};
 use crate::search::{Candidate, SearchResult};
 
@@ -45,9 +45,10 @@ pub fn policy(position: &Position, policy: &[(Action, f32)]) -> Value {
 pub fn steps(position: &Position, line: &[Action], visits: &[u32]) -> Value {
     let step = |later: &mut Position, (&action, visits): (&Action, &u32)| {
         let side = later.turn().mover();
-        let target = later.picture().targets.into_iter().find(|target| target.action == action);
+        let picture = later.picture();
+        let target = picture.targets.iter().find(|target| target.action == action);
         let at = target.map(|target| point(target.at));
-        let from = target.and_then(|target| target.from).map(point);
+        let from = target.and_then(|target| origin(&picture, target));
         let name = later.action_name(action);
         later.play(action);
         Some(json!({"move": name, "side": side.map(Side::index), "visits": visits, "at": at, "from": from}))

@@ -4,27 +4,27 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::Site;
-use super::board::movers;
+use super::Page;
+use super::picture::movers;
 use crate::formats::record::{self, Given, RESULTS, Reader, Record, Variation};
 use crate::{Error, Result};
 
 /// The most games of one file that are offered. A file has to be compressed to hold so many.
 const GAMES_OF_A_FILE: usize = 20_000;
 
-impl Site {
+impl Page<'_> {
     /// The games of an uploaded file, each with its warnings, and why the first that is left out is.
     /// The `kind` is the file's extension, which may be followed by `/` and the game that the user says it holds.
-    pub(super) fn open(&self, kind: &str, bytes: &[u8]) -> Result<Value> {
+    pub(super) fn open(self, kind: &str, bytes: &[u8]) -> Result<Value> {
         self.read_games(kind, bytes).map_err(|error| Error::input(for_the_page(&error)))
     }
 
-    fn read_games(&self, kind: &str, bytes: &[u8]) -> Result<Value> {
+    fn read_games(self, kind: &str, bytes: &[u8]) -> Result<Value> {
         let (extension, game) = kind.split_once('/').map_or((kind, None), |(extension, game)| (extension, Some(game)));
         let name = format!("the file.{extension}");
         let game = game.map(|game| self.registry.rules(game)).transpose()?;
         let given = Given { annotations: true, game, ..Given::default() };
-        let mut reader = Reader::new(Path::new(&name), bytes, &self.registry, given);
+        let mut reader = Reader::new(Path::new(&name), bytes, self.registry, given);
         let mut games = Vec::new();
         let mut fault = None;
         for read in reader.by_ref().take(GAMES_OF_A_FILE) {
@@ -48,8 +48,8 @@ impl Site {
     }
 
     /// A record's main line and then its variations, each with the side that makes each move.
-    pub(super) fn lines(&self, line: &str) -> Result<Value> {
-        let record = Record::parse(line, &self.registry, None)?.settled();
+    pub(super) fn lines(self, line: &str) -> Result<Value> {
+        let record = Record::parse(line, self.registry, None)?.settled();
         let end = record.position();
         let dead = record.dead.as_ref().map(|dead| dead.iter().map(|&at| end.picture().label(at)).collect::<Vec<_>>());
         let result = record.result();
@@ -69,8 +69,8 @@ impl Site {
     }
 
     /// A record as a file in its game's own format.
-    pub(super) fn save(&self, line: &str) -> Result<Value> {
-        let (name, text) = record::encode_natively(&Record::parse(line, &self.registry, None)?, &self.registry)?;
+    pub(super) fn save(self, line: &str) -> Result<Value> {
+        let (name, text) = record::encode_natively(&Record::parse(line, self.registry, None)?, self.registry)?;
         Ok(json!({"name": name, "text": text}))
     }
 }

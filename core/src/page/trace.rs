@@ -5,13 +5,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Site;
-use super::board::{Place, movers};
+use super::Page;
+use super::board::Place;
+use super::picture::movers;
 use super::thought::{policy, steps};
-use crate::config::Config;
 use crate::eval::{Evaluator, Playouts};
 use crate::game::{Position, Side};
 use crate::nn::Precision;
+use crate::random::Rng;
 use crate::search::{self, Algorithm, SearchConfig, Snapshot, TracedNode};
 use crate::{Error, Result};
 
@@ -28,8 +29,8 @@ pub struct Lesson {
     simulations: usize,
 }
 
-impl Site {
-    pub(super) fn trace(&self, lesson: &Lesson) -> Result<Value> {
+impl Page<'_> {
+    pub(super) fn trace(self, lesson: &Lesson, rng: Rng) -> Result<Value> {
         let &Lesson { algorithm, simulations, .. } = lesson;
         if !(1..=MAX_SIMULATIONS).contains(&simulations) || algorithm == Algorithm::Lookahead {
             return Err(Error::input(format!("a trace is of 1 to {MAX_SIMULATIONS} simulations of gumbel or puct")));
@@ -39,16 +40,15 @@ impl Site {
         let rules = &position.rules();
         let (evaluator, encoding) = match &lesson.model {
             Some(name) => {
-                let (model, backend) = self.library.model(name)?;
+                let (model, backend) = self.catalogue.model(name)?;
                 let model = model.for_game(rules)?;
                 (backend.load_in(Precision::F32, &model), model.encoding())
             }
             None => (Arc::new(Playouts) as Arc<dyn Evaluator>, rules.shape().into()),
         };
-        let usual = Config::of_game(rules, &self.registry)?.search;
+        let usual = self.catalogue.self_play_search(rules)?;
         // Without noise, the priors that are shown are the network's own.
         let config = SearchConfig { algorithm, simulations, noise: 0.0, ..usual };
-        let (_, _permit, rng) = self.searches.admit()?;
         let snapshots = search::trace(config, &position, &*evaluator, encoding, rng)?;
         Ok(snapshots.iter().map(|snapshot| describe(&position, snapshot)).collect())
     }
