@@ -2,7 +2,7 @@
 """A game with moving pieces, a reserve, a die and a hexagonal board, and the question whether it is fair.
 
 examples/raid.py serve
-examples/raid.py balance py-raid:raiders=5 py-raid:raiders=7 py-raid:raiders=9
+examples/raid.py balance py-raid:raiders=3 py-raid:raiders=5 py-raid:raiders=7
 """
 
 from dataclasses import dataclass

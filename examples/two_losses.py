@@ -55,7 +55,7 @@ def main(games: str = "1000", seeds: str = "4") -> None:
                 self_play.record()
 
     for variant in zk.ablate(experiment, STUDY, vary={"value_loss": [cross_entropy, squared_error]}, seeds=int(seeds)):
-        print(variant["variant"], variant["verdict"])
+        print(variant["variant"], variant["lead_verdict"])
     files = zk.command("plot", STUDY, size="85x60", title="", label=["Cross-entropy", "Squared error"])
     print("The figure is", next(line["file"] for line in files if line["file"].endswith("curves.pdf")))
 

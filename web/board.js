@@ -242,22 +242,25 @@ export class Board {
     const outside = -0.84 * STEP;
     // The labels of hexagons continue their slanting columns and rows.
     const isSlanted = this.picture.grid === "hexagons";
-    const firstOf = (/** @type {number} */ axis, /** @type {number} */ number) => {
-      const line = this.cells.filter((at) => at[axis] === number).map((at) => this.place(at));
-      return line.length ? [line.reduce((first, place) => (place[1 - axis] < first[1 - axis] ? place : first))] : [];
-    };
-    const columns = this.picture.columns.flatMap((label, column) =>
-      firstOf(0, column).map(([x, y]) => {
-        if (!isSlanted) return text(x, this.bounds.top + outside, label);
-        // Where the board's edge slants, a label stays close, clear of the rows' labels.
-        return y === this.bounds.top
-          ? text(x - STEP / 2, y - 0.92 * STEP, label)
-          : text(x - 0.4 * STEP, y - 0.7 * STEP, label);
-      }),
-    );
-    const rows = this.picture.rows.flatMap((label, row) =>
-      firstOf(1, row).map(([x, y]) => text(isSlanted ? x - STEP : this.bounds.left + outside, y, label)),
-    );
+    const lineOf = (/** @type {number} */ axis, /** @type {number} */ number) =>
+      this.cells
+        .filter((at) => at[axis] === number)
+        .map((at) => this.place(at))
+        .sort((a, b) => a[1 - axis] - b[1 - axis]);
+    const tops = this.picture.columns.map((_, column) => lineOf(0, column)[0]);
+    const columns = this.picture.columns.flatMap((label, column) => {
+      if (!tops[column]) return [];
+      const [x, y] = tops[column];
+      return isSlanted ? text(x - STEP / 2, y - 0.92 * STEP, label) : text(x, this.bounds.top + outside, label);
+    });
+    // Where a hexagonal board widens downwards, the columns' labels take its left edge.
+    const widens = isSlanted && tops.some((top) => top && top[1] > this.bounds.top);
+    const rows = this.picture.rows.flatMap((label, row) => {
+      const line = lineOf(1, row);
+      if (line.length === 0) return [];
+      const [x, y] = line[widens ? line.length - 1 : 0];
+      return text(isSlanted ? x + (widens ? STEP : -STEP) : this.bounds.left + outside, y, label);
+    });
     const edges =
       this.picture.grid === "boxes"
         ? this.picture.targets.map(({ at, move }) => this.at(at, "edge-label", svg("text", { class: "label" }, move)))

@@ -4,6 +4,9 @@
 import { html } from "./dom.js";
 import { pause, RETRY_MS } from "./time.js";
 
+/** What the keys of the browser's storage begin with. */
+export const storagePrefix = "zerokiln.";
+
 const SLOW_MS = 2500;
 const GIVE_UP_MS = 60_000;
 

@@ -27,7 +27,7 @@ const OPPONENTS = [
 export function startScreen(match, setup) {
   /** @type {Record<string, Record<string, string>>} */
   const options = {};
-  const wishes = { name: "", options, side: "0", opponent: "hard", player: "", ...recall(localStorage, "start", {}) };
+  const wishes = { name: "", options, side: "0", opponent: "hard", player: "", ...recall("localStorage", "start", {}) };
   if (setup.favourite_game) Object.assign(wishes, wishesFor(setup.favourite_game, wishes.options));
   const offer = () => setup.games.find(({ name }) => name === wishes.name) ?? setup.games[0];
   const game = () => {
@@ -60,7 +60,7 @@ export function startScreen(match, setup) {
 
   /** @param {Partial<typeof wishes>} changes */
   async function change(changes) {
-    remember(localStorage, "start", Object.assign(wishes, changes));
+    remember("localStorage", "start", Object.assign(wishes, changes));
     player.element.hidden = wishes.opponent !== "player";
     // Until the server has refused these wishes, nothing speaks against them.
     go.disabled = false;

@@ -1,6 +1,9 @@
 // What is remembered: the game for each tab, and the settings for all tabs.
 
+import { storagePrefix } from "./connection.js";
 import { toast } from "./dom.js";
+
+/** A browser may refuse both to a page that another site embeds. @typedef {"localStorage" | "sessionStorage"} Storage */
 
 /**
  * @template T
@@ -10,14 +13,19 @@ import { toast } from "./dom.js";
  * @returns {T}
  */
 export function recall(storage, key, otherwise) {
-  return JSON.parse(storage.getItem(`zerokiln.${key}`) ?? "null") ?? otherwise;
+  try {
+    return JSON.parse(window[storage].getItem(storagePrefix + key) ?? "null") ?? otherwise;
+  } catch {
+    return otherwise;
+  }
 }
 
 /** @param {Storage} storage @param {string} key @param {unknown} value */
 export function remember(storage, key, value) {
   try {
-    storage.setItem(`zerokiln.${key}`, JSON.stringify(value));
-  } catch {
+    window[storage].setItem(storagePrefix + key, JSON.stringify(value));
+  } catch (error) {
+    if (error instanceof DOMException && error.name === "SecurityError") return;
     toast("The browser has no room to remember this, so save the game before you reload the page.");
   }
 }
@@ -36,13 +44,13 @@ const USUAL_VIEW = {
 };
 
 /** How things are shown. */
-export const view = { ...USUAL_VIEW, ...recall(localStorage, "view", {}) };
+export const view = { ...USUAL_VIEW, ...recall("localStorage", "view", {}) };
 
 /** Fires `change` when the view has changed. */
 export const viewEvents = new EventTarget();
 
 /** @param {Partial<typeof view>} changes All are undone if there are none. */
 export function changeView(changes = USUAL_VIEW) {
-  remember(localStorage, "view", Object.assign(view, changes));
+  remember("localStorage", "view", Object.assign(view, changes));
   viewEvents.dispatchEvent(new Event("change"));
 }

@@ -73,10 +73,11 @@ class Adapter:
         return self.variants[label]
 
     def picture(self, state: Any) -> _native.Picture | None:
-        picture = self.game.picture(state)
-        if picture is not None and not isinstance(picture, Picture):
+        if (picture := self.game.picture(state)) is None:
+            return None
+        if not isinstance(picture, Picture):
             raise ValueError(f"`picture` must return a zerokiln.Picture, but returned {picture!r}")
-        return picture and to_native(picture, self.game.players)
+        return to_native(picture, self.game.players)
 
     def pieces(self, state: Any) -> list[tuple[int, int, int]] | None:
         """The column, the row and the seat from 0 of each stone that the game's own `pieces` shows."""

@@ -64,7 +64,9 @@ class Bot:
     also be a network of your own, as `SelfPlay` describes it, which then gets batches of up to `batch_size`. Without
     that, a short search hands it one position at a time, which plays best but is slow on a GPU. Further keywords are a
     PLAYER's options, such as `sims=200`. Without a `game`, a model plays the one that it has learned. It runs on
-    the `device`: `cpu`, `gpu`, `gpu:N`, or `auto` for the faster. A pickled bot takes its weights along, but not its tree.
+    the `device`: `cpu`, `gpu`, `gpu:N`, or `auto` for the faster.
+
+    A pickled bot takes its weights along, but not its tree.
     """
 
     def __init__(

@@ -30,8 +30,8 @@ class SelfPlay:
     `config` is a preset, a TOML file or a game, and `set` changes its keys. `game` is for a TOML file of your own game.
     With a `run`, the games and what `record` measures are written into that folder, as those of an ordinary run.
 
-    A network may have the methods `save_weights(file)` and `load_weights(file)`, as `zerokiln.torch.evaluator` does. Its
-    weights are then kept in the run by `record` and `close`, and a later self-play in that folder continues the run.
+    A network may have the methods `save_weights(file)` and `load_weights(file)`, as `zerokiln.torch.evaluator` does.
+    `record` and `close` then keep its weights in the run, and a later self-play in that folder continues the run.
     """
 
     def __init__(

@@ -1,5 +1,6 @@
 //! Tests of the program and of the public API. They are one crate, because each further one takes long to link.
 
+mod balance;
 mod chance;
 mod commands;
 mod common;

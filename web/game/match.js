@@ -76,8 +76,8 @@ export class Match extends EventTarget {
   /** Takes up the game that the tab had before it was reloaded. */
   resume() {
     /** @type {State | null} */
-    const state = recall(sessionStorage, "game", null);
-    this.#replaced = recall(sessionStorage, "replaced", []);
+    const state = recall("sessionStorage", "game", null);
+    this.#replaced = recall("sessionStorage", "replaced", []);
     return this.#run(async () => {
       if (!state) return;
       // Even if this server does not know it, a new game must not be its end.
@@ -235,8 +235,8 @@ export class Match extends EventTarget {
     const isShown = this.#state && JSON.stringify(placeOf(this.#state)) === JSON.stringify(place);
     this.#position = known ?? ((isShown && this.#position) || (await ask("position", place)));
     this.#state = state;
-    remember(sessionStorage, "game", state);
-    remember(sessionStorage, "replaced", this.#replaced);
+    remember("sessionStorage", "game", state);
+    remember("sessionStorage", "replaced", this.#replaced);
     this.dispatchEvent(new Event("change"));
   }
 }

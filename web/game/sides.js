@@ -45,7 +45,7 @@ export const PLAIN_PLAYERS = [
 
 /** The settings with which a game was last played. @param {string} game @param {number} seats @returns {Side[]} */
 function recallSides(game, seats) {
-  const sides = recall(localStorage, `players.${game.split(":")[0]}`, [{}]);
+  const sides = recall("localStorage", `players.${game.split(":")[0]}`, [{}]);
   return Array.from({ length: seats }, (_, side) => ({ ...USUAL_SIDE, ...sides[side] }));
 }
 
@@ -70,7 +70,7 @@ export function sidesForRecord(game, names) {
 
 /** @param {string} game @param {Side[]} sides */
 export function rememberSides(game, sides) {
-  remember(localStorage, `players.${game.split(":")[0]}`, sides);
+  remember("localStorage", `players.${game.split(":")[0]}`, sides);
 }
 
 /** @param {Picture} picture */

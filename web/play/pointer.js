@@ -163,10 +163,13 @@ export class Pointer {
         : board.at(target.at, "ghost", drawPiece({ grid, colour: board.look.colours[mover], side: mover })));
     const destinations = held ? this.targets().filter(({ from }) => isSame(from, held)) : [];
     // With dice, which pieces can move is not plain to see.
-    const sources = board.picture.dice.length ? this.targets().flatMap(({ from }) => (from ? [from] : [])) : [];
+    const movable = board.picture.dice.length ? this.targets().flatMap(({ from }) => (from ? [from] : [])) : [];
+    const sources = new Map(movable.map((from) => [String(from), from]));
     fill(
       board.overlay,
-      ...(held ? [board.cell(held, "held")] : sources.map((from) => board.dot(from, "movable", 0.43 * STEP))),
+      ...(held
+        ? [board.cell(held, "held")]
+        : [...sources.values()].map((from) => board.dot(from, "movable", 0.43 * STEP))),
       ...destinations.map(({ at }) => board.dot(at, "destination", 6)),
       ghost,
       cursor && board.dot(cursor, "cursor", 0.48 * STEP),

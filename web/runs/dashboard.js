@@ -30,7 +30,7 @@ const identityOf = ({ name, born }) => JSON.stringify({ name, born });
 /** @param {import("../game/match.js").Match} match @param {Setup} setup */
 export function dashboard(match, setup) {
   /** The names that are ticked, the latest last. @type {{ chosen: string[] | null, axis: string }} */
-  const wishes = recall(sessionStorage, "dashboard", { chosen: null, axis: "games" });
+  const wishes = recall("sessionStorage", "dashboard", { chosen: null, axis: "games" });
   const list = runList((name, on) => {
     const others = (wishes.chosen ?? []).filter((other) => other !== name);
     change({ chosen: on ? [...others, name] : others });
@@ -58,7 +58,7 @@ export function dashboard(match, setup) {
 
   /** @param {Partial<typeof wishes>} changes */
   function change(changes) {
-    remember(sessionStorage, "dashboard", Object.assign(wishes, changes));
+    remember("sessionStorage", "dashboard", Object.assign(wishes, changes));
     queue = queue.then(refresh).catch(reportError);
     return queue;
   }

@@ -4,6 +4,9 @@ import { html } from "../dom.js";
 import { askPlayer } from "./players.js";
 import { beginSearch, pollSearch, stopSearch } from "./searches.js";
 
+/** All files, and all pages of a site, share one storage, but each has its own game and model. */
+export const storagePrefix = `zerokiln.${location.pathname}.`;
+
 /** There is no server that could be gone. */
 export const serverNotice = html("p", { hidden: true });
 

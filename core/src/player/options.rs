@@ -18,6 +18,9 @@ pub const DEFAULT_SIMULATIONS: usize = 400;
 const MAX_SECONDS: f64 = 86_400.0;
 const MAX_MEGABYTES: usize = 1 << 20;
 
+/// In standard errors.
+const USUAL_LCB: f64 = 2.0;
+
 #[derive(Clone, Copy)]
 pub struct PlayerOptions {
     /// With 0 simulations there is no search.
@@ -119,6 +122,8 @@ impl PlayerOptions {
             temperature: options.number("temperature", 0.0, 0.0..=100.0)?,
             smart_accept: options.switch("smart_accept", false)?,
             smart_root: options.switch("smart_root", false)?,
+            lcb: options.number("lcb", USUAL_LCB, 0.0..=10.0)?,
+            dynamic_cpuct: options.switch("dynamic_cpuct", true)?,
             ..plain
         };
         let resign = options.text("resign").map(|text| resign_threshold(&text)).transpose()?;

@@ -223,6 +223,7 @@ impl SearchingPlayer {
         let (mut line, line_visits) = search.line_after(result.action).into_iter().unzip();
         self.play_out_proof(search.position(), &mut line, result.mate);
         let mut candidates = search.candidates();
+        candidates.sort_by_key(|candidate| candidate.action != result.action);
         for candidate in &mut candidates {
             self.play_out_proof(search.position(), &mut candidate.line, candidate.mate);
         }

@@ -90,6 +90,13 @@ pub struct SearchConfig {
     /// For players: spend no visit on a move that leads by more than one.
     #[serde(skip)]
     pub smart_root: bool,
+    /// For players: play the move whose value is greatest after so many standard errors have been taken off.
+    /// 0 plays the most visited.
+    #[serde(skip)]
+    pub lcb: f64,
+    /// For players: explore more where values differ widely, and less where they agree.
+    #[serde(skip)]
+    pub dynamic_cpuct: bool,
 }
 
 impl Default for SearchConfig {
@@ -119,6 +126,8 @@ impl Default for SearchConfig {
             policy_temperature: 1.0,
             smart_accept: false,
             smart_root: false,
+            lcb: 0.0,
+            dynamic_cpuct: false,
         }
     }
 }
@@ -136,6 +145,11 @@ impl SearchConfig {
             cpuct: Exploration::USUAL.cpuct,
             ..Self::default()
         }
+    }
+
+    /// This search in a game of a `kind`. With dice or scores, the spread of values does not show how well they are known.
+    pub(super) fn for_kind(self, kind: Kind) -> Self {
+        if kind.is_duel() && !kind.has_chance { self } else { Self { lcb: 0.0, dynamic_cpuct: false, ..self } }
     }
 
     pub fn check(&self) -> Result<(), BadValue> {

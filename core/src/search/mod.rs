@@ -19,6 +19,7 @@ mod tests;
 mod trace;
 mod tree;
 mod ucb;
+mod uncertainty;
 mod utility;
 
 pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SCORE_WEIGHT, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};

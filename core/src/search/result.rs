@@ -40,7 +40,7 @@ pub struct SearchResult {
     pub mate: Option<i32>,
     /// The probability of each move. Legal moves that are left out have none.
     pub policy: Vec<(Action, f32)>,
-    /// The moves that a tree search has tried or proven: the quickest wins first, and then the most visited.
+    /// The moves that a tree search has tried or proven: its choice, the quickest wins, and then the most visited.
     pub candidates: Vec<Candidate>,
     /// The best play for both sides from `action` on, as far as a search has looked. It is empty without a search.
     pub line: Vec<Action>,

@@ -40,6 +40,19 @@ def test_the_transformer_writes_an_ordinary_run(tmp_path):
     assert metrics[-1]["policy_loss"] > 0
 
 
+def test_the_variants_of_the_raid_get_one_report(tmp_path):
+    games = ["py-raid:raiders=1", "py-raid:raiders=7"]
+    options = ["--minutes=0.04", "--games=8", "--sims=16", "--device=cpu", "--json"]
+    lines = list(map(json.loads, example("raid.py", "balance", *games, *options, folder=tmp_path).splitlines()))
+    assert [(line["game"], line["sides"]) for line in lines] == [(game, ["Red", "White"]) for game in games]
+    assert (tmp_path / lines[0]["report"]).is_file()
+
+
+def test_the_two_losses_end_in_a_figure(tmp_path):
+    figure = example("two_losses.py", "10", "2", folder=tmp_path).split()[-1]
+    assert (tmp_path / figure).read_bytes().startswith(b"%PDF")
+
+
 def test_the_tutorial_runs_and_shows_its_progress_and_its_boards(tmp_path):
     notebook = nbformat.read(EXAMPLES / "tutorial.ipynb", as_version=4)
     (parameters,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]

@@ -33,9 +33,7 @@ impl<'a, 'b> Thinking<'a, 'b> {
 
     /// A `MESSAGE` for each of up to `count` of the best moves.
     pub fn messages(&self, result: &SearchResult, count: usize) -> Vec<String> {
-        let mut candidates: Vec<_> = result.candidates.iter().collect();
-        candidates.sort_by_key(|candidate| candidate.action != result.action);
-        let ranked = (1..=count).zip(candidates);
+        let ranked = (1..=count).zip(&result.candidates);
         ranked
             .map(|(rank, candidate)| {
                 let score = match candidate.mate {

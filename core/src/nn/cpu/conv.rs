@@ -5,7 +5,7 @@ use std::cell::RefCell;
 #[cfg(target_arch = "x86_64")]
 use super::amx::{Tiled, WeightGradient};
 use super::direct::Direct;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
 use super::quantised::Quantised;
 use super::simd::{Buffer, Isa};
 use super::winograd::Winograd;
@@ -106,7 +106,7 @@ thread_local! {
 pub enum Convolution {
     Direct(Direct),
     Winograd(Winograd),
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
     Quantised(Quantised),
     #[cfg(target_arch = "x86_64")]
     Tiled(Tiled),
@@ -117,7 +117,7 @@ impl Convolution {
     pub fn new(isa: Isa, precision: Precision, shape: ConvShape, weights: &[f32]) -> Self {
         assert_eq!(weights.len(), shape.weights_len());
         let rounding = match precision {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
             Precision::Int16 => Quantised::new(isa, shape, weights).map(Self::Quantised),
             #[cfg(target_arch = "x86_64")]
             Precision::Bf16 => Tiled::new(isa, shape, weights).map(Self::Tiled),
@@ -139,7 +139,7 @@ impl Convolution {
         SCRATCH.with_borrow_mut(|scratch| match self {
             Self::Direct(direct) => direct.apply(input, output, finish, scratch),
             Self::Winograd(winograd) => winograd.apply(input, output, finish, scratch),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
             Self::Quantised(quantised) => quantised.apply(input, output, finish, scratch),
             #[cfg(target_arch = "x86_64")]
             Self::Tiled(tiled) => tiled.apply(input, output, finish, scratch),

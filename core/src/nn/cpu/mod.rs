@@ -9,7 +9,7 @@ pub mod gemm;
 mod network;
 pub mod norm;
 pub mod pool;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
 mod quantised;
 mod simd;
 mod winograd;

@@ -81,7 +81,7 @@ macro_rules! on_both_axes {
 }
 
 pub struct Winograd {
-    isa: Isa,
+    pub(super) isa: Isa,
     pub(super) shape: ConvShape,
     /// `[point, input, output]`
     pub(super) weights: Buffer,

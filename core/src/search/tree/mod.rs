@@ -324,6 +324,7 @@ impl Tree {
             estimated_lead: None,
             lead,
             mean: Value::DRAW,
+            mean_square: 0.0,
             mean_draw: 0.0,
             visits: 0,
             pending: 0,
@@ -381,6 +382,7 @@ impl Tree {
             node.visits += 1;
             let weight = (node.visits as f32).recip();
             node.mean = node.mean.towards(value, weight);
+            node.mean_square += weight * (value.to(Side::First).powi(2) - node.mean_square);
             node.mean_draw += weight * (draw - node.mean_draw);
             if let Some(lead) = lead {
                 node.lead =

@@ -45,6 +45,8 @@ pub struct Node {
     pub lead: Option<Lead>,
     /// The mean of the values that visits have brought back.
     pub(super) mean: Value,
+    /// The mean of their squares, in a duel.
+    pub(super) mean_square: f32,
     /// The mean of their probabilities of a draw, which tells a dead position from a sharp one of the same value.
     pub(super) mean_draw: f32,
     pub visits: u32,
@@ -59,6 +61,11 @@ pub struct Node {
 impl Node {
     pub fn value(&self) -> Value {
         self.proof.map_or(self.mean, |proof| proof.value)
+    }
+
+    /// The variance of the values that visits have brought back, in a duel.
+    pub fn variance(&self) -> f32 {
+        if self.proof.is_some() { 0.0 } else { (self.mean_square - self.mean.to(Side::First).powi(2)).max(0.0) }
     }
 
     /// The probability of a draw.

@@ -1,19 +1,24 @@
-//! [Winograd's convolution](super::winograd) in 16-bit integers, of which AVX2 and AVX-512 VNNI multiply twice as many at
-//! a time.
+//! [Winograd's convolution](super::winograd) in 16-bit integers, of which one instruction multiplies twice as many as
+//! of floats.
 //!
 //! Each image is rounded to a scale of its own, so nothing has to be calibrated and no output depends on a batch-mate.
 //! The rounding comes before the input transform, which is then exact; the scales leave every sum room in its type.
 
-use std::arch::x86_64::*;
+#[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
+#[cfg_attr(target_arch = "wasm32", path = "simd128.rs")]
+mod vector;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
 
+use self::vector::{Floats, Integers, TwoVectors};
 use super::conv::{ConvShape, Finish, Scratch};
 use super::simd::Isa;
 use super::winograd::{POINTS, STRIP, Winograd};
 
 /// The `i16` in a vector.
-const LANES: usize = 16;
+const LANES: usize = size_of::<Integers>() / size_of::<i16>();
 
 /// The levels that an image's range is rounded to. The input transform multiplies that range by at most 18.
 const LEVELS: f32 = (i16::MAX / 18 - 1) as f32;
@@ -26,26 +31,24 @@ pub struct Quantised {
     winograd: Winograd,
     /// One for each point and each group of [`LANES`] outputs.
     panels: Vec<Panel>,
-    has_vnni: bool,
 }
 
 /// The weights of [`LANES`] outputs.
 struct Panel {
     /// For each pair of inputs, each output's two weights side by side.
-    pairs: Vec<__m512i>,
+    pairs: Vec<TwoVectors>,
     /// What a weight of 1 stands for, by output.
-    units: [__m256; 2],
+    units: [Floats; 2],
 }
 
 impl Quantised {
     /// `None` for a shape that does not fill the vectors, or instructions with which floats are as fast.
     pub fn new(isa: Isa, shape: ConvShape, weights: &[f32]) -> Option<Self> {
-        let has_vnni = match isa {
-            Isa::Avx2(_) => false,
-            Isa::Avx512(_) if is_x86_feature_detected!("avx512vnni") => true,
-            _ => return None,
-        };
-        if shape.size != 3 || !shape.inputs.is_multiple_of(LANES) || !shape.outputs.is_multiple_of(LANES) {
+        if !vector::suits(isa)
+            || shape.size != 3
+            || !shape.inputs.is_multiple_of(LANES)
+            || !shape.outputs.is_multiple_of(LANES)
+        {
             return None;
         }
         let winograd = Winograd::new(isa, shape, weights);
@@ -53,19 +56,22 @@ impl Quantised {
         let panels = points.flat_map(|point| {
             (0..shape.outputs).step_by(LANES).map(move |first| Panel::new(&point[first..], shape.outputs))
         });
-        Some(Self { panels: panels.collect(), winograd, has_vnni })
+        Some(Self { panels: panels.collect(), winograd })
     }
 
     pub(super) fn apply(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>, scratch: &mut Scratch) {
-        // SAFETY: `new` has seen a token which proves that this processor has AVX2.
-        unsafe { self.apply_with_avx2(input, output, finish, scratch) }
+        #[cfg_attr(target_arch = "wasm32", expect(unused_unsafe))]
+        // SAFETY: `new` has seen a token which proves that this processor has the instructions.
+        unsafe {
+            self.apply_with_vectors(input, output, finish, scratch);
+        }
     }
 
-    #[target_feature(enable = "avx2")]
-    fn apply_with_avx2(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>, scratch: &mut Scratch) {
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    fn apply_with_vectors(&self, input: &[f32], output: &mut [f32], finish: Finish<'_>, scratch: &mut Scratch) {
         let Winograd { shape, block, stride, .. } = self.winograd;
         let padded = cast_slice_mut(scratch.padded.with_len(self.winograd.padded_len() / 2));
-        padded.fill(_mm256_setzero_si256());
+        padded.fill(Integers::zeroed());
         let patches = cast_slice_mut(scratch.spread.with_len(POINTS * stride / 2));
         let (planes, units) = (scratch.planes.with_len(POINTS * stride), scratch.sums.with_len(block));
         let blocks = input.chunks(block * shape.input_len()).zip(output.chunks_mut(block * shape.output_len()));
@@ -81,41 +87,38 @@ impl Quantised {
     }
 
     /// Rounds an image into the middle of `padded`, and returns what a 1 stands for.
-    #[target_feature(enable = "avx2")]
-    fn round(&self, image: &[f32], padded: &mut [__m256i]) -> f32 {
-        let (mut least, mut greatest) = ([_mm256_setzero_ps(); 2], [_mm256_setzero_ps(); 2]);
-        for halves in image.as_chunks::<LANES>().0.iter().map(|&numbers| cast::<_, [__m256; 2]>(numbers)) {
-            least = [_mm256_min_ps(least[0], halves[0]), _mm256_min_ps(least[1], halves[1])];
-            greatest = [_mm256_max_ps(greatest[0], halves[0]), _mm256_max_ps(greatest[1], halves[1])];
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    fn round(&self, image: &[f32], padded: &mut [Integers]) -> f32 {
+        let (mut least, mut greatest) = ([Floats::zeroed(); 2], [Floats::zeroed(); 2]);
+        for halves in image.as_chunks::<LANES>().0.iter().map(|&numbers| cast::<_, [Floats; 2]>(numbers)) {
+            least = [vector::min(least[0], halves[0]), vector::min(least[1], halves[1])];
+            greatest = [vector::max(greatest[0], halves[0]), vector::max(greatest[1], halves[1])];
         }
-        let range = cast::<_, [f32; 8]>(_mm256_max_ps(greatest[0], greatest[1])).into_iter().fold(0.0, f32::max)
-            - cast::<_, [f32; 8]>(_mm256_min_ps(least[0], least[1])).into_iter().fold(0.0, f32::min);
+        let range = cast::<_, [f32; LANES / 2]>(vector::max(greatest[0], greatest[1])).into_iter().fold(0.0, f32::max)
+            - cast::<_, [f32; LANES / 2]>(vector::min(least[0], least[1])).into_iter().fold(0.0, f32::min);
         let unit = (range / LEVELS).max(f32::MIN_POSITIVE);
 
-        let (shape, scale) = (self.winograd.shape, _mm256_set1_ps(unit.recip()));
+        let (shape, scale) = (self.winograd.shape, vector::splat(unit.recip()));
         for (y, row) in image.chunks_exact(shape.width * shape.inputs).enumerate() {
             let start = ((y + 1) * self.winograd.padded_width() + 1) * shape.inputs / LANES;
             for (place, &numbers) in padded[start..].iter_mut().zip(row.as_chunks::<LANES>().0) {
-                let [low, high]: [__m256; 2] = cast(numbers);
-                let low = _mm256_cvtps_epi32(_mm256_mul_ps(low, scale));
-                let high = _mm256_cvtps_epi32(_mm256_mul_ps(high, scale));
-                // Packing interleaves the halves of its operands, which the permutation undoes.
-                *place = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi32(low, high));
+                let [low, high]: [Floats; 2] = cast(numbers);
+                *place = vector::round_to_i16(vector::multiply(low, scale), vector::multiply(high, scale));
             }
         }
         unit
     }
 
     /// `Bᵀ d B` for every patch of the block's image number `index`.
-    #[target_feature(enable = "avx2")]
-    fn transform_patches(&self, padded: &[__m256i], index: usize, patches: &mut [__m256i]) {
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    fn transform_patches(&self, padded: &[Integers], index: usize, patches: &mut [Integers]) {
         let (cell, stride) = (self.winograd.shape.inputs / LANES, self.winograd.stride / LANES);
         let row = self.winograd.padded_width() * cell;
         for (tile, top, left) in self.winograd.tiles_of(index) {
             for at in 0..cell {
                 let from = &padded[top * row + left * cell + at..][..=4 * row + 4 * cell];
                 let to = &mut patches[tile * cell + at..][..=(POINTS - 1) * stride];
-                let mut columns = [_mm256_setzero_si256(); POINTS];
+                let mut columns = [Integers::zeroed(); POINTS];
                 for (x, column) in columns.as_chunks_mut().0.iter_mut().enumerate() {
                     // SAFETY: `from` has just been cut to end at the last cell of the 5×5 patch.
                     *column = b_transposed(|y| unsafe { *from.get_unchecked(y * row + x * cell) });
@@ -131,17 +134,18 @@ impl Quantised {
     }
 
     /// Multiplies each plane of `patches` by its weights, in whole strips: the results beyond `tiles` go unused.
-    #[target_feature(enable = "avx2")]
-    fn multiply(&self, tiles: usize, patches: &[__m256i], planes: &mut [f32]) {
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    fn multiply(&self, tiles: usize, patches: &[Integers], planes: &mut [f32]) {
         let Winograd { shape: ConvShape { inputs, outputs, .. }, stride, .. } = self.winograd;
         let pairs = cast_slice::<_, i32>(patches).chunks_exact(stride / 2);
         let points = pairs.zip(planes.chunks_exact_mut(stride)).zip(self.panels.chunks_exact(outputs / LANES));
         for ((pairs, plane), panels) in points {
             let strips = pairs.chunks_exact(STRIP * inputs / 2).zip(plane.chunks_exact_mut(STRIP * outputs));
             for (pairs, results) in strips.take(tiles.div_ceil(STRIP)) {
-                if self.has_vnni {
+                #[cfg(target_arch = "x86_64")]
+                if let Isa::Avx512(_) = self.winograd.isa {
                     // SAFETY: `new` has detected AVX-512 with VNNI.
-                    unsafe { multiply_with_vnni(panels, pairs, results) };
+                    unsafe { vnni::multiply(panels, pairs, results) };
                     continue;
                 }
                 for (number, panel) in panels.iter().enumerate() {
@@ -168,73 +172,35 @@ impl Panel {
     }
 
     /// Multiplies a strip of rows, each of pairs of inputs, into rows of `results` that are `stride` apart.
-    #[target_feature(enable = "avx2")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
     #[inline]
     fn multiply(&self, strip: &[i32], results: &mut [f32], stride: usize) {
         let len = self.pairs.len();
         assert!(strip.len() == STRIP * len);
-        let mut sums = [[_mm256_setzero_si256(); 2]; STRIP];
-        for (k, weights) in cast_slice::<_, [__m256i; 2]>(&self.pairs).iter().enumerate() {
+        let mut sums = [[Integers::zeroed(); 2]; STRIP];
+        for (k, weights) in cast_slice::<_, [Integers; 2]>(&self.pairs).iter().enumerate() {
             for (row, sums) in sums.iter_mut().enumerate() {
                 // SAFETY: `row` is below `STRIP` and `k` below `len`, whose product is the strip's length.
-                let pair = _mm256_set1_epi32(unsafe { *strip.get_unchecked(row * len + k) });
-                sums[0] = _mm256_add_epi32(sums[0], _mm256_madd_epi16(pair, weights[0]));
-                sums[1] = _mm256_add_epi32(sums[1], _mm256_madd_epi16(pair, weights[1]));
+                let pair = vector::splat_i32(unsafe { *strip.get_unchecked(row * len + k) });
+                sums[0] = vector::add_i32(sums[0], vector::multiply_pairs(pair, weights[0]));
+                sums[1] = vector::add_i32(sums[1], vector::multiply_pairs(pair, weights[1]));
             }
         }
         for (row, [low, high]) in sums.into_iter().enumerate() {
-            let low = _mm256_mul_ps(_mm256_cvtepi32_ps(low), self.units[0]);
-            let high = _mm256_mul_ps(_mm256_cvtepi32_ps(high), self.units[1]);
+            let low = vector::multiply(vector::to_floats(low), self.units[0]);
+            let high = vector::multiply(vector::to_floats(high), self.units[1]);
             results[row * stride..][..LANES].copy_from_slice(cast_slice(&[low, high]));
         }
     }
 }
 
-/// Multiplies a strip by all `panels`, two or three at a time so that enough sums are under way together.
-#[target_feature(enable = "avx512f,avx512vnni")]
-fn multiply_with_vnni(panels: &[Panel], strip: &[i32], results: &mut [f32]) {
-    let stride = panels.len() * LANES;
-    let mut first = 0;
-    while first < panels.len() {
-        let results = &mut results[first * LANES..];
-        first += match &panels[first..] {
-            [a] => multiply_panels([a], strip, results, stride),
-            [a, b, c] => multiply_panels([a, b, c], strip, results, stride),
-            rest => multiply_panels([&rest[0], &rest[1]], strip, results, stride),
-        };
-    }
-}
-
-/// Does what [`Panel::multiply`] does, for `N` panels side by side, and returns `N`.
-#[target_feature(enable = "avx512f,avx512vnni")]
-#[inline]
-fn multiply_panels<const N: usize>(panels: [&Panel; N], strip: &[i32], results: &mut [f32], stride: usize) -> usize {
-    let len = strip.len() / STRIP;
-    assert!(panels.iter().all(|panel| panel.pairs.len() == len));
-    let mut sums = [[_mm512_setzero_si512(); N]; STRIP];
-    for k in 0..len {
-        for (row, sums) in sums.iter_mut().enumerate() {
-            // SAFETY: `row` is below `STRIP` and `k` below `len`, whose product is at most the strip's length.
-            let pair = _mm512_set1_epi32(unsafe { *strip.get_unchecked(row * len + k) });
-            for (sum, panel) in sums.iter_mut().zip(panels) {
-                *sum = _mm512_dpwssd_epi32(*sum, pair, panel.pairs[k]);
-            }
-        }
-    }
-    for (row, sums) in sums.into_iter().enumerate() {
-        let places = results[row * stride..][..N * LANES].as_chunks_mut::<LANES>().0;
-        for ((place, sum), panel) in places.iter_mut().zip(sums).zip(panels) {
-            *place = cast(_mm512_mul_ps(_mm512_cvtepi32_ps(sum), cast(panel.units)));
-        }
-    }
-    N
-}
-
 /// `Bᵀ d`. A sum may wrap on the way, as the result fits.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 #[inline]
-fn b_transposed(d: impl Fn(usize) -> __m256i) -> [__m256i; 5] {
-    let (add, sub, twice) = (|a, b| _mm256_add_epi16(a, b), |a, b| _mm256_sub_epi16(a, b), |a| _mm256_add_epi16(a, a));
+fn b_transposed(d: impl Fn(usize) -> Integers) -> [Integers; 5] {
+    let add = |a, b| vector::add_i16(a, b);
+    let sub = |a, b| vector::subtract_i16(a, b);
+    let twice = |a| add(a, a);
     let d = [d(0), d(1), d(2), d(3), d(4)];
     let (odd, step) = (sub(d[3], d[1]), sub(d[3], d[2]));
     [
