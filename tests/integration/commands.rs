@@ -1,6 +1,6 @@
 //! The commands other than `train`.
 
-use crate::common::{Sandbox, number, succeeded};
+use crate::common::{Sandbox, TINY, number, succeeded};
 use serde_json::json;
 
 #[test]
@@ -113,6 +113,20 @@ fn plot_overlays_runs_in_a_folder_of_choice() {
     let sandbox = Sandbox::with_run(20);
     assert_eq!(sandbox.text("plot run ./run --against time --out charts").lines().count(), 12);
     assert_eq!(sandbox.list("charts"), sandbox.list("run/plots"));
+}
+
+#[test]
+fn plot_draws_the_runs_that_agree_in_a_key_as_one_mean() {
+    let sandbox = Sandbox::new();
+    for (run, simulations) in [2, 4, 2].into_iter().enumerate() {
+        sandbox.json(&format!(
+            "train {TINY} --device cpu --run {run} --seed {run} --games 4 --set search.simulations={simulations}"
+        ));
+    }
+    sandbox.text("plot 0 1 2 --group-by search.simulations");
+    let chart = String::from_utf8(sandbox.read("plots/strength.svg")).unwrap();
+    assert_eq!([chart.matches("simulations = 2").count(), chart.matches("simulations = 4").count()], [1, 1]);
+    sandbox.refuses("plot 0 1 --group-by search.simulation", "did you mean `search.simulations`");
 }
 
 #[test]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyspiel
 import pytest
 
 import zerokiln as zk
@@ -65,7 +66,7 @@ def test_a_picture_comes_back_as_it_was_drawn():
         ({"pieces": [zk.Piece((3, 3), 1, "dragon")]}, "'dragon' cannot be drawn"),
         ({"pieces": [zk.Piece((7, 3), 1)]}, "from 0 to 6, but is 7"),
         ({"pieces": [zk.Piece((3, 3), 3)]}, "from 1 to 2, but is 3"),
-        ({"pieces": [zk.Piece((0, 0), 1)]}, "no part of the board"),
+        ({"pieces": [zk.Piece((0, 0), 1)]}, "absent cell"),
         ({"grid": "triangles"}, "hexagons"),
     ],
 )
@@ -89,7 +90,7 @@ def test_balance_tells_variants_apart_and_keeps_its_networks(tmp_path):
     assert won["shares_low"][0] > 0.8 > 0.2 > lost["shares_high"][0]
     assert won["openings"][0]["moves"] == ["0"]
     assert "py-nim:stones=6" in Path(won["report"]).read_text(encoding="utf-8")
-    assert zk.balance(Nim(stones=6), game=None, run=tmp_path, **QUICK)[0]["shares"] == lost["shares"]
+    assert zk.balance(Nim(stones=6), run=tmp_path, **QUICK)[0]["shares"] == lost["shares"]
 
 
 def test_a_study_varies_a_games_options(tmp_path):
@@ -103,7 +104,9 @@ def test_a_study_varies_a_games_options(tmp_path):
 def test_openspiels_moves_have_their_names_and_their_numbers():
     start = zk.game(zk.openspiel("breakthrough(rows=6,columns=6)")).start()
     assert "a5a4" in start.legal
-    assert start.play(str(start.legal_actions[0])).moves == start.legal[:1]
+    theirs = pyspiel.load_game("breakthrough(rows=6,columns=6)").new_initial_state()
+    number = theirs.legal_actions()[0]
+    assert start.play(number).moves == [theirs.action_to_string(number)]
 
 
 def test_dots_and_boxes_gives_its_edges_boxes_and_owners():

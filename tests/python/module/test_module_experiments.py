@@ -12,15 +12,18 @@ import pytest
 
 import zerokiln as zk
 
+HEX = "hex:size=3,swap=false"
+
 
 class Biased:
     """A network whose only weight is its liking for the middle."""
 
-    def __init__(self, bias=0.0):
+    def __init__(self, bias=0.0, game="tictactoe"):
         self.bias = bias
+        self.actions = zk.game(game).actions
 
     def __call__(self, planes):
-        return np.tile(self.bias * np.eye(9)[4], (len(planes), 1)), np.zeros((len(planes), 3))
+        return np.tile(self.bias * np.eye(self.actions)[4], (len(planes), 1)), np.zeros((len(planes), 3))
 
     def save_weights(self, file):
         pickle.dump(self.bias, file)
@@ -48,7 +51,7 @@ def test_the_study_of_a_function_makes_only_the_runs_that_are_missing(tmp_path):
 
     def experiment(run, seed, bias):
         calls.append((bias, seed))
-        with zk.SelfPlay("tictactoe", Biased(bias), run=run, seed=seed) as self_play:
+        with zk.SelfPlay(HEX, Biased(bias, HEX), run=run, seed=seed) as self_play:
             self_play.play(2)
             self_play.record()
 
@@ -63,20 +66,20 @@ def test_the_study_of_a_function_makes_only_the_runs_that_are_missing(tmp_path):
 
 
 def test_seeds_are_added_while_a_functions_question_is_open(tmp_path):
-    def experiment(run, seed, name):
-        with zk.SelfPlay("tictactoe", Biased(9 if seed % 2 else -9), run=run, seed=seed) as self_play:
+    def experiment(run, seed, lucky):
+        with zk.SelfPlay(HEX, Biased(9 if seed % 2 == lucky else -9, HEX), run=run, seed=seed) as self_play:
             self_play.play(1)
             self_play.record()
 
     design = {"seeds": 2, "max_seeds": 4, "margin": 0.01}
-    variants = zk.ablate(experiment, tmp_path, vary={"name": ["one", "other"]}, quiet=True, **design)
+    variants = zk.ablate(experiment, tmp_path, vary={"lucky": [0, 1]}, quiet=True, **design)
     assert (variants[1]["seeds"], variants[1]["lead_verdict"]) == (4, "no clear difference")
 
 
 def test_a_function_that_cannot_be_called_or_leaves_no_run_is_refused(tmp_path):
     with pytest.raises(ValueError, match="cannot be called"):
         zk.ablate(lambda run, seed: None, tmp_path / "a", vary={"rate": [1, 2]}, quiet=True)
-    with pytest.raises(ValueError, match="no run"):
+    with pytest.raises(ValueError, match="no metrics have been left"):
         zk.ablate(lambda run, seed, rate: None, tmp_path / "b", vary={"rate": [1, 2]}, quiet=True)
 
 
@@ -119,7 +122,7 @@ class Endless(zk.Game):
         return state + 1
 
 try:
-    zk.arena("random", "random", game=Endless(), games=2, threads=1)
+    zk.arena("random", "random", game=Endless(), games=2)
 except KeyboardInterrupt:
     print("ended")
 """
