@@ -35,12 +35,13 @@ impl Experiment {
     fn new(
         folder: PathBuf,
         function: &str,
-        version: &str,
+        versions: Vec<String>,
         design: &Bound<'_, PyAny>,
         rules: Option<&Rules>,
     ) -> PyResult<Self> {
         let design = &mut Depythonizer::from_object(design);
-        let experiment = guarded(|| zerokiln::Experiment::begin(folder, function, version, design, &registry(rules)))?;
+        let experiment =
+            guarded(|| zerokiln::Experiment::begin(folder, function, &versions, design, &registry(rules)))?;
         Ok(Self(Mutex::new(Some(experiment))))
     }
 

@@ -105,14 +105,16 @@ fn family(game: &PythonGame) -> &'static str {
     intern(game.name().split(':').next().unwrap_or_default())
 }
 
-/// The first of a family's `members` whose name agrees with the `options`, or else a variant of the very first.
+/// The family's member whose name agrees with the `options` and states the fewest, or else a variant of the first.
 fn choose(members: &[PythonGame], options: &mut Options) -> zerokiln::Result<PythonGame> {
     let keys: BTreeSet<_> = members.iter().flat_map(PythonGame::options).map(|(key, _)| intern(key)).collect();
     let asked: Vec<_> = keys.into_iter().filter_map(|key| Some((key, options.text(key)?))).collect();
     let agrees = |game: &&PythonGame| {
         asked.iter().all(|(key, value)| game.options().iter().any(|own| own.0 == *key && own.1.as_ref() == Some(value)))
     };
-    members.iter().find(agrees).map_or_else(|| members[0].with_options(asked.clone()), |game| Ok(game.clone()))
+    let stated = |game: &&PythonGame| game.options().iter().filter(|(_, value)| value.is_some()).count();
+    let closest = members.iter().filter(agrees).min_by_key(stated);
+    closest.map_or_else(|| members[0].with_options(asked.clone()), |game| Ok(game.clone()))
 }
 
 fn load_openspiel(options: &mut Options) -> zerokiln::Result<PythonGame> {

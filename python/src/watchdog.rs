@@ -43,7 +43,7 @@ pub fn watched<T>(py: Python<'_>, call: impl FnOnce(Python<'_>) -> PyResult<T>) 
 }
 
 fn register(py: Python<'_>) -> PyResult<Arc<Caller>> {
-    let ident = py.import("threading")?.call_method0("get_ident")?.extract()?;
+    let ident = py.import("_thread")?.call_method0("get_ident")?.extract()?;
     let caller = Arc::new(Caller { ident, ..Caller::default() });
     let mut callers = CALLERS.lock().unwrap_or_else(PoisonError::into_inner);
     callers.retain(|earlier| earlier.strong_count() > 0);

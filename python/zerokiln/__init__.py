@@ -11,6 +11,9 @@
 
 import atexit
 
+# The thread that first imports this module counts as the main one, which Python waits for at its exit.
+import threading  # noqa: F401
+
 from ._balance import balance
 from ._bots import Analysis, Bot, Candidate, MatchGame, MatchResult, arena
 from ._commands import Server, benchmark, command, export, import_records, main, puzzles, read_records, serve, tune

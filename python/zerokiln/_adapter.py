@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._game import Game
-from ._options import join_name, options_of, split_name, with_options
+from ._options import KEY, join_name, options_of, split_name, with_options
 from ._picture import Picture, to_native
 from ._settings import toml_of
 
@@ -32,7 +32,7 @@ class Adapter:
         self.name = name or f"py-{game.name}"
         self.title = game.name.partition(":")[0]
         self.about = inspect.cleandoc(type(game).__doc__ or "")
-        if not name and not re.fullmatch(r"[\w-]+(:[a-z_]+=[^,:]+(,[a-z_]+=[^,:]+)*)?", game.name):
+        if not name and not re.fullmatch(rf"[\w-]+(:{KEY}=[^,:]+(,{KEY}=[^,:]+)*)?", game.name):
             raise ValueError(f"a game's name is a word with any options, as in `isola:size=5`, not `{game.name}`")
 
         if not isinstance(game.settings, Mapping):

@@ -33,6 +33,8 @@ def balance(
     listed = [subjects] if isinstance(subjects, str | os.PathLike | Game | Rules) else list(subjects)
     if not listed:
         raise ValueError("there is no game to measure")
+    # The rules of a user's game are named anew, like the game itself. OpenSpiel's have distinct names already.
+    listed = [item._own or item if isinstance(item, Rules) and item.name.startswith("py-") else item for item in listed]
     own = [subject for subject in listed if isinstance(subject, Game)]
     names = iter(distinct_names(own))
 

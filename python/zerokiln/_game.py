@@ -8,6 +8,7 @@ from typing import Any, Generic, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._options import changed_options, join_name
 from ._picture import Picture
 from ._types import Result, Turn
 
@@ -58,8 +59,11 @@ class Game(ABC, Generic[S]):
 
     @functools.cached_property
     def name(self) -> str:
-        """What runs and models know the game by. Options follow a colon, as in `isola:size=5`."""
-        return type(self).__name__.lower()
+        """What runs and models know the game by. Options follow a colon, as in `isola:size=5`.
+
+        By default it is the name of the class, with the constructor's arguments that differ from their defaults.
+        """
+        return join_name(type(self).__name__.lower(), changed_options(self))
 
     @abstractmethod
     def start(self) -> S:

@@ -1,13 +1,18 @@
 """The arguments of a game's class as the options of its GAME strings, as in `py-raid:raiders=9`."""
 
+from __future__ import annotations
+
 import ast
 import contextlib
 import inspect
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ._game import Game
+if TYPE_CHECKING:
+    from ._game import Game
+
+KEY = "[a-z_][a-z0-9_]*"
 
 
 def split_name(name: str) -> tuple[str, dict[str, str]]:
@@ -32,7 +37,14 @@ def options_of(game: Game[Any]) -> dict[str, Any]:
     bound = bound_arguments(game)
     _, *parameters = bound.signature.parameters.values()
     named = (own.name for own in parameters if own.kind not in [own.VAR_POSITIONAL, own.VAR_KEYWORD])
-    return {key: bound.arguments.get(key) for key in named if re.fullmatch("[a-z_]+", key)}
+    return {key: bound.arguments.get(key) for key in named if re.fullmatch(KEY, key)}
+
+
+def changed_options(game: Game[Any]) -> dict[str, str]:
+    """The options that do not have their defaults, as far as a GAME string can hold them."""
+    parameters = bound_arguments(game).signature.parameters
+    texts = {key: text_of(value) for key, value in options_of(game).items()}
+    return {key: text for key, text in texts.items() if text is not None and text != text_of(parameters[key].default)}
 
 
 def with_options(game: Game[Any], options: Mapping[str, str]) -> Game[Any]:
@@ -62,16 +74,18 @@ def text_of(value: object) -> str | None:
 
 
 def distinct_names(games: list[Game[Any]]) -> list[str]:
-    """Games of one name get the arguments in which they differ as options, or else a number."""
+    """Games of one family state the arguments in which they differ. Those that still share a name get a number."""
 
-    def name(game: Game[Any]) -> str:
-        namesakes = [other for other in games if other.name == game.name]
+    def stated_name(game: Game[Any]) -> str:
         family, options = split_name(game.name)
-        texts = [{key: text_of(value) for key, value in options_of(other).items()} for other in [game, *namesakes]]
-        differing = {key: text for key, text in texts[0].items() if any(other.get(key) != text for other in texts)}
-        options |= {key: text for key, text in differing.items() if text is not None}
-        if texts[1:].count(texts[0]) > 1:
-            options["variant"] = str(1 + [id(other) for other in namesakes].index(id(game)))
-        return join_name(family, options)
+        own = {key: text_of(value) for key, value in options_of(game).items()}
+        relatives = [options_of(other) for other in games if split_name(other.name)[0] == family]
+        differing = [key for key in own if any(text_of(other.get(key)) != own[key] for other in relatives)]
+        return join_name(family, {key: text for key in differing if (text := own[key])} | options)
 
-    return [name(game) for game in games]
+    def numbered(place: int, name: str) -> str:
+        family, options = split_name(name)
+        return join_name(family, options | {"variant": str(names[: place + 1].count(name))})
+
+    names = list(map(stated_name, games))
+    return [numbered(place, name) if names.count(name) > 1 else name for place, name in enumerate(names)]

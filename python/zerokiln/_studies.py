@@ -5,12 +5,14 @@ import hashlib
 import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._commands import command
 from ._display import open_display
+from ._game import Game
 from ._rules import AnyGame, native_of
 from ._settings import plain
 from ._types import Json, Location
@@ -43,7 +45,8 @@ def ablate(
             raise ValueError("`vary` and `variants` are for a function; a study's file has its own")
         return command("ablate", study, run=run, game=game, quiet=quiet, **options)
 
-    folder = Path("runs", label_of(study).strip("<>")) if run is None else Path(run)
+    name = label_of(study).partition("(")[0]
+    folder = Path("runs", name.strip("<>")) if run is None else Path(run)
     design = {key: plain(value) for key in DESIGN if (value := options.pop(key, None)) is not None}
     if unknown := options.keys() - {"threads"}:
         raise ValueError(f"the study of a function takes {', '.join(DESIGN)}, but not `{min(unknown)}`")
@@ -51,7 +54,8 @@ def ablate(
     for own in arguments:
         check_call(study, own)
 
-    experiment = _native.Experiment(folder, label_of(study), version_of(study), design, native_of(game))
+    versions = [version_of(study, *own.values()) for own in arguments]
+    experiment = _native.Experiment(folder, name, versions, design, native_of(game))
     display = open_display(quiet)
     with contextlib.closing(experiment):
         while due := experiment.next_run():
@@ -72,6 +76,8 @@ def add_variants(
             raise ValueError(f"`{strays[0]}` must list its values, such as [0, 1]")
         axes = {key: list(values) for key, values in vary.items()}
         design["vary"] = {key: list(map(label_of, values)) for key, values in axes.items()}
+        if alike := [key for key, labels in design["vary"].items() if len(set(labels)) < len(labels)]:
+            raise ValueError(f"two values of `{alike[0]}` have one label; name them in `variants` instead of `vary`")
         return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
     if variants and not vary:
         design["variants"] = {name: {key: label_of(own[key]) for key in own} for name, own in variants.items()}
@@ -80,14 +86,26 @@ def add_variants(
 
 
 def label_of(value: object) -> str:
-    """A function or a class is known by its name."""
-    return str(getattr(value, "__name__", None) or (label_of(value.func) if hasattr(value, "func") else value))
+    """A text that is the same in every process. A function or a class is known by its name."""
+    if isinstance(value, partial):
+        keywords = (f"{key}={label_of(argument)}" for key, argument in value.keywords.items())
+        return f"{label_of(value.func)}({', '.join([*map(label_of, value.args), *keywords])})"
+    if isinstance(value, Game):
+        return value.name
+    text = str(getattr(value, "__name__", value))
+    return type(value).__name__ if " at 0x" in text else text
 
 
-def version_of(function: Callable[..., object]) -> str:
-    """A hash of its source, where Python has that."""
+def version_of(*values: object) -> str:
+    """A hash of some values, and of the source of the functions and classes among them."""
+    texts = (label_of(value) + source_of(value) for value in values)
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
+
+
+def source_of(value: Any) -> str:
+    """Empty where Python does not have it."""
     with contextlib.suppress(OSError, TypeError):
-        return hashlib.sha256(inspect.getsource(function).encode()).hexdigest()[:16]
+        return inspect.getsource(value.func if isinstance(value, partial) else value)
     return ""
 
 

@@ -13,7 +13,6 @@ use super::review::Review;
 use super::{Context, PLAYER_HELP, Report};
 use crate::formats::record::{self, Record};
 use crate::game::Position;
-use crate::random::{self, Purpose};
 use crate::{Bot, Candidate, Result, SearchResult, Stop, Wdl, store};
 
 /// Games that are judged in parallel before their results are printed.
@@ -135,8 +134,7 @@ pub fn run(request: &Request, context: &Context<'_>) -> Result<()> {
 /// `None` unless a player is to move.
 fn judge(bot: &Bot, position: &Position, [seed, game]: [u64; 2], stop: &Stop) -> Result<Option<SearchResult>> {
     stop.check()?;
-    let mut rng = random::generator(seed, Purpose::Match, &[game, position.moves().len() as u64]);
-    position.turn().mover().map(|_| bot.with_generator(&mut rng).analyze_until(position, stop)).transpose()
+    position.turn().mover().map(|_| bot.for_position(position, seed, game).analyze_until(position, stop)).transpose()
 }
 
 impl Analyzed<'_> {

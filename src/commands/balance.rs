@@ -16,7 +16,7 @@ use crate::game::Rules;
 use crate::game::names::learned_game;
 use crate::nn::closest_built_in;
 use crate::player::{Opened, is_built_in};
-use crate::run::fingerprint;
+use crate::run::{fingerprint, starts};
 use crate::store::RunFolder;
 use crate::study::folder_of;
 use crate::training::{Event, Training};
@@ -131,6 +131,7 @@ impl Candidate {
         let is_model = is_built_in(path, registry) || path.is_file() || RunFolder::new(path).holds_run();
         let candidate = if is_model || text.contains(['/', '\\']) && registry.rules(text).is_err() {
             let rules = Model::load(path, registry)?.rules().clone();
+            starts::check_rules(&RunFolder::new(path), &rules)?;
             Self { name: rules.name(), rules, model: Some(text.to_owned()), has_own_model: true }
         } else {
             let rules = registry.rules(text)?;
@@ -163,9 +164,11 @@ impl Candidate {
     fn train(&self, minutes: f64, folder: &Path, stop: &Stop, context: &Context<'_>) -> Result<Vec<PathBuf>> {
         let start = self.model.as_ref().map_or(String::new(), |model| format!(", from {model}"));
         context.note(format!("Training {NETWORKS} networks of {} for {minutes} min in all{start}", self.name));
-        // Rules that have been edited get new networks.
+        // Rules that have been edited, and a model that has been trained further, get new networks.
+        let weights = self.model.as_ref().map(|model| Model::load(model, &context.registry)?.to_bytes()).transpose()?;
+        let origin = weights.map_or(String::new(), |bytes| format!(", model {:08x}", crc32fast::hash(&bytes)));
         let edition = fingerprint::of_rules(&self.rules).map_or(String::new(), |hash| format!(", rules {hash:.8}"));
-        let home = folder.join(folder_of(&format!("{}{edition}{start}", self.name)));
+        let home = folder.join(folder_of(&format!("{}{edition}{origin}", self.name)));
 
         let bar = context.bar(NETWORKS * BAR_STEPS);
         let train = |number: u64| {

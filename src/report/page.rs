@@ -11,6 +11,7 @@ caption { text-align: left; font-weight: 600; font-size: 1.1rem }
 th, td { text-align: left; vertical-align: top; white-space: pre-wrap; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
 td:first-child, dt, dd { overflow-wrap: anywhere }
 td:first-child { min-width: 9rem }
+td span { display: inline-block }
 svg { display: block; max-width: 100%; height: auto; margin: 1.5rem 0 }
 .warning { background: #fff3cd; padding: .5rem 1rem }
 dt { font-weight: 600 } dd { margin: 0 0 .5rem 1.5rem }
@@ -61,7 +62,9 @@ pub fn warning(text: &str) -> String {
 
 pub fn table(Table { caption, headings, rows }: &Table) -> String {
     let cell = |(text, heading): (&String, &String)| {
-        format!("<td data-heading=\"{}\">{}</td>", encode_double_quoted_attribute(heading), encode_text(text))
+        // A line breaks between two figures rather than inside an interval.
+        let figures = text.split_inclusive("), ").map(|figure| format!("<span>{}</span>", encode_text(figure)));
+        format!("<td data-heading=\"{}\">{}</td>", encode_double_quoted_attribute(heading), figures.collect::<String>())
     };
     let row = |cells: &Vec<String>| format!("<tr>{}</tr>\n", cells.iter().zip(headings).map(cell).collect::<String>());
     let head: String = headings.iter().map(|heading| format!("<th>{}</th>", encode_text(heading))).collect();

@@ -40,7 +40,7 @@ const EQUAL_WORK: f64 = 1.15;
 /// # let folder = scratch.path();
 /// let registry = games::registry();
 /// let design = json!({"vary": {"entropy": [0, 0.01]}, "seeds": 3});
-/// let mut experiment = Experiment::begin(folder, "my_loss", "version 1", design, &registry)?;
+/// let mut experiment = Experiment::begin(folder, "my_loss", &[], design, &registry)?;
 /// let run = experiment.next_run(&Stop::new())?.unwrap();
 /// assert_eq!((run.name.as_str(), run.seed), ("entropy=0", 1));
 /// // Train in `run.folder`, call `experiment.finish(&run)`, and ask for the next.
@@ -49,7 +49,8 @@ const EQUAL_WORK: f64 = 1.15;
 pub struct Experiment {
     folder: StudyFolder,
     registry: Registry,
-    version: String,
+    /// That of each variant's code, in the order of the design.
+    versions: Vec<String>,
     /// Whether the design names the measure, which otherwise follows from the runs' game.
     has_own_measure: bool,
     /// The place of the control among the variants, in the order of the design.
@@ -77,7 +78,9 @@ pub struct ExperimentRun {
 }
 
 impl Experiment {
-    /// Begins or continues the study of a `function` in a `folder`. The `version` tells if its code has been edited.
+    /// Begins or continues the study of a `function` in a `folder`. The `versions`, if there are any, tell
+    /// for each variant whether its code has been edited.
+    ///
     /// The `design` has the keys of a study's file, apart from `base`, `set` and the budget.
     ///
     /// # Errors
@@ -85,7 +88,7 @@ impl Experiment {
     pub fn begin<'de>(
         folder: impl Into<PathBuf>,
         function: &str,
-        version: &str,
+        versions: &[String],
         design: impl Deserializer<'de>,
         registry: &Registry,
     ) -> Result<Self> {
@@ -116,7 +119,7 @@ impl Experiment {
         let experiment = Self {
             folder,
             registry: registry.clone(),
-            version: version.to_owned(),
+            versions: versions.to_vec(),
             has_own_measure: file.root.child("measure").is_some(),
             control,
             looks: 0,
@@ -163,7 +166,7 @@ impl Experiment {
         }
         let mut manifest = self.folder.read()?;
         let function = manifest.function.as_mut().ok_or_else(|| Error::damaged("the study has lost its function"))?;
-        function.finished.insert(run.key.clone(), self.version.clone());
+        function.finished.insert(run.key.clone(), self.version_of(run.variant).to_owned());
         self.write_summed_up(manifest)
     }
 
@@ -178,12 +181,21 @@ impl Experiment {
             })?;
         let entry = &manifest.variants[place];
         Some(ExperimentRun {
-            variant: if place == 0 { self.control } else { place - usize::from(place <= self.control) },
+            variant: self.variant_at(place),
             name: entry.name.clone(),
             seed,
             folder: self.folder.run(&entry.folder, seed).path().to_owned(),
             key: entry.run_name(seed),
         })
+    }
+
+    /// The manifest has the control first, wherever the design has it.
+    fn variant_at(&self, place: usize) -> usize {
+        if place == 0 { self.control } else { place - usize::from(place <= self.control) }
+    }
+
+    fn version_of(&self, variant: usize) -> &str {
+        self.versions.get(variant).map_or("", String::as_str)
     }
 
     /// Writes a `manifest` with what only the finished runs can tell: their budget, their measure, and any doubts.
@@ -205,10 +217,13 @@ impl Experiment {
 
     fn about_versions(&self, manifest: &Manifest, runs: &[(&VariantEntry, FinishedRun)]) -> Option<String> {
         let Function { name, finished } = manifest.function.as_ref()?;
-        let versions = runs.iter().filter_map(|(entry, run)| finished.get(&entry.run_name(run.seed)));
-        let outdated = versions.filter(|&version| *version != self.version).count();
+        let is_outdated = |(entry, run): &&(&VariantEntry, FinishedRun)| {
+            let place = manifest.variants.iter().position(|other| other.name == entry.name).unwrap_or_default();
+            finished.get(&entry.run_name(run.seed)).is_some_and(|made| made != self.version_of(self.variant_at(place)))
+        };
+        let outdated = runs.iter().filter(is_outdated).count();
         (outdated > 0).then(|| {
-            format!("{name} has been edited since {outdated} of the runs. Delete their folders to make them again.")
+            format!("{name} or one of its arguments has been edited since {outdated} of the runs. Delete their folders to make them again.")
         })
     }
 }

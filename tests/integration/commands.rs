@@ -111,7 +111,8 @@ fn the_engine_completes_its_row_on_any_board_and_obeys_a_clock() {
 #[test]
 fn plot_overlays_runs_in_a_folder_of_choice() {
     let sandbox = Sandbox::with_run(20);
-    assert_eq!(sandbox.text("plot run ./run --against time --out charts").lines().count(), 12);
+    let printed = sandbox.text("plot run ./run --against time --out charts");
+    assert_eq!(printed.lines().count(), sandbox.list("charts").len());
     assert_eq!(sandbox.list("charts"), sandbox.list("run/plots"));
 }
 

@@ -26,7 +26,9 @@ fn a_run_plays_exactly_its_games_and_leaves_a_complete_folder() {
     let metrics = sandbox.read_json("runs/gomoku9/metrics.jsonl");
     assert_eq!(column(&metrics, "games").iter().map(|games| (games / 40.0) as u32).collect::<Vec<_>>(), [0, 1, 2, 2]);
     assert_eq!(sandbox.list("runs/gomoku9/checkpoints").len(), metrics.len());
-    assert_eq!(sandbox.list("runs/gomoku9/plots").len(), 12);
+    for chart in ["strength.png", "losses.svg", "games.png", "throughput.png"] {
+        assert!(sandbox.path("runs/gomoku9/plots").join(chart).is_file(), "{chart}");
+    }
     let benchmark = sandbox.last_json("benchmark runs/gomoku9:sims=0 --device cpu");
     assert!(["win_rate", "fial", "as_first"].iter().all(|key| benchmark[key] == metrics[3][key]));
 

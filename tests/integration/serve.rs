@@ -164,7 +164,7 @@ fn it_reads_nothing_outside_its_folders_and_starts_no_program() {
 
     let (status, answer) = server.search(game, "engine:touch started");
     assert!(
-        status == 400 && answer["error"] == "the server starts no outside program" && !sandbox.path("started").exists()
+        status == 400 && answer["error"] == "the page starts no outside program" && !sandbox.path("started").exists()
     );
 }
 

@@ -33,19 +33,23 @@ export async function open(test, browser, file, viewport) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("request", (request) => {
-    if (!/^(data|blob):/.test(request.url()) && !request.url().startsWith(url)) faults.push(request.url());
+    if (!/^(data|blob):/.test(request.url()) && !/^file:.*\.html(#.*)?$/.test(request.url()))
+      faults.push(request.url());
   });
   test.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);
   });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(15_000);
   await page.setViewport(viewport);
   await page.goto(url);
   return page;
 }
 
-export const use = (page, label) => page.locator(`:is(button, input)[aria-label="${label}"]`).click();
+export async function use(page, label) {
+  const button = await page.waitForSelector(`button[aria-label="${label}"]:enabled`, { visible: true });
+  await button.evaluate((button) => button.click());
+}
 
 /** Lets bots play every side to the end, without the pauses in which people follow a game. Gives the status. */
 export async function playToTheEnd(page) {
@@ -55,6 +59,6 @@ export async function playToTheEnd(page) {
   });
   await page.waitForSelector(".seat.moving");
   await page.$$eval(".seat:not([hidden]) input:not(:checked)", (switches) => switches.map((auto) => auto.click()));
-  await page.waitForSelector(".headline.over");
+  await page.waitForSelector(".headline.over", { timeout: 120_000 });
   return page.$eval(".status", (status) => status.textContent);
 }

@@ -37,7 +37,8 @@ impl Options {
     /// Splits `text` into a name and its options, which start at the last `:` that a `key=` follows.
     #[doc(hidden)]
     pub fn split(text: &str) -> Result<(&str, Self)> {
-        let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+        let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_';
+        let is_key = |key: &str| key.starts_with(is_letter) && key.chars().all(|c| is_letter(c) || c.is_ascii_digit());
         let starts_options =
             |&colon: &usize| text[colon + 1..].split_once('=').is_some_and(|(key, _)| is_key(key.trim()));
         match text.rmatch_indices(':').map(|(colon, _)| colon).find(starts_options) {

@@ -67,7 +67,8 @@ impl Standalone {
         add_legal(&position, &mut reply);
         if position.turn().mover().is_some() {
             let player = PlayerString::parse(&self.contents.model)?.with_options(&options)?;
-            let result = Bot::new(&self.page().player(&player)?, &rules)?.with_seed(seed).analyze(&position)?;
+            let bot = Bot::new(&self.page().player(&player)?, &rules)?;
+            let result = bot.for_position(&position, seed, 1).analyze(&position)?;
             reply["move"] = position.action_name(result.action).into();
             reply["value"] = result.value.into();
             reply["mate"] = result.mate.into();

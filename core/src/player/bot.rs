@@ -142,6 +142,11 @@ impl Bot {
         Self::new(spec, &rules)
     }
 
+    /// A copy for one `position` of the game with this number, whose random choices do not depend on other analyses.
+    pub fn for_position(&self, position: &Position, seed: u64, game: u64) -> Self {
+        self.with_generator(&mut random::generator(seed, Purpose::Match, &[game, position.moves().len() as u64]))
+    }
+
     pub fn with_generator(&self, rng: &mut Rng) -> Self {
         let memory = Mutex::new(Memory::new(rng));
         Self { rules: self.rules.clone(), player: Arc::clone(&self.player), model: self.model.clone(), memory }

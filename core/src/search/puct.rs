@@ -18,7 +18,7 @@ pub fn select(
     barred: Option<usize>,
 ) -> usize {
     let node = tree.node(id);
-    let factor = if config.dynamic_cpuct { uncertainty::exploration_factor(node) } else { 1.0 };
+    let factor = if config.dynamic_cpuct { uncertainty::exploration_factor(node.variance(), node.visits) } else { 1.0 };
     let exploration = factor * config.cpuct as f32 * ((node.visits + node.pending).max(1) as f32).sqrt();
     let utility = tree.utility(id);
     let score = |Tried { index, prior, child, .. }| {

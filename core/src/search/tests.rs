@@ -435,3 +435,20 @@ fn points_decide_between_moves_that_all_win() {
         assert!((3.5..=4.5).contains(&capture.lead.unwrap()) && capture.value > 0.99, "{capture:?}");
     }
 }
+
+#[test]
+fn the_lower_bound_may_prefer_a_better_move_with_enough_visits_to_the_most_visited() {
+    let (rules, _) = gomoku("");
+    let config = SearchConfig { lcb: 2.0, ..SearchConfig::for_play(200) };
+    let mut changes = 0;
+    for position in random_positions(&rules, 6, 60) {
+        let mut search = TreeSearch::new(config, &position, rng(0));
+        run(&mut search, &rules, 1, &Arbitrary { batch_size: 1 });
+        let action = search.result().action;
+        let candidates = search.candidates();
+        let chosen = candidates.iter().find(|candidate| candidate.action == action).unwrap();
+        assert!(chosen.visits * 7 >= candidates[0].visits);
+        changes += usize::from(chosen.visits < candidates[0].visits && chosen.value > candidates[0].value);
+    }
+    assert!(changes > 0);
+}

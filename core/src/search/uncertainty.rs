@@ -1,6 +1,6 @@
 //! What a player's search makes of the spread of its values, after KataGo (its `docs/KataGoMethods.md`).
 
-use super::tree::{Node, ROOT, Tree, Tried};
+use super::tree::{ROOT, Tree, Tried};
 use crate::eval::first_best;
 
 /// The standard deviation of a node's values at which it explores as much as `cpuct` says.
@@ -16,9 +16,9 @@ const DYNAMIC_SHARE: f32 = 0.85;
 const LEAST_VISIT_SHARE: f32 = 0.15;
 
 /// The factor on `cpuct`: where values differ widely, a gap between two moves says less.
-pub fn exploration_factor(node: &Node) -> f32 {
-    let visits = node.visits as f32;
-    let squares = visits * node.variance() + PRIOR_VISITS * USUAL_DEVIATION.powi(2);
+pub fn exploration_factor(variance: f32, visits: u32) -> f32 {
+    let visits = visits as f32;
+    let squares = visits * variance + PRIOR_VISITS * USUAL_DEVIATION.powi(2);
     let deviation = (squares / (visits + PRIOR_VISITS - 1.0)).sqrt();
     1.0 + DYNAMIC_SHARE * (deviation / USUAL_DEVIATION - 1.0)
 }
@@ -46,6 +46,14 @@ fn standard_error(variance: f32, visits: u32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn exploration_follows_the_deviation() {
+        let after_many = |deviation: f32| exploration_factor(deviation.powi(2), 1_000_000);
+        for (deviation, factor) in [(0.0, 0.15), (0.3, 1.0), (0.6, 1.85)] {
+            assert!((after_many(deviation) - factor).abs() < 0.002, "{deviation}");
+        }
+    }
 
     #[test]
     fn one_visit_proves_nothing_and_many_give_the_usual_error() {

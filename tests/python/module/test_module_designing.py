@@ -93,6 +93,15 @@ def test_balance_tells_variants_apart_and_keeps_its_networks(tmp_path):
     assert zk.balance(Nim(stones=6), run=tmp_path, **QUICK)[0]["shares"] == lost["shares"]
 
 
+def test_runs_of_one_class_keep_their_own_rules(tmp_path):
+    options = {"games": 4, "device": "cpu", "quiet": True, "set": {"evaluation.every_share": 1}}
+    runs = [zk.train(Nim(stones), run=tmp_path / str(stones), **options) for stones in [1, 4]]
+    lines = zk.balance(runs, run=tmp_path / "report", games=8, sims=16, device="cpu", quiet=True)
+    assert [(line["game"], line["length"] > 1) for line in lines] == [("py-nim:stones=1", False), ("py-nim", True)]
+    with pytest.raises(ValueError, match="the rules have changed"):
+        zk.balance(tmp_path / "4", game=Nim(stones=1), run=tmp_path / "report", quiet=True)
+
+
 def test_a_study_varies_a_games_options(tmp_path):
     study = tmp_path / "study.toml"
     study.write_text('games = 4\nseeds = 2\nfinal_games = 4\n[vary]\ngame = ["py-nim:stones=4", "py-nim:stones=5"]')

@@ -16,7 +16,8 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 
 def example(name, *arguments, folder, typed=""):
     command = [sys.executable, EXAMPLES / name, *arguments]
-    return subprocess.run(command, cwd=folder, input=typed, stdout=subprocess.PIPE, text=True, check=True).stdout
+    options = {"cwd": folder, "input": typed, "text": True, "timeout": 600}
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
 
 
 def test_a_game_in_python_gets_the_command_line(tmp_path):
@@ -38,6 +39,10 @@ def test_the_transformer_writes_an_ordinary_run(tmp_path):
     metrics = zk.Run(tmp_path / "runs/transformer").metrics
     assert [line["games"] for line in metrics] == [0, 100, 200]
     assert metrics[-1]["policy_loss"] > 0
+
+
+def test_a_script_exits_although_only_other_threads_have_called_its_game(tmp_path):
+    assert "random" in example("raid.py", "arena", "random", "random", "--games=2", folder=tmp_path)
 
 
 def test_the_variants_of_the_raid_get_one_report(tmp_path):

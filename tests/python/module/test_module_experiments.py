@@ -4,6 +4,7 @@ import pickle
 import socket
 import subprocess
 import sys
+from functools import partial
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
@@ -74,6 +75,22 @@ def test_seeds_are_added_while_a_functions_question_is_open(tmp_path):
     design = {"seeds": 2, "max_seeds": 4, "margin": 0.01}
     variants = zk.ablate(experiment, tmp_path, vary={"lucky": [0, 1]}, quiet=True, **design)
     assert (variants[1]["seeds"], variants[1]["lead_verdict"]) == (4, "no clear difference")
+
+
+def test_a_study_says_when_an_argument_has_changed_since_its_runs(tmp_path):
+    def experiment(run, seed, network):
+        with zk.SelfPlay(HEX, network(), run=run, seed=seed) as self_play:
+            self_play.play(1)
+            self_play.record()
+
+    def study(bias):
+        networks = {"plain": partial(Biased, 0, HEX), "biased": partial(Biased, bias, HEX)}
+        variants = {name: {"network": network} for name, network in networks.items()}
+        zk.ablate(experiment, tmp_path, variants=variants, seeds=2, quiet=True)
+
+    study(1)
+    with pytest.warns(RuntimeWarning, match="edited since 2 of the runs"):
+        study(2)
 
 
 def test_a_function_that_cannot_be_called_or_leaves_no_run_is_refused(tmp_path):
