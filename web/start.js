@@ -12,6 +12,9 @@ import { recall, remember } from "./storage.js";
 const CARD_KEYS = "1234567890-";
 const OPTION_KEYS = "asfghjkl";
 
+/** Keys that would be misread as labels. @type {Record<string, string>} */
+const OPTION_LABELS = { start: "Position" };
+
 /** A number with more values than this is typed. */
 const MOST_STEPS = 100;
 
@@ -209,7 +212,7 @@ function wishesFor(game, options) {
 /** @param {GameOption} option @param {string} key @param {string | undefined} value @param {(value: unknown) => void} change */
 function optionControl(option, key, value, change) {
   const capital = (/** @type {string} */ word) => word[0].toUpperCase() + word.slice(1);
-  const label = capital(option.key);
+  const label = OPTION_LABELS[option.key] ?? capital(option.key);
   /** @template T @template {import("./controls.js").Control<T>} C @param {C} control @param {T} value */
   const showing = (control, value) => {
     control.show(value);

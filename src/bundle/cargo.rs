@@ -17,7 +17,7 @@ struct Message {
     executable: Option<PathBuf>,
 }
 
-/// Has Cargo build the running program once more, which it can only if Cargo has started that.
+/// Builds the running program again, as WebAssembly. Only `cargo run` tells a program where its source is.
 pub fn build_player(game: &str) -> Result<Vec<u8>> {
     let Some((cargo, package)) = env::var_os("CARGO").zip(env::var_os("CARGO_MANIFEST_DIR")) else {
         return Err(Error::input(format!(
@@ -29,7 +29,9 @@ pub fn build_player(game: &str) -> Result<Vec<u8>> {
     let is_example = program.parent().is_some_and(|folder| folder.ends_with("examples"));
     let settings = SETTINGS.lines().filter(|line| !line.starts_with('#'));
     let output = Command::new(cargo)
-        .current_dir(package)
+        .current_dir(&package)
+        .env_remove("RUSTFLAGS")
+        .args(["--config", &hiding_of_folders(package.into())])
         .args(["build", "--target", TARGET, "--profile", "player", "--message-format", "json-render-diagnostics"])
         .arg(if is_example { "--example" } else { "--bin" })
         .arg(program.file_stem().unwrap_or_default())
@@ -46,4 +48,11 @@ pub fn build_player(game: &str) -> Result<Vec<u8>> {
              that uses only `cli::run` and the items of zerokiln-core"
         ))),
     }
+}
+
+/// The setting that keeps this machine's folders, and with them the user's name, out of the messages of panics.
+fn hiding_of_folders(package: PathBuf) -> String {
+    let folders = [env::home_dir(), env::var_os("CARGO_HOME").map(PathBuf::from), Some(package)];
+    let flags = folders.into_iter().flatten().map(|folder| format!("--remap-path-prefix={}=.", folder.display()));
+    format!("target.{TARGET}.rustflags = {}", toml::Value::from(flags.collect::<Vec<_>>()))
 }

@@ -16,12 +16,14 @@ use crate::config::Config;
 use crate::game::{Registry, Rules};
 use crate::nn::closest_built_in;
 use crate::page::{CONTENTS_FILE, Contents};
+use crate::player::is_built_in;
 use crate::{Error, Model, Result};
 
 /// This program as WebAssembly, without any model. `scripts/build-player` makes it.
 const PLAYER: &[u8] = include_bytes!("../../web/standalone/player.wasm.gz");
 
-/// The module that plays a game, if that is a built-in one. Another may have taken such a name, but hardly its text.
+/// The module that plays a game, if that is a built-in one. A user's game may have a built-in name, so the
+/// descriptions are compared too.
 pub fn shipped_player(rules: &Rules) -> Result<Option<Vec<u8>>> {
     let built_in = crate::games::registry().rules(&rules.name());
     if !built_in.is_ok_and(|built_in| built_in.about() == rules.about()) {
@@ -39,8 +41,8 @@ pub fn bot_module(player: &[u8], model: &Model, name: &str, registry: &Registry)
     let mut files =
         vec![(CONTENTS_FILE, serde_json::to_vec(&contents).map_err(Error::other)?), (name, model.to_bytes()?)];
     // A built-in model finds the dead stones at the end of a game.
-    let referee = rules.among_people(None).removes_dead_stones().then(|| closest_built_in(rules, registry)).flatten();
-    if let Some((referee_name, referee)) = referee.filter(|&(referee_name, _)| referee_name != name) {
+    let needs_referee = rules.among_people(None).removes_dead_stones() && !is_built_in(name.as_ref(), registry);
+    if let Some((referee_name, referee)) = needs_referee.then(|| closest_built_in(rules, registry)).flatten() {
         files.push((referee_name, referee.to_bytes()?));
     }
     module::attach(player, &files)

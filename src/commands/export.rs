@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Report, refuse_to_overwrite};
 use crate::player::{is_built_in, load_model};
 use crate::store::RunFolder;
-use crate::{Dataset, Error, Model, Result, Run, Stop, bundle, store};
+use crate::{Dataset, Error, Model, PlayerString, Result, Run, Stop, bundle, store};
 
 /// What an exported player calls a model that is not built in.
 const BOT: &str = "bot";
@@ -113,6 +113,11 @@ fn read_model(request: &Request, context: &Context<'_>) -> Result<Model> {
     if request.no_augment {
         return Err(Error::input("--no-augment is for the samples of --format npz"));
     }
+    if !request.model.exists()
+        && PlayerString::parse(&request.model.to_string_lossy()).is_ok_and(|text| text.has_options())
+    {
+        return Err(Error::input("a model is exported without options; a page and a request can set them later"));
+    }
     let (model, source) = load_model(&request.model, &context.registry)?;
     context.note(format!("Loaded {source} ({})", model.rules().name()));
     match &request.game {
@@ -126,8 +131,8 @@ fn bot_module(request: &Request, model: &Model, context: &Context<'_>) -> Result
     let game = model.rules().name();
     let player = match bundle::shipped_player(model.rules())? {
         Some(player) => player,
-        // An interpreter has started this program, and plays the game for it.
-        None if context.launcher.is_some() && model.rules().start().is_slow() => {
+        // Only Python's package has a launcher, and any game that it adds is one in Python.
+        None if context.launcher.is_some() => {
             return Err(Error::input(format!(
                 "the rules of {game} run in Python, which a page or a WebAssembly module does not hold; export the \
                  network as .onnx, or write the game in Rust"

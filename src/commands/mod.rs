@@ -44,7 +44,7 @@ pub const PLAYER_HELP: &str = "random, greedy, cautious, alphabeta:depth=N, mini
                            twixt8, twixt24, chess, go9, go19, othello, hex11, tictactoe, backgammon, 2048, a run's folder or a .safetensors \
                            file) with :sims=N; sims=0 is its raw policy, and the default is 400. A MODEL also takes \
                            time, level, temperature, noise, cpuct, fpu, policy_temperature, rule_depth, cache, \
-                           symmetry, lcb, dynamic_cpuct, smart_accept, smart_root, score_weight, resign, memory and \
+                           symmetry, lcb, smart_accept, smart_root, score_weight, resign, memory and \
                            precision";
 
 fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {

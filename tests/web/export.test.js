@@ -14,9 +14,9 @@ const MODELS = "gomoku9 go9 othello hex11 connect4 tictactoe dots3 twixt8 chess 
 const settingsOf = (model) => (model === "2048" ? { sims: 0, level: 0 } : { sims: 8 });
 
 const fileOf = (model) => join(folder, `${model}.html`);
-for (const model of MODELS) {
-  execFileSync(process.env.ZEROKILN ?? "zerokiln", ["export", model, "--out", fileOf(model), "--quiet"]);
-}
+const zerokiln = (...words) => execFileSync(process.env.ZEROKILN ?? "zerokiln", [...words, "--quiet"], { cwd: folder });
+zerokiln("train", "go:size=5", "--run", "run", "--games", "2", "--set", "evaluation.every_share=1", "--device", "cpu");
+for (const model of [...MODELS, "run"]) zerokiln("export", model, "--out", fileOf(model));
 
 test("a page has under 3 MB", () => {
   for (const model of MODELS) assert.ok(statSync(fileOf(model)).size < 3e6, model);
@@ -46,6 +46,17 @@ for (const [round, name] of ["chromium", "firefox"].entries()) {
         assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth));
       });
     }
+
+    test("a run of Go is the opponent on another board too, although the page holds a referee", async (t) => {
+      const page = await open(t, browser, fileOf("run"), DESKTOP);
+      await page.waitForSelector("input[aria-label=Size]");
+      await page.$eval("input[aria-label=Size]", (size) => size.focus());
+      await page.keyboard.press("ArrowRight");
+      await use(page, "Start");
+      await use(page, "Play pass");
+      await page.waitForSelector(".moves li:nth-of-type(2)");
+      assert.ok(await page.$("::-p-text(Hard \\(bot\\))"));
+    });
 
     test("a page works in a frame that is allowed no storage", async (t) => {
       const site = join(folder, "site.html");

@@ -64,6 +64,7 @@ test("a bad request gets an error, and the module goes on", async () => {
   assert.match(ask({ moves: ["9"] }).error, /9/);
   assert.match(ask({ options: "sim=1" }).error, /sims/);
   assert.match(ask({ game: "hex" }).error, /hex/);
+  assert.equal(ask({ options: "memory=4096,sims=20" }).simulations, 21);
   assert.equal(ask({ moves: [..."1212121"] }).result, "first");
 });
 

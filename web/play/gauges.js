@@ -9,7 +9,7 @@ export function scoreOf(value, side) {
 
 /** A score, or a result of the size of a win. @param {number} amount */
 export function returnText(amount) {
-  return amount.toLocaleString("en", { maximumFractionDigits: Math.abs(amount) < 100 ? 2 : 0 });
+  return amount.toLocaleString("en", { maximumFractionDigits: Math.abs(amount) < 100 ? 2 : 0 }).replace(/^-0$/, "0");
 }
 
 /** What each side is expected to end with. @param {number[] | null | undefined} returns @param {string[]} colours */

@@ -32,7 +32,7 @@ export function searchPart({ match, thinking, viewSwitch }) {
     const count = visits > 0 && ` ${visits.toLocaleString("en")} ${visits === 1 ? "visit" : "visits"}`;
     fill(heading, title, html("span", { class: "faint" }, count));
     fill(progress, bar(search?.report?.goal ? Math.min(visits / search.report.goal, 1) : 0));
-    say(note, search?.fault ? `${search.fault} The page keeps trying.` : remarkOn(thought, mover));
+    say(note, search?.fault ? `${search.fault.replace(/\.?$/, ".")} The page keeps trying.` : remarkOn(thought, mover));
     note.classList.toggle("wrong", Boolean(search?.fault));
     candidates.classList.toggle("with-leads", thought?.lead != null);
     fill(candidates, ...(thought ? rows(thought, mover) : []));

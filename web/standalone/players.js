@@ -15,10 +15,10 @@ const compiled = compile();
 /** @type {Worker[]} */
 const idle = [];
 
-async function hire() {
+async function takeWorker() {
   const module = await compiled;
-  const rested = idle.pop();
-  if (rested) return rested;
+  const waiting = idle.pop();
+  if (waiting) return waiting;
   const worker = new Worker(script);
   worker.postMessage(module);
   return worker;
@@ -33,7 +33,11 @@ async function hire() {
  */
 export async function askPlayer(route, body, { signal, onProgress } = {}) {
   const bytes = await new Blob([body]).arrayBuffer();
-  const worker = await hire();
+  const worker = await takeWorker();
+  if (signal?.aborted) {
+    idle.push(worker);
+    return null;
+  }
   return new Promise((resolve, reject) => {
     // A worker that searches reads no message, so it can only be ended.
     const abort = () => {

@@ -11,7 +11,7 @@ use super::thinking::MAX_VISITS;
 use crate::formats::record::{self, Record};
 use crate::game::names::{further_options, learned_game};
 use crate::game::{Count, Position, Rules};
-use crate::player::{self, Difficulty, PlayerSpec};
+use crate::player::{Difficulty, PlayerSpec};
 use crate::random::{self, Purpose};
 use crate::referee::{self, Chain};
 use crate::{Bot, Result};
@@ -85,8 +85,8 @@ impl Page<'_> {
         let mut able = self.catalogue.favourites();
         able.retain(|(_, model)| model.for_game(rules).is_ok());
         let exact = able.iter().find(|(_, model)| learned_game(&model.rules().name()) == learned_game(&rules.name()));
-        let stand_in = able.first().filter(|_| !player::is_built_in(usual.as_ref(), self.registry));
-        exact.or(stand_in).map_or(usual, |(name, _)| name).to_owned()
+        let stand_in = || able.first().filter(|_| !self.catalogue.model_names().iter().any(|name| name == usual));
+        exact.or_else(stand_in).map_or(usual, |(name, _)| name).to_owned()
     }
 
     /// The options of a game whose other options are as given. A size may limit another number.

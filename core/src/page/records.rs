@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const GAMES_OF_A_FILE: usize = 20_000;
 
 impl Page<'_> {
-    /// The games of an uploaded file, each with its warnings, and why the first that is left out is.
+    /// The games of an uploaded file, each with its warnings. If any are left out, it gives the reason for the first.
     /// The `kind` is the file's extension, which may be followed by `/` and the game that the user says it holds.
     pub(super) fn open(self, kind: &str, bytes: &[u8]) -> Result<Value> {
         self.read_games(kind, bytes).map_err(|error| Error::input(for_the_page(&error)))

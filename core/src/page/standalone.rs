@@ -71,6 +71,7 @@ impl Standalone {
             let result = bot.for_position(&position, seed, 1).analyze(&position)?;
             reply["move"] = position.action_name(result.action).into();
             reply["value"] = result.value.into();
+            reply["resigns"] = result.resigns.into();
             reply["mate"] = result.mate.into();
             reply["line"] = position.line_names(&result.line).into();
             reply["policy"] = policy(&position, &result.policy);

@@ -123,7 +123,6 @@ impl PlayerOptions {
             smart_accept: options.switch("smart_accept", false)?,
             smart_root: options.switch("smart_root", false)?,
             lcb: options.number("lcb", USUAL_LCB, 0.0..=10.0)?,
-            dynamic_cpuct: options.switch("dynamic_cpuct", true)?,
             ..plain
         };
         let resign = options.text("resign").map(|text| resign_threshold(&text)).transpose()?;
@@ -138,7 +137,7 @@ impl PlayerOptions {
                 score_weight: score_weight.is_none(),
             },
             caches: options.switch("cache", true)?,
-            bytes: options.optional("memory", 1..=MAX_MEGABYTES)?.map(|megabytes| megabytes << 20),
+            bytes: options.optional("memory", 1..=MAX_MEGABYTES)?.map(|megabytes| megabytes.saturating_mul(1 << 20)),
             time,
             inverse_temperature: level.map_or(search.temperature.abs().recip() as f32, |level| level / (1.0 - level)),
             resign_threshold: resign.unwrap_or(f32::NEG_INFINITY),

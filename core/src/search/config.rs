@@ -94,9 +94,6 @@ pub struct SearchConfig {
     /// 0 plays the most visited.
     #[serde(skip)]
     pub lcb: f64,
-    /// For players: explore more where values differ widely, and less where they agree.
-    #[serde(skip)]
-    pub dynamic_cpuct: bool,
 }
 
 impl Default for SearchConfig {
@@ -127,7 +124,6 @@ impl Default for SearchConfig {
             smart_accept: false,
             smart_root: false,
             lcb: 0.0,
-            dynamic_cpuct: false,
         }
     }
 }
@@ -145,11 +141,6 @@ impl SearchConfig {
             cpuct: Exploration::USUAL.cpuct,
             ..Self::default()
         }
-    }
-
-    /// This search in a game of a `kind`. With dice or scores, the spread of values does not show how well they are known.
-    pub(super) fn for_kind(self, kind: Kind) -> Self {
-        if kind.is_duel() && !kind.has_chance { self } else { Self { lcb: 0.0, dynamic_cpuct: false, ..self } }
     }
 
     pub fn check(&self) -> Result<(), BadValue> {

@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use super::chance::{self, Luck};
 use super::gumbel::{self, Halving, Improved};
 use super::tree::{Node, NodeId, Proof, ROOT, Tree};
-use super::{Algorithm, Candidate, Leaf, Search, SearchConfig, SearchResult, Step, puct, ucb, uncertainty};
+use super::{Algorithm, Candidate, Leaf, Search, SearchConfig, SearchResult, Step, lower_bound, puct, ucb};
 use crate::eval::{Evaluation, Wdl, first_best};
 use crate::game::{Action, Forced, Position, Value};
 use crate::math::{kl_divergence, sum};
@@ -33,7 +33,6 @@ pub struct TreeSearch {
 
 impl TreeSearch {
     pub fn new(config: SearchConfig, position: &Position, mut rng: Rng) -> Self {
-        let config = config.for_kind(position.kind());
         let mut tree = Tree::new(&config, position.kind());
         tree.reset(position, draw_luck(position, &mut rng));
         Self {
@@ -164,8 +163,10 @@ impl TreeSearch {
         let policy = self.policy(&weights);
         let is_early = self.moves_played < self.config.temperature_moves;
         let temperature = if is_early { self.config.temperature as f32 } else { 0.0 };
-        let uses_bound = temperature == 0.0 && self.config.lcb > 0.0;
-        let safest = uses_bound.then(|| uncertainty::best_by_lower_bound(&self.tree, self.config.lcb as f32)).flatten();
+        // With dice or scores, the spread of a move's values does not show how well it is known.
+        let kind = self.root.kind();
+        let uses_bound = temperature == 0.0 && self.config.lcb > 0.0 && kind.is_duel() && !kind.has_chance;
+        let safest = uses_bound.then(|| lower_bound::best_move(&self.tree, self.config.lcb as f32)).flatten();
         let action = safest.map_or_else(|| self.pick(&policy, temperature), |index| policy[index].0);
         SearchResult::with_policy(action, policy).with_value(&self.root, self.root_value())
     }

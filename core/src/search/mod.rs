@@ -9,6 +9,7 @@ mod gumbel;
 mod last_threat;
 mod limits;
 mod lookahead;
+mod lower_bound;
 mod mcts;
 mod perft;
 mod puct;
@@ -19,7 +20,6 @@ mod tests;
 mod trace;
 mod tree;
 mod ucb;
-mod uncertainty;
 mod utility;
 
 pub use config::{Algorithm, MAX_RULE_DEPTH, MAX_SCORE_WEIGHT, MAX_SIMULATIONS, MOST_VISITS, SearchConfig};

@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rand_distr::Gamma;
 
+use super::SearchConfig;
 use super::tree::{Node, NodeId, ROOT, Tree, Tried, Untried, best_move};
-use super::{SearchConfig, uncertainty};
 use crate::eval::first_best;
 use crate::random::Rng;
 
@@ -18,8 +18,7 @@ pub fn select(
     barred: Option<usize>,
 ) -> usize {
     let node = tree.node(id);
-    let factor = if config.dynamic_cpuct { uncertainty::exploration_factor(node.variance(), node.visits) } else { 1.0 };
-    let exploration = factor * config.cpuct as f32 * ((node.visits + node.pending).max(1) as f32).sqrt();
+    let exploration = config.cpuct as f32 * ((node.visits + node.pending).max(1) as f32).sqrt();
     let utility = tree.utility(id);
     let score = |Tried { index, prior, child, .. }| {
         let visits = (child.visits + child.pending) as f32;

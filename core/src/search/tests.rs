@@ -443,7 +443,7 @@ fn the_lower_bound_may_prefer_a_better_move_with_enough_visits_to_the_most_visit
     let mut changes = 0;
     for position in random_positions(&rules, 6, 60) {
         let mut search = TreeSearch::new(config, &position, rng(0));
-        run(&mut search, &rules, 1, &Arbitrary { batch_size: 1 });
+        run(&mut search, &rules, 1, &Arbitrary { batch_size: None });
         let action = search.result().action;
         let candidates = search.candidates();
         let chosen = candidates.iter().find(|candidate| candidate.action == action).unwrap();

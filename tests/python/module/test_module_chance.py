@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import onnxruntime
@@ -20,6 +21,10 @@ BAR, PASS = 100, -1
 def draw_outcome(state, rng):
     outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
     return rng.choices(outcomes, probabilities)[0]
+
+
+def name_of(state, number):
+    return state.play(number).moves[-1]
 
 
 def assert_same_chance(ours, theirs, name):
@@ -117,8 +122,8 @@ def test_a_whole_game_of_each_kind_is_openspiels(name):
     ours, theirs = zk.openspiel(name).start(), pyspiel.load_game(name).new_initial_state()
     while not theirs.is_terminal():
         if theirs.is_chance_node():
-            assert_same_chance(ours, theirs, str)
-        assert ours.legal == [str(action) for action in theirs.legal_actions()]
+            assert_same_chance(ours, theirs, partial(name_of, ours))
+        assert ours.legal == [name_of(ours, action) for action in theirs.legal_actions()]
         action = draw_outcome(theirs, rng) if theirs.is_chance_node() else rng.choice(theirs.legal_actions())
         ours, theirs = ours.play(action), theirs.child(action)
     assert ours.returns == pytest.approx(theirs.returns())

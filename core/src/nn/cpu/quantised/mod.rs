@@ -98,7 +98,8 @@ impl Quantised {
             - cast::<_, [f32; LANES / 2]>(vector::min(least[0], least[1])).into_iter().fold(0.0, f32::min);
         let unit = (range / LEVELS).max(f32::MIN_POSITIVE);
 
-        let (shape, scale) = (self.winograd.shape, vector::splat(unit.recip()));
+        let shape = self.winograd.shape;
+        let scale = vector::splat(unit.recip());
         for (y, row) in image.chunks_exact(shape.width * shape.inputs).enumerate() {
             let start = ((y + 1) * self.winograd.padded_width() + 1) * shape.inputs / LANES;
             for (place, &numbers) in padded[start..].iter_mut().zip(row.as_chunks::<LANES>().0) {
