@@ -102,6 +102,10 @@ impl Trial<'_> {
         let mut games = Games::new();
         for (rung, &simulations) in ladder.iter().enumerate() {
             games = self.play(subject, &[simulations], self.games)?;
+            if simulations == 0 {
+                // Random play uses no network, so only the luck of the games counts.
+                games = vec![games.into_iter().flatten().collect()];
+            }
             let rounds = self.games.div_ceil(2 * rules.players());
             let against = |weaker: usize| self.play(subject, &[simulations, ladder[weaker]], rounds);
             let skill = rung.checked_sub(1).map(against).transpose()?.map(|games| skill(rules, &games));

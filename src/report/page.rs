@@ -3,6 +3,9 @@
 use html_escape::{encode_double_quoted_attribute, encode_text};
 use serde::Serialize;
 
+/// In characters.
+const LONGEST_FIGURE: usize = 28;
+
 /// On a narrow screen each row of a table becomes a list, so that no column is ever hidden.
 const STYLE: &str = "
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 64rem; margin: 2rem auto; padding: 0 1rem }
@@ -11,7 +14,7 @@ caption { text-align: left; font-weight: 600; font-size: 1.1rem }
 th, td { text-align: left; vertical-align: top; white-space: pre-wrap; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #ddd }
 td:first-child, dt, dd { overflow-wrap: anywhere }
 td:first-child { min-width: 9rem }
-td span { display: inline-block }
+td span { display: inline-block; white-space: pre }
 svg { display: block; max-width: 100%; height: auto; margin: 1.5rem 0 }
 .warning { background: #fff3cd; padding: .5rem 1rem }
 dt { font-weight: 600 } dd { margin: 0 0 .5rem 1.5rem }
@@ -60,11 +63,16 @@ pub fn warning(text: &str) -> String {
     paragraph(text).replacen("<p>", "<p class=\"warning\">", 1)
 }
 
+/// A short figure with its interval stays on one line.
+fn phrase(text: &str) -> String {
+    let is_figure = text.contains('–') && text.chars().count() <= LONGEST_FIGURE;
+    if is_figure { format!("<span>{}</span>", encode_text(text)) } else { encode_text(text).into_owned() }
+}
+
 pub fn table(Table { caption, headings, rows }: &Table) -> String {
     let cell = |(text, heading): (&String, &String)| {
-        // A line breaks between two figures rather than inside an interval.
-        let figures = text.split_inclusive("), ").map(|figure| format!("<span>{}</span>", encode_text(figure)));
-        format!("<td data-heading=\"{}\">{}</td>", encode_double_quoted_attribute(heading), figures.collect::<String>())
+        let text: String = text.split_inclusive("), ").map(phrase).collect();
+        format!("<td data-heading=\"{}\">{text}</td>", encode_double_quoted_attribute(heading))
     };
     let row = |cells: &Vec<String>| format!("<tr>{}</tr>\n", cells.iter().zip(headings).map(cell).collect::<String>());
     let head: String = headings.iter().map(|heading| format!("<th>{}</th>", encode_text(heading))).collect();
