@@ -31,6 +31,11 @@ impl Position {
         guarded(|| Ok(self.0.rules().start().line_names(self.0.moves())))
     }
 
+    /// Naming the moves would replay the whole game.
+    fn actions(&self) -> Vec<usize> {
+        self.0.moves().iter().map(|action| action.index()).collect()
+    }
+
     fn legal(&self) -> PyResult<Vec<String>> {
         guarded(|| Ok(self.0.legal_actions().into_iter().map(|action| self.0.action_name(action)).collect()))
     }

@@ -192,10 +192,13 @@ class State:
         return State(self._rules, self._native.play([str(move) for move in moves]))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, State) and (self.game, self.moves) == (other.game, other.moves)
+        return isinstance(other, State) and self._key() == other._key()
 
     def __hash__(self) -> int:
-        return hash((self.game, *self.moves))
+        return hash(self._key())
+
+    def _key(self) -> tuple[object, ...]:
+        return (self.game, *self._native.actions())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return replay, (self.game, self.moves)

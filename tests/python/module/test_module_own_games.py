@@ -177,7 +177,7 @@ def test_openspiels_games_are_played_by_its_rules(name, shape, first_actions):
     ours, theirs = zk.game(game.name).start(), pyspiel.load_game(name).new_initial_state()
     first = theirs.current_player()
     while ours.result is None:
-        assert ours.legal == [ours.play(action).moves[-1] for action in theirs.legal_actions()]
+        assert list(map(ours.play, ours.legal)) == list(map(ours.play, theirs.legal_actions()))
         assert (ours.turn == 1) == (theirs.current_player() == first)
         action = generator.choice(theirs.legal_actions())
         ours, theirs = ours.play(action), theirs.child(action)
