@@ -4,6 +4,7 @@ mod baseline;
 mod benchmark;
 mod cells;
 mod fours;
+mod hints;
 mod lines;
 mod renju;
 mod rule;
@@ -32,7 +33,8 @@ const DEFAULT_ROW: usize = 5;
 
 /// Gomoku. Action `y * cols + x` puts a stone in column `x` of row `y`.
 ///
-/// The network sees three planes: the mover's stones, the opponent's, and ones, which show it the edge.
+/// The network sees three planes: the mover's stones, the opponent's, and ones, which show it the edge. Its
+/// [hints](Game::encode_hints) show what a stone on each cell would make, such as a four or an open three.
 ///
 /// ```
 /// use zerokiln_core::game::{Game, Side, Turn};
@@ -347,6 +349,14 @@ impl Game for Gomoku {
         state.cells[(!first).index()].write_plane(&mut planes[cells..2 * cells]);
         planes[2 * cells..].fill(if state.next_side() == first { 1.0 } else { -1.0 });
         true
+    }
+
+    fn hint_planes(&self) -> usize {
+        hints::PLANES
+    }
+
+    fn encode_hints(&self, state: &GomokuState, planes: &mut [f32]) {
+        hints::encode(self, state, planes);
     }
 
     fn action_name(&self, _: &GomokuState, action: Action) -> String {

@@ -12,20 +12,9 @@ pub struct Windows {
 }
 
 impl Windows {
-    /// Counts the empty cells of all windows at once, as they grow a cell at a time. No window reaches across the
-    /// unused bits between two lines.
     #[inline]
-    pub fn of(mut own: Packed, mut empty: Packed, length: usize) -> Self {
-        let mut full = own;
-        let mut one_short = empty;
-        let mut two_short = 0;
-        for _ in 1..length {
-            own >>= 1;
-            empty >>= 1;
-            two_short = two_short & own | one_short & empty;
-            one_short = one_short & own | full & empty;
-            full &= own;
-        }
+    pub fn of(own: Packed, empty: Packed, length: usize) -> Self {
+        let [_, one_short, two_short] = starts(own, empty, length);
         Self { one_short, two_short }
     }
 
@@ -57,6 +46,26 @@ impl Prospects {
     }
 }
 
+/// The bits at which the windows of a `length` begin that lack no stone, one stone, and so on.
+///
+/// It counts the empty cells of all windows at once, as they grow a cell at a time. No window reaches across the unused
+/// bits between two lines.
+#[inline]
+pub fn starts<const N: usize>(mut own: Packed, mut empty: Packed, length: usize) -> [Packed; N] {
+    let mut lacking = [0; N];
+    lacking[0] = own;
+    lacking[1] = empty;
+    for _ in 1..length {
+        own >>= 1;
+        empty >>= 1;
+        for stones in (1..N).rev() {
+            lacking[stones] = lacking[stones] & own | lacking[stones - 1] & empty;
+        }
+        lacking[0] &= own;
+    }
+    lacking
+}
+
 /// The empty bits of a line's windows that lack one stone.
 pub fn single_gaps(own: u32, empty: u32, length: usize) -> u32 {
     let starts = Windows::of(own.into(), empty.into(), length).one_short as u32;
@@ -70,7 +79,7 @@ pub fn double_gaps(own: u32, empty: u32, length: usize) -> u32 {
 }
 
 /// All bits of the windows that begin at the `starts`.
-fn covered(starts: u32, length: usize) -> u32 {
+pub fn covered(starts: u32, length: usize) -> u32 {
     (1..length).fold(starts, |bits, _| bits | bits << 1)
 }
 
