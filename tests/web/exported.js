@@ -59,6 +59,9 @@ export async function playToTheEnd(page) {
   });
   await page.waitForSelector(".seat.moving");
   await page.$$eval(".seat:not([hidden]) input:not(:checked)", (switches) => switches.map((auto) => auto.click()));
+  // Painting each move in software would take most of the time.
+  await page.evaluate(() => document.body.style.setProperty("display", "none"));
   await page.waitForSelector(".headline.over", { timeout: 120_000 });
+  await page.evaluate(() => document.body.style.removeProperty("display"));
   return page.$eval(".status", (status) => status.textContent);
 }

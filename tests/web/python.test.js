@@ -15,7 +15,7 @@ test("the rules, the options and the sides are the game's own", async (t) => {
   await count(page, ".frame .hexagon", 37);
 });
 
-test("a piece lands from its reserve, and another moves by two clicks", async (t) => {
+test("a piece lands from its reserve", async (t) => {
   const page = await visit(t, url);
   await drop(page, "game.jsonl", JSON.stringify({ game: "py-raid", moves: ["2"] }));
   await status(page, "Red to move");
@@ -23,7 +23,10 @@ test("a piece lands from its reserve, and another moves by two clicks", async (t
   await click(page, 3, 0);
   await status(page, "White to move");
   assert.equal((await moves(page))[1], "d1");
+});
 
+test("a piece moves by two clicks", async (t) => {
+  const page = await visit(t, url);
   await drop(page, "game.jsonl", JSON.stringify({ game: "py-raid", moves: ["2", "d1", "6"] }));
   await count(page, ".frame .die[data-pips='6']", 1);
   await click(page, 4, 3);

@@ -24,7 +24,8 @@ def draw_outcome(state, rng):
 
 
 def name_of(state, number):
-    return state.play(number).moves[-1]
+    after = state.play(number)
+    return next(name for name in state.legal if state.play(name) == after)
 
 
 def assert_same_chance(ours, theirs, name):
@@ -123,7 +124,7 @@ def test_a_whole_game_of_each_kind_is_openspiels(name):
     while not theirs.is_terminal():
         if theirs.is_chance_node():
             assert_same_chance(ours, theirs, partial(name_of, ours))
-        assert ours.legal == [name_of(ours, action) for action in theirs.legal_actions()]
+        assert list(map(ours.play, ours.legal)) == list(map(ours.play, theirs.legal_actions()))
         action = draw_outcome(theirs, rng) if theirs.is_chance_node() else rng.choice(theirs.legal_actions())
         ours, theirs = ours.play(action), theirs.child(action)
     assert ours.returns == pytest.approx(theirs.returns())
