@@ -70,4 +70,5 @@ def json_lines(program: str, *arguments: str) -> list[dict[str, Any]]:
 
 def own_speed(program: str, shape: Shape, *options: str) -> dict[str, Any]:
     network = f"--game gomoku:size={shape.size} --blocks {shape.blocks} --channels {shape.channels}"
-    return json_lines(program, "speed", *network.split(), *options)[-1]
+    plain_input = ["--set=network.hints=0", "--set=network.first_kernel=5"]
+    return json_lines(program, "speed", *network.split(), *plain_input, *options)[-1]

@@ -225,8 +225,8 @@ mod tests {
             Arbitrary::default().evaluate(&mut batch).unwrap();
             batch.evaluations().map(|evaluation| evaluation.wdl.value().abs()).sum::<f32>()
         };
-        let any = imbalance(&[]);
-        assert!(imbalance(&["selfplay.opening_tries=12"]) < any / 2.0);
+        let any = imbalance(&["network.hints=0"]);
+        assert!(imbalance(&["network.hints=0", "selfplay.opening_tries=12"]) < any / 2.0);
     }
 
     #[test]

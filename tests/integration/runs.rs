@@ -18,13 +18,13 @@ fn column(lines: &[Value], key: &str) -> Vec<f64> {
 fn a_run_plays_exactly_its_games_and_leaves_a_complete_folder() {
     let sandbox = Sandbox::new();
     let summary =
-        sandbox.last_json(&format!("train {TINY} --device cpu --games 101 --seed 5 --set evaluation.every_games=40"));
+        sandbox.last_json(&format!("train {TINY} --device cpu --games 101 --seed 5 --set evaluation.every_games=35"));
     assert_eq!((&summary["games"], &summary["finished"]), (&101.into(), &true.into()));
     assert_eq!(number(&summary["steps"]), (3.0 * number(&summary["positions"]) / 32.0).floor());
     assert!(summary["device"].as_str().unwrap().starts_with("cpu"));
 
     let metrics = sandbox.read_json("runs/gomoku9/metrics.jsonl");
-    assert_eq!(column(&metrics, "games").iter().map(|games| (games / 40.0) as u32).collect::<Vec<_>>(), [0, 1, 2, 2]);
+    assert_eq!(column(&metrics, "games").iter().map(|games| (games / 35.0) as u32).collect::<Vec<_>>(), [0, 1, 2, 2]);
     assert_eq!(sandbox.list("runs/gomoku9/checkpoints").len(), metrics.len());
     for chart in ["strength.png", "losses.svg", "games.png", "throughput.png"] {
         assert!(sandbox.path("runs/gomoku9/plots").join(chart).is_file(), "{chart}");

@@ -6,7 +6,8 @@ use super::GomokuRule;
 const LARGE_BOARD: usize = 12 * 12;
 
 const ANY_BOARD: &str = "
-    network.first_kernel = 5 # one kernel sees a whole row of five
+    network.hints = 13
+    network.first_kernel = 3 # the hints look along the lines
     search.try_moves = false # the rules prove more
     evaluation.opponents = []
 ";
