@@ -31,11 +31,11 @@ pub fn build_player(game: &str) -> Result<Vec<u8>> {
     let output = Command::new(cargo)
         .current_dir(&package)
         .env_remove("RUSTFLAGS")
-        .args(["--config", &hiding_of_folders(package.into())])
         .args(["build", "--target", TARGET, "--profile", "player", "--message-format", "json-render-diagnostics"])
         .arg(if is_example { "--example" } else { "--bin" })
         .arg(program.file_stem().unwrap_or_default())
         .args(settings.flat_map(|setting| ["--config", setting]))
+        .args(["--config", &hiding_of_folders(package.into())])
         .stderr(Stdio::inherit())
         .output()
         .map_err(|error| Error::failure(format!("cannot start Cargo: {error}")))?;

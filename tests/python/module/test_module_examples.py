@@ -26,6 +26,11 @@ def test_a_game_in_python_gets_the_command_line(tmp_path):
     assert json.loads(example("domineering.py", "perft", "--depth=1", "--json", folder=tmp_path))["nodes"] == 30
     assert "domineering.py train" in example("domineering.py", "train", "--slurm", "--dry-run", folder=tmp_path)
 
+    export = [sys.executable, EXAMPLES / "domineering.py", "export", "runs/py-domineering", "--out=bot.html"]
+    refusal = subprocess.run(export, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "run in Python" in refusal.stderr
+    assert not (tmp_path / "bot.html").exists()
+
 
 def test_pig_follows_the_laws_of_a_game():
     game = zk.game(runpy.run_path(EXAMPLES / "pig.py")["Pig"]())
