@@ -25,7 +25,8 @@ fn a_gpu_takes_the_steps_that_the_cpu_takes_and_the_cpu_continues_its_run() {
     // One round finishes all games before any training, so both devices learn from the same ones.
     // On one thread, batch norm measures whole batches, as on a GPU.
     let tiny = TINY.replace("--threads 2", "--threads 1");
-    let exact = "--set train.precision=f32 --set selfplay.precision=f32";
+    // With its usual ε, Adam makes whole steps of gradients that are only rounding errors.
+    let exact = "--set train.precision=f32 --set selfplay.precision=f32 --set train.adam_epsilon=0.001";
     let settings = format!("{tiny} {exact} --set selfplay.round_evaluations=100000 --device cpu");
     sandbox.json(&format!("train --run cpu {settings} --games 12"));
     sandbox.json(&format!("train --run gpu {settings} --games 0"));
