@@ -28,8 +28,14 @@ METHODS = ["turn", "result", "legal", "play", "encode"]
 # The same work for both twins: no proofs, no hints, no cache, no symmetries and few test games.
 TWIN_SETTINGS = {
     "budget.evaluations": 150_000,
-    "network.hints": 0,
-    "network": {"blocks": 4, "channels": 32, "first_kernel": 5, "global_pooling_every": 0, "ownership": False},
+    "network": {
+        "blocks": 4,
+        "channels": 32,
+        "first_kernel": 5,
+        "hints": 0,
+        "global_pooling_every": 0,
+        "ownership": False,
+    },
     "search": {"simulations": 16, "root_moves": 4, "rule_depth": 0, "try_moves": False},
     "selfplay": {"cache_mb": 0, "draw_after": 0, "opening_moves": 0},
     "augment": {"rotations": False, "flip": False, "shift_max": 0},
